@@ -1,0 +1,15 @@
+"""The `oo-admin` program."""
+
+import os
+import sys
+
+
+def main() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "oo_admin.settings"
+    # Work is spread over processes, so threads inside the numeric libraries would only contend.
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ.setdefault(variable, "1")
+
+    from django.core.management import execute_from_command_line
+
+    execute_from_command_line(["oo-admin", *sys.argv[1:]])

@@ -1,0 +1,84 @@
+"""Django's settings. What an operator may set comes from the environment: see docs/settings.md."""
+
+from typing import Any
+
+import environ
+
+from oo_admin.home import open_home, secret_key
+
+env = environ.Env()
+
+OO_HOME = open_home()
+SECRET_KEY = env.str("OO_SECRET_KEY", "") or secret_key(OO_HOME)
+DEBUG = False
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("OO_ALLOWED_HOSTS", default=[])]
+
+INSTALLED_APPS = [
+    "oo_admin",
+    "oo_common",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django_filters",
+    "django_htmx",
+    "django_tables2",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+]
+
+ROOT_URLCONF = "oo_admin.urls"
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    }
+]
+
+DATABASES: dict[str, dict[str, Any]] = {
+    "default": {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": OO_HOME / "oo-admin.sqlite3",
+        "OPTIONS": {
+            # A deferred transaction fails at once when it meets a writer; an immediate one waits its turn.
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 20,
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+        },
+    }
+}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+STATIC_URL = "/static/"
+STATIC_ROOT = OO_HOME / "static"
+
+# Background work. The apps reach Celery through this name, so they need not import the root package.
+OO_CELERY_APP = "oo_admin.celery.app"
+# What the scheduler calls, and every how many seconds.
+OO_CHORES: dict[str, float] = {}
+# Seconds after which a step of a job that has not ended counts as hung.
+OO_STEP_DEADLINE = env.int("OO_STEP_DEADLINE", 300)

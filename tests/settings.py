@@ -1,0 +1,18 @@
+"""The product's settings, in a throwaway home."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["OO_HOME"] = tempfile.mkdtemp(prefix="oo-admin-tests-")
+atexit.register(shutil.rmtree, os.environ["OO_HOME"], ignore_errors=True)
+for variable in ("DATABASE_URL", "REDIS_URL"):
+    os.environ.pop(variable, None)
+
+from oo_admin.settings import *  # noqa: E402, F403
+from oo_admin.settings import DATABASES, OO_HOME  # noqa: E402
+
+# On disk, so that threads contend for it as they do in the product.
+DATABASES["default"]["TEST"] = {"NAME": OO_HOME / "test.sqlite3"}
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
