@@ -3,6 +3,8 @@
 import os
 import sys
 
+from oo_admin.home import UnusableHome
+
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "oo_admin.settings"
@@ -12,4 +14,10 @@ def main() -> None:
 
     from django.core.management import execute_from_command_line
 
-    execute_from_command_line(["oo-admin", *sys.argv[1:]])
+    from oo_common.commands import EXIT_BAD_INPUT
+
+    try:
+        execute_from_command_line(["oo-admin", *sys.argv[1:]])
+    except UnusableHome as error:
+        print(error, file=sys.stderr)
+        sys.exit(EXIT_BAD_INPUT)

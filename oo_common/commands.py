@@ -1,0 +1,78 @@
+"""The base of every `oo-admin` command, and the errors that set its exit status."""
+
+import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.conf import settings
+from django.core.management import BaseCommand, CommandError, call_command
+from django.db import DatabaseError, connection
+from django.db.migrations.executor import MigrationExecutor
+
+EXIT_WORK_FAILED = 1
+EXIT_BAD_INPUT = 2
+EXIT_GATE_NOT_MET = 3
+
+# Any number will do, so long as every process that shares the database uses the same one.
+_ADVISORY_LOCK = int.from_bytes(b"oO-admin")
+
+
+class WorkFailed(CommandError):
+    """The work failed, or its verdict is `invalid`."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, returncode=EXIT_WORK_FAILED)
+
+
+class BadInput(CommandError):
+    """The input was refused and nothing was stored. The message names the field, row or file."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, returncode=EXIT_BAD_INPUT)
+
+
+class GateNotMet(CommandError):
+    """The work is done, but a gate that the caller asked for was not met."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, returncode=EXIT_GATE_NOT_MET)
+
+
+class ConsoleCommand(BaseCommand):
+    """A command that finds the database created and migrated."""
+
+    requires_system_checks = []
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        try:
+            _migrate()
+        except DatabaseError as error:
+            cause = " ".join(str(error).split())
+            name = connection.settings_dict["NAME"]
+            raise WorkFailed(f"Cannot use the database {name}: {cause}") from error
+        return super().execute(*args, **options)
+
+
+@contextmanager
+def setup_lock() -> Iterator[None]:
+    """Let processes that start together prepare the database one at a time."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_lock(%s)", [_ADVISORY_LOCK])
+            try:
+                yield
+            finally:
+                cursor.execute("SELECT pg_advisory_unlock(%s)", [_ADVISORY_LOCK])
+    else:
+        with (settings.OO_HOME / "setup.lock").open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+
+
+def _migrate() -> None:
+    # Even the look is locked: SQLite refuses, rather than queues, a second switch of a new file to WAL.
+    with setup_lock():
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", interactive=False, verbosity=0)
