@@ -5,6 +5,7 @@ from typing import Any
 import environ
 
 from oo_admin.home import open_home, secret_key
+from oo_admin.log_filters import explain_refused_host
 
 env = environ.Env()
 
@@ -75,9 +76,30 @@ USE_I18N = False
 
 STATIC_URL = "/static/"
 STATIC_ROOT = OO_HOME / "static"
+STORAGES = {
+    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "staticfiles": {"BACKEND": "whitenoise.storage.CompressedManifestStaticFilesStorage"},
+}
+WHITENOISE_KEEP_ONLY_HASHED_FILES = True
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"line": {"format": "%(asctime)s %(levelname)s %(name)s[%(process)d]: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "WARNING"},
+        # Its warnings are the 4xx answers, which the caller has already seen.
+        "django.request": {"level": "ERROR"},
+        "django.security.DisallowedHost": {"filters": [explain_refused_host]},
+    },
+}
 
 # Background work. The apps reach Celery through this name, so they need not import the root package.
 OO_CELERY_APP = "oo_admin.celery.app"
+# Empty means the embedded broker.
+REDIS_URL = env.str("REDIS_URL", "")
 # What the scheduler calls, and every how many seconds.
 OO_CHORES: dict[str, float] = {}
 # Seconds after which a step of a job that has not ended counts as hung.

@@ -11,8 +11,12 @@ for variable in ("DATABASE_URL", "REDIS_URL"):
     os.environ.pop(variable, None)
 
 from oo_admin.settings import *  # noqa: E402, F403
-from oo_admin.settings import DATABASES, OO_HOME  # noqa: E402
+from oo_admin.settings import DATABASES, OO_HOME, STORAGES  # noqa: E402
 
 # On disk, so that threads contend for it as they do in the product.
 DATABASES["default"]["TEST"] = {"NAME": OO_HOME / "test.sqlite3"}
+# Served from the source folders, so that nothing has to be collected.
+STORAGES["staticfiles"] = {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"}
+WHITENOISE_AUTOREFRESH = True
+WHITENOISE_USE_FINDERS = True
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
