@@ -1,0 +1,46 @@
+PYTHON ?= python3
+BIN := .venv/bin
+COMPILE := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
+
+.PHONY: install run test lint studies drills lock
+
+install: .venv/.dev-installed
+
+# Flags go in ARGS: make run ARGS="--port 8080"
+run: .venv/.installed
+	@exec $(BIN)/oo-admin up $(ARGS)
+
+test: install
+	$(BIN)/pytest $(ARGS)
+
+studies: install
+	$(BIN)/pytest -m study $(ARGS)
+
+drills: install
+	$(BIN)/pytest -m drill $(ARGS)
+
+# The checks load the settings, which would otherwise create the real home.
+lint: export OO_HOME := $(CURDIR)/.venv/lint-home
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/oo-admin makemigrations --check --dry-run
+
+lock: | $(BIN)/uv
+	$(COMPILE) -o requirements.txt
+	$(COMPILE) --extra dev -c requirements.txt -o requirements-dev.txt
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "oO Admin needs Python 3.11 or newer. Name one with: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
+
+.venv/.installed: requirements.txt | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python -r requirements.txt -e .
+	@touch $@
+
+.venv/.dev-installed: requirements-dev.txt .venv/.installed
+	$(BIN)/uv pip install --quiet --python $(BIN)/python -r requirements-dev.txt
+	@touch $@

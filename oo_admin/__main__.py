@@ -1,0 +1,4 @@
+from oo_admin.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,63 @@
+"""The embedded broker: a folder with one file for each message.
+
+Kombu's own filesystem transport lets a reader take a file that is still being written.
+Here a message appears, and is claimed, by a rename, so it is whole and has one reader.
+"""
+
+import logging
+import time
+import uuid
+from pathlib import Path
+from queue import Empty
+from typing import Any
+
+from kombu.exceptions import ChannelError
+from kombu.transport import filesystem
+from kombu.utils.json import dumps, loads
+
+logger = logging.getLogger(__name__)
+
+
+class Channel(filesystem.Channel):  # type: ignore[misc]
+    # Fanout keeps its bindings in files that have the same flaw, and nothing here broadcasts.
+    supports_fanout = False
+
+    def _put(self, queue: str, payload: dict[str, Any], **kwargs: Any) -> None:
+        folder = Path(self.data_folder_out)
+        name = f"{time.time_ns()}_{uuid.uuid4().hex}"
+        draft = folder / f"{name}.draft"
+        try:
+            folder.mkdir(exist_ok=True)
+            try:
+                draft.write_text(dumps(payload))
+                draft.rename(folder / f"{name}.{queue}.msg")
+            finally:
+                draft.unlink(missing_ok=True)
+        except OSError as error:
+            raise ChannelError(f"Cannot write a message to {folder}: {error.strerror}") from error
+
+    def _get(self, queue: str) -> Any:
+        for path in self._waiting(queue):
+            try:
+                claimed = path.rename(path.with_suffix(".claimed"))
+            except FileNotFoundError:
+                continue
+            try:
+                return loads(claimed.read_bytes())
+            except ValueError:
+                logger.warning("Dropped the message %s, which is damaged.", path.name)
+            finally:
+                claimed.unlink()
+        raise Empty
+
+    def _size(self, queue: str) -> int:
+        return len(self._waiting(queue))
+
+    def _waiting(self, queue: str) -> list[Path]:
+        """The queue's messages, oldest first. The folder need not exist."""
+        return sorted(Path(self.data_folder_in).glob(f"*.{queue}.msg"))
+
+
+class Transport(filesystem.Transport):  # type: ignore[misc]
+    Channel = Channel
+    implements = filesystem.Transport.implements.extend(exchange_type=frozenset(["direct"]))

@@ -1,0 +1,14 @@
+from typing import Any
+
+from oo_admin.celery import app
+from oo_admin.processes.scheduler import ChoreScheduler
+from oo_common.commands import ConsoleCommand
+
+
+class Command(ConsoleCommand):
+    help = "Start only the scheduler, which does the periodic chores."
+
+    def handle(self, **_: Any) -> None:
+        self.stdout.write("Starting the scheduler.")
+        self.stdout.flush()
+        app.Beat(scheduler=ChoreScheduler, quiet=True).run()

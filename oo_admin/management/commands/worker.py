@@ -1,0 +1,35 @@
+import sys
+import warnings
+from argparse import ArgumentParser
+from typing import Any
+
+from celery.exceptions import SecurityWarning
+from django.db import connections
+
+from oo_admin.celery import app
+from oo_admin.processes import options
+from oo_common.commands import ConsoleCommand
+
+
+class Command(ConsoleCommand):
+    help = "Start only a worker, which does the background work."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        options.add_workers(parser)
+
+    def handle(self, *, workers: int, **_: Any) -> None:
+        connections.close_all()
+        # Celery would tell root, in six lines, to use a flag that this command does not have.
+        warnings.filterwarnings("ignore", ".*superuser privileges", SecurityWarning)
+        self.stdout.write(f"Starting a worker with a pool of {workers}.")
+        self.stdout.flush()
+        worker = app.Worker(
+            pool_cls="prefork",
+            concurrency=workers,
+            quiet=True,
+            without_gossip=True,
+            without_heartbeat=True,
+            without_mingle=True,
+        )
+        worker.start()
+        sys.exit(worker.exitcode)

@@ -1,0 +1,26 @@
+import pytest
+
+from tests.harness.browser import log_in, open_page
+from tests.harness.console import Console
+
+
+@pytest.fixture
+def staff_client(client, admin_user):
+    """Django's test client, logged in as a superuser."""
+    client.force_login(admin_user)
+    return client
+
+
+@pytest.fixture(scope="session")
+def console(tmp_path_factory):
+    """One real `oo-admin up` that tests share. A test that harms it starts a `Console` of its own."""
+    with Console(tmp_path_factory.mktemp("console")) as running:
+        yield running
+
+
+@pytest.fixture
+def page(console):
+    """Chromium, logged in to `console`. Django's ORM cannot be used in the same test."""
+    with open_page(console.url) as opened:
+        log_in(opened, "admin", console.password)
+        yield opened
