@@ -1,0 +1,49 @@
+"""What holds for every request: a staff login, and nothing from another origin."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponseBase
+from django_htmx.http import HttpResponseClientRedirect
+from django_htmx.middleware import HtmxDetails
+
+from oo_admin.accounts.views import STAFF_ONLY
+
+# Plotly writes inline styles.
+CONTENT_SECURITY_POLICY = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:"
+
+Handler = Callable[[HttpRequest], HttpResponseBase]
+
+
+class StaffRequiredMiddleware(LoginRequiredMiddleware):
+    """Every view needs an active staff user, unless it is marked with `login_not_required`."""
+
+    def process_view(
+        self,
+        request: HttpRequest,
+        view_func: Callable[..., HttpResponseBase],
+        view_args: tuple[Any, ...],
+        view_kwargs: dict[str, Any],
+    ) -> HttpResponseBase | None:
+        if not getattr(view_func, "login_required", True):
+            return None
+        if request.user.is_authenticated:
+            if not (request.user.is_active and request.user.is_staff):
+                raise PermissionDenied(STAFF_ONLY)
+            return None
+        if htmx := HtmxDetails(request):
+            # htmx would follow a plain redirect and swap the login page into the one that is open.
+            return HttpResponseClientRedirect(redirect_to_login(htmx.current_url_abs_path or "/").url)
+        return super().process_view(request, view_func, view_args, view_kwargs)
+
+
+def content_security_policy(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        response = get_response(request)
+        response.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
+        return response
+
+    return middleware

@@ -1,0 +1,54 @@
+"""The sidebar, grouped by what people come to do."""
+
+from dataclasses import dataclass
+
+from django.http import HttpRequest
+from django.urls import reverse
+from django.utils.functional import SimpleLazyObject
+
+
+@dataclass(frozen=True)
+class Item:
+    label: str
+    url_name: str
+    icon: str
+    permission: str | None = None
+
+
+SIDEBAR: dict[str, list[Item]] = {
+    "Compare": [],
+}
+
+
+@dataclass(frozen=True)
+class Link:
+    label: str
+    url: str
+    icon: str
+    current: bool
+
+
+def sidebar(request: HttpRequest) -> dict[str, list[Link]]:
+    """The links this user may follow. The current one has the longest URL that the path starts with."""
+    urls = {
+        item: reverse(item.url_name)
+        for items in SIDEBAR.values()
+        for item in items
+        if item.permission is None or request.user.has_perm(item.permission)
+    }
+    above = [
+        url for url in urls.values() if request.path == url or (url != "/" and request.path.startswith(url))
+    ]
+    current = max(above, key=len, default=None)
+    groups = {
+        group: [
+            Link(item.label, urls[item], item.icon, urls[item] == current) for item in items if item in urls
+        ]
+        for group, items in SIDEBAR.items()
+    }
+    return {group: links for group, links in groups.items() if links}
+
+
+def navigation(request: HttpRequest) -> dict[str, object]:
+    """Context processor. Lazy, because polled fragments have no sidebar."""
+    return {"navigation": SimpleLazyObject(lambda: sidebar(request))}
