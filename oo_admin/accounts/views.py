@@ -1,8 +1,8 @@
 """Logging in and changing one's password."""
 
 from django.contrib.auth import views
-from django.contrib.auth.base_user import AbstractBaseUser
 from django.contrib.auth.forms import AuthenticationForm
+from django.contrib.auth.models import User
 from django.contrib.messages.views import SuccessMessageMixin
 from django.core.exceptions import ValidationError
 
@@ -12,9 +12,9 @@ STAFF_ONLY = "This console is for staff. Ask an administrator to give your accou
 class StaffLoginForm(AuthenticationForm):
     error_messages = {**AuthenticationForm.error_messages, "invalid_login": "Wrong username or password."}
 
-    def confirm_login_allowed(self, user: AbstractBaseUser) -> None:
+    def confirm_login_allowed(self, user: User) -> None:
         super().confirm_login_allowed(user)
-        if not getattr(user, "is_staff", False):
+        if not user.is_staff:
             raise ValidationError(STAFF_ONLY, code="not_staff")
 
 

@@ -5,7 +5,7 @@
   // Plotly cannot parse Tabler's oklch() colours.
   const themes = {
     light: { text: "#4b5563", grid: "#eceef1", line: "#8b95a1", surface: "#ffffff" },
-    dark: { text: "#c3cad4", grid: "rgba(255,255,255,0.08)", line: "#7d8896", surface: "#1f2937" },
+    dark: { text: "#c3cad4", grid: "rgba(255,255,255,0.08)", line: "#7d8896", surface: "#262626" },
   };
   // By description. A plot outlives the markup around it, so a poll neither blanks it nor resets its legend.
   let plots = new Map();
