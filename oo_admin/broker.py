@@ -18,25 +18,25 @@ from kombu.utils.json import dumps, loads
 logger = logging.getLogger(__name__)
 
 
-class Channel(filesystem.Channel):  # type: ignore[misc]
+class Channel(filesystem.Channel):
     # Fanout keeps its bindings in files that have the same flaw, and nothing here broadcasts.
     supports_fanout = False
 
-    def _put(self, queue: str, payload: dict[str, Any], **kwargs: Any) -> None:
+    def _put(self, queue: str, message: dict[str, Any], **kwargs: Any) -> None:
         folder = Path(self.data_folder_out)
         name = f"{time.time_ns()}_{uuid.uuid4().hex}"
         draft = folder / f"{name}.draft"
         try:
             folder.mkdir(exist_ok=True)
             try:
-                draft.write_text(dumps(payload))
+                draft.write_text(dumps(message))
                 draft.rename(folder / f"{name}.{queue}.msg")
             finally:
                 draft.unlink(missing_ok=True)
         except OSError as error:
             raise ChannelError(f"Cannot write a message to {folder}: {error.strerror}") from error
 
-    def _get(self, queue: str) -> Any:
+    def _get(self, queue: str, timeout: float | None = None) -> Any:
         for path in self._waiting(queue):
             try:
                 claimed = path.rename(path.with_suffix(".claimed"))
@@ -58,6 +58,6 @@ class Channel(filesystem.Channel):  # type: ignore[misc]
         return sorted(Path(self.data_folder_in).glob(f"*.{queue}.msg"))
 
 
-class Transport(filesystem.Transport):  # type: ignore[misc]
+class Transport(filesystem.Transport):
     Channel = Channel
     implements = filesystem.Transport.implements.extend(exchange_type=frozenset(["direct"]))
