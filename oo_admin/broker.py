@@ -22,14 +22,15 @@ class Channel(filesystem.Channel):
     # Fanout keeps its bindings in files that have the same flaw, and nothing here broadcasts.
     supports_fanout = False
 
-    def _put(self, queue: str, message: dict[str, Any], **kwargs: Any) -> None:
+    # Kombu's base classes disagree on the name of the second argument.
+    def _put(self, queue: str, payload: dict[str, Any], **kwargs: Any) -> None:  # type: ignore[override]
         folder = Path(self.data_folder_out)
         name = f"{time.time_ns()}_{uuid.uuid4().hex}"
         draft = folder / f"{name}.draft"
         try:
             folder.mkdir(exist_ok=True)
             try:
-                draft.write_text(dumps(message))
+                draft.write_text(dumps(payload))
                 draft.rename(folder / f"{name}.{queue}.msg")
             finally:
                 draft.unlink(missing_ok=True)
@@ -61,3 +62,8 @@ class Channel(filesystem.Channel):
 class Transport(filesystem.Transport):
     Channel = Channel
     implements = filesystem.Transport.implements.extend(exchange_type=frozenset(["direct"]))
+
+    def drain_events(self, connection: Any, timeout: float | None = None, **kwargs: Any) -> None:
+        # The worker notices a request to stop only between waits, and asks for two seconds each time.
+        short = timeout if timeout is None else min(timeout, 0.1)
+        super().drain_events(connection, timeout=short, **kwargs)  # type: ignore[no-untyped-call]
