@@ -1,0 +1,69 @@
+"""The base of the algorithms that run in this process."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+from pydantic import BaseModel, ConfigDict
+
+from policies.algorithms.arrays import Bools, Floats, Ints
+from policies.algorithms.features import FeatureSet
+from policies.algorithms.interface import Choice, Noise, State
+from policies.algorithms.situation import Situation
+
+
+class Parameters(BaseModel):
+    """An algorithm's settings. A subclass declares them as fields, with their bounds."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+class FixedRule(Parameters, ABC):
+    """An algorithm that reads the situation directly and never learns."""
+
+    label: ClassVar[str]
+
+    def start(self, n_users: int) -> State:
+        return {}
+
+    @abstractmethod
+    def choose(self, state: State, situation: Situation, eligible: Bools, noise: Noise) -> Choice: ...
+
+    def learn(self, state: State, situation: Situation, position: Ints, reward: Floats, ok: Bools) -> Bools:
+        return ok
+
+
+class Learner(Parameters, ABC):
+    """An algorithm that learns from features, whichever set they come from."""
+
+    label: ClassVar[str]
+
+    @abstractmethod
+    def start(self, n_features: int, n_users: int) -> State:
+        """An entry named `weights` [feature, user] is shown as what the policy learned."""
+
+    @abstractmethod
+    def choose(self, state: State, features: Floats, eligible: Bools, noise: Noise) -> Choice:
+        """`features` is [feature, candidate, user]."""
+
+    @abstractmethod
+    def learn(self, state: State, features: Floats, reward: Floats, ok: Bools) -> None:
+        """`features` is the chosen tip's, [feature, user]. Users not marked `ok` must not change."""
+
+
+class LearningPolicy:
+    """A learner on a feature set. Choosing and learning share the one encoding."""
+
+    def __init__(self, learner: Learner, feature_set: FeatureSet) -> None:
+        self.learner = learner
+        self.feature_set = feature_set
+
+    def start(self, n_users: int) -> State:
+        return self.learner.start(len(self.feature_set.names), n_users)
+
+    def choose(self, state: State, situation: Situation, eligible: Bools, noise: Noise) -> Choice:
+        return self.learner.choose(state, self.feature_set.encode(situation), eligible, noise)
+
+    def learn(self, state: State, situation: Situation, position: Ints, reward: Floats, ok: Bools) -> Bools:
+        features = self.feature_set.encode(situation.narrowed_to(position))
+        self.learner.learn(state, features[:, 0], reward, ok)
+        return ok

@@ -1,0 +1,19 @@
+"""Names for the arrays that policies and the engine exchange."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+Scalar = TypeVar("Scalar", bound=np.generic)
+
+
+def at(values: NDArray[Scalar], positions: Ints) -> NDArray[Scalar]:
+    """From `values` [candidate, user], each user's entry at `positions` [..., user]."""
+    n_users = values.shape[-1]
+    picked: NDArray[Scalar] = values.take(positions.astype(np.intp) * n_users + np.arange(n_users))
+    return picked

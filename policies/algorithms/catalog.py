@@ -1,0 +1,96 @@
+"""The algorithms by name, the settings that make one a policy, and the policies that ship."""
+
+from pydantic import BaseModel, ConfigDict
+
+from policies.algorithms.algorithm import FixedRule, Learner, LearningPolicy
+from policies.algorithms.egreedy import EpsilonGreedy
+from policies.algorithms.features import FEATURE_SETS
+from policies.algorithms.interface import Policy
+from policies.algorithms.linucb import LinUCB
+from policies.algorithms.rules import PriorityFirst, Random
+from policies.algorithms.thompson import Thompson
+
+ALGORITHMS: dict[str, type[Learner] | type[FixedRule]] = {
+    "linucb": LinUCB,
+    "egreedy": EpsilonGreedy,
+    "thompson": Thompson,
+    "priority-first": PriorityFirst,
+    "random": Random,
+}
+
+# It needs the truth about users, so only the engine can build it.
+ORACLE = "oracle"
+
+
+class PolicySpec(BaseModel):
+    """A policy as plain data. It can be read without the algorithm's code."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    name: str
+    algorithm: str
+    feature_set: str | None = None
+    parameters: dict[str, float] = {}
+    description: str = ""
+
+    @property
+    def is_reference(self) -> bool:
+        return self.algorithm == ORACLE
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        return FEATURE_SETS[self.feature_set].names if self.feature_set else ()
+
+    def build(self) -> Policy:
+        algorithm = ALGORITHMS[self.algorithm].model_validate(self.parameters)
+        if isinstance(algorithm, FixedRule):
+            return algorithm
+        if self.feature_set is None:
+            raise ValueError(f"{self.name} learns, so it needs a feature set.")
+        return LearningPolicy(algorithm, FEATURE_SETS[self.feature_set])
+
+
+BUILT_IN = {
+    spec.name: spec
+    for spec in (
+        PolicySpec(
+            name="linucb-v1",
+            algorithm="linucb",
+            feature_set="base",
+            parameters={"alpha": 1.0, "ridge": 1.0},
+            description="Learns each user's taste in tasks, and tries what it is unsure of.",
+        ),
+        PolicySpec(
+            name="egreedy-v1",
+            algorithm="egreedy",
+            feature_set="weekday",
+            parameters={"epsilon": 0.1, "ridge": 1.0},
+            description="Learns each user's taste in tasks, and picks one tip in ten at random.",
+        ),
+        PolicySpec(
+            name="thompson-v1",
+            algorithm="thompson",
+            feature_set="base",
+            parameters={"alpha": 0.5, "ridge": 1.0},
+            description="Learns each user's taste in tasks, and acts on a plausible guess at it.",
+        ),
+        PolicySpec(
+            name="linucb-v2",
+            algorithm="linucb",
+            feature_set="crossed",
+            parameters={"alpha": 1.0, "ridge": 1.0},
+            description="Like linucb-v1, and can learn that taste changes with the hour and the weekday.",
+        ),
+        PolicySpec(
+            name="priority-first",
+            algorithm="priority-first",
+            description="Always shows the most urgent task. Learns nothing.",
+        ),
+        PolicySpec(name="random", algorithm="random", description="Shows any task. The floor."),
+        PolicySpec(
+            name="oracle",
+            algorithm=ORACLE,
+            description="Knows each user's true preferences. The ceiling; it cannot be shipped.",
+        ),
+    )
+}

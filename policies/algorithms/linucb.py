@@ -1,0 +1,30 @@
+"""LinUCB (Li, Chu, Langford and Schapire, 2010), with one model per user shared by all tips.
+
+It picks the tip whose reward could plausibly be highest. Apart from ties it is deterministic, so its
+logs say nothing about the tips that it passed over.
+"""
+
+import numpy as np
+from pydantic import Field
+
+from policies.algorithms.arrays import Bools, Floats
+from policies.algorithms.interface import Choice, Noise, State
+from policies.algorithms.picking import greedy
+from policies.algorithms.ridge import RidgeLearner, predict
+
+
+class LinUCB(RidgeLearner):
+    label = "LinUCB"
+
+    alpha: float = Field(
+        default=1.0, ge=0, le=1e6, title="α", description="How much the policy favours what it is unsure of."
+    )
+
+    def choose(self, state: State, features: Floats, eligible: Bools, noise: Noise) -> Choice:
+        variance = np.zeros(features.shape[1:])
+        for row in state["root"]:
+            whitened = predict(row, features)
+            whitened *= whitened
+            variance += whitened
+        scores = predict(state["weights"], features) + self.alpha * np.sqrt(variance)
+        return greedy(scores, eligible, noise(1)[0])

@@ -1,0 +1,40 @@
+"""From scores to a choice. Ties break at random."""
+
+import numpy as np
+
+from policies.algorithms.arrays import Bools, Floats, Ints, at
+from policies.algorithms.interface import Choice
+
+# Scores that are equal on paper can differ by rounding, which must not decide between them.
+TIE_TOLERANCE = 1e-11
+
+
+def best(scores: Floats, eligible: Bools) -> Bools:
+    """The eligible candidates that share each user's top score: [candidate, user]."""
+    if not eligible.all():
+        scores = np.where(eligible, scores, -np.inf)
+    top = scores.max(axis=0)
+    tied: Bools = scores >= top - TIE_TOLERANCE * np.abs(top)
+    return tied
+
+
+def count(pool: Bools) -> Ints:
+    """How many candidates each user has in `pool` [candidate, user]."""
+    counts: Ints = pool.view(np.uint8).sum(axis=0, dtype=np.int16)
+    return counts
+
+
+def pick_evenly(pool: Bools, uniform: Floats) -> Ints:
+    """The position of one of each user's candidates in `pool`, all equally likely."""
+    to_skip = (uniform * count(pool)).astype(np.int16)
+    position = np.zeros_like(to_skip)
+    for present in pool[:-1]:
+        to_skip -= present
+        position += to_skip >= 0
+    return position
+
+
+def greedy(scores: Floats, eligible: Bools, uniform: Floats) -> Choice:
+    tied = best(scores, eligible)
+    position = pick_evenly(tied, uniform)
+    return Choice(position, at(scores, position), 1 / count(tied), np.ones(len(position), dtype=bool))
