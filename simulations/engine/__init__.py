@@ -1,0 +1,4 @@
+"""The world, the rule judge and the one loop, in numpy alone."""
+
+# Raise it whenever the same config would give other events.
+ENGINE_VERSION = 1

@@ -1,0 +1,128 @@
+"""The one loop: in each round the policies choose, the judge reacts, and the policies learn."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from policies.algorithms.arrays import Floats, Ints, at
+from policies.algorithms.interface import Policy
+from policies.algorithms.picking import pick_evenly
+from simulations.engine.draws import Draws
+from simulations.engine.judge import Judge, Reactions
+from simulations.engine.oracle import Oracle
+from simulations.engine.rule_judge import RuleJudge
+from simulations.engine.world import Scene, World
+from simulations.records.arrays import pack_arrays, unpack_arrays
+from simulations.records.config import RunConfig
+from simulations.records.events import MISSING, Events
+
+
+class Simulation:
+    """Several policies in one world, for one set of users.
+
+    `advance` plays whole rounds. Where judgments arrive later, call `choose` for a wave of rounds, and
+    then `judge_and_learn` for each of them in order.
+    """
+
+    def __init__(self, world: World, judge: Judge, policies: Mapping[str, Policy | None]) -> None:
+        """A policy of None stands for the oracle."""
+        self.world = world
+        self.judge = judge
+        oracle = Oracle(lambda: self._expected)
+        self.policies = [policy or oracle for policy in policies.values()]
+
+        n_users = len(world.users)
+        self.rounds_done = 0
+        self.states = [policy.start(n_users) for policy in self.policies]
+        self.events = Events.blank(len(policies), world.n_rounds, world.tasks_per_round, world.personas)
+        # Expected reward forgone against the oracle, [policy, round, user]; NaN where the judge cannot say.
+        self.regret = np.full(self.events.band.shape, np.nan, np.float32)
+        # The same for picking at random, summed over rounds: [user].
+        self.random_regret = np.zeros(n_users)
+
+        self._draws = [Draws(world.seed, f"policy {name}", world.users, world.sample) for name in policies]
+        self._everything = np.ones((world.tasks_per_round, n_users), dtype=bool)
+        self._reward_of_band = world.scenario.rewards.values
+        self._expected: Floats | None = None
+
+    @classmethod
+    def of(cls, config: RunConfig, users: Ints) -> Self:
+        """These users' part of a run, under the rule judge."""
+        world = World(config.scenario, config.seed, users, config.n_rounds, config.tasks_per_round)
+        policies = {spec.name: None if spec.is_reference else spec.build() for spec in config.policies}
+        return cls(world, RuleJudge(world), policies)
+
+    @property
+    def finished(self) -> bool:
+        return self.rounds_done == self.world.n_rounds
+
+    def advance(self, n_rounds: int | None = None) -> None:
+        """Play that many more rounds, or all that are left."""
+        for round_ in range(self.rounds_done, self.world.n_rounds)[:n_rounds]:
+            scene = self.world.scene(round_)
+            self.choose(scene)
+            self.judge_and_learn(scene)
+
+    def choose(self, scene: Scene) -> None:
+        events, now, situation = self.events, scene.round, scene.situation
+        events.hour[now] = situation.hour
+        events.weekday[now] = situation.weekday
+        events.tasks[now] = scene.tasks.codes
+        self._expected = self.judge.expected_rewards(scene)
+
+        for index, policy in enumerate(self.policies):
+            noise = self._draws[index].noise(now)
+            choice = policy.choose(self.states[index], situation, self._everything, noise)
+            events.position[index, now] = choice.position
+            events.propensity[index, now] = choice.propensity
+            if not choice.ok.all():
+                events.position[index, now, ~choice.ok] = MISSING
+                events.propensity[index, now, ~choice.ok] = np.nan
+
+    def judge_and_learn(self, scene: Scene) -> None:
+        picked = self.events.position[:, scene.round] != MISSING
+        position = self.events.position[:, scene.round] * picked
+        self._measure_regret(scene, position)
+        self._learn(scene, position, self.judge.react(scene, position, picked))
+        self.rounds_done = scene.round + 1
+
+    def _learn(self, scene: Scene, position: Ints, reactions: Reactions) -> None:
+        bands = self.world.scenario.rewards.bands(reactions.action, reactions.dwell_ms)
+        rewards = self._reward_of_band.take(bands, mode="clip")
+        for index, policy in enumerate(self.policies):
+            ok = policy.learn(
+                self.states[index], scene.situation, position[index], rewards[index], reactions.ok[index]
+            )
+            bands[index, ~ok] = MISSING
+        self.events.band[:, scene.round] = bands
+        self.events.dwell_ms[:, scene.round] = reactions.dwell_ms
+
+    def _measure_regret(self, scene: Scene, position: Ints) -> None:
+        expected = self.judge.expected_rewards(scene)
+        if expected is None:
+            self.random_regret[:] = np.nan
+            return
+        forgone = expected.max(axis=0) - expected
+        self.regret[:, scene.round] = at(forgone, position)
+        self.random_regret += forgone.sum(axis=0) / len(forgone)
+        self.events.best[scene.round] = pick_evenly(forgone == 0, np.zeros(1))
+
+    def save(self) -> bytes:
+        """All that `restore` needs to go on from here, in a simulation that was set up the same way."""
+        return pack_arrays({**self._arrays(), "rounds_done": np.array(self.rounds_done)})
+
+    def restore(self, saved: bytes) -> None:
+        arrays = unpack_arrays(saved)
+        self.rounds_done = int(arrays["rounds_done"])
+        for name, array in self._arrays().items():
+            array[...] = arrays[name]
+
+    def _arrays(self) -> dict[str, NDArray[Any]]:
+        learned = {
+            f"state {index} {name}": array
+            for index, state in enumerate(self.states)
+            for name, array in state.items()
+        }
+        return {**self.events.arrays(), **learned, "regret": self.regret, "random_regret": self.random_regret}

@@ -1,0 +1,133 @@
+"""The judge that follows the personas' coefficients. docs/world.md gives the model and its limits."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from policies.algorithms.arrays import Bools, Floats, Ints, at
+from policies.algorithms.rewards import MAX_DWELL_MS, Action
+from policies.algorithms.situation import Situation
+from policies.algorithms.thompson import normals
+from simulations.engine.draws import Draws
+from simulations.engine.judge import Reactions
+from simulations.engine.world import Scene, World
+from simulations.records.scenario import TERM_GRID, TERMS, Persona, Preferences, Scenario
+
+MORNING_ENDS, EVENING_STARTS, SATURDAY, FRESH_DAYS = 12, 18, 5, 2
+# A tip that is not done holds the user for this share of the time that doing it would have taken.
+GLANCE = 0.05
+# Keeps exp() finite in single precision.
+_EXPONENT_LIMIT = 60
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """How each user would react to each candidate. Each field is [candidate, user]."""
+
+    done: Floats
+    snooze: Floats  # dismiss takes the rest
+    log_median_dwell_ms: Floats
+    reward: Floats
+
+
+class Tastes:
+    """The preferences of a set of users, each of whom varies around a persona."""
+
+    def __init__(self, scenario: Scenario, personas: Ints, deviations: Floats, later: bool = False) -> None:
+        """`personas` [user] are indexes; `deviations` [term, user] are in standard deviations."""
+
+        def per_user(values: list[float] | list[Floats]) -> Floats:
+            return np.ascontiguousarray(np.moveaxis(np.array(values, np.float32)[personas], 0, -1))
+
+        everyone = scenario.personas
+        self._rewards = scenario.rewards
+        self.dwell_spread = per_user([persona.dwell_spread for persona in everyone])
+        # [predictor, time term, task term, user]
+        self._coefficients = per_user([_coefficients(persona, later) for persona in everyone])
+        done = self._coefficients[0]
+        size = np.abs(done)
+        size[0, 0] = 1
+        done += size * per_user([persona.variation for persona in everyone]) * deviations.reshape(done.shape)
+
+    def forecast(self, situation: Situation) -> Forecast:
+        done_odds, snooze_odds, log_dwell = self._predictors(situation)
+        done = _logistic(done_odds)
+        snooze = _logistic(snooze_odds) * (1 - done)
+
+        table = self._rewards
+        if_done = np.full_like(done, table.done[-1].reward)
+        sharpness = 1 / self.dwell_spread
+        for edge, band, following in zip(table.edges_ms, table.done, table.done[1:], strict=False):
+            # Dwell is rounded down, so "up to the edge" means "below the next millisecond".
+            within = _logistic((np.float32(np.log(edge + 1)) - log_dwell) * sharpness)
+            if_done += (band.reward - following.reward) * within
+        reward = table.dismiss + done * (if_done - table.dismiss) + snooze * (table.snooze - table.dismiss)
+        return Forecast(done, snooze, log_dwell, reward)
+
+    def _predictors(self, situation: Situation) -> Floats:
+        """[predictor, candidate, user]"""
+        times = (
+            situation.hour < MORNING_ENDS,
+            situation.hour >= EVENING_STARTS,
+            situation.weekday >= SATURDAY,
+        )
+        now = self._coefficients[:, 0].copy()
+        for row, applies in enumerate(times, start=1):
+            now += self._coefficients[:, row] * applies.astype(np.float32)
+
+        overdue, age, priority = situation.task_terms.astype(np.float32)
+        fresh = (situation.age_days < FRESH_DAYS).astype(np.float32)
+        sums = np.empty((len(now), *fresh.shape), np.float32)
+        for total, (bias, *weights) in zip(sums, now, strict=True):
+            total[:] = bias
+            for weight, term in zip(weights, (priority, overdue, age, fresh), strict=True):
+                if weight.any():
+                    total += weight * term
+        return sums
+
+
+def _coefficients(persona: Persona, later: bool) -> Floats:
+    preferences: Preferences = persona.later if later and persona.later else persona.preferences
+    predictors = (preferences.done, preferences.snooze, preferences.dwell)
+    grid = np.array([[[terms.get(term, 0.0) for term in row] for row in TERM_GRID] for terms in predictors])
+    grid[2, 0, 0] += np.log(1000 * persona.dwell_median_seconds)
+    return grid
+
+
+def _logistic(log_odds: Floats) -> Floats:
+    odds = np.exp(np.minimum(log_odds, _EXPONENT_LIMIT))
+    probability: Floats = odds / (1 + odds)
+    return probability
+
+
+class RuleJudge:
+    def __init__(self, world: World) -> None:
+        scenario = world.scenario
+        deviations = normals(Draws(world.seed, "taste", world.users).noise(0), len(TERMS))
+        self._change_round = scenario.change_at * world.n_rounds
+        self._before = self._after = Tastes(scenario, world.personas, deviations)
+        if any(persona.later for persona in scenario.personas):
+            self._after = Tastes(scenario, world.personas, deviations, later=True)
+        self._latest: tuple[Situation, Forecast] | None = None
+
+    def forecast(self, scene: Scene) -> Forecast:
+        if self._latest is None or self._latest[0] is not scene.situation:
+            tastes = self._before if scene.round < self._change_round else self._after
+            self._latest = scene.situation, tastes.forecast(scene.situation)
+        return self._latest[1]
+
+    def expected_rewards(self, scene: Scene) -> Floats:
+        return self.forecast(scene).reward
+
+    def react(self, scene: Scene, position: Ints, wanted: Bools) -> Reactions:
+        forecast = self.forecast(scene)
+        action_luck, dwell_luck = scene.luck
+        done_below = at(forecast.done, position)
+        done = action_luck < done_below
+        kept = action_luck < done_below + at(forecast.snooze, position)
+        action = np.add(done, kept, dtype=np.uint8)
+
+        stretch = self._before.dwell_spread * np.log(dwell_luck / (1 - dwell_luck))
+        dwell = np.exp(at(forecast.log_median_dwell_ms, position) + stretch)
+        dwell *= np.where(action == Action.DONE.value, 1, GLANCE)
+        return Reactions(action, np.minimum(dwell, MAX_DWELL_MS).astype(np.int32), wanted)

@@ -1,0 +1,82 @@
+"""What a scenario and a seed produce: each user's persona, and per round their time, tasks and luck."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from policies.algorithms.arrays import Floats, Ints
+from policies.algorithms.situation import Situation
+from simulations.engine.draws import Draws
+from simulations.records.scenario import Scenario, TaskKind
+from simulations.records.tasks import AGE_STEP_DAYS, AGE_STEPS, TITLE_SHIFT, Tasks, pack
+
+FIRST_HOUR, LAST_HOUR = 6, 22
+
+
+@dataclass(frozen=True)
+class Scene:
+    """One round of the world."""
+
+    round: int
+    situation: Situation
+    tasks: Tasks  # [candidate, user]
+    luck: Floats  # [2, user]: for the action and for the dwell, whichever tip is picked
+
+
+class World:
+    def __init__(
+        self, scenario: Scenario, seed: int, users: Ints, n_rounds: int, tasks_per_round: int, sample: int = 0
+    ) -> None:
+        """`users` are indexes. Another `sample` meets the same users and tasks with other luck."""
+        self.scenario = scenario
+        self.seed = seed
+        self.users = users
+        self.n_rounds = n_rounds
+        self.tasks_per_round = tasks_per_round
+        self.sample = sample
+        weights = np.array([persona.weight for persona in scenario.personas])
+        self.personas = _weighted(weights, Draws(seed, "persona", users).uniform(0, 1)[0])
+
+        self._moments = Draws(seed, "moment", users)
+        self._tasks = Draws(seed, "tasks", users)
+        self._luck = Draws(seed, "luck", users, sample)
+        self._task_codes = _task_codes(scenario.tasks)
+
+    def scene(self, round_: int) -> Scene:
+        hour, weekday, first_title = self._moments.shorts(round_, 3)
+        codes = self._task_codes.take(self._tasks.shorts(round_, self.tasks_per_round))
+        # Consecutive slots keep a title from showing twice in a round, while the titles last.
+        codes |= (first_title + np.arange(len(codes), dtype=np.uint16)[:, np.newaxis]) << TITLE_SHIFT
+        tasks = Tasks(codes)
+        situation = Situation(
+            hour=FIRST_HOUR + _below(LAST_HOUR - FIRST_HOUR + 1, hour),
+            weekday=_below(7, weekday),
+            priority=tasks.priority,
+            overdue=tasks.overdue,
+            age_days=tasks.age_days,
+        )
+        return Scene(round_, situation, tasks, self._luck.uniform(round_, 2))
+
+
+def _below(limit: int, shorts: Ints) -> Ints:
+    return (shorts.astype(np.intp) * limit) >> 16
+
+
+def _weighted(weights: Floats, uniform: Floats) -> Ints:
+    totals = np.cumsum(weights)
+    return np.searchsorted(totals / totals[-1], uniform, side="right")
+
+
+@lru_cache(maxsize=8)
+def _task_codes(kinds: tuple[TaskKind, ...]) -> Ints:
+    """The task that each 16-bit draw stands for, in proportion to the task's probability."""
+    ages = np.arange(AGE_STEPS) * AGE_STEP_DAYS
+    chances = np.empty((len(kinds), 2, AGE_STEPS))  # [priority, overdue, age]
+    for priority, kind in enumerate(kinds):
+        by_age = np.exp(-ages / kind.mean_age_days)
+        overdue = kind.share_with_due_date * (1 - 0.5 ** (ages / kind.due_after_days))
+        chances[priority] = kind.weight * by_age / by_age.sum() * np.stack([1 - overdue, overdue])
+    cells = _weighted(chances.ravel(), (np.arange(1 << 16) + 0.5) / (1 << 16))
+    priorities, is_overdue, age_steps = np.unravel_index(cells, chances.shape)
+    return pack(priorities + 1, is_overdue, age_steps)

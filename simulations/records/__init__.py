@@ -1,0 +1,1 @@
+"""What is stored about a run. Reading these formats never needs the engine."""

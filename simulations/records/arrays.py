@@ -1,0 +1,35 @@
+"""Named arrays as bytes, in numpy's `.npz` format and without pickles."""
+
+import io
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def pack_arrays(arrays: Mapping[str, NDArray[Any]]) -> bytes:
+    buffer = io.BytesIO()
+    np.savez(buffer, allow_pickle=False, **arrays)
+    return buffer.getvalue()
+
+
+def unpack_arrays(data: bytes | memoryview) -> dict[str, NDArray[Any]]:
+    with np.load(io.BytesIO(data)) as archive:
+        return dict(archive)
+
+
+@dataclass(frozen=True)
+class ArrayRecord:
+    """A record whose fields are all arrays."""
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def to_bytes(self) -> bytes:
+        return pack_arrays(self.arrays())
+
+    @classmethod
+    def from_bytes(cls, data: bytes | memoryview) -> Self:
+        return cls(**unpack_arrays(data))

@@ -1,0 +1,61 @@
+"""Events as rows with the public column names, for files, the API and pages."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from policies.algorithms.arrays import Ints
+from policies.algorithms.rewards import Action
+from simulations.records.config import RunConfig
+from simulations.records.events import MISSING, Events
+from simulations.records.tasks import Tasks, title_table
+
+_ROWS_AT_ONCE = 20_000
+
+
+def event_rows(config: RunConfig, users: range, events: Events, rows: Ints) -> pa.Table:
+    """A shard's rows are numbered by user, then round, then policy. What a failure left unknown is null."""
+    user, round_, policy = np.unravel_index(rows, events.band.shape[::-1])
+    position, band = events.position[policy, round_, user], events.band[policy, round_, user]
+    no_tip, no_reaction = position == MISSING, band == MISSING
+    tips = Tasks(events.tasks[round_, np.where(no_tip, 0, position), user])
+    propensity = events.propensity[policy, round_, user]
+    user_id = _joined("u", users.start + user)
+
+    def named(names: list[str], indexes: Ints, mask: NDArray[np.bool_] | None = None) -> pa.Array:
+        return pa.array(names).take(pa.array(indexes, mask=mask))
+
+    return pa.table(
+        {
+            "round": round_,
+            "user_id": user_id,
+            "persona": named(config.persona_names, events.persona[user]),
+            "policy": named(config.policy_names, policy),
+            "tip_id": _joined(user_id, "-r", round_, "-t", pa.array(position, mask=no_tip)),
+            "tip_content": named(title_table(config.scenario.titles), tips.title_index, no_tip),
+            "priority": pa.array(tips.priority, pa.int8(), mask=no_tip),
+            "is_overdue": pa.array(tips.overdue, mask=no_tip),
+            "task_age_days": pa.array(tips.age_days.astype(float), mask=no_tip),
+            "action": named([action.label for action in Action], np.minimum(band, Action.DONE), no_reaction),
+            "dwell_ms": pa.array(events.dwell_ms[policy, round_, user], mask=no_reaction),
+            "reward": pa.array(config.scenario.rewards.values.take(band, mode="clip"), mask=no_reaction),
+            "propensity": pa.array(propensity, mask=np.isnan(propensity)),
+            "hour": pa.array(events.hour[round_, user], pa.int8()),
+            "day_of_week": pa.array(events.weekday[round_, user], pa.int8()),
+        }
+    )
+
+
+def all_event_rows(config: RunConfig, users: range, events: Events) -> Iterator[pa.Table]:
+    n_rows = events.band.size
+    for start in range(0, n_rows, _ROWS_AT_ONCE):
+        yield event_rows(config, users, events, np.arange(start, min(start + _ROWS_AT_ONCE, n_rows)))
+
+
+def _joined(*parts: Any) -> pa.Array:
+    texts = [part if isinstance(part, str) else pc.cast(part, pa.string()) for part in parts]
+    return pc.binary_join_element_wise(*texts, "")

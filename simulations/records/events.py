@@ -1,0 +1,103 @@
+"""The events of a range of users, as arrays and as Parquet."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from policies.algorithms.arrays import Floats, Ints
+from simulations.records.arrays import ArrayRecord
+
+# As a position: no tip was picked. As a band: the decision failed and has no reward.
+MISSING = 255
+
+_PER_POLICY = ("position", "band", "dwell_ms", "propensity")
+
+
+@dataclass(frozen=True)
+class Events(ArrayRecord):
+    persona: Ints  # [user]
+    hour: Ints  # [round, user]
+    weekday: Ints  # [round, user]
+    tasks: Ints  # [round, candidate, user], as codes
+    best: Ints  # [round, user], the position that the oracle would pick
+    position: Ints  # [policy, round, user]
+    band: Ints  # [policy, round, user]
+    dwell_ms: Ints  # [policy, round, user]
+    propensity: Floats  # [policy, round, user]
+
+    @classmethod
+    def blank(cls, n_policies: int, n_rounds: int, n_candidates: int, personas: Ints) -> Self:
+        n_users = len(personas)
+        moments, decisions = (n_rounds, n_users), (n_policies, n_rounds, n_users)
+        return cls(
+            persona=personas.astype(np.uint8),
+            hour=np.zeros(moments, np.uint8),
+            weekday=np.zeros(moments, np.uint8),
+            tasks=np.zeros((n_rounds, n_candidates, n_users), np.uint16),
+            best=np.full(moments, MISSING, np.uint8),
+            position=np.full(decisions, MISSING, np.uint8),
+            band=np.full(decisions, MISSING, np.uint8),
+            dwell_ms=np.zeros(decisions, np.int32),
+            propensity=np.zeros(decisions),
+        )
+
+    def to_parquet(self) -> bytes:
+        """One row for each round and user, users varying fastest. See docs/storage.md."""
+        n_candidates = self.tasks.shape[1]
+        tasks = np.ascontiguousarray(self.tasks.transpose(0, 2, 1), dtype="<u2")
+        columns = {name: _column(getattr(self, name)) for name in ("hour", "weekday", "best")}
+        columns["persona"] = _column(np.broadcast_to(self.persona, self.hour.shape))
+        columns["tasks"] = pa.Array.from_buffers(
+            pa.binary(2 * n_candidates), self.hour.size, [None, pa.py_buffer(tasks)]
+        )
+        for name in _PER_POLICY:
+            for policy, values in enumerate(getattr(self, name)):
+                columns[f"{name}_{policy}"] = _column(values)
+
+        table = pa.table(columns)
+        schema = pa.schema([field.with_nullable(False) for field in table.schema])
+        # Tasks and dwell times are close to random: squeezing them costs much time for few bytes.
+        repetitive = [name for name in columns if not name.startswith(("tasks", "dwell_ms"))]
+        sink = pa.BufferOutputStream()
+        pq.write_table(
+            pa.Table.from_arrays(table.columns, schema=schema),
+            sink,
+            use_dictionary=repetitive,
+            compression="none",
+            write_statistics=False,
+            write_page_checksum=True,
+        )
+        data: bytes = sink.getvalue().to_pybytes()
+        return data
+
+    @classmethod
+    def from_parquet(cls, data: bytes | memoryview, n_users: int) -> Self:
+        file = pq.ParquetFile(pa.BufferReader(data), page_checksum_verification=True)
+        table = file.read(use_threads=False)
+        n_policies = sum(name.startswith("band_") for name in table.column_names)
+
+        def grid(name: str) -> NDArray[Any]:
+            values: NDArray[Any] = table[name].to_numpy().reshape(-1, n_users)
+            return values
+
+        tasks = table["tasks"].combine_chunks()
+        n_candidates = tasks.type.byte_width // 2
+        codes = np.frombuffer(tasks.buffers()[1], "<u2", count=len(tasks) * n_candidates)
+        return cls(
+            persona=grid("persona")[0],
+            hour=grid("hour"),
+            weekday=grid("weekday"),
+            best=grid("best"),
+            tasks=codes.reshape(-1, n_users, n_candidates).transpose(0, 2, 1),
+            **{name: np.stack([grid(f"{name}_{i}") for i in range(n_policies)]) for name in _PER_POLICY},
+        )
+
+
+def _column(values: NDArray[Any]) -> pa.Array:
+    # pa.array() would import pandas where it is installed, which takes longer than a small run.
+    flat = np.ascontiguousarray(values).ravel()
+    return pa.Array.from_buffers(pa.from_numpy_dtype(flat.dtype), len(flat), [None, pa.py_buffer(flat)])

@@ -1,0 +1,113 @@
+"""A run's stored result. Rewards are per tip unless a name says otherwise."""
+
+from enum import StrEnum
+
+from pydantic import BaseModel, ConfigDict
+
+Interval = tuple[float, float]
+
+
+class Outcome(StrEnum):
+    BETTER = "better"
+    WORSE = "worse"
+    EQUIVALENT = "equivalent"
+    INCONCLUSIVE = "inconclusive"
+    INVALID = "invalid"
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Difference(_Record):
+    mean: float
+    interval: Interval | None
+
+
+class PersonaEffect(_Record):
+    """A challenger against the baseline, among one persona's users."""
+
+    persona: str
+    users: int
+    reward: Difference
+    dismiss_rate: Difference
+
+    @property
+    def harmed(self) -> bool:
+        return self.reward.interval is not None and self.reward.interval[1] < 0
+
+    @property
+    def dismisses_more(self) -> bool:
+        return self.dismiss_rate.interval is not None and self.dismiss_rate.interval[0] > 0
+
+
+class Comparison(_Record):
+    challenger: str
+    is_reference: bool
+    outcome: Outcome
+    users: int  # complete under both policies
+    affected_users: int  # the others
+    difference: float | None = None  # None when invalid
+    interval: Interval | None = None
+    standard_error: float | None = None
+    p_value: float = 1.0  # corrected like the interval: under 0.05 exactly when that excludes zero
+    users_needed: int | None = None
+    personas: tuple[PersonaEffect, ...] = ()
+
+    @property
+    def harmed_personas(self) -> list[str]:
+        return [effect.persona for effect in self.personas if effect.harmed]
+
+
+class Verdict(_Record):
+    baseline: str
+    level: float
+    invalid: bool
+    comparisons: tuple[Comparison, ...]
+    sentence: str
+    advice: str
+    # The outcome that the sentence leads with, and the challenger that it is about.
+    outcome: Outcome | None
+    subject: str | None
+
+
+class Curve(_Record):
+    """Means over users, with a 95% band at each point where there are two users or more."""
+
+    mean: tuple[float, ...]
+    low: tuple[float, ...] | None
+    high: tuple[float, ...] | None
+
+
+class PersonaTotal(_Record):
+    persona: str
+    users: int
+    n_pulls: int
+    total_reward: float
+
+    @property
+    def mean_reward(self) -> float | None:
+        return self.total_reward / self.n_pulls if self.n_pulls else None
+
+
+class PolicySummary(_Record):
+    name: str
+    is_reference: bool
+    n_pulls: int  # decisions that got a reward
+    failures: int  # the others
+    total_reward: float
+    mean_reward: float | None
+    interval: Interval | None  # 95%
+    band_counts: tuple[int, ...]
+    regret: float | None
+    gap_closed: float | None  # 0 is as good as random and 1 as the oracle; None where the two are equal
+    personas: tuple[PersonaTotal, ...]
+    curves: dict[str, Curve]  # by the names in totals.CURVES; one that cannot be known is left out
+
+
+class Result(_Record):
+    n_users: int
+    curve_rounds: tuple[int, ...]
+    policies: tuple[PolicySummary, ...]
+    verdict: Verdict
+    winner: str | None

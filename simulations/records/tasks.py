@@ -1,0 +1,52 @@
+"""A simulated task in 16 bits, which is how the world makes it and how a batch stores it.
+
+From the lowest bit: priority − 1 (2 bits), overdue (1), age in half days (7), title slot (6).
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from policies.algorithms.arrays import Bools, Floats, Ints
+
+AGE_STEPS = 128
+AGE_STEP_DAYS = 0.5
+TITLE_SLOTS = 64
+TITLE_SHIFT = 10
+
+
+def pack(priority: Ints, overdue: Ints, age_step: Ints) -> Ints:
+    """Codes with title slot 0."""
+    return ((priority - 1) | (overdue << 2) | (age_step << 3)).astype(np.uint16)
+
+
+@dataclass(frozen=True)
+class Tasks:
+    """Tasks in an array of any shape."""
+
+    codes: Ints
+
+    @property
+    def priority(self) -> Ints:
+        return (self.codes & 3).astype(np.uint8) + 1
+
+    @property
+    def overdue(self) -> Bools:
+        overdue: Bools = (self.codes & 4) != 0
+        return overdue
+
+    @property
+    def age_days(self) -> Floats:
+        return ((self.codes >> 3) & (AGE_STEPS - 1)).astype(np.float32) * AGE_STEP_DAYS
+
+    @property
+    def title_index(self) -> Ints:
+        """Where each task's title stands in `title_table`."""
+        index: Ints = (self.codes & 3) * TITLE_SLOTS + (self.codes >> TITLE_SHIFT)
+        return index
+
+
+def title_table(titles: Sequence[Sequence[str]]) -> list[str]:
+    """Each priority's titles, repeated to fill its slots."""
+    return [choices[slot % len(choices)] for choices in titles for slot in range(TITLE_SLOTS)]

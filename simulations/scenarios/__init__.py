@@ -1,0 +1,1 @@
+"""The scenarios that runs can use."""

@@ -1,0 +1,48 @@
+"""The scenarios that ship. `drift` and `indifferent` are `default` with one thing changed."""
+
+import tomllib
+from functools import cache
+from pathlib import Path
+
+from simulations.records.scenario import BIAS, TIME_TERMS, Persona, Preferences, Scenario
+
+
+@cache
+def shipped_scenarios() -> dict[str, Scenario]:
+    text = Path(__file__).with_name("default.toml").read_text(encoding="utf-8")
+    default = Scenario.model_validate(tomllib.loads(text))
+    return {scenario.name: scenario for scenario in (default, _drift(default), _indifferent(default))}
+
+
+def _drift(default: Scenario) -> Scenario:
+    personas = default.personas
+    changed = tuple(
+        persona.model_copy(
+            update={
+                "later": successor.preferences,
+                "description": f"{persona.description} From halfway on: {successor.description}",
+            }
+        )
+        for persona, successor in zip(personas, (*personas[1:], personas[0]), strict=True)
+    )
+    description = "Halfway through the run, each persona takes on the preferences of the next one."
+    return default.model_copy(update={"name": "drift", "description": description, "personas": changed})
+
+
+def _indifferent(default: Scenario) -> Scenario:
+    personas = tuple(_without_taste(persona) for persona in default.personas)
+    description = (
+        "The choice of tip changes nothing, so every policy must tie. A check on the console itself."
+    )
+    return default.model_copy(
+        update={"name": "indifferent", "description": description, "personas": personas}
+    )
+
+
+def _without_taste(persona: Persona) -> Persona:
+    preferences = {
+        predictor: {term: value for term, value in terms.items() if term in (BIAS, *TIME_TERMS)}
+        for predictor, terms in persona.preferences.model_dump().items()
+    }
+    description = "Is more willing at some times than at others, and reacts the same to any task."
+    return persona.model_copy(update={"preferences": Preferences(**preferences), "description": description})

@@ -1,0 +1,1 @@
+"""Statistics on stored sums. The user is always the unit."""

@@ -1,0 +1,111 @@
+"""Each challenger against the baseline, paired user by user."""
+
+import math
+
+import numpy as np
+
+from policies.algorithms.arrays import Floats
+from policies.algorithms.rewards import Action
+from simulations.records.config import RunConfig
+from simulations.records.result import Comparison, Difference, Interval, Outcome, PersonaEffect
+from simulations.records.totals import Tally
+from simulations.stats.estimate import Estimate
+from simulations.stats.power import users_to_detect
+
+ALPHA = 0.05
+MAX_AFFECTED_SHARE = 0.01
+# No feasible run resolves less, and below it a difference may be rounding.
+_NEGLIGIBLE = 1e-7
+
+
+def corrected_level(n_tests: int) -> float:
+    """Bonferroni's level, at which all of n intervals hold together 95% of the time or more."""
+    return 1 - ALPHA / max(n_tests, 1)
+
+
+def too_many_affected(complete: int, everyone: int) -> bool:
+    return everyone - complete > MAX_AFFECTED_SHARE * everyone
+
+
+def outcome_of(interval: Interval | None, min_effect: float) -> Outcome:
+    if interval is None:
+        return Outcome.INCONCLUSIVE
+    low, high = interval
+    if -min_effect <= low and high <= min_effect:
+        return Outcome.EQUIVALENT
+    if low > 0:
+        return Outcome.BETTER
+    return Outcome.WORSE if high < 0 else Outcome.INCONCLUSIVE
+
+
+def paired_estimate(tally: Tally, policy: int, values: Floats, persona: int | None = None) -> Estimate:
+    """The mean of policy minus baseline, where a user's decision in band b counts `values[b]`."""
+    group = slice(None) if persona is None else slice(persona, persona + 1)
+    return Estimate.from_counts(
+        int(tally.paired_users[policy, group].sum()),
+        tally.paired_sums[policy, group].sum(axis=0),
+        tally.paired_products[policy, group].sum(axis=0),
+        values,
+    )
+
+
+def compare(config: RunConfig, tally: Tally, policy: int) -> Comparison:
+    spec = config.policies[policy]
+    users, everyone = int(tally.paired_users[policy].sum()), int(tally.users.sum())
+    invalid = Comparison(
+        challenger=spec.name,
+        is_reference=spec.is_reference,
+        outcome=Outcome.INVALID,
+        users=users,
+        affected_users=everyone - users,
+    )
+    if too_many_affected(users, everyone):
+        return invalid
+
+    n_challengers = len(config.policies) - 1
+    level = corrected_level(n_challengers)
+    estimate = paired_estimate(tally, policy, config.scenario.rewards.values / config.n_rounds)
+    interval = estimate.interval(level)
+    outcome = outcome_of(interval, config.min_effect)
+    unsettled = outcome is Outcome.INCONCLUSIVE
+    return invalid.model_copy(
+        update={
+            "outcome": outcome,
+            "difference": estimate.mean,
+            "interval": interval,
+            "standard_error": estimate.standard_error,
+            "p_value": min(1.0, estimate.p_value * n_challengers),
+            "users_needed": _users_to_settle(estimate, config.min_effect, level) if unsettled else None,
+            "personas": _persona_effects(config, tally, policy),
+        }
+    )
+
+
+def _users_to_settle(estimate: Estimate, min_effect: float, level: float) -> int | None:
+    """If the observed difference is the true one: users to show that it is real, or that it is small."""
+    distance = max(abs(estimate.mean), min_effect - abs(estimate.mean))
+    if not estimate.standard_error or distance < _NEGLIGIBLE:
+        return None
+    deviation = estimate.standard_error * math.sqrt(estimate.n)
+    return max(users_to_detect(distance, deviation, level), estimate.n + 1)
+
+
+def _persona_effects(config: RunConfig, tally: Tally, policy: int) -> tuple[PersonaEffect, ...]:
+    present = [int(persona) for persona in np.flatnonzero(tally.paired_users[policy])]
+    level = corrected_level(len(present))
+    rewards = config.scenario.rewards.values
+    dismissals = np.eye(len(rewards))[Action.DISMISS]
+
+    def difference(persona: int, values: Floats) -> Difference:
+        estimate = paired_estimate(tally, policy, values / config.n_rounds, persona)
+        return Difference(mean=estimate.mean, interval=estimate.interval(level))
+
+    return tuple(
+        PersonaEffect(
+            persona=config.persona_names[persona],
+            users=int(tally.paired_users[policy, persona]),
+            reward=difference(persona, rewards),
+            dismiss_rate=difference(persona, dismissals),
+        )
+        for persona in present
+    )

@@ -1,0 +1,49 @@
+"""A mean over users with its t interval."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from policies.algorithms.arrays import Floats, Ints
+from simulations.records.result import Interval
+
+
+def t_quantile(level: float, degrees_of_freedom: float) -> float:
+    """The half-width, in standard errors, of a two-sided interval."""
+    return float(stdtrit(degrees_of_freedom, (1 + level) / 2))
+
+
+@dataclass(frozen=True)
+class Estimate:
+    n: int
+    mean: float
+    standard_error: float | None  # None for a single user
+
+    @classmethod
+    def from_counts(cls, n: int, sums: Ints, products: Ints, values: Floats) -> Self:
+        """The mean of `values`·x over n > 0 users, from the sums of their counts x and of xxᵀ."""
+        mean = float(values @ sums) / n
+        if n < 2:
+            return cls(n, mean, None)
+        # Centred in whole numbers, so that equal users give a variance of exactly zero.
+        scatter = n * products - np.outer(sums, sums)
+        variance = max(float(values @ scatter @ values), 0.0) / (n * (n - 1))
+        return cls(n, mean, math.sqrt(variance / n))
+
+    def interval(self, level: float) -> Interval | None:
+        if self.standard_error is None:
+            return None
+        margin = t_quantile(level, self.n - 1) * self.standard_error
+        return self.mean - margin, self.mean + margin
+
+    @property
+    def p_value(self) -> float:
+        """Two-sided, against a mean of zero."""
+        if self.standard_error is None or self.mean == 0:
+            return 1.0
+        if self.standard_error == 0:
+            return 0.0
+        return float(2 * stdtr(self.n - 1, -abs(self.mean) / self.standard_error))

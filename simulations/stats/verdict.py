@@ -1,0 +1,129 @@
+"""The comparisons in one plain sentence, and what to do next."""
+
+import math
+from collections.abc import Sequence
+
+from simulations.records.config import RunConfig
+from simulations.records.result import Comparison, Outcome, Verdict
+from simulations.records.totals import Tally
+from simulations.stats.comparison import compare, corrected_level, too_many_affected
+
+# The sentence leads with the outcome that most needs acting on.
+_PRECEDENCE = (Outcome.INVALID, Outcome.BETTER, Outcome.INCONCLUSIVE, Outcome.EQUIVALENT, Outcome.WORSE)
+_IN_BRIEF = {
+    Outcome.INVALID: "invalid",
+    Outcome.BETTER: "better",
+    Outcome.INCONCLUSIVE: "still undecided",
+    Outcome.EQUIVALENT: "equivalent",
+    Outcome.WORSE: "worse",
+}
+_FIX_FAILURES = "Fix the failures, then run again."
+
+
+def reach_verdict(config: RunConfig, tally: Tally) -> Verdict:
+    baseline = config.policies[0].name
+    comparisons = tuple(compare(config, tally, policy) for policy in range(1, len(config.policies)))
+    everyone, complete = int(tally.users.sum()), int(tally.own_users[0].sum())
+    baseline_failed = too_many_affected(complete, everyone)
+    contenders = sorted(
+        (comparison for comparison in comparisons if not comparison.is_reference),
+        key=lambda comparison: (_PRECEDENCE.index(comparison.outcome), -(comparison.difference or 0)),
+    )
+
+    lead = contenders[0] if contenders else None
+    outcome = lead.outcome if lead else None
+    if baseline_failed:
+        lead, outcome = None, Outcome.INVALID
+        sentence = (
+            f"This run is invalid: decisions of the baseline, {baseline}, failed for "
+            f"{everyone - complete:,} of {everyone:,} users."
+        )
+        advice = _FIX_FAILURES
+    elif lead is None:
+        sentence = f"{baseline} had no challenger that could be shipped, so there is nothing to decide."
+        advice = "Run it beside another policy to get a verdict."
+    else:
+        clauses = [_lead_clause(lead, baseline, config.min_effect), *_other_clauses(contenders[1:])]
+        sentence, advice = "; ".join(clauses) + ".", _advice(lead, baseline)
+    return Verdict(
+        baseline=baseline,
+        level=corrected_level(len(comparisons)),
+        invalid=baseline_failed or any(comparison.outcome is Outcome.INVALID for comparison in comparisons),
+        comparisons=comparisons,
+        sentence=sentence,
+        advice=advice,
+        outcome=outcome,
+        subject=lead.challenger if lead else None,
+    )
+
+
+def _lead_clause(lead: Comparison, baseline: str, min_effect: float) -> str:
+    name = lead.challenger
+    if lead.difference is None:
+        return (
+            f"The comparison of {name} with {baseline} is invalid: decisions failed for "
+            f"{lead.affected_users:,} of {lead.users + lead.affected_users:,} users"
+        )
+    if lead.interval is None:
+        return f"One user cannot show whether {name} is better than {baseline}"
+    low, high = lead.interval
+    if lead.outcome is Outcome.INCONCLUSIVE:
+        return (
+            f"This run cannot tell whether {name} is better than {baseline}: the difference could be "
+            f"anywhere from {_figure(low, '+')} to {_figure(high, '+')} reward per tip"
+        )
+    if lead.outcome is Outcome.EQUIVALENT:
+        if low == high == 0:
+            return f"{name} and {baseline} earned exactly the same for every user"
+        same = f"{name} is equivalent to {baseline}: they differ by at most {min_effect:g} reward per tip"
+        return same + _harm(lead)
+    nearest, farthest = sorted(map(abs, lead.interval))
+    clause = (
+        f"{name} is {lead.outcome} than {baseline} by {_figure(abs(lead.difference))} reward per tip "
+        f"(between {_figure(nearest)} and {_figure(farthest)})"
+    )
+    return clause + (_harm(lead) if lead.outcome is Outcome.BETTER else "")
+
+
+def _other_clauses(others: Sequence[Comparison]) -> list[str]:
+    clauses = []
+    for outcome in _PRECEDENCE:
+        group = [comparison for comparison in others if comparison.outcome is outcome]
+        harmful = [each for each in group if outcome is Outcome.BETTER and each.harmed_personas]
+        if names := [each.challenger for each in group if each not in harmful]:
+            clauses.append(f"{_listed(names)} {'is' if len(names) == 1 else 'are'} {_IN_BRIEF[outcome]}")
+        clauses += [f"{each.challenger} is better{_harm(each)}" for each in harmful]
+    return clauses
+
+
+def _harm(comparison: Comparison) -> str:
+    harmed = comparison.harmed_personas
+    if not harmed:
+        return ""
+    return f", but it harms the persona{'s' * (len(harmed) > 1)} {_listed([f'“{name}”' for name in harmed])}"
+
+
+def _advice(lead: Comparison, baseline: str) -> str:
+    if lead.outcome is Outcome.INVALID:
+        return _FIX_FAILURES
+    if lead.outcome is Outcome.BETTER:
+        if lead.harmed_personas:
+            return f"Look at who is hurt before you ship {lead.challenger}."
+        return f"The evidence favours shipping {lead.challenger}; no persona is measurably harmed."
+    if lead.outcome is Outcome.INCONCLUSIVE:
+        if lead.users_needed:
+            return f"About {lead.users_needed:,} users should settle it, if the difference holds."
+        return "Run again with more users."
+    if lead.outcome is Outcome.EQUIVALENT:
+        return f"Keep {baseline}, unless {lead.challenger} is simpler or cheaper to run."
+    return f"Keep {baseline}."
+
+
+def _figure(value: float, sign: str = "") -> str:
+    """Three decimals, or as many as it takes for a small figure not to read as zero."""
+    decimals = min(max(3, -math.floor(math.log10(abs(value)))), 8) if value else 3
+    return f"{value:{sign}.{decimals}f}".replace("-", "−")
+
+
+def _listed(names: Sequence[str]) -> str:
+    return " and ".join([", ".join(names[:-1]), names[-1]] if len(names) > 1 else names)
