@@ -17,6 +17,8 @@ ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("OO_ALLOWED_HOSTS"
 INSTALLED_APPS = [
     "oo_admin",
     "oo_common",
+    "simulations.jobs",
+    "simulations.runs",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -118,6 +120,8 @@ OO_CELERY_APP = "oo_admin.celery.app"
 # Empty means the embedded broker.
 REDIS_URL = env.str("REDIS_URL", "")
 # What the scheduler calls, and every how many seconds.
-OO_CHORES: dict[str, float] = {}
+OO_CHORES = {"simulations.jobs.sweeper.sweep": 2.0}
+# The class that does each kind of job.
+OO_JOB_KINDS = {"run": "simulations.runs.work.RunWork"}
 # Seconds after which a step of a job that has not ended counts as hung.
 OO_STEP_DEADLINE = env.int("OO_STEP_DEADLINE", 300)

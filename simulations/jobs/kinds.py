@@ -1,0 +1,42 @@
+"""What a kind of job provides. `settings.OO_JOB_KINDS` lists the kinds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from django.conf import settings
+from django.utils.module_loading import import_string
+
+from simulations.jobs.lease import Lease
+
+# Writes what a step computed. It is called at most once, inside the transaction that marks the step done.
+Save = Callable[[], None]
+
+# A step that can pause should do so after about this many seconds, to give other jobs their turn.
+TURN_SECONDS = 2.5
+
+
+@dataclass(frozen=True)
+class Pause:
+    """The step is not finished. Its next lease gets these bytes from `checkpoint()`."""
+
+    checkpoint: bytes
+
+
+class JobFailed(Exception):
+    """A failure that another attempt would not cure. The message is for the person who started the job."""
+
+
+class JobKind(Protocol):
+    """Both methods compute outside any transaction, may be repeated, and leave writing to their `Save`."""
+
+    def perform(self, lease: Lease) -> Save | Pause:
+        """Do step `lease.index`, calling `lease.report` often."""
+
+    def finish(self, lease: Lease) -> Save:
+        """Combine the steps, once all are done."""
+
+
+def kind_named(name: str) -> JobKind:
+    kind: JobKind = import_string(settings.OO_JOB_KINDS[name])()
+    return kind

@@ -1,0 +1,111 @@
+import uuid
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import models
+from django.db.models.functions import Now
+
+
+class Status(models.TextChoices):
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+ACTIVE = (Status.QUEUED, Status.RUNNING)
+
+
+class Job(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    kind = models.CharField(max_length=40)
+    status = models.CharField(max_length=12, choices=Status, default=Status.QUEUED, db_index=True)
+    created_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, null=True, blank=True, on_delete=models.SET_NULL, related_name="+"
+    )
+    created_at = models.DateTimeField(db_default=Now(), db_index=True)
+    started_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True)
+    # These steps may run side by side. One more, numbered `n_steps`, finishes the job after them.
+    n_steps = models.PositiveIntegerField()
+    steps_done = models.PositiveIntegerField(default=0)
+    last_claimed_at = models.DateTimeField(null=True)
+    # Until then, workers leave the job to the process that created it.
+    reserved_until = models.DateTimeField(null=True)
+    error = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.pk}"
+
+    @property
+    def is_active(self) -> bool:
+        return self.status in ACTIVE
+
+    @property
+    def can_retry(self) -> bool:
+        return self.status in (Status.FAILED, Status.CANCELLED)
+
+    @property
+    def duration(self) -> timedelta | None:
+        return self.finished_at - self.started_at if self.started_at and self.finished_at else None
+
+
+class Step(models.Model):
+    job = models.ForeignKey(Job, on_delete=models.CASCADE, related_name="steps")
+    index = models.PositiveIntegerField()
+    status = models.CharField(max_length=12, choices=Status, default=Status.QUEUED)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    available_at = models.DateTimeField(db_default=Now())
+    # Whoever holds this token holds the step. Taking it away fences the holder off.
+    token = models.UUIDField(null=True)
+    lease_expires_at = models.DateTimeField(null=True)
+    worker = models.CharField(max_length=300, blank=True)
+    progress = models.FloatField(default=0)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["job", "index"], name="one_step_per_index")]
+        indexes = [models.Index(fields=["status", "job", "index"])]
+
+    def __str__(self) -> str:
+        return f"Step {self.index + 1}"
+
+
+class Checkpoint(models.Model):
+    """Where a paused step goes on. It has its own row so that heartbeats do not rewrite it."""
+
+    step = models.OneToOneField(Step, primary_key=True, on_delete=models.CASCADE)
+    data = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"Checkpoint of step {self.pk}"
+
+
+class LogLine(models.Model):
+    job = models.ForeignKey(Job, on_delete=models.CASCADE, related_name="log")
+    at = models.DateTimeField(db_default=Now())
+    message = models.TextField()
+    traceback = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class Role(models.TextChoices):
+    WORKER = "worker"
+    SCHEDULER = "scheduler"
+
+
+class Presence(models.Model):
+    """A process that reports for duty. A worker here is one pool process, which does one step at a time."""
+
+    name = models.CharField(max_length=300, primary_key=True)
+    role = models.CharField(max_length=12, choices=Role)
+    seen_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.name

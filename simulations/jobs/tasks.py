@@ -1,0 +1,27 @@
+"""The Celery side of jobs."""
+
+import threading
+from typing import Any
+
+from celery import shared_task
+from celery.signals import worker_process_init
+
+from simulations.jobs.execution import execute
+from simulations.jobs.models import Role
+from simulations.jobs.presence import keep_reporting
+from simulations.jobs.queue import WORK_TASK, claim_next, wake_workers
+
+
+def work() -> None:
+    """Do one step of whichever job is next, and pass the wake-up on if there is more."""
+    if lease := claim_next():
+        execute(lease)
+        wake_workers(at_least=1)
+
+
+def _report_for_duty(**_: Any) -> None:
+    threading.Thread(target=keep_reporting, args=[Role.WORKER], name="presence", daemon=True).start()
+
+
+shared_task(name=WORK_TASK)(work)
+worker_process_init.connect(_report_for_duty)

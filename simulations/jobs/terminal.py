@@ -1,0 +1,55 @@
+"""Following a job from a command."""
+
+import time
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
+
+from oo_common.commands import WorkFailed
+from simulations.jobs.execution import execute_here
+from simulations.jobs.models import Job, Status
+from simulations.jobs.progress import progress_of
+from simulations.jobs.services import cancel_job
+
+_POLL_SECONDS = 0.1
+_INTERRUPTED = 130
+
+
+def see_through(job: Job, label: str, here: bool) -> None:
+    """Do the job `here` or wait for the workers, with a bar on standard error. Raises unless it gets done."""
+    console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
+    columns = (label, BarColumn(), TaskProgressColumn(), TimeRemainingColumn())
+    with Progress(*columns, console=console, redirect_stdout=False) as bar:
+        task = bar.add_task(label, total=1)
+        warned = False
+
+        def show() -> None:
+            nonlocal warned
+            progress = progress_of(job)
+            bar.update(task, completed=progress.share)
+            if progress.unattended and not warned:
+                warned = True
+                console.print("No worker is running. Waiting for one: `oo-admin up` or `oo-admin worker`.")
+
+        try:
+            if here:
+                execute_here(job, after_step=show)
+            while job.is_active:
+                time.sleep(_POLL_SECONDS)
+                job.refresh_from_db()
+                show()
+        except KeyboardInterrupt:
+            if here:
+                cancel_job(job, None)
+            console.print("Cancelled." if here else f"Stopped waiting. The workers go on with {job}.")
+            raise SystemExit(_INTERRUPTED) from None
+        except Job.DoesNotExist:
+            raise WorkFailed(f"The {job} was deleted before it finished.") from None
+    require_done(job)
+
+
+def require_done(job: Job) -> None:
+    if job.status == Status.FAILED:
+        raise WorkFailed(f"The {job} failed. {job.error}")
+    if job.status != Status.DONE:
+        raise WorkFailed(f"The {job} is {job.status}, so it has no result.")

@@ -1,0 +1,1 @@
+"""Runs: several policies in one world, from request to result."""

@@ -1,0 +1,57 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from oo_common.commands import BadInput, ConsoleCommand, GateNotMet
+from oo_common.errors import InvalidInput
+from oo_common.files import check_writable
+from simulations.jobs.terminal import see_through
+from simulations.records.result import Outcome
+from simulations.runs.requests import RunRequest, freeze
+from simulations.runs.services import start_run
+from simulations.runs.terminal import deliver
+
+
+class Command(ConsoleCommand):
+    help = "Compare policies in one simulated world. The run is stored, and shows in the console."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        def add(flag: str, explanation: str, **options: Any) -> None:
+            default = RunRequest.model_fields[flag.removeprefix("--").replace("-", "_")].default
+            shown = " ".join(default) if isinstance(default, tuple) else default
+            parser.add_argument(flag, default=default, help=f"{explanation} (default: {shown})", **options)
+
+        add("--n-users", "simulated users", type=int, metavar="N")
+        add("--n-rounds", "tips that each user gets from each policy", type=int, metavar="N")
+        add("--tasks-per-round", "candidates that each tip is picked from", type=int, metavar="N")
+        add("--seed", "the same seed gives the same world", type=int)
+        add("--policies", "the baseline, then challengers; NAME@LABEL is a copy", nargs="+", metavar="NAME")
+        add("--scenario", "a scenario's name", metavar="NAME")
+        add("--min-effect", "the smallest difference in reward per tip worth having", type=float, metavar="X")
+        parser.add_argument("--judge", choices=["rule"], default="rule", help="who says how users react")
+        parser.add_argument("--no-llm", dest="judge", action="store_const", const="rule", help="--judge rule")
+        parser.add_argument("--queue", action="store_true", help="hand the run to the workers and wait")
+        parser.add_argument("--no-events", action="store_true", help="leave the events out of the file")
+        parser.add_argument("--fail-if-worse", action="store_true", help="exit 3 if a challenger is worse")
+        parser.add_argument("--out", type=Path, metavar="FILE", help="write the result here, as JSON")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        try:
+            config = freeze({field: options[field] for field in RunRequest.model_fields})
+        except InvalidInput as error:
+            lines = (f"--{field.replace('_', '-')}: {text}" for field, text in error.problems.items())
+            raise BadInput("\n".join(lines)) from error
+        if options["out"]:
+            check_writable(options["out"])
+
+        here = not options["queue"]
+        run = start_run(config, here=here)
+        if not here:
+            self.stdout.write(str(run.pk))
+            self.stdout.flush()
+        see_through(run.job, "Simulating", here)
+        result = deliver(run, options["out"], with_events=not options["no_events"])
+
+        worse = [each.challenger for each in result.verdict.comparisons if each.outcome is Outcome.WORSE]
+        if worse and options["fail_if_worse"]:
+            raise GateNotMet(f"Worse than {result.verdict.baseline}: {', '.join(worse)}.")

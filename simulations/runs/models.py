@@ -1,0 +1,85 @@
+from functools import cached_property
+
+from django.db import models
+from django.urls import reverse
+
+from simulations.jobs.models import Job
+from simulations.records.config import RunConfig
+from simulations.records.result import Outcome, Result
+
+
+class Run(models.Model):
+    """It shares its id with its job, which holds its status."""
+
+    job = models.OneToOneField(Job, primary_key=True, on_delete=models.CASCADE)
+    name = models.CharField(max_length=200, blank=True)
+    frozen_config = models.JSONField()
+    users_per_shard = models.PositiveIntegerField()
+    # A repeat of the request with this key gets this run, not another.
+    request_key = models.CharField(max_length=64, null=True, unique=True)  # noqa: DJ001
+
+    # Copied from the config and the verdict, for lists to show, sort and search.
+    policy_names = models.TextField()
+    scenario_name = models.CharField(max_length=100)
+    n_users = models.PositiveIntegerField()
+    n_rounds = models.PositiveIntegerField()
+    outcome = models.CharField(
+        max_length=12, blank=True, choices=[(outcome.value, outcome.title()) for outcome in Outcome]
+    )
+    sentence = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        if self.name:
+            return self.name
+        baseline, *challengers = self.policy_names.split()
+        if len(challengers) > 2:
+            return f"{len(challengers)} policies against {baseline}"
+        return f"{' and '.join(challengers)} against {baseline}" if challengers else f"{baseline} alone"
+
+    def get_absolute_url(self) -> str:
+        return reverse("runs:detail", args=[self.pk])
+
+    @cached_property
+    def config(self) -> RunConfig:
+        return RunConfig.model_validate(self.frozen_config)
+
+    def shard_users(self, index: int) -> range:
+        return range(self.n_users)[index * self.users_per_shard : (index + 1) * self.users_per_shard]
+
+
+class Shard(models.Model):
+    """A finished shard's sums."""
+
+    run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="shards")
+    index = models.PositiveIntegerField()
+    tally = models.BinaryField()
+    user_totals = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "index"], name="one_shard_per_index")]
+
+    def __str__(self) -> str:
+        return f"Shard {self.index} of run {self.run_id}"
+
+
+class EventBatch(models.Model):
+    """A finished shard's events and candidates."""
+
+    shard = models.OneToOneField(Shard, primary_key=True, on_delete=models.CASCADE, related_name="batch")
+    parquet = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"Events of shard {self.pk}"
+
+
+class StoredResult(models.Model):
+    run = models.OneToOneField(Run, primary_key=True, on_delete=models.CASCADE, related_name="stored_result")
+    summary = models.JSONField()
+    tally = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"Result of run {self.pk}"
+
+    @cached_property
+    def result(self) -> Result:
+        return Result.model_validate(self.summary)

@@ -1,0 +1,108 @@
+"""From what someone asked for, by form, flags or JSON, to a frozen config."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from oo_common.errors import InvalidInput
+from policies.algorithms.catalog import BUILT_IN, PolicySpec
+from simulations.engine import ENGINE_VERSION
+from simulations.records.config import RunConfig
+from simulations.records.scenario import Scenario
+from simulations.scenarios.shipped import shipped_scenarios
+
+MAX_USERS = 1_000_000
+MAX_ROUNDS = 10_000
+MAX_TASKS_PER_ROUND = 100
+MAX_POLICIES = 12
+MAX_DECISIONS = 500_000_000
+# The largest whole number that every JSON reader keeps exactly.
+MAX_SEED = 2**53 - 1
+
+_LABEL = re.compile(r"[\w.-]{1,40}", re.ASCII)
+
+
+class RunRequest(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    n_users: int = Field(default=5, ge=1, le=MAX_USERS)
+    n_rounds: int = Field(default=20, ge=1, le=MAX_ROUNDS)
+    tasks_per_round: int = Field(default=8, ge=1, le=MAX_TASKS_PER_ROUND)
+    seed: int = Field(default=42, ge=0, le=MAX_SEED)
+    min_effect: float = Field(default=0.01, ge=0, le=1000)
+    policies: tuple[str, ...] = ("linucb-v1", "egreedy-v1")
+    scenario: str = "default"
+
+
+def freeze(fields: Mapping[str, Any]) -> RunConfig:
+    """`fields` are those of `RunRequest`. Raises `InvalidInput`."""
+    try:
+        request = RunRequest.model_validate(fields)
+    except ValidationError as error:
+        raise InvalidInput.from_pydantic(error) from None
+    config = RunConfig(
+        **request.model_dump(exclude={"policies", "scenario"}),
+        policies=_policies(request.policies),
+        scenario=_scenario(request.scenario),
+        engine_version=ENGINE_VERSION,
+    )
+    _check_size(config)
+    return config
+
+
+def repeat(config: RunConfig, seed: int, n_users: int) -> RunConfig:
+    """The same frozen scenario and policies on today's engine. Raises `InvalidInput`."""
+    try:
+        RunRequest(seed=seed, n_users=n_users)
+    except ValidationError as error:
+        raise InvalidInput.from_pydantic(error) from None
+    config = config.model_copy(update={"seed": seed, "n_users": n_users, "engine_version": ENGINE_VERSION})
+    _check_size(config)
+    return config
+
+
+def most_users(config: RunConfig) -> int:
+    """The most users that a run with these rounds and policies may have."""
+    return min(MAX_USERS, MAX_DECISIONS // (config.n_rounds * len(config.policies)))
+
+
+def _check_size(config: RunConfig) -> None:
+    if config.n_decisions > MAX_DECISIONS:
+        raise InvalidInput(
+            {
+                "n_users": f"Users × rounds × policies makes {config.n_decisions:,} decisions; "
+                f"the limit is {MAX_DECISIONS:,}. These rounds and policies allow {most_users(config):,} users."
+            }
+        )
+
+
+def _policies(names: tuple[str, ...]) -> tuple[PolicySpec, ...]:
+    def refuse(problem: str) -> InvalidInput:
+        return InvalidInput({"policies": problem})
+
+    if not 1 <= len(names) <= MAX_POLICIES:
+        raise refuse(f"A run takes 1 to {MAX_POLICIES} policies, not {len(names)}.")
+    specs = []
+    for name in names:
+        base, is_copy, label = name.partition("@")
+        if base not in BUILT_IN:
+            raise refuse(f"There is no policy named '{base}'. Choose from {', '.join(BUILT_IN)}.")
+        if is_copy and not _LABEL.fullmatch(label):
+            raise refuse(
+                f"The label in '{name}' must be 1 to 40 letters, digits, dots, dashes or underscores."
+            )
+        if names.count(name) > 1:
+            raise refuse(f"'{name}' is given twice. For a second copy, write {base}@LABEL with a new label.")
+        specs.append(BUILT_IN[base].model_copy(update={"name": name}))
+    return tuple(specs)
+
+
+def _scenario(name: str) -> Scenario:
+    scenarios = shipped_scenarios()
+    if name not in scenarios:
+        raise InvalidInput(
+            {"scenario": f"There is no scenario named '{name}'. Choose from {', '.join(scenarios)}."}
+        )
+    return scenarios[name]

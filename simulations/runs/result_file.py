@@ -1,0 +1,94 @@
+"""The result file, as `simulate`, `result` and downloads give it. docs/result-file.md lists its fields."""
+
+import json
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+from policies.algorithms.arrays import Floats
+from policies.algorithms.rewards import Action
+from simulations.records.event_rows import all_event_rows
+from simulations.records.result import Comparison, PolicySummary, Result
+from simulations.runs.models import Run
+from simulations.runs.selectors import event_batches, tally_of
+
+FORMAT = 1
+
+
+def result_json(run: Run, result: Result, with_events: bool) -> Iterator[str]:
+    """The file in pieces, so that its size does not bear on memory."""
+    head = json.dumps(result_document(run, result), indent=2, allow_nan=False)
+    if not with_events:
+        yield head + "\n"
+        return
+    yield head.removesuffix("\n}") + ',\n  "events": [\n'
+    separator = ""
+    for users, events in event_batches(run):
+        for table in all_event_rows(run.config, users, events):
+            yield separator + ",\n".join(f"    {json.dumps(row)}" for row in table.to_pylist())
+            separator = ",\n"
+    yield "\n  ]\n}\n"
+
+
+def result_document(run: Run, result: Result) -> dict[str, Any]:
+    """All but the events."""
+    config, verdict = run.config, result.verdict
+    cumulative_rewards = tally_of(run).reward_by_round.cumsum(axis=1)
+    breakdown: dict[str, dict[str, Any]] = {}
+    for policy in result.policies:
+        for total in policy.personas:
+            breakdown.setdefault(total.persona, {})[policy.name] = {
+                "reward": total.total_reward,
+                "n": total.n_pulls,
+            }
+    return {
+        "format": FORMAT,
+        "run_id": str(run.pk),
+        "name": run.name,
+        "started_at": _timestamp(run.job.started_at),
+        "finished_at": _timestamp(run.job.finished_at),
+        "judge_mode": "rule",
+        "config": {
+            **config.model_dump(exclude={"policies", "scenario"}),
+            "policies": config.policy_names,
+            "scenario": config.scenario.name,
+            "use_llm": False,
+        },
+        "summary": {
+            policy.name: _summary(policy, cumulative)
+            for policy, cumulative in zip(result.policies, cumulative_rewards, strict=True)
+        },
+        "winner": result.winner,
+        "verdict": {
+            "baseline": verdict.baseline,
+            "sentence": verdict.sentence,
+            "advice": verdict.advice,
+            "level": verdict.level,
+            "comparisons": {each.challenger: _comparison(each) for each in verdict.comparisons},
+        },
+        "persona_breakdown": breakdown,
+    }
+
+
+def _summary(policy: PolicySummary, cumulative_rewards: Floats) -> dict[str, Any]:
+    actions = dict.fromkeys((action.label for action in reversed(Action)), 0)
+    for band, count in enumerate(policy.band_counts):
+        actions[Action.of_band(band).label] += count
+    fields = {"total_reward", "mean_reward", "n_pulls", "failures", "regret", "gap_closed"}
+    return {
+        **policy.model_dump(include=fields),
+        "action_counts": actions,
+        "cumulative_rewards": cumulative_rewards.round(9).tolist(),
+    }
+
+
+def _comparison(comparison: Comparison) -> dict[str, Any]:
+    fields = {"outcome", "difference", "interval", "p_value", "users_needed", "users", "affected_users"}
+    return {
+        **comparison.model_dump(mode="json", include=fields),
+        "harmed_personas": comparison.harmed_personas,
+    }
+
+
+def _timestamp(moment: datetime | None) -> str | None:
+    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ") if moment else None

@@ -1,0 +1,55 @@
+"""Reading what a run stored. Large records come one at a time, so memory does not grow with the run."""
+
+import operator
+from collections.abc import Iterator
+from functools import reduce
+
+from simulations.records.events import Events
+from simulations.records.result import Result
+from simulations.records.totals import Tally
+from simulations.runs.models import EventBatch, Run, StoredResult
+from simulations.stats.summary import summarise
+
+# Enough to draw steady curves, at a cost that does not grow as the run goes on.
+_PROVISIONAL_SHARDS = 12
+
+
+class EventsGone(Exception):
+    """A run's events were asked for, and are not stored."""
+
+
+def result_of(run: Run) -> Result | None:
+    stored = StoredResult.objects.defer("tally").filter(run=run).first()
+    return stored.result if stored else None
+
+
+def tally_of(run: Run) -> Tally:
+    """The sums of a finished run."""
+    return Tally.from_bytes(StoredResult.objects.values_list("tally", flat=True).get(run=run))
+
+
+def add_up_shards(run: Run, limit: int | None = None) -> Tally | None:
+    """Always in the shards' order, so that rounding does not depend on which finished first."""
+    stored = run.shards.order_by("index").values_list("tally", flat=True)[:limit]
+    tallies = map(Tally.from_bytes, stored.iterator(chunk_size=_PROVISIONAL_SHARDS))
+    first = next(tallies, None)
+    return reduce(operator.add, tallies, first) if first else None
+
+
+def provisional_result(run: Run) -> Result | None:
+    """The result for the first users to finish. Its curves are for watching; its verdict is not for use."""
+    tally = add_up_shards(run, _PROVISIONAL_SHARDS)
+    return summarise(run.config, tally) if tally else None
+
+
+def events_of_shard(run: Run, index: int) -> Events:
+    batch = EventBatch.objects.filter(shard__run=run, shard__index=index).first()
+    if batch is None:
+        raise EventsGone(f"The events of run {run.pk} are not stored.")
+    return Events.from_parquet(batch.parquet, len(run.shard_users(index)))
+
+
+def event_batches(run: Run) -> Iterator[tuple[range, Events]]:
+    """Each shard's users and their events, in order."""
+    for index in range(run.job.n_steps):
+        yield run.shard_users(index), events_of_shard(run, index)

@@ -1,0 +1,33 @@
+"""How a run's users are cut into shards. It depends on the config alone, and changes no event."""
+
+from simulations.records.config import RunConfig
+
+# Enough users to hide numpy's cost per call, and few enough for a round's arrays to stay in cache.
+_FEWEST_WORTH_SPLITTING, _MOST_USERS = 250, 4000
+_SHARDS_WANTED = 8
+# These bound a shard's memory and the size of its event batch.
+_MOST_DECISIONS, _MOST_CANDIDATES, _MOST_FEATURE_VALUES = 1_000_000, 4_000_000, 2_000_000
+# Multiplications that take about two seconds.
+_MOST_WORK = 4_000_000_000
+
+
+def users_per_shard(config: RunConfig) -> int:
+    features = [len(policy.feature_names) for policy in config.policies]
+    candidates = config.n_rounds * config.tasks_per_round
+    size = min(
+        _MOST_USERS,
+        max(_FEWEST_WORTH_SPLITTING, _divide_up(config.n_users, _SHARDS_WANTED)),
+        _MOST_DECISIONS // (config.n_rounds * len(config.policies)),
+        _MOST_CANDIDATES // candidates,
+        _MOST_FEATURE_VALUES // (config.tasks_per_round * max(*features, 1)),
+        _MOST_WORK // (candidates * sum(n * n + 25 for n in features)),
+    )
+    return _divide_up(config.n_users, _divide_up(config.n_users, max(size, 1)))
+
+
+def count_shards(config: RunConfig) -> int:
+    return _divide_up(config.n_users, users_per_shard(config))
+
+
+def _divide_up(whole: int, parts: int) -> int:
+    return -(-whole // parts)
