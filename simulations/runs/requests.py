@@ -73,7 +73,7 @@ def _check_size(config: RunConfig) -> None:
         raise InvalidInput(
             {
                 "n_users": f"Users × rounds × policies makes {config.n_decisions:,} decisions; "
-                f"the limit is {MAX_DECISIONS:,}. These rounds and policies allow {most_users(config):,} users."
+                f"the limit is {MAX_DECISIONS:,}, which allows {most_users(config):,} users here."
             }
         )
 
