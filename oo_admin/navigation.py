@@ -16,7 +16,11 @@ class Item:
 
 
 SIDEBAR: dict[str, list[Item]] = {
-    "Compare": [],
+    "Compare": [
+        Item("Home", "home", "home"),
+        Item("New run", "runs:new", "plus"),
+        Item("Runs", "runs:list", "list"),
+    ],
 }
 
 

@@ -10,6 +10,7 @@ from django.utils.html import format_html, json_script
 
 from oo_common import charts, figures
 from oo_common.glossary import GLOSSARY
+from oo_common.web import ONCE_FIELD
 
 register = template.Library()
 
@@ -48,6 +49,12 @@ def term(text: str, key: str = "") -> str:
         text=text,
         meaning=GLOSSARY[key or text.lower()],
     )
+
+
+@register.simple_tag
+def once() -> str:
+    """A hidden token that lets `submission_key` tell a form posted twice from a new one."""
+    return format_html('<input type="hidden" name="{}" value="{}">', ONCE_FIELD, uuid4().hex)
 
 
 @register.filter

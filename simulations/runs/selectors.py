@@ -11,7 +11,7 @@ from simulations.runs.models import EventBatch, Run, StoredResult
 from simulations.stats.summary import summarise
 
 # Enough to draw steady curves, at a cost that does not grow as the run goes on.
-_PROVISIONAL_SHARDS = 12
+PROVISIONAL_SHARDS = 12
 
 
 class EventsGone(Exception):
@@ -31,15 +31,19 @@ def tally_of(run: Run) -> Tally:
 def add_up_shards(run: Run, limit: int | None = None) -> Tally | None:
     """Always in the shards' order, so that rounding does not depend on which finished first."""
     stored = run.shards.order_by("index").values_list("tally", flat=True)[:limit]
-    tallies = map(Tally.from_bytes, stored.iterator(chunk_size=_PROVISIONAL_SHARDS))
+    tallies = map(Tally.from_bytes, stored.iterator(chunk_size=PROVISIONAL_SHARDS))
     first = next(tallies, None)
     return reduce(operator.add, tallies, first) if first else None
 
 
 def provisional_result(run: Run) -> Result | None:
     """The result for the first users to finish. Its curves are for watching; its verdict is not for use."""
-    tally = add_up_shards(run, _PROVISIONAL_SHARDS)
+    tally = add_up_shards(run, PROVISIONAL_SHARDS)
     return summarise(run.config, tally) if tally else None
+
+
+def has_events(run: Run) -> bool:
+    return EventBatch.objects.filter(shard__run=run).count() == run.job.n_steps
 
 
 def events_of_shard(run: Run, index: int) -> Events:

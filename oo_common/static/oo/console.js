@@ -55,14 +55,14 @@
   });
 
   on("beforetoggle", ({ target }) => {
-    if (!target.matches(".term-meaning")) return;
-    const term = target.previousElementSibling.getBoundingClientRect();
-    const below = term.bottom < innerHeight - 120;
-    target.style.left = `${Math.max(8, Math.min(term.left, innerWidth - 328))}px`;
-    target.style.top = below ? `${term.bottom + 6}px` : "auto";
-    target.style.bottom = below ? "auto" : `${innerHeight - term.top + 6}px`;
+    if (!target.matches(".term-meaning, .menu")) return;
+    const button = target.previousElementSibling.getBoundingClientRect();
+    const below = button.bottom < innerHeight - 120;
+    target.style.left = `${Math.max(8, Math.min(button.left, innerWidth - 328))}px`;
+    target.style.top = below ? `${button.bottom + 6}px` : "auto";
+    target.style.bottom = below ? "auto" : `${innerHeight - button.top + 6}px`;
   }, true);
-  on("scroll", () => document.querySelector(".term-meaning:popover-open")?.hidePopover(), true);
+  on("scroll", () => document.querySelector(":popover-open")?.hidePopover(), true);
 
   const localTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
   function showLocalTimes() {
@@ -73,6 +73,7 @@
   on("DOMContentLoaded", showLocalTimes);
   on("htmx:afterSwap", showLocalTimes);
 
+  on("oo:reload", () => location.reload());
   // A live page that has stopped updating must not pass for a current one.
   on("htmx:afterRequest", ({ detail }) => {
     const notice = document.querySelector(".offline");

@@ -1,0 +1,62 @@
+"""A result's figures. A policy's colour is its place in the run."""
+
+from dataclasses import dataclass
+
+from oo_common.charts import Estimate, Figure, Line, forest_plot, line_chart
+from simulations.records.result import PolicySummary, Result
+
+
+@dataclass(frozen=True)
+class CurveChart:
+    title: str
+    explanation: str
+    figure: Figure
+
+
+# The curve's name in the result, its title, its axis and what it shows.
+_CURVES = (
+    ("reward", "Reward per round", "Reward per tip", "A curve that climbs is a policy that learns."),
+    ("cumulative_reward", "Cumulative reward", "Reward per user", "What a user has earned so far."),
+    (
+        "cumulative_regret",
+        "Regret",
+        "Regret per user",
+        "Expected reward lost so far by not picking the best tip. Lower is better.",
+    ),
+)
+
+
+def curve_charts(result: Result) -> list[CurveChart]:
+    charts = []
+    for name, title, y_title, explanation in _CURVES:
+        lines = [
+            Line(
+                _label(policy),
+                series,
+                result.curve_rounds,
+                curve.mean,
+                curve.low,
+                curve.high,
+                policy.is_reference,
+            )
+            for series, policy in enumerate(result.policies)
+            if (curve := policy.curves.get(name))
+        ]
+        if lines:
+            charts.append(CurveChart(title, explanation, line_chart(lines, x_title="Round", y_title=y_title)))
+    return charts
+
+
+def difference_chart(result: Result, min_effect: float) -> Figure | None:
+    estimates = [
+        Estimate(_label(result.policies[series]), series, comparison.difference, *(comparison.interval or ()))
+        for series, comparison in enumerate(result.verdict.comparisons, start=1)
+        if comparison.difference is not None
+    ]
+    if not estimates:
+        return None
+    return forest_plot(estimates, x_title="← worse · reward per tip · better →", band=min_effect)
+
+
+def _label(policy: PolicySummary) -> str:
+    return f"{policy.name} (reference)" if policy.is_reference else policy.name

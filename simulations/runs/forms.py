@@ -1,0 +1,128 @@
+"""Forms only parse: `requests` decides what is allowed."""
+
+import secrets
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+from django.utils.html import format_html
+from django.utils.http import urlencode
+
+from oo_common.errors import InvalidInput
+from simulations.records.config import RunConfig
+from simulations.runs import requests
+from simulations.runs.choices import available_policies, available_scenarios
+from simulations.runs.presets import BASELINE, STANDARD
+
+_DEFAULTS = requests.RunRequest()
+_NUMBERS = ("n_users", "n_rounds", "tasks_per_round", "seed", "min_effect")
+# Few enough digits to read out.
+_NEW_SEEDS = 1_000_000
+
+
+def _described(name: str, description: str) -> tuple[str, str]:
+    return name, format_html('{}<span class="aside">{}</span>', name, description)
+
+
+def _baselines() -> list[tuple[str, str]]:
+    return [(name, name) for name in available_policies()]
+
+
+def _challengers() -> list[tuple[str, str]]:
+    return [_described(name, policy.description) for name, policy in available_policies().items()]
+
+
+def _scenarios() -> list[tuple[str, str]]:
+    return [_described(name, scenario.description) for name, scenario in available_scenarios().items()]
+
+
+class RunForm(forms.Form):
+    """Once it is valid, `config` is the run to start."""
+
+    config: RunConfig
+
+    baseline = forms.ChoiceField(
+        choices=_baselines,
+        initial=BASELINE,
+        help_text="What you serve today. Every challenger is compared with it.",
+    )
+    challengers = forms.MultipleChoiceField(
+        choices=_challengers,
+        initial=["linucb-v1"],
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text=f"Up to {requests.MAX_POLICIES - 1}. Tick the baseline too, and a copy of it takes part "
+        "with its own exploration: a way to see what chance alone does.",
+    )
+    scenario = forms.ChoiceField(choices=_scenarios, initial=_DEFAULTS.scenario, widget=forms.RadioSelect)
+    n_users = forms.IntegerField(
+        label="Users", initial=STANDARD.n_users, help_text=f"1 to {requests.MAX_USERS:,}."
+    )
+    n_rounds = forms.IntegerField(
+        label="Rounds", initial=STANDARD.n_rounds, help_text=f"Tips per user, 1 to {requests.MAX_ROUNDS:,}."
+    )
+    tasks_per_round = forms.IntegerField(
+        initial=_DEFAULTS.tasks_per_round, help_text=f"To pick from, 1 to {requests.MAX_TASKS_PER_ROUND}."
+    )
+    seed = forms.IntegerField(initial=_DEFAULTS.seed, help_text="The same seed gives the same world.")
+    min_effect = forms.FloatField(
+        label="Smallest effect worth having",
+        initial=_DEFAULTS.min_effect,
+        help_text="In reward per tip. Policies that surely differ by less are called equivalent.",
+    )
+    name = forms.CharField(
+        max_length=200, required=False, help_text="Optional. Without one, the run is named for its policies."
+    )
+
+    @classmethod
+    def prefilled(cls, query: QueryDict) -> "RunForm":
+        initial: dict[str, Any] = {name: query[name] for name in cls.base_fields if name in query}
+        if "challengers" in query:
+            initial["challengers"] = query.getlist("challengers")
+        return cls(initial=initial)
+
+    def clean(self) -> None:
+        data = self.cleaned_data
+        fields = {name: data[name] for name in (*_NUMBERS, "scenario") if name in data}
+        if baseline := data.get("baseline"):
+            challengers = [
+                f"{name}@copy" if name == baseline else name for name in data.get("challengers", ())
+            ]
+            fields["policies"] = [baseline, *challengers]
+        try:
+            self.config = requests.freeze(fields)
+        except InvalidInput as refusal:
+            for field, problem in refusal.problems.items():
+                name = "challengers" if field == "policies" else field
+                self.add_error(name if name in self.fields else None, problem)
+
+
+def prefill_query(config: RunConfig) -> str:
+    """The query string that fills `RunForm` with these settings."""
+    baseline, *challengers = (name.partition("@")[0] for name in config.policy_names)
+    settings = {"baseline": baseline, "challengers": challengers or "", "scenario": config.scenario.name}
+    return urlencode(settings | config.model_dump(include=set(_NUMBERS)), doseq=True)
+
+
+class RepeatForm(forms.Form):
+    """Once it is valid, `config` is the run to start."""
+
+    config: RunConfig
+
+    new_seed = forms.BooleanField(required=False)
+    n_users = forms.IntegerField(required=False, error_messages={"invalid": "Users must be a whole number."})
+
+    def __init__(self, data: QueryDict, earlier: RunConfig) -> None:
+        super().__init__(data)
+        self.earlier = earlier
+
+    def clean(self) -> None:
+        seed, n_users = self.earlier.seed, self.cleaned_data.get("n_users")
+        if self.cleaned_data["new_seed"]:
+            seed = (seed + 1 + secrets.randbelow(_NEW_SEEDS - 1)) % _NEW_SEEDS
+        try:
+            self.config = requests.repeat(
+                self.earlier, seed, self.earlier.n_users if n_users is None else n_users
+            )
+        except InvalidInput as refusal:
+            self.add_error(None, str(refusal))

@@ -1,0 +1,96 @@
+"""What the templates in `runs/sections/` show, worked out from a config and its result alone."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from oo_common.charts import Figure
+from policies.algorithms.rewards import Action
+from simulations.records.config import RunConfig
+from simulations.records.result import Comparison, PersonaEffect, PersonaTotal, PolicySummary, Result
+from simulations.runs.charts import CurveChart, curve_charts, difference_chart
+
+# Below this, users can all agree by luck.
+_FEW_USERS = 30
+
+
+@dataclass(frozen=True)
+class Count:
+    n: int
+    share: float | None
+
+
+@dataclass(frozen=True)
+class PolicyRow:
+    series: int
+    policy: PolicySummary
+    comparison: Comparison | None  # None for the baseline
+
+    @property
+    def action_counts(self) -> list[Count]:
+        """Each reward band, then all the bands of done together."""
+        bands, n_pulls = self.policy.band_counts, self.policy.n_pulls
+        return [Count(n, n / n_pulls if n_pulls else None) for n in (*bands, sum(bands[Action.DONE :]))]
+
+    def effect_on(self, persona: str) -> PersonaEffect | None:
+        effects = self.comparison.personas if self.comparison else ()
+        return next((effect for effect in effects if effect.persona == persona), None)
+
+
+@dataclass(frozen=True)
+class PersonaRow:
+    name: str
+    users: int
+    cells: list[tuple[PersonaTotal, PersonaEffect | None]]  # [policy]
+
+
+@dataclass(frozen=True)
+class Sections:
+    config: RunConfig
+    result: Result
+
+    @cached_property
+    def policies(self) -> list[PolicyRow]:
+        pairs = zip(self.result.policies, (None, *self.result.verdict.comparisons), strict=True)
+        return [PolicyRow(series, policy, comparison) for series, (policy, comparison) in enumerate(pairs)]
+
+    @cached_property
+    def personas(self) -> list[PersonaRow]:
+        return [
+            PersonaRow(
+                total.persona,
+                total.users,
+                [(row.policy.personas[index], row.effect_on(total.persona)) for row in self.policies],
+            )
+            for index, total in enumerate(self.result.policies[0].personas)
+        ]
+
+    @cached_property
+    def differences(self) -> Figure | None:
+        return difference_chart(self.result, self.config.min_effect)
+
+    @cached_property
+    def curves(self) -> list[CurveChart]:
+        return curve_charts(self.result)
+
+    @property
+    def bands(self) -> list[tuple[str, float]]:
+        """Each reward band's label and reward."""
+        rewards = self.config.scenario.rewards
+        return list(zip(rewards.labels, rewards.values.tolist(), strict=True))
+
+    @property
+    def level(self) -> str:
+        return f"{100 * self.result.verdict.level:.4g}%"
+
+    @property
+    def has_failures(self) -> bool:
+        return any(policy.failures for policy in self.result.policies)
+
+    @property
+    def without_spread(self) -> list[str]:
+        """The challengers whose difference was the same for every user."""
+        return [each.challenger for each in self.result.verdict.comparisons if each.standard_error == 0]
+
+    @property
+    def has_few_users(self) -> bool:
+        return self.result.n_users < _FEW_USERS

@@ -1,0 +1,65 @@
+"""The list of runs: its columns and filters."""
+
+import re
+
+import django_filters
+import django_tables2
+from django import forms
+from django.db.models import QuerySet
+
+from oo_common.lists import NUMBER, SearchFilterSet
+from oo_common.templatetags.console import number, when
+from simulations.jobs.models import Status
+from simulations.records.result import Outcome
+from simulations.runs.choices import available_policies, available_scenarios
+from simulations.runs.models import Run
+
+
+def listed_runs() -> QuerySet[Run]:
+    """Newest first, without their configs."""
+    return (
+        Run.objects.select_related("job__created_by")
+        .defer("frozen_config")
+        .order_by("-job__created_at", "-pk")
+    )
+
+
+class RunTable(django_tables2.Table):  # type: ignore[misc]
+    name = django_tables2.TemplateColumn(
+        template_name="runs/name_cell.html", verbose_name="Run", order_by=("name", "policy_names")
+    )
+    outcome = django_tables2.TemplateColumn(
+        "{% load runs %}{% run_state record %}", verbose_name="Verdict", order_by=("job__status", "outcome")
+    )
+    scenario_name = django_tables2.Column("Scenario")
+    n_users = django_tables2.Column("Users", attrs=NUMBER)
+    n_rounds = django_tables2.Column("Rounds", attrs=NUMBER)
+    by = django_tables2.Column("By", accessor="job__created_by__username")
+    started = django_tables2.Column("Started", accessor="job__created_at")
+
+    render_n_users = render_n_rounds = staticmethod(number)
+
+    def render_started(self, record: Run) -> str:
+        return when(record.job.created_at)
+
+
+class RunFilters(SearchFilterSet):
+    search_fields = ("name", "policy_names", "scenario_name", "job__created_by__username")
+
+    status = django_filters.ChoiceFilter("job__status", label="Status", choices=Status.choices)
+    outcome = django_filters.ChoiceFilter(
+        label="Verdict", choices=[(each.value, each.title()) for each in Outcome]
+    )
+    scenario = django_filters.ChoiceFilter(
+        "scenario_name", label="Scenario", choices=lambda: [(name, name) for name in available_scenarios()]
+    )
+    policy = django_filters.ChoiceFilter(
+        label="Policy", method="with_policy", choices=lambda: [(name, name) for name in available_policies()]
+    )
+    mine = django_filters.BooleanFilter(label="Only mine", method="started_by_me", widget=forms.CheckboxInput)
+
+    def with_policy(self, runs: QuerySet[Run], name: str, policy: str) -> QuerySet[Run]:
+        return runs.filter(policy_names__regex=rf"(^| ){re.escape(policy)}(@| |$)")
+
+    def started_by_me(self, runs: QuerySet[Run], name: str, ticked: bool) -> QuerySet[Run]:
+        return runs.filter(job__created_by=self.request.user) if ticked else runs

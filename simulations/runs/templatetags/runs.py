@@ -1,0 +1,50 @@
+"""`{% load runs %}`: verdicts as they look everywhere, and the home page's panels."""
+
+from typing import Any
+
+from django import template
+
+from simulations.jobs.models import ACTIVE, Status
+from simulations.records.result import Outcome
+from simulations.runs.models import Run
+from simulations.runs.tables import listed_runs
+
+register = template.Library()
+
+# Tone and icon.
+_LOOKS: dict[str | None, tuple[str, str]] = {
+    Outcome.BETTER: ("good", "trending-up"),
+    Outcome.WORSE: ("bad", "trending-down"),
+    Outcome.EQUIVALENT: ("info", "equal"),
+    Outcome.INCONCLUSIVE: ("unsure", "help"),
+    Outcome.INVALID: ("bad", "alert"),
+}
+_NO_VERDICT = ("plain", "info")
+_RUNS_IN_A_PANEL = 5
+
+
+@register.filter
+def tone(outcome: str | None) -> str:
+    return _LOOKS.get(outcome, _NO_VERDICT)[0]
+
+
+@register.inclusion_tag("runs/outcome.html")
+def outcome_pill(outcome: str | None) -> dict[str, Any]:
+    return {"outcome": outcome, "icon_name": _LOOKS.get(outcome, _NO_VERDICT)[1]}
+
+
+@register.inclusion_tag("runs/state.html")
+def run_state(run: Run) -> dict[str, Any]:
+    """The verdict's outcome, or the status until there is one."""
+    return {"run": run}
+
+
+@register.inclusion_tag("runs/home_panels.html")
+def run_panels() -> dict[str, Any]:
+    active = listed_runs().filter(job__status__in=ACTIVE)
+    ended = listed_runs().filter(job__status__in=[Status.DONE, Status.FAILED]).order_by("-job__finished_at")
+    return {
+        "active": active[:_RUNS_IN_A_PANEL],
+        "more_active": max(active.count() - _RUNS_IN_A_PANEL, 0),
+        "ended": ended[:_RUNS_IN_A_PANEL],
+    }

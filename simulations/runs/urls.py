@@ -1,0 +1,14 @@
+from django.urls import path
+
+from simulations.runs.views import detail, download, listing, starting
+
+app_name = "runs"
+urlpatterns = [
+    path("", listing.RunList.as_view(), name="list"),
+    path("new/", starting.new, name="new"),
+    path("example/", starting.example, name="example"),
+    path("<uuid:pk>/", detail.detail, name="detail"),
+    path("<uuid:pk>/provisional/", detail.provisional, name="provisional"),
+    path("<uuid:pk>/again/", starting.again, name="again"),
+    path("<uuid:pk>/result.json", download.result_file, name="download"),
+]

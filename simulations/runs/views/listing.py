@@ -1,0 +1,14 @@
+from oo_common.lists import ListPage
+from simulations.runs.tables import RunFilters, RunTable, listed_runs
+
+
+class RunList(ListPage):
+    queryset = listed_runs()
+    table_class = RunTable
+    filterset_class = RunFilters
+    title = "Runs"
+    icon = "flask"
+    empty_title = "No runs yet"
+    empty_text = "A run shows several policies the same simulated users, and says which does better."
+    create_url = "runs:new"
+    create_label = "New run"
