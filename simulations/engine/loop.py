@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from policies.algorithms.arrays import Floats, Ints, at
+from policies.algorithms.arrays import Bools, Floats, Ints, at
 from policies.algorithms.interface import Policy
 from policies.algorithms.picking import pick_evenly
 from simulations.engine.draws import Draws
@@ -85,17 +85,16 @@ class Simulation:
         picked = self.events.position[:, scene.round] != MISSING
         position = self.events.position[:, scene.round] * picked
         self._measure_regret(scene, position)
-        self._learn(scene, position, self.judge.react(scene, position, picked))
+        self._learn(scene, position, picked, self.judge.react(scene, position, picked))
         self.rounds_done = scene.round + 1
 
-    def _learn(self, scene: Scene, position: Ints, reactions: Reactions) -> None:
+    def _learn(self, scene: Scene, position: Ints, picked: Bools, reactions: Reactions) -> None:
         bands = self.world.scenario.rewards.bands(reactions.action, reactions.dwell_ms)
         rewards = self._reward_of_band.take(bands, mode="clip")
         for index, policy in enumerate(self.policies):
-            ok = policy.learn(
-                self.states[index], scene.situation, position[index], rewards[index], reactions.ok[index]
-            )
-            bands[index, ~ok] = MISSING
+            judged = picked[index] & reactions.ok[index]
+            ok = policy.learn(self.states[index], scene.situation, position[index], rewards[index], judged)
+            bands[index, ~(judged & ok)] = MISSING
         self.events.band[:, scene.round] = bands
         self.events.dwell_ms[:, scene.round] = reactions.dwell_ms
 

@@ -1,5 +1,7 @@
 """A finished run's result, on a terminal and in a file."""
 
+import signal
+import sys
 from pathlib import Path
 
 from rich import box
@@ -24,6 +26,9 @@ def deliver(run: Run, out: Path | None, with_events: bool) -> Result:
             write_whole(out, result_json(run, result, with_events))
         except EventsGone as error:
             raise BadInput(f"{error} Add --no-events to get the rest.") from error
+        except KeyboardInterrupt:
+            print(f"Stopped. The run is stored: oo-admin result {run.pk} --out FILE", file=sys.stderr)
+            raise SystemExit(128 + signal.SIGINT) from None
 
     console = Console(markup=False, highlight=False, emoji=False)
     if not console.is_terminal:

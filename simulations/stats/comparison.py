@@ -10,7 +10,7 @@ from simulations.records.config import RunConfig
 from simulations.records.result import Comparison, Difference, Interval, Outcome, PersonaEffect
 from simulations.records.totals import Tally
 from simulations.stats.estimate import Estimate
-from simulations.stats.power import users_to_detect
+from simulations.stats.power import POWER, users_to_detect
 
 ALPHA = 0.05
 MAX_AFFECTED_SHARE = 0.01
@@ -83,11 +83,13 @@ def compare(config: RunConfig, tally: Tally, policy: int) -> Comparison:
 
 def _users_to_settle(estimate: Estimate, min_effect: float, level: float) -> int | None:
     """If the observed difference is the true one: users to show that it is real, or that it is small."""
-    distance = max(abs(estimate.mean), min_effect - abs(estimate.mean))
-    if not estimate.standard_error or distance < _NEGLIGIBLE:
+    if not estimate.standard_error:
         return None
     deviation = estimate.standard_error * math.sqrt(estimate.n)
-    return max(users_to_detect(distance, deviation, level), estimate.n + 1)
+    # An interval can miss equivalence at either end, so each end gets half of the risk.
+    ways = ((abs(estimate.mean), POWER), (min_effect - abs(estimate.mean), (1 + POWER) / 2))
+    needed = [users_to_detect(gap, deviation, level, power) for gap, power in ways if gap >= _NEGLIGIBLE]
+    return max(min(needed), estimate.n + 1) if needed else None
 
 
 def _persona_effects(config: RunConfig, tally: Tally, policy: int) -> tuple[PersonaEffect, ...]:

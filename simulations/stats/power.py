@@ -7,16 +7,17 @@ from scipy.special import ndtri, stdtrit
 from simulations.stats.estimate import t_quantile
 
 POWER = 0.8
+_MANY = 1_000_000
 
 
-def users_to_detect(difference: float, deviation: float, level: float) -> int:
-    """Users at which a true `difference` has an interval clear of zero four times in five.
+def users_to_detect(difference: float, deviation: float, level: float, power: float = POWER) -> int:
+    """Users at which a true `difference` has an interval clear of zero with probability `power`.
 
     `deviation` is the standard deviation of per-user differences.
     """
     ratio = deviation / difference
-    n = max(2, math.ceil((ratio * (ndtri((1 + level) / 2) + ndtri(POWER))) ** 2))
-    # The normal answer is a few users short of the t interval's.
-    while n < (ratio * (t_quantile(level, n - 1) + stdtrit(n - 1, POWER))) ** 2:
+    n = max(2, math.ceil((ratio * (ndtri((1 + level) / 2) + ndtri(power))) ** 2))
+    # The normal answer is a few users short of the t interval's, which matters only while it is small.
+    while n < _MANY and n < (ratio * (t_quantile(level, n - 1) + stdtrit(n - 1, power))) ** 2:
         n += 1
     return n

@@ -1,8 +1,9 @@
 """The comparisons in one plain sentence, and what to do next."""
 
-import math
 from collections.abc import Sequence
 
+from oo_common.figures import number, signed
+from policies.algorithms.catalog import PolicySpec
 from simulations.records.config import RunConfig
 from simulations.records.result import Comparison, Outcome, Verdict
 from simulations.records.totals import Tally
@@ -25,8 +26,9 @@ def reach_verdict(config: RunConfig, tally: Tally) -> Verdict:
     comparisons = tuple(compare(config, tally, policy) for policy in range(1, len(config.policies)))
     everyone, complete = int(tally.users.sum()), int(tally.own_users[0].sum())
     baseline_failed = too_many_affected(complete, everyone)
+    # A reference is left out of the sentence, unless its failures are why the run is invalid.
     contenders = sorted(
-        (comparison for comparison in comparisons if not comparison.is_reference),
+        (each for each in comparisons if not each.is_reference or each.outcome is Outcome.INVALID),
         key=lambda comparison: (_PRECEDENCE.index(comparison.outcome), -(comparison.difference or 0)),
     )
 
@@ -44,7 +46,7 @@ def reach_verdict(config: RunConfig, tally: Tally) -> Verdict:
         advice = "Run it beside another policy to get a verdict."
     else:
         clauses = [_lead_clause(lead, baseline, config.min_effect), *_other_clauses(contenders[1:])]
-        sentence, advice = "; ".join(clauses) + ".", _advice(lead, baseline)
+        sentence, advice = "; ".join(clauses) + ".", _advice(lead, config.policies[0])
     return Verdict(
         baseline=baseline,
         level=corrected_level(len(comparisons)),
@@ -70,7 +72,7 @@ def _lead_clause(lead: Comparison, baseline: str, min_effect: float) -> str:
     if lead.outcome is Outcome.INCONCLUSIVE:
         return (
             f"This run cannot tell whether {name} is better than {baseline}: the difference could be "
-            f"anywhere from {_figure(low, '+')} to {_figure(high, '+')} reward per tip"
+            f"anywhere from {signed(low)} to {signed(high)} reward per tip"
         )
     if lead.outcome is Outcome.EQUIVALENT:
         if low == high == 0:
@@ -79,8 +81,8 @@ def _lead_clause(lead: Comparison, baseline: str, min_effect: float) -> str:
         return same + _harm(lead)
     nearest, farthest = sorted(map(abs, lead.interval))
     clause = (
-        f"{name} is {lead.outcome} than {baseline} by {_figure(abs(lead.difference))} reward per tip "
-        f"(between {_figure(nearest)} and {_figure(farthest)})"
+        f"{name} is {lead.outcome} than {baseline} by {number(abs(lead.difference))} reward per tip "
+        f"(between {number(nearest)} and {number(farthest)})"
     )
     return clause + (_harm(lead) if lead.outcome is Outcome.BETTER else "")
 
@@ -103,9 +105,11 @@ def _harm(comparison: Comparison) -> str:
     return f", but it harms the persona{'s' * (len(harmed) > 1)} {_listed([f'“{name}”' for name in harmed])}"
 
 
-def _advice(lead: Comparison, baseline: str) -> str:
+def _advice(lead: Comparison, baseline: PolicySpec) -> str:
     if lead.outcome is Outcome.INVALID:
         return _FIX_FAILURES
+    if baseline.is_reference:
+        return f"{baseline.name} cannot be shipped. To decide, make the policy that you serve the baseline."
     if lead.outcome is Outcome.BETTER:
         if lead.harmed_personas:
             return f"Look at who is hurt before you ship {lead.challenger}."
@@ -115,14 +119,8 @@ def _advice(lead: Comparison, baseline: str) -> str:
             return f"About {lead.users_needed:,} users should settle it, if the difference holds."
         return "Run again with more users."
     if lead.outcome is Outcome.EQUIVALENT:
-        return f"Keep {baseline}, unless {lead.challenger} is simpler or cheaper to run."
-    return f"Keep {baseline}."
-
-
-def _figure(value: float, sign: str = "") -> str:
-    """Three decimals, or as many as it takes for a small figure not to read as zero."""
-    decimals = min(max(3, -math.floor(math.log10(abs(value)))), 8) if value else 3
-    return f"{value:{sign}.{decimals}f}".replace("-", "−")
+        return f"Keep {baseline.name}, unless {lead.challenger} is simpler or cheaper to run."
+    return f"Keep {baseline.name}."
 
 
 def _listed(names: Sequence[str]) -> str:
