@@ -1,0 +1,43 @@
+from math import cos, pi, sin
+
+import numpy as np
+import pytest
+
+from policies.algorithms.catalog import BUILT_IN
+from policies.algorithms.features import FEATURE_SETS
+from policies.algorithms.situation import Situation
+
+SITUATION = Situation(
+    hour=np.array([9]),
+    weekday=np.array([2]),
+    priority=np.array([[3], [4], [1]]),
+    overdue=np.array([[True], [False], [False]]),
+    age_days=np.array([[7.5], [45.0], [0.0]]),
+)
+HOUR = {"hour sin": sin(2 * pi * 9 / 24), "hour cos": cos(2 * pi * 9 / 24)}
+WEEKDAY = {"weekday sin": sin(2 * pi * 2 / 7), "weekday cos": cos(2 * pi * 2 / 7)}
+TASKS = [
+    {"overdue": 1, "age": 0.25, "priority": 2 / 3},
+    {"overdue": 0, "age": 1, "priority": 1},
+    {"overdue": 0, "age": 0, "priority": 0},
+]
+
+
+@pytest.mark.parametrize("candidate", range(3))
+def test_each_policy_sees_the_features_that_it_is_documented_to(candidate):
+    task, times = TASKS[candidate], HOUR | WEEKDAY
+    products = {f"{time} × {term}": times[time] * task[term] for time in times for term in task}
+    expected = {
+        "linucb-v1": HOUR | task,
+        "egreedy-v1": times | task,
+        "linucb-v2": times | task | {"bias": 1} | products,
+    }
+    for name, features in expected.items():
+        encoded = FEATURE_SETS[BUILT_IN[name].feature_set].encode(SITUATION)[:, candidate, 0]
+        assert dict(zip(BUILT_IN[name].feature_names, encoded, strict=True)) == pytest.approx(features)
+
+
+def test_priority_first_picks_the_most_urgent_task():
+    policy = BUILT_IN["priority-first"].build()
+    choice = policy.choose({}, SITUATION, np.ones((3, 1), bool), lambda n: np.full((n, 1), 0.9))
+    assert (choice.position[0], choice.propensity[0]) == (1, 1)
