@@ -9,7 +9,7 @@ GLOSSARY = {
     "interval": "The range of true values that the data is compatible with. More users make it narrower.",
     "judge": "What says how a user reacts to a tip: done, snooze or dismiss, and after how long.",
     "oracle": "A reference that knows each user’s true preferences. No real policy can.",
-    "p-value": "How often chance alone gives a difference this large, corrected for the number of challengers.",
+    "p-value": "How often chance alone gives a difference this large, times the number of challengers.",
     "persona": "A kind of user, with its own taste in tasks and times.",
     "policy": "A way of picking which task to show.",
     "propensity": "The probability that the policy had of picking this tip.",

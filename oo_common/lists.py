@@ -12,6 +12,12 @@ from django.views.generic import TemplateView
 NUMBER = {"th": {"class": "number"}, "td": {"class": "number"}}
 
 
+class TickFilter(django_filters.Filter):  # type: ignore[misc]
+    """A checkbox. Its `method` is called ticked or not."""
+
+    field_class = forms.BooleanField
+
+
 class SearchFilterSet(django_filters.FilterSet):  # type: ignore[misc]
     """Filters with a search box. Each word must occur in one of `search_fields`."""
 

@@ -7,11 +7,11 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from oo_common.errors import InvalidInput
-from policies.algorithms.catalog import BUILT_IN, PolicySpec
+from policies.algorithms.catalog import PolicySpec
 from simulations.engine import ENGINE_VERSION
 from simulations.records.config import RunConfig
 from simulations.records.scenario import Scenario
-from simulations.scenarios.shipped import shipped_scenarios
+from simulations.runs.choices import available_policies, available_scenarios
 
 MAX_USERS = 1_000_000
 MAX_ROUNDS = 10_000
@@ -84,23 +84,24 @@ def _policies(names: tuple[str, ...]) -> tuple[PolicySpec, ...]:
 
     if not 1 <= len(names) <= MAX_POLICIES:
         raise refuse(f"A run takes 1 to {MAX_POLICIES} policies, not {len(names)}.")
+    available = available_policies()
     specs = []
     for name in names:
         base, is_copy, label = name.partition("@")
-        if base not in BUILT_IN:
-            raise refuse(f"There is no policy named '{base}'. Choose from {', '.join(BUILT_IN)}.")
+        if base not in available:
+            raise refuse(f"There is no policy named '{base}'. Choose from {', '.join(available)}.")
         if is_copy and not _LABEL.fullmatch(label):
             raise refuse(
                 f"The label in '{name}' must be 1 to 40 letters, digits, dots, dashes or underscores."
             )
         if names.count(name) > 1:
             raise refuse(f"'{name}' is given twice. For a second copy, write {base}@LABEL with a new label.")
-        specs.append(BUILT_IN[base].model_copy(update={"name": name}))
+        specs.append(available[base].model_copy(update={"name": name}))
     return tuple(specs)
 
 
 def _scenario(name: str) -> Scenario:
-    scenarios = shipped_scenarios()
+    scenarios = available_scenarios()
     if name not in scenarios:
         raise InvalidInput(
             {"scenario": f"There is no scenario named '{name}'. Choose from {', '.join(scenarios)}."}

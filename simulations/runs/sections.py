@@ -87,6 +87,12 @@ class Sections:
         return any(policy.failures for policy in self.result.policies)
 
     @property
+    def someone_is_harmed(self) -> bool:
+        """By the challenger that the verdict leads with."""
+        verdict = self.result.verdict
+        return any(each.harmed_personas for each in verdict.comparisons if each.challenger == verdict.subject)
+
+    @property
     def without_spread(self) -> list[str]:
         """The challengers whose difference was the same for every user."""
         return [each.challenger for each in self.result.verdict.comparisons if each.standard_error == 0]

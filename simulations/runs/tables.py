@@ -4,10 +4,9 @@ import re
 
 import django_filters
 import django_tables2
-from django import forms
 from django.db.models import QuerySet
 
-from oo_common.lists import NUMBER, SearchFilterSet
+from oo_common.lists import NUMBER, SearchFilterSet, TickFilter
 from oo_common.templatetags.console import number, when
 from simulations.jobs.models import Status
 from simulations.records.result import Outcome
@@ -37,7 +36,10 @@ class RunTable(django_tables2.Table):  # type: ignore[misc]
     by = django_tables2.Column("By", accessor="job__created_by__username")
     started = django_tables2.Column("Started", accessor="job__created_at")
 
-    render_n_users = render_n_rounds = staticmethod(number)
+    def render_n_users(self, value: int) -> str:
+        return number(value)
+
+    render_n_rounds = render_n_users
 
     def render_started(self, record: Run) -> str:
         return when(record.job.created_at)
@@ -56,7 +58,7 @@ class RunFilters(SearchFilterSet):
     policy = django_filters.ChoiceFilter(
         label="Policy", method="with_policy", choices=lambda: [(name, name) for name in available_policies()]
     )
-    mine = django_filters.BooleanFilter(label="Only mine", method="started_by_me", widget=forms.CheckboxInput)
+    mine = TickFilter(label="Only mine", method="started_by_me")
 
     def with_policy(self, runs: QuerySet[Run], name: str, policy: str) -> QuerySet[Run]:
         return runs.filter(policy_names__regex=rf"(^| ){re.escape(policy)}(@| |$)")

@@ -1,6 +1,7 @@
 """Real runs, made in the test's own process. They need the database."""
 
-from simulations.jobs.execution import execute_here
+from simulations.jobs.execution import execute, execute_here
+from simulations.jobs.queue import claim
 from simulations.runs.models import Run
 from simulations.runs.requests import freeze
 from simulations.runs.services import start_run
@@ -11,3 +12,16 @@ def finished_run(*, user=None, name="", **fields):
     run = start_run(freeze(fields), user, name=name, here=True)
     execute_here(run.job)
     return Run.objects.select_related("job").get(pk=run.pk)
+
+
+def unfinished_run(*, shards_done=0, user=None, name="", **fields):
+    """A run that is left to workers, of which there are none."""
+    run = start_run(freeze(fields), user, name=name)
+    do_steps(run, shards_done)
+    return run
+
+
+def do_steps(run, count):
+    for _ in range(count):
+        execute(claim(run.pk))
+    run.job.refresh_from_db()

@@ -11,7 +11,7 @@ from simulations.runs.result_file import result_json
 from simulations.runs.selectors import has_events, result_of
 
 # For telling people the size beforehand.
-BYTES_PER_EVENT = 350
+BYTES_PER_EVENT = 320
 LARGE_FILE = 100 * 2**20
 
 

@@ -1,0 +1,23 @@
+"""Reading a page that Django's test client fetched."""
+
+import html
+import json
+import re
+
+from django.utils.html import strip_tags
+
+
+def words(response):
+    """What a reader sees, on one line."""
+    markup = re.sub(
+        r"<script.*?</script>|<span class=\"term-meaning\".*?</span>", "", response.text, flags=re.S
+    )
+    return " ".join(html.unescape(strip_tags(markup)).split())
+
+
+def charts(response):
+    """Each figure by its description."""
+    found = re.findall(
+        r'class="chart" role="img" aria-label="(.*?)".*?<script.*?>(.*?)</script>', response.text
+    )
+    return {html.unescape(description): json.loads(figure) for description, figure in found}
