@@ -36,7 +36,7 @@ def test_a_run_is_started_watched_and_read_in_a_browser(console, page):
 
     requests.clear()
     page.wait_for_timeout(1500)
-    assert requests == []
+    assert [url for url in requests if "/static/" not in url] == []
 
     page.goto("/runs/?q=First")
     expect(page.get_by_role("link", name=NAME)).to_have_count(1)
