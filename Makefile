@@ -4,7 +4,7 @@ COMPILE := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-ver
 # Unlike pip, uv compiles nothing unless told, and where Python may not cache bytecode every start would pay.
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 
-.PHONY: install run test lint studies drills lock
+.PHONY: install run test test-postgres lint studies drills lock
 
 install: .venv/.dev-installed
 
@@ -14,6 +14,9 @@ run: .venv/.installed
 
 test: install
 	$(BIN)/pytest $(ARGS)
+
+test-postgres: install
+	$(BIN)/python -m tests.on_postgres $(ARGS)
 
 studies: install
 	$(BIN)/pytest -m study $(ARGS)

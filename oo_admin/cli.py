@@ -3,6 +3,7 @@
 import os
 import sys
 
+from oo_admin.environment import BadSetting
 from oo_admin.home import UnusableHome
 
 
@@ -19,6 +20,6 @@ def main() -> None:
 
     try:
         execute_from_command_line(["oo-admin", *sys.argv[1:]])
-    except UnusableHome as error:
-        print(error, file=sys.stderr)
+    except (BadSetting, UnusableHome) as error:
+        print(f"oo-admin: {error}", file=sys.stderr)
         sys.exit(EXIT_BAD_INPUT)

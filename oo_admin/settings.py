@@ -4,6 +4,7 @@ from typing import Any
 
 import environ
 
+from oo_admin import environment
 from oo_admin.home import open_home, secret_key
 from oo_admin.log_filters import explain_refused_host
 
@@ -13,6 +14,21 @@ OO_HOME = open_home()
 SECRET_KEY = env.str("OO_SECRET_KEY", "") or secret_key(OO_HOME)
 DEBUG = False
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("OO_ALLOWED_HOSTS", default=[])]
+
+# Without a closing slash. Empty where the operator has not given one.
+OO_PUBLIC_URL = ""
+if _public := environment.public_url():
+    OO_PUBLIC_URL = _public.geturl()
+    ALLOWED_HOSTS.append(_public.netloc.removesuffix(f":{_public.port}"))
+    CSRF_TRUSTED_ORIGINS = [OO_PUBLIC_URL]
+    if _public.scheme == "https":
+        SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+        SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+        SECURE_SSL_HOST = _public.netloc
+        # Health checks come straight to the web server, not through the proxy.
+        SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
+        SECURE_HSTS_SECONDS = 365 * 24 * 3600
+        SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 INSTALLED_APPS = [
     "oo_admin",
@@ -73,7 +89,8 @@ TEMPLATES = [
 ]
 
 DATABASES: dict[str, dict[str, Any]] = {
-    "default": {
+    "default": environment.postgres_database()
+    or {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": OO_HOME / "oo-admin.sqlite3",
         "OPTIONS": {
@@ -118,10 +135,10 @@ LOGGING = {
 # Background work. The apps reach Celery through this name, so they need not import the root package.
 OO_CELERY_APP = "oo_admin.celery.app"
 # Empty means the embedded broker.
-REDIS_URL = env.str("REDIS_URL", "")
+REDIS_URL = environment.redis_url()
 # What the scheduler calls, and every how many seconds.
 OO_CHORES = {"simulations.jobs.sweeper.sweep": 2.0}
 # The class that does each kind of job.
 OO_JOB_KINDS = {"run": "simulations.runs.work.RunWork"}
 # Seconds after which a step of a job that has not ended counts as hung.
-OO_STEP_DEADLINE = env.int("OO_STEP_DEADLINE", 300)
+OO_STEP_DEADLINE = environment.seconds("OO_STEP_DEADLINE", 300)

@@ -7,14 +7,17 @@ import tempfile
 
 os.environ["OO_HOME"] = tempfile.mkdtemp(prefix="oo-admin-tests-")
 atexit.register(shutil.rmtree, os.environ["OO_HOME"], ignore_errors=True)
-for variable in ("DATABASE_URL", "REDIS_URL"):
+for variable in ("REDIS_URL", "OO_PUBLIC_URL"):
     os.environ.pop(variable, None)
+os.environ["DATABASE_URL"] = os.environ.get("OO_TEST_DATABASE_URL", "")
 
 from oo_admin.settings import *  # noqa: E402, F403
 from oo_admin.settings import DATABASES, OO_HOME, STORAGES  # noqa: E402
 
-# On disk, so that threads contend for it as they do in the product.
-DATABASES["default"]["TEST"] = {"NAME": OO_HOME / "test.sqlite3"}
+# Removed again, so that the programs that tests start do not inherit it.
+if not os.environ.pop("DATABASE_URL"):
+    # On disk, so that threads contend for it as they do in the product.
+    DATABASES["default"]["TEST"] = {"NAME": OO_HOME / "test.sqlite3"}
 # Served from the source folders, so that nothing has to be collected.
 STORAGES["staticfiles"] = {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"}
 WHITENOISE_AUTOREFRESH = True
