@@ -1,10 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
-COMPILE := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
+LOCK_FLAGS := --quiet --universal --python-version 3.11 --no-header --no-annotate
+COMPILE := $(BIN)/uv pip compile pyproject.toml $(LOCK_FLAGS)
 # Unlike pip, uv compiles nothing unless told, and where Python may not cache bytecode every start would pay.
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 
-.PHONY: install run test test-postgres lint studies drills lock
+.PHONY: install run test test-postgres lint studies drills bench lock
 
 install: .venv/.dev-installed
 
@@ -24,6 +25,10 @@ studies: install
 drills: install
 	$(BIN)/pytest -m drill $(ARGS)
 
+# All benchmarks, or some: make bench ARGS="speed storage"
+bench: install .venv/rivals/.installed
+	@$(BIN)/python -m benchmarks $(ARGS)
+
 # The checks load the settings, which would otherwise create the real home.
 lint: export OO_HOME := $(CURDIR)/.venv/lint-home
 lint: install
@@ -36,6 +41,7 @@ lint: install
 lock: | $(BIN)/uv
 	$(COMPILE) -o requirements.txt
 	$(COMPILE) --extra dev -c requirements.txt -o requirements-dev.txt
+	$(BIN)/uv pip compile benchmarks/rivals.in $(LOCK_FLAGS) -o requirements-bench.txt
 
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "oO Admin needs Python 3.11 or newer. Name one with: make PYTHON=python3.11")'
@@ -48,4 +54,10 @@ $(BIN)/uv:
 
 .venv/.dev-installed: requirements-dev.txt .venv/.installed
 	$(INSTALL) -r requirements-dev.txt
+	@touch $@
+
+# The libraries that we are measured against get an environment of their own.
+.venv/rivals/.installed: requirements-bench.txt | $(BIN)/uv
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python $(@D)
+	$(BIN)/uv pip sync --quiet --compile-bytecode --python $(@D)/bin/python $<
 	@touch $@

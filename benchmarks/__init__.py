@@ -1,0 +1,1 @@
+"""`make bench`: speed, memory and storage, measured on real processes in throwaway homes."""

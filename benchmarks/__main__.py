@@ -1,0 +1,51 @@
+"""Run the chosen benchmarks and print one Markdown table. Progress goes to standard error."""
+
+import os
+import sys
+import time
+from argparse import ArgumentParser
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks import growth, pages, speed, workers
+from benchmarks.bench import Bench
+from benchmarks.report import Row, report
+
+BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
+    "speed": speed.against_rivals,
+    "workers": workers.two_against_one,
+    "users": growth.ten_times_the_users,
+    "storage": growth.storage,
+    "page": pages.result_page,
+    "polling": pages.polling,
+    "export": growth.export,
+}
+
+
+def main() -> None:
+    parser = ArgumentParser(prog="make bench", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(BENCHMARKS)} (default: all)")
+    parser.add_argument("--quick", action="store_true", help="small sizes, only to see that it all runs")
+    options = parser.parse_args()
+    if unknown := [name for name in options.names if name not in BENCHMARKS]:
+        parser.error(f"There is no benchmark named '{unknown[0]}'. Choose from {', '.join(BENCHMARKS)}.")
+
+    # With these set, the runs would land in a real console's database and queue.
+    for variable in ("DATABASE_URL", "REDIS_URL"):
+        os.environ.pop(variable, None)
+
+    rows: list[Row] = []
+    with TemporaryDirectory(prefix="oo-bench-") as scratch:
+        bench = Bench(Path(scratch), options.quick)
+        try:
+            for name in options.names or BENCHMARKS:
+                start = time.monotonic()
+                rows.extend(BENCHMARKS[name](bench))
+                print(f"{name}: {time.monotonic() - start:.0f} s", file=sys.stderr)
+        finally:
+            print(report(rows, options.quick))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,40 @@
+"""What needs Django, in a process of its own: `python -m benchmarks.inside FUNCTION ARGUMENT ...`."""
+
+import sys
+from uuid import uuid4
+
+import django
+from django.conf import settings
+from django.contrib.auth import get_user_model
+from django.db import connection
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
+
+
+def log_in(n_people: str) -> None:
+    """Print a session cookie for each of that many new people."""
+    for _ in range(int(n_people)):
+        cookie = _new_person().cookies[settings.SESSION_COOKIE_NAME]
+        print(f"{cookie.key}={cookie.value}")
+
+
+def count_queries(*paths: str) -> None:
+    """Print the number of queries that each page makes."""
+    client = _new_person()
+    for path in paths:
+        with CaptureQueriesContext(connection) as queries:
+            status = client.get(path).status_code
+        if status != 200:
+            sys.exit(f"{path} answered {status}.")
+        print(len(queries))
+
+
+def _new_person() -> Client:
+    client = Client(headers={"host": "127.0.0.1"})
+    client.force_login(get_user_model().objects.create_superuser(uuid4().hex))
+    return client
+
+
+if __name__ == "__main__":
+    django.setup()
+    globals()[sys.argv[1]](*sys.argv[2:])
