@@ -6,7 +6,7 @@ from typing import ClassVar
 from pydantic import BaseModel, ConfigDict
 
 from policies.algorithms.arrays import Bools, Floats, Ints
-from policies.algorithms.features import FeatureSet
+from policies.algorithms.features import Features, FeatureSet
 from policies.algorithms.interface import Choice, Noise, State
 from policies.algorithms.situation import Situation
 
@@ -42,8 +42,8 @@ class Learner(Parameters, ABC):
         """An entry named `weights` [feature, user] is shown as what the policy learned."""
 
     @abstractmethod
-    def choose(self, state: State, features: Floats, eligible: Bools, noise: Noise) -> Choice:
-        """`features` is [feature, candidate, user]."""
+    def choose(self, state: State, features: Features, eligible: Bools, noise: Noise) -> Choice:
+        """Pick among the `eligible` [candidate, user]."""
 
     @abstractmethod
     def learn(self, state: State, features: Floats, reward: Floats, ok: Bools) -> None:
@@ -65,5 +65,5 @@ class LearningPolicy:
 
     def learn(self, state: State, situation: Situation, position: Ints, reward: Floats, ok: Bools) -> Bools:
         features = self.feature_set.encode(situation.narrowed_to(position))
-        self.learner.learn(state, features[:, 0], reward, ok)
+        self.learner.learn(state, features.values()[:, 0], reward, ok)
         return ok

@@ -15,5 +15,7 @@ Scalar = TypeVar("Scalar", bound=np.generic)
 def at(values: NDArray[Scalar], positions: Ints) -> NDArray[Scalar]:
     """From `values` [candidate, user], each user's entry at `positions` [..., user]."""
     n_users = values.shape[-1]
-    picked: NDArray[Scalar] = values.take(positions.astype(np.intp) * n_users + np.arange(n_users))
+    flat = np.multiply(positions, n_users, dtype=np.intp)
+    flat += np.arange(n_users)
+    picked: NDArray[Scalar] = values.take(flat)
     return picked

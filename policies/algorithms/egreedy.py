@@ -7,10 +7,11 @@ good for judging other policies.
 import numpy as np
 from pydantic import Field
 
-from policies.algorithms.arrays import Bools, Floats, at
+from policies.algorithms.arrays import Bools, at
+from policies.algorithms.features import Features
 from policies.algorithms.interface import Choice, Noise, State
 from policies.algorithms.picking import best, count, pick_evenly
-from policies.algorithms.ridge import RidgeLearner, predict
+from policies.algorithms.ridge import RidgeLearner
 
 
 class EpsilonGreedy(RidgeLearner):
@@ -20,8 +21,8 @@ class EpsilonGreedy(RidgeLearner):
         default=0.1, ge=0, le=1, title="ε", description="The share of tips that are picked at random."
     )
 
-    def choose(self, state: State, features: Floats, eligible: Bools, noise: Noise) -> Choice:
-        scores = predict(state["weights"], features)
+    def choose(self, state: State, features: Features, eligible: Bools, noise: Noise) -> Choice:
+        scores = features.dot(state["weights"])
         tied = best(scores, eligible)
         whether, which = noise(2)
         position = pick_evenly(tied | (eligible & (whether < self.epsilon)), which)

@@ -22,6 +22,56 @@ _WEEKDAYS = _circle(7)
 
 
 @dataclass(frozen=True)
+class Features:
+    """Every candidate's features, kept as factors: most are the same for all of a user's candidates.
+
+    In order, they are `shared[:own_at]`, `own`, the rest of `shared` and, if `crossed`, each shared
+    feature but the last (the bias) times each own one.
+    """
+
+    own: Floats  # [term, candidate, user]
+    shared: Floats  # [term, user]
+    own_at: int = 0
+    crossed: bool = False
+
+    def values(self) -> Floats:
+        """[feature, candidate, user]"""
+        shared = self.shared[:, np.newaxis].repeat(self.own.shape[1], axis=1)
+        parts = [shared[: self.own_at], self.own, shared[self.own_at :]]
+        if self.crossed:
+            parts += [time * self.own for time in shared[:-1]]
+        return np.concatenate(parts)
+
+    def dot(self, weights: Floats) -> Floats:
+        """w·x for `weights` [feature, user]: [candidate, user]."""
+        intercept, slopes = self._lines(weights[np.newaxis])
+        products: Floats = np.einsum("tu,tcu->cu", slopes[0], self.own)
+        products += intercept
+        return products
+
+    def squared_norm(self, matrix: Floats) -> Floats:
+        """|Mx|² for `matrix` [row, feature, user]: [candidate, user]."""
+        intercepts, slopes = self._lines(matrix)
+        inner = np.einsum("stu,tcu->scu", np.einsum("rsu,rtu->stu", slopes, slopes), self.own)
+        inner += 2 * np.einsum("ru,rtu->tu", intercepts, slopes)[:, np.newaxis]
+        norms: Floats = np.einsum("tcu,tcu->cu", inner, self.own)
+        norms += np.einsum("ru,ru->u", intercepts, intercepts)
+        return np.abs(norms, out=norms)
+
+    def _lines(self, matrix: Floats) -> tuple[Floats, Floats]:
+        """Each row's product with x, as an intercept [row, user] and slopes on `own` [row, term, user]."""
+        own_end, shared_end = self.own_at + len(self.own), len(self.own) + len(self.shared)
+        intercepts = np.einsum("rsu,su->ru", matrix[:, : self.own_at], self.shared[: self.own_at])
+        if shared_end > own_end:
+            intercepts += np.einsum("rsu,su->ru", matrix[:, own_end:shared_end], self.shared[self.own_at :])
+        slopes = matrix[:, self.own_at : own_end]
+        if self.crossed:
+            crosses = matrix[:, shared_end:].reshape(len(matrix), -1, *slopes.shape[1:])
+            slopes = slopes + np.einsum("rstu,su->rtu", crosses, self.shared[:-1])
+        return intercepts, slopes
+
+
+@dataclass(frozen=True)
 class FeatureSet:
     description: str
     weekday: bool = False
@@ -35,24 +85,13 @@ class FeatureSet:
         times = [name for name in names if name not in TASK_TERMS]
         return (*names, "bias", *(f"{time} × {task}" for time in times for task in TASK_TERMS))
 
-    def encode(self, situation: Situation) -> Floats:
-        """[feature, candidate, user], in the order of `names`."""
-        tasks = situation.task_terms
-        times = _HOURS.take(situation.hour, axis=1)
+    def encode(self, situation: Situation) -> Features:
+        shared = [_HOURS.take(situation.hour, axis=1)]
         if self.weekday:
-            times = np.concatenate([times, _WEEKDAYS.take(situation.weekday, axis=1)])
-        times = times[:, np.newaxis]
-        plain = len(times) + len(tasks)
-
-        features = np.empty((len(self.names), *tasks.shape[1:]))
-        features[:2] = times[:2]
-        features[2:5] = tasks
-        features[5:plain] = times[2:]
+            shared.append(_WEEKDAYS.take(situation.weekday, axis=1))
         if self.crossed:
-            features[plain] = 1
-            products = features[plain + 1 :].reshape(len(times), *tasks.shape)
-            np.multiply(times[:, np.newaxis], tasks, out=products)
-        return features
+            shared.append(np.ones((1, len(situation.hour))))
+        return Features(situation.task_terms, np.concatenate(shared), len(HOUR_TERMS), self.crossed)
 
 
 FEATURE_SETS = {

@@ -7,10 +7,11 @@ logs say nothing about the tips that it passed over.
 import numpy as np
 from pydantic import Field
 
-from policies.algorithms.arrays import Bools, Floats
+from policies.algorithms.arrays import Bools
+from policies.algorithms.features import Features
 from policies.algorithms.interface import Choice, Noise, State
 from policies.algorithms.picking import greedy
-from policies.algorithms.ridge import RidgeLearner, predict
+from policies.algorithms.ridge import RidgeLearner
 
 
 class LinUCB(RidgeLearner):
@@ -20,11 +21,8 @@ class LinUCB(RidgeLearner):
         default=1.0, ge=0, le=1e6, title="α", description="How much the policy favours what it is unsure of."
     )
 
-    def choose(self, state: State, features: Floats, eligible: Bools, noise: Noise) -> Choice:
-        variance = np.zeros(features.shape[1:])
-        for row in state["root"]:
-            whitened = predict(row, features)
-            whitened *= whitened
-            variance += whitened
-        scores = predict(state["weights"], features) + self.alpha * np.sqrt(variance)
+    def choose(self, state: State, features: Features, eligible: Bools, noise: Noise) -> Choice:
+        scores = np.sqrt(features.squared_norm(state["root"]))
+        scores *= self.alpha
+        scores += features.dot(state["weights"])
         return greedy(scores, eligible, noise(1)[0])

@@ -27,11 +27,11 @@ def count(pool: Bools) -> Ints:
 def pick_evenly(pool: Bools, uniform: Floats) -> Ints:
     """The position of one of each user's candidates in `pool`, all equally likely."""
     to_skip = (uniform * count(pool)).astype(np.int16)
-    position = np.zeros_like(to_skip)
-    for present in pool[:-1]:
-        to_skip -= present
-        position += to_skip >= 0
-    return position
+    # Row by row, which is several times faster than cumsum along this axis.
+    seen = pool[:-1].astype(np.int16)
+    for row in range(1, len(seen)):
+        seen[row] += seen[row - 1]
+    return count(seen <= to_skip)
 
 
 def greedy(scores: Floats, eligible: Bools, uniform: Floats) -> Choice:

@@ -15,12 +15,6 @@ from policies.algorithms.arrays import Bools, Floats
 from policies.algorithms.interface import State
 
 
-def predict(weights: Floats, features: Floats) -> Floats:
-    """[feature, user] and [feature, candidate, user] to [candidate, user]."""
-    predictions: Floats = np.einsum("fu,fcu->cu", weights, features)
-    return predictions
-
-
 class RidgeLearner(Learner, ABC):
     ridge: float = Field(
         default=1.0,

@@ -10,9 +10,10 @@ import numpy as np
 from pydantic import Field
 
 from policies.algorithms.arrays import Bools, Floats
+from policies.algorithms.features import Features
 from policies.algorithms.interface import Choice, Noise, State
 from policies.algorithms.picking import greedy
-from policies.algorithms.ridge import RidgeLearner, predict
+from policies.algorithms.ridge import RidgeLearner
 
 
 def normals(noise: Noise, n: int) -> Floats:
@@ -30,7 +31,7 @@ class Thompson(RidgeLearner):
         default=0.5, ge=0, le=1e6, title="α", description="How widely the weights are drawn around the fit."
     )
 
-    def choose(self, state: State, features: Floats, eligible: Bools, noise: Noise) -> Choice:
-        deviation = np.einsum("gfu,gu->fu", state["root"], normals(noise, len(features)))
-        choice = greedy(predict(state["weights"] + self.alpha * deviation, features), eligible, noise(1)[0])
+    def choose(self, state: State, features: Features, eligible: Bools, noise: Noise) -> Choice:
+        deviation = np.einsum("gfu,gu->fu", state["root"], normals(noise, len(state["root"])))
+        choice = greedy(features.dot(state["weights"] + self.alpha * deviation), eligible, noise(1)[0])
         return replace(choice, propensity=np.full(len(choice.position), np.nan))

@@ -16,8 +16,6 @@ from simulations.records.scenario import TERM_GRID, TERMS, Persona, Preferences,
 MORNING_ENDS, EVENING_STARTS, SATURDAY, FRESH_DAYS = 12, 18, 5, 2
 # A tip that is not done holds the user for this share of the time that doing it would have taken.
 GLANCE = 0.05
-# Keeps exp() finite in single precision.
-_EXPONENT_LIMIT = 60
 
 
 @dataclass(frozen=True)
@@ -75,14 +73,11 @@ class Tastes:
         for row, applies in enumerate(times, start=1):
             now += self._coefficients[:, row] * applies.astype(np.float32)
 
-        overdue, age, priority = situation.task_terms.astype(np.float32)
-        fresh = (situation.age_days < FRESH_DAYS).astype(np.float32)
-        sums = np.empty((len(now), *fresh.shape), np.float32)
-        for total, (bias, *weights) in zip(sums, now, strict=True):
-            total[:] = bias
-            for weight, term in zip(weights, (priority, overdue, age, fresh), strict=True):
-                if weight.any():
-                    total += weight * term
+        terms = np.empty((now.shape[1], *situation.priority.shape), np.float32)  # the columns of TERM_GRID
+        terms[0] = 1
+        terms[2], terms[3], terms[1] = situation.task_terms
+        terms[4] = situation.age_days < FRESH_DAYS
+        sums: Floats = np.einsum("ptu,tcu->pcu", now, terms)
         return sums
 
 
@@ -95,8 +90,10 @@ def _coefficients(persona: Persona, later: bool) -> Floats:
 
 
 def _logistic(log_odds: Floats) -> Floats:
-    odds = np.exp(np.minimum(log_odds, _EXPONENT_LIMIT))
-    probability: Floats = odds / (1 + odds)
+    """By way of tanh, which cannot overflow."""
+    probability: Floats = np.tanh(0.5 * log_odds)
+    probability *= 0.5
+    probability += 0.5
     return probability
 
 

@@ -61,12 +61,14 @@ class Events(ArrayRecord):
         table = pa.table(columns)
         schema = pa.schema([field.with_nullable(False) for field in table.schema])
         # Tasks and dwell times are close to random: squeezing them costs much time for few bytes.
-        repetitive = [name for name in columns if not name.startswith(("tasks", "dwell_ms"))]
+        repetitive = [name for name in columns if name.startswith("propensity")]
+        small = [name for name, column in columns.items() if column.type == pa.uint8()]
         sink = pa.BufferOutputStream()
         pq.write_table(
             pa.Table.from_arrays(table.columns, schema=schema),
             sink,
             use_dictionary=repetitive,
+            column_encoding=dict.fromkeys(small, "DELTA_BINARY_PACKED"),
             compression="none",
             write_statistics=False,
             write_page_checksum=True,

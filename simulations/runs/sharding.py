@@ -6,7 +6,7 @@ from simulations.records.config import RunConfig
 _FEWEST_WORTH_SPLITTING, _MOST_USERS = 250, 4000
 _SHARDS_WANTED = 8
 # These bound a shard's memory and the size of its event batch.
-_MOST_DECISIONS, _MOST_CANDIDATES, _MOST_FEATURE_VALUES = 1_000_000, 4_000_000, 2_000_000
+_MOST_DECISIONS, _MOST_CANDIDATES, _MOST_CANDIDATES_A_ROUND = 1_000_000, 4_000_000, 100_000
 # This bounds what the policies remember, which a paused shard writes to the database.
 _MOST_STATE_VALUES = 4_000_000
 # Multiplications that take about two seconds.
@@ -21,9 +21,9 @@ def users_per_shard(config: RunConfig) -> int:
         max(_FEWEST_WORTH_SPLITTING, _divide_up(config.n_users, _SHARDS_WANTED)),
         _MOST_DECISIONS // (config.n_rounds * len(config.policies)),
         _MOST_CANDIDATES // candidates,
-        _MOST_FEATURE_VALUES // (config.tasks_per_round * max(*features, 1)),
+        _MOST_CANDIDATES_A_ROUND // config.tasks_per_round,
         _MOST_STATE_VALUES // sum(n * n + 1 for n in features),
-        _MOST_WORK // (candidates * sum(n * n + 25 for n in features)),
+        _MOST_WORK // (config.n_rounds * sum(8 * n * n + 50 * config.tasks_per_round for n in features)),
     )
     return _divide_up(config.n_users, _divide_up(config.n_users, max(size, 1)))
 

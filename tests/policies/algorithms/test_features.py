@@ -33,7 +33,7 @@ def test_each_policy_sees_the_features_that_it_is_documented_to(candidate):
         "linucb-v2": times | task | {"bias": 1} | products,
     }
     for name, features in expected.items():
-        encoded = FEATURE_SETS[BUILT_IN[name].feature_set].encode(SITUATION)[:, candidate, 0]
+        encoded = FEATURE_SETS[BUILT_IN[name].feature_set].encode(SITUATION).values()[:, candidate, 0]
         assert dict(zip(BUILT_IN[name].feature_names, encoded, strict=True)) == pytest.approx(features)
 
 
@@ -41,3 +41,14 @@ def test_priority_first_picks_the_most_urgent_task():
     policy = BUILT_IN["priority-first"].build()
     choice = policy.choose({}, SITUATION, np.ones((3, 1), bool), lambda n: np.full((n, 1), 0.9))
     assert (choice.position[0], choice.propensity[0]) == (1, 1)
+
+
+@pytest.mark.parametrize("name", FEATURE_SETS)
+def test_products_with_the_factors_equal_products_with_the_features(name):
+    features = FEATURE_SETS[name].encode(SITUATION)
+    values = features.values()[..., 0]
+    matrix = np.random.default_rng(0).normal(size=(len(values), len(values), 1))
+    np.testing.assert_allclose(features.dot(matrix[0])[:, 0], matrix[0, :, 0] @ values)
+    np.testing.assert_allclose(
+        features.squared_norm(matrix)[:, 0], ((matrix[..., 0] @ values) ** 2).sum(axis=0)
+    )

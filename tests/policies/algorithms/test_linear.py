@@ -3,6 +3,7 @@ import pytest
 
 from policies.algorithms.catalog import BUILT_IN
 from policies.algorithms.egreedy import EpsilonGreedy
+from policies.algorithms.features import Features
 from policies.algorithms.linucb import LinUCB
 from policies.algorithms.thompson import Thompson
 from simulations.engine.draws import Draws
@@ -20,9 +21,9 @@ def fitted(learner, rows, rewards):
 def choices(learner, state, candidates, n_users=1):
     """One user's choice among `candidates` [candidate, feature], `n_users` times over."""
     state = {name: array.repeat(n_users, axis=-1) for name, array in state.items()}
-    features = candidates.T[..., np.newaxis].repeat(n_users, axis=-1)
+    features = Features(candidates.T[..., np.newaxis].repeat(n_users, axis=-1), np.zeros((0, n_users)))
     noise = Draws(0, "test", np.arange(n_users)).noise(0)
-    return learner.choose(state, features, np.ones(features.shape[1:], bool), noise)
+    return learner.choose(state, features, np.ones(features.own.shape[1:], bool), noise)
 
 
 @pytest.mark.parametrize("name", LINEAR)
