@@ -3,10 +3,12 @@
 A decision is one predict and then one learn, from the reward of the candidate that was picked. Only that loop
 is timed. Start-up, imports, making the model, the candidates and their rewards, and formatting or parsing
 whatever can be prepared are not; there is no world or judge, and nothing is stored. Each keeps one model,
-where we keep one for each user. Every way is timed several times and its best time counts.
+where we keep one for each user. Every way is timed in many short bursts and its best one counts. That favours
+them: a burst's inputs stay in the processor's cache, and Vowpal Wabbit is slower over thousands of decisions.
 
-Ways that learn in bulk are left out (Vowpal Wabbit reading a labelled file, MABWiser fitting many rows in one
-call). They are faster, but in them a decision cannot depend on the reward of the one before.
+Learning in bulk is left out (Vowpal Wabbit reading a labelled file, MABWiser fitting many rows in one call),
+because there a pick cannot be rewarded and learnt from before the next. Parsed examples are not reused:
+Vowpal Wabbit's binding can add a label to an example, but cannot take it off again.
 """
 
 import json
@@ -23,9 +25,8 @@ from numpy.typing import NDArray
 from vowpalwabbit import Workspace
 
 CANDIDATES, FEATURES = 8, 7
+_BURST = 50
 _VW_FLAGS = "--cb_explore_adf --quiet"
-# Few enough sets of candidates for their parsed examples to stay in the processor's cache.
-_REUSED = 16
 
 Floats = NDArray[np.float64]
 # Given features [decision, candidate, feature] and rewards [decision, candidate], it returns what to time.
@@ -60,11 +61,10 @@ def vw_parsed(features: Floats, rewards: Floats) -> Callable[[], None]:
     return decide
 
 
-def vw_reused(features: Floats, rewards: Floats) -> Callable[[], None]:
-    """It also goes round the Python wrapper's checks, straight to the C++ binding."""
+def vw_binding(features: Floats, rewards: Floats) -> Callable[[], None]:
+    """It goes round the Python wrapper's checks, straight to the C++ binding."""
     model = Workspace(_VW_FLAGS)
-    pool = list(zip(map(model.parse, _lines(features[:_REUSED])), _labels(rewards[:_REUSED]), strict=True))
-    inputs = [pool[index % _REUSED] for index in range(len(features))]
+    inputs = list(zip(map(model.parse, _lines(features)), _labels(rewards), strict=True))
     label_type = model.get_label_type().value
     set_label = pylibvw.example.set_label_string
 
@@ -75,7 +75,6 @@ def vw_reused(features: Floats, rewards: Floats) -> Callable[[], None]:
             pick = chances.index(max(chances))
             set_label(examples[pick], model, labels[pick], label_type)
             model.learn_multi(examples)
-            set_label(examples[pick], model, "", label_type)
 
     return decide
 
@@ -130,7 +129,7 @@ WAYS: dict[str, dict[str, Way]] = {
     "Vowpal Wabbit": {
         "text lines": vw_text,
         "examples parsed beforehand": vw_parsed,
-        f"{_REUSED} parsed sets of examples reused, through the C++ binding": vw_reused,
+        "examples parsed beforehand, through the C++ binding": vw_binding,
     },
     "MABWiser": {
         "an arm for each candidate": mabwiser_arms,
@@ -139,15 +138,15 @@ WAYS: dict[str, dict[str, Way]] = {
 }
 
 
-def main(n_decisions: int, repeats: int) -> None:
+def main(n_bursts: int) -> None:
     random = np.random.default_rng(0)
-    features = random.random((n_decisions, CANDIDATES, FEATURES))
-    rewards = features @ random.normal(size=FEATURES) + random.normal(size=(n_decisions, CANDIDATES))
+    features = random.random((_BURST, CANDIDATES, FEATURES))
+    rewards = features @ random.normal(size=FEATURES) + random.normal(size=(_BURST, CANDIDATES))
     for rival, ways in WAYS.items():
         for name, way in ways.items():
-            seconds = min(timeit(way(features, rewards), number=1) for _ in range(repeats))
-            print(json.dumps([rival, version(rival.replace(" ", "")), name, n_decisions / seconds]))
+            seconds = min(timeit(way(features, rewards), number=1) for _ in range(n_bursts))
+            print(json.dumps([rival, version(rival.replace(" ", "")), name, _BURST / seconds]))
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(int(sys.argv[1]))

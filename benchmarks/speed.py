@@ -26,10 +26,10 @@ def against_rivals(bench: Bench) -> Iterator[Row]:
         f"from {times[0]:.2f} to {times[-1]:.2f})",
     )
 
-    sizes = (bench.size(4_000), len(bench.repeats(5)))
+    n_bursts = 3 if bench.quick else 25
     env = {**os.environ, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     with one_core():
-        rivals = measure([str(_RIVALS_PYTHON), "-m", "benchmarks.rivals", *map(str, sizes)], env)
+        rivals = measure([str(_RIVALS_PYTHON), "-m", "benchmarks.rivals", str(n_bursts)], env)
     fastest: dict[str, float] = {}
     for rival, version, way, rate in map(json.loads, rivals.output.splitlines()):
         fastest[rival] = max(rate, fastest.get(rival, 0))
