@@ -59,6 +59,13 @@ def seconds(variable: str, default: int) -> int:
     return int(text)
 
 
+def whole_number(variable: str, default: int, most: int) -> int:
+    text = os.environ.get(variable) or str(default)
+    if not text.isdecimal() or int(text) > most:
+        raise BadSetting(f"{variable} must be a whole number from 0 to {most:,}, not {text!r}.")
+    return int(text)
+
+
 def _url(
     variable: str, schemes: tuple[str, ...], example: str, needs_host: bool = True
 ) -> SplitResult | None:

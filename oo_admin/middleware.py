@@ -2,18 +2,23 @@
 
 from collections.abc import Callable
 from typing import Any
+from urllib.parse import urlsplit
 
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponseBase
+from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
 
 from oo_admin.accounts.views import STAFF_ONLY
 
 # Plotly writes inline styles.
-CONTENT_SECURITY_POLICY = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:"
+CONTENT_SECURITY_POLICY = (
+    "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
+    "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+)
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
 
@@ -37,7 +42,17 @@ class StaffRequiredMiddleware(LoginRequiredMiddleware):
         if htmx := HtmxDetails(request):
             # htmx would follow a plain redirect and swap the login page into the one that is open.
             return HttpResponseClientRedirect(redirect_to_login(htmx.current_url_abs_path or "/").url)
-        return super().process_view(request, view_func, view_args, view_kwargs)
+        if request.method == "POST":
+            # The login ends in a GET, which a button's address would refuse: go back to the button's page.
+            return redirect_to_login(_referring_page(request))
+        return redirect_to_login(request.get_full_path())
+
+
+def _referring_page(request: HttpRequest) -> str:
+    referrer = request.headers.get("Referer", "")
+    if not url_has_allowed_host_and_scheme(referrer, {request.get_host()}):
+        return "/"
+    return urlsplit(referrer)._replace(scheme="", netloc="").geturl()
 
 
 def content_security_policy(get_response: Handler) -> Handler:

@@ -18,8 +18,13 @@ class Item:
 SIDEBAR: dict[str, list[Item]] = {
     "Compare": [
         Item("Home", "home", "home"),
-        Item("New run", "runs:new", "plus"),
+        Item("New run", "runs:new", "plus", "runs.add_run"),
         Item("Runs", "runs:list", "list"),
+    ],
+    "Operate": [
+        Item("Status", "health:status", "heartbeat"),
+        Item("Audit log", "audit", "history"),
+        Item("Users", "admin:auth_user_changelist", "users", "auth.change_user"),
     ],
 }
 

@@ -1,5 +1,6 @@
 """Django's settings. What an operator may set comes from the environment: see docs/settings.md."""
 
+from datetime import timedelta
 from typing import Any
 
 import environ
@@ -35,13 +36,14 @@ INSTALLED_APPS = [
     "oo_common",
     "simulations.jobs",
     "simulations.runs",
-    "django.contrib.admin",
+    "oo_admin.apps.AdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "axes",
     "django_htmx",
 ]
 
@@ -57,6 +59,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 
 ROOT_URLCONF = "oo_admin.urls"
@@ -67,6 +70,18 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+
+# How many proxies in front of the console each append to X-Forwarded-For.
+OO_PROXY_COUNT = environment.whole_number("OO_PROXY_COUNT", int(OO_PUBLIC_URL.startswith("https:")), 10)
+# By the pair, so that nobody can lock a colleague out from elsewhere, or a whole office with one typo.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_ENABLE_ADMIN = False
+AXES_CLIENT_IP_CALLABLE = "oo_admin.accounts.lockout.client_address"
+AXES_LOCKOUT_CALLABLE = "oo_admin.accounts.lockout.locked_out"
 
 FORM_RENDERER = "oo_common.forms.FormRenderer"
 FILTERS_EMPTY_CHOICE_LABEL = "Any"
@@ -138,7 +153,13 @@ OO_CELERY_APP = "oo_admin.celery.app"
 # Empty means the embedded broker.
 REDIS_URL = environment.redis_url()
 # What the scheduler calls, and every how many seconds.
-OO_CHORES = {"simulations.jobs.sweeper.sweep": 2.0}
+OO_CHORES = {
+    "simulations.jobs.sweeper.sweep": 2.0,
+    "simulations.runs.retention.prune_a_little": 10.0,
+    "oo_admin.accounts.roles.sync_roles": 3600.0,
+}
+# Days after which an ended run's events are pruned. 0 keeps them.
+OO_EVENT_RETENTION_DAYS = environment.whole_number("OO_EVENT_RETENTION_DAYS", 0, 36_500)
 # The class that does each kind of job.
 OO_JOB_KINDS = {"run": "simulations.runs.work.RunWork"}
 # Seconds after which a step of a job that has not ended counts as hung.

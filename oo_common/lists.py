@@ -49,6 +49,12 @@ class ListPage(TemplateView):
     # The name of a URL.
     create_url = ""
     create_label = ""
+    create_permission = ""
+
+    @property
+    def may_create(self) -> bool:
+        permission = self.create_permission
+        return bool(self.create_url) and (not permission or self.request.user.has_perm(permission))
 
     def get_queryset(self) -> QuerySet[Any]:
         return self.queryset.all()

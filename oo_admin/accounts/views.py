@@ -1,16 +1,27 @@
 """Logging in and changing one's password."""
 
 from django.contrib.auth import views
-from django.contrib.auth.forms import AuthenticationForm
+from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm
 from django.contrib.auth.models import User
 from django.contrib.messages.views import SuccessMessageMixin
 from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.http import HttpResponse
 
-STAFF_ONLY = "This console is for staff. Ask an administrator to give your account staff status."
+from oo_common import audit
+
+STAFF_ONLY = "This console is for staff. Ask a superuser to give your account staff status."
 
 
 class StaffLoginForm(AuthenticationForm):
     error_messages = {**AuthenticationForm.error_messages, "invalid_login": "Wrong username or password."}
+
+    def clean_username(self) -> str:
+        # Django leaves the length to the browser, and a failed login is stored.
+        username: str = self.cleaned_data["username"]
+        if len(username) > self.username_field.max_length:
+            raise self.get_invalid_login_error()
+        return username
 
     def confirm_login_allowed(self, user: User) -> None:
         super().confirm_login_allowed(user)
@@ -27,3 +38,8 @@ class PasswordChangeView(SuccessMessageMixin, views.PasswordChangeView):  # type
     template_name = "accounts/password.html"
     success_url = "/"
     success_message = "Your password was changed."
+
+    @transaction.atomic
+    def form_valid(self, form: PasswordChangeForm) -> HttpResponse:
+        audit.record(form.user, form.user, audit.Action.CHANGED, "Changed password.")
+        return super().form_valid(form)

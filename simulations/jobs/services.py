@@ -4,10 +4,12 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models.functions import Now
 
+from oo_common import audit
 from simulations.jobs import transitions
 from simulations.jobs.lease import LEASE
 from simulations.jobs.models import Job, LogLine, Status, Step
 from simulations.jobs.queue import wake_workers
+from simulations.jobs.subjects import subject_of
 
 
 @transaction.atomic
@@ -35,6 +37,7 @@ def cancel_job(job: Job, user: User | None) -> bool:
         return False
     transitions.end(job, Status.CANCELLED)
     LogLine.objects.create(job=job, message=f"Cancelled by {user}." if user else "Cancelled.")
+    audit.record(user, subject_of(job), audit.Action.CANCELLED, _how_far(job))
     job.refresh_from_db()
     return True
 
@@ -48,9 +51,14 @@ def retry_job(job: Job, user: User | None) -> bool:
     job.steps.filter(status=Status.QUEUED).update(attempts=0, available_at=Now())
     Job.objects.filter(pk=job.pk).update(status=Status.QUEUED, error="", finished_at=None)
     LogLine.objects.create(job=job, message=f"Retried by {user}." if user else "Retried.")
+    audit.record(user, subject_of(job), audit.Action.RETRIED, _how_far(job))
     _wake_on_commit()
     job.refresh_from_db()
     return True
+
+
+def _how_far(job: Job) -> str:
+    return f"Steps done: {job.steps_done:,} of {job.n_steps:,}."
 
 
 def _wake_on_commit() -> None:

@@ -7,6 +7,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HTMX_STOP_POLLING, trigger_client_event
 
+from oo_common.access import requires
 from oo_common.web import next_url, user_of
 from simulations.jobs.models import ACTIVE, Job
 from simulations.jobs.progress import progress_of
@@ -23,6 +24,7 @@ def progress(request: HttpRequest, pk: UUID) -> HttpResponse:
     return trigger_client_event(ended, "oo:reload")
 
 
+@requires("jobs.change_job")
 @require_POST
 def cancel(request: HttpRequest, pk: UUID) -> HttpResponse:
     if not cancel_job(get_object_or_404(Job, pk=pk), user_of(request)):
@@ -30,6 +32,7 @@ def cancel(request: HttpRequest, pk: UUID) -> HttpResponse:
     return redirect(next_url(request))
 
 
+@requires("jobs.change_job")
 @require_POST
 def retry(request: HttpRequest, pk: UUID) -> HttpResponse:
     if not retry_job(get_object_or_404(Job, pk=pk), user_of(request)):

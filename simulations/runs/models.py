@@ -17,6 +17,9 @@ class Run(models.Model):
     users_per_shard = models.PositiveIntegerField()
     # A repeat of the request with this key gets this run, not another.
     request_key = models.CharField(max_length=64, null=True, unique=True)  # noqa: DJ001
+    pinned = models.BooleanField(default=False, db_default=False)
+    # Set before the first batch is deleted, and never cleared.
+    events_pruned_at = models.DateTimeField(null=True)
 
     # Copied from the config and the verdict, for lists to show, sort and search.
     policy_names = models.TextField()

@@ -4,6 +4,8 @@ import operator
 from collections.abc import Iterator
 from functools import reduce
 
+from django.db.models import QuerySet
+
 from simulations.records.events import Events
 from simulations.records.result import Result
 from simulations.records.totals import Tally
@@ -42,14 +44,21 @@ def provisional_result(run: Run) -> Result | None:
     return summarise(run.config, tally) if tally else None
 
 
+def _readable_batches(run: Run) -> QuerySet[EventBatch]:
+    """None, once pruning has begun."""
+    return EventBatch.objects.filter(shard__run=run, shard__run__events_pruned_at=None)
+
+
 def has_events(run: Run) -> bool:
-    return EventBatch.objects.filter(shard__run=run).count() == run.job.n_steps
+    return _readable_batches(run).count() == run.job.n_steps
 
 
 def events_of_shard(run: Run, index: int) -> Events:
-    batch = EventBatch.objects.filter(shard__run=run, shard__index=index).first()
+    batch = _readable_batches(run).filter(shard__index=index).first()
     if batch is None:
-        raise EventsGone(f"The events of run {run.pk} are not stored.")
+        pruned_at = Run.objects.filter(pk=run.pk).values_list("events_pruned_at", flat=True).first()
+        fate = f"were pruned on {pruned_at:%Y-%m-%d}" if pruned_at else "are not stored"
+        raise EventsGone(f"The events of run {run.pk} {fate}.")
     return Events.from_parquet(batch.parquet, len(run.shard_users(index)))
 
 

@@ -5,6 +5,8 @@ import hashlib
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 
+from oo_common import audit
+from simulations.jobs.models import Job
 from simulations.jobs.services import create_job
 from simulations.records.config import RunConfig
 from simulations.runs.models import Run
@@ -23,7 +25,7 @@ def start_run(
     request_key = hashlib.sha256(f"{user.pk if user else ''}/{key}".encode()).hexdigest() if key else None
     try:
         with transaction.atomic():
-            return Run.objects.create(
+            run = Run.objects.create(
                 job=create_job(JOB_KIND, count_shards(config), user, here),
                 name=name,
                 frozen_config=config.model_dump(mode="json"),
@@ -34,7 +36,20 @@ def start_run(
                 n_users=config.n_users,
                 n_rounds=config.n_rounds,
             )
+            size = f"{config.n_users:,} × {config.n_rounds:,} (users × rounds), seed {config.seed}"
+            audit.record(user, run, audit.Action.STARTED, f"{', '.join(config.policy_names)}: {size}.")
+            return run
     except IntegrityError:
         if request_key and (earlier := Run.objects.filter(request_key=request_key).first()):
             return earlier
         raise
+
+
+@transaction.atomic
+def set_pinned(run: Run, user: User | None, pinned: bool) -> None:
+    """A pinned run's events are not pruned."""
+    # Pruning decides under the same lock.
+    Job.objects.select_for_update().filter(pk=run.pk).first()
+    if Run.objects.filter(pk=run.pk).exclude(pinned=pinned).update(pinned=pinned):
+        audit.record(user, run, audit.Action.CHANGED, "Pinned." if pinned else "Unpinned.")
+    run.refresh_from_db(fields=["pinned", "events_pruned_at"])

@@ -58,10 +58,14 @@ class RunFilters(SearchFilterSet):
     policy = django_filters.ChoiceFilter(
         label="Policy", method="with_policy", choices=lambda: [(name, name) for name in available_policies()]
     )
+    pinned = TickFilter(label="Pinned", method="only_pinned")
     mine = TickFilter(label="Only mine", method="started_by_me")
 
     def with_policy(self, runs: QuerySet[Run], name: str, policy: str) -> QuerySet[Run]:
         return runs.filter(policy_names__regex=rf"(^| ){re.escape(policy)}(@| |$)")
+
+    def only_pinned(self, runs: QuerySet[Run], name: str, ticked: bool) -> QuerySet[Run]:
+        return runs.filter(pinned=True) if ticked else runs
 
     def started_by_me(self, runs: QuerySet[Run], name: str, ticked: bool) -> QuerySet[Run]:
         return runs.filter(job__created_by=self.request.user) if ticked else runs

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from simulations.runs.views import detail, download, listing, starting
+from simulations.runs.views import detail, download, listing, pinning, starting
 
 app_name = "runs"
 urlpatterns = [
@@ -10,5 +10,7 @@ urlpatterns = [
     path("<uuid:pk>/", detail.detail, name="detail"),
     path("<uuid:pk>/provisional/", detail.provisional, name="provisional"),
     path("<uuid:pk>/again/", starting.again, name="again"),
+    path("<uuid:pk>/pin/", pinning.pin, {"pinned": True}, name="pin"),
+    path("<uuid:pk>/unpin/", pinning.pin, {"pinned": False}, name="unpin"),
     path("<uuid:pk>/result.json", download.result_file, name="download"),
 ]

@@ -49,7 +49,7 @@ def test_a_changed_password_holds(client, ada):
     client.force_login(ada)
     new = "another phrase"
     client.post("/password/", {"old_password": ADA["password"], "new_password1": new, "new_password2": new})
-    assert Client().login(username="ada", password=new)
+    assert Client().post("/login/", {"username": "ada", "password": new}).url == "/"
 
 
 def test_pages_may_load_from_this_origin_only(client):
@@ -65,7 +65,7 @@ def test_errors_have_pages_of_their_own(client):
 def test_the_sidebar_marks_the_nearest_page_and_hides_what_is_not_allowed(rf, ada, monkeypatch):
     sidebar = {
         "Open": [Item("Admin", "admin:index", "home"), Item("Users", "admin:auth_user_changelist", "users")],
-        "Closed": [Item("Groups", "admin:auth_group_changelist", "users", "auth.view_group")],
+        "Closed": [Item("Groups", "admin:auth_user_add", "users", "auth.view_group")],
     }
     monkeypatch.setattr(navigation, "SIDEBAR", sidebar)
     request = rf.get("/admin/auth/user/7/")

@@ -33,5 +33,6 @@ def job_panel(context: template.RequestContext, job: Job, step: str = "step") ->
         "step": step,
         "log": log[:_LOG_LINES][::-1],
         "log_is_cut": len(log) > _LOG_LINES,
+        "may_change": context.request.user.has_perm("jobs.change_job"),
         "next": context.request.get_full_path(),
     }

@@ -12,3 +12,4 @@ class RunList(ListPage):
     empty_text = "A run shows several policies the same simulated users, and says which does better."
     create_url = "runs:new"
     create_label = "New run"
+    create_permission = "runs.add_run"

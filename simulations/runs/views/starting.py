@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
+from oo_common.access import requires
 from oo_common.web import submission_key, user_of
 from simulations.records.config import RunConfig
 from simulations.runs.forms import RepeatForm, RunForm
@@ -16,6 +17,7 @@ from simulations.runs.requests import MAX_DECISIONS, freeze
 from simulations.runs.services import start_run
 
 
+@requires("runs.add_run")
 @require_http_methods(["GET", "HEAD", "POST"])
 def new(request: HttpRequest) -> HttpResponse:
     form = RunForm(request.POST) if request.method == "POST" else RunForm.prefilled(request.GET)
@@ -26,11 +28,13 @@ def new(request: HttpRequest) -> HttpResponse:
     )
 
 
+@requires("runs.add_run")
 @require_POST
 def example(request: HttpRequest) -> HttpResponse:
     return _start(request, freeze(EXAMPLE), EXAMPLE_NAME)
 
 
+@requires("runs.add_run")
 @require_POST
 def again(request: HttpRequest, pk: UUID) -> HttpResponse:
     run = get_object_or_404(Run, pk=pk)

@@ -16,10 +16,12 @@ def job(db):
 
 
 @pytest.fixture
-def panel(rf, job):
+def panel(rf, job, admin_user):
     def render():
         job.refresh_from_db()
-        context = RequestContext(rf.get("/somewhere/?tab=2"), {"job": job})
+        request = rf.get("/somewhere/?tab=2")
+        request.user = admin_user
+        context = RequestContext(request, {"job": job})
         return Template("{% load jobs %}{% job_panel job %}").render(context)
 
     return render

@@ -1,0 +1,52 @@
+"""The roles. Each is a Django group, with its own permissions and those of the roles before it."""
+
+from typing import Any
+
+from django.apps import apps as installed_apps
+from django.apps.registry import Apps
+from django.contrib.auth.management import create_permissions
+from django.contrib.auth.models import Group, Permission, User
+from django.db import transaction
+
+ROLES: dict[str, list[str]] = {
+    # Reading takes no permission, only staff status.
+    "viewer": [],
+    "analyst": [
+        "jobs.change_job",
+        "runs.add_run",
+        "runs.change_run",
+    ],
+    "maintainer": [],
+}
+
+
+def role_of(user: User) -> str:
+    held = {group.name for group in user.groups.all()}
+    return next((role for role in reversed(ROLES) if role in held), "viewer")
+
+
+def set_role(user: User, role: str) -> None:
+    user.groups.set([Group.objects.get(name=role)])
+
+
+@transaction.atomic
+def sync_roles() -> None:
+    """Make the groups match `ROLES`. It is also a chore, since the table can change with no migration."""
+    rows = Permission.objects.values_list("content_type__app_label", "codename", "pk")
+    stored = {f"{app}.{codename}": pk for app, codename, pk in rows}
+    granted: list[int] = []
+    for role, permissions in ROLES.items():
+        # After a partial `migrate`, some do not exist yet.
+        granted += [stored[name] for name in permissions if name in stored]
+        Group.objects.get_or_create(name=role)[0].permissions.set(granted)
+
+
+def sync_after_migrate(apps: Apps = installed_apps, **_: Any) -> None:
+    try:
+        apps.get_model("auth", "Group")
+    except LookupError:
+        return
+    # Django creates each app's permissions on this same signal, some of them later than now.
+    for label in {name.split(".")[0] for permissions in ROLES.values() for name in permissions}:
+        create_permissions(installed_apps.get_app_config(label), verbosity=0, apps=apps)
+    sync_roles()
