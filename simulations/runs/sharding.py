@@ -3,7 +3,7 @@
 from simulations.records.config import RunConfig
 
 # Enough users to hide numpy's cost per call, and few enough for a round's arrays to stay in cache.
-_FEWEST_WORTH_SPLITTING, _MOST_USERS = 250, 4000
+_FEWEST_WORTH_SPLITTING, _MOST_USERS = 250, 2500
 _SHARDS_WANTED = 8
 # These bound a shard's memory and the size of its event batch.
 _MOST_DECISIONS, _MOST_CANDIDATES, _MOST_CANDIDATES_A_ROUND = 1_000_000, 4_000_000, 100_000
