@@ -21,12 +21,13 @@ _QUICK_DIVISOR = 40
 class Simulated:
     run_id: str
     n_users: int
+    n_rounds: int
     process: Finished
     bytes_stored: int
 
     @property
     def n_decisions(self) -> int:
-        return self.n_users * ROUNDS * _DEFAULT_POLICIES
+        return self.n_users * self.n_rounds * _DEFAULT_POLICIES
 
 
 class Bench:
@@ -65,12 +66,13 @@ class Bench:
     def standard_seconds(self) -> float:
         return median(run.process.seconds for run in self.standard)
 
-    def simulate(self, n_users: int) -> Simulated:
+    def simulate(self, n_users: int, n_rounds: int = ROUNDS) -> Simulated:
         """A whole `oo-admin simulate` process on one core."""
         before = _database_bytes(self.home)
         with one_core():
-            process = oo_admin(self.home, *simulate_arguments(n_users))
-        return Simulated(process.output.split()[-1], n_users, process, _database_bytes(self.home) - before)
+            process = oo_admin(self.home, *simulate_arguments(n_users, n_rounds))
+        stored = _database_bytes(self.home) - before
+        return Simulated(process.output.split()[-1], n_users, n_rounds, process, stored)
 
 
 def simulate_arguments(n_users: int, n_rounds: int = ROUNDS) -> list[str]:

@@ -31,7 +31,8 @@ def storage(bench: Bench) -> Iterator[Row]:
 
 
 def export(bench: Bench) -> Iterator[Row]:
-    small, large = bench.small, bench.standard[0]
+    # An export holds one shard at a time, and shards reach their full size at 20,000 users.
+    small, large = (bench.simulate(bench.size(n_users), n_rounds=10) for n_users in (20_000, 200_000))
     (before, _), (after, n_bytes) = _export(bench, small), _export(bench, large)
     measure = f"export with events ({small.n_decisions:,} to {large.n_decisions:,} decisions)"
     yield _memory(measure, before.peak_mb, after.peak_mb)
