@@ -7,6 +7,7 @@ Here a message appears, and is claimed, by a rename, so it is whole and has one 
 import logging
 import time
 import uuid
+from contextlib import suppress
 from pathlib import Path
 from queue import Empty
 from typing import Any
@@ -61,9 +62,17 @@ class Channel(filesystem.Channel):
 
 class Transport(filesystem.Transport):
     Channel = Channel
-    implements = filesystem.Transport.implements.extend(exchange_type=frozenset(["direct"]))
+    # Only with an event loop does Celery give each pool process a pipe of its own. Otherwise they share one
+    # behind a lock, and an idle process that is killed takes the lock with it, stopping the pool for good.
+    implements = filesystem.Transport.implements.extend(
+        asynchronous=True, exchange_type=frozenset(["direct"])
+    )
 
-    def drain_events(self, connection: Any, timeout: float | None = None, **kwargs: Any) -> None:
-        # The worker notices a request to stop only between waits, and asks for two seconds each time.
-        short = timeout if timeout is None else min(timeout, 0.1)
-        super().drain_events(connection, timeout=short, **kwargs)  # type: ignore[no-untyped-call]
+    def register_with_event_loop(self, connection: Any, loop: Any) -> None:
+        loop.call_repeatedly(self.polling_interval, self._deliver_waiting)
+
+    def _deliver_waiting(self) -> None:
+        """As many messages as the pool has room for."""
+        with suppress(Empty):
+            while True:
+                self.cycle.get(self._deliver)

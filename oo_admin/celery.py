@@ -49,7 +49,6 @@ def _create_app() -> Celery:
 app = _create_app()
 app.conf.update(
     **_broker(),
-    broker_connection_max_retries=None,
     broker_connection_retry_on_startup=True,
     task_acks_late=True,
     task_ignore_result=True,
@@ -60,6 +59,7 @@ app.conf.update(
     timezone="UTC",
     # A step that is under way needs only the database, so it goes on when the broker is lost.
     worker_cancel_long_running_tasks_on_connection_loss=False,
+    worker_consumer="oo_admin.processes.consumer:PromptConsumer",
     worker_enable_remote_control=False,
     worker_prefetch_multiplier=1,
 )
