@@ -1,14 +1,17 @@
 """The base of every `oo-admin` command, and the errors that set its exit status."""
 
 import fcntl
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, call_command
-from django.db import DatabaseError, connection
+from django.db import DatabaseError, OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
+
+from oo_common.errors import one_line
 
 EXIT_WORK_FAILED = 1
 EXIT_BAD_INPUT = 2
@@ -46,12 +49,25 @@ class ConsoleCommand(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
-            _migrate()
-        except DatabaseError as error:
-            cause = " ".join(str(error).split())
-            name = connection.settings_dict["NAME"]
-            raise WorkFailed(f"Cannot use the database {name}: {cause}") from error
-        return super().execute(*args, **options)
+            with _explained(DatabaseError):
+                _migrate()
+            with _explained(OperationalError):
+                return super().execute(*args, **options)
+        except CommandError as error:
+            if options.get("traceback") or not getattr(self, "_called_from_command_line", False):
+                raise
+            # Django would put the name of the error's class in front.
+            self.stderr.write(f"oo-admin: {error}")
+            sys.exit(error.returncode)
+
+
+@contextmanager
+def _explained(failure: type[DatabaseError]) -> Iterator[None]:
+    try:
+        yield
+    except failure as error:
+        name = connection.settings_dict["NAME"]
+        raise WorkFailed(f"Cannot use the database {name}: {one_line(error)}") from error
 
 
 @contextmanager

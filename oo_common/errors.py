@@ -7,6 +7,10 @@ if TYPE_CHECKING:
     from pydantic import ValidationError
 
 
+def one_line(error: Exception) -> str:
+    return " ".join(str(error).split())
+
+
 class InvalidInput(Exception):
     def __init__(self, problems: Mapping[str, str]) -> None:
         """`problems` has a message for each bad field. A nested field is named as in `personas.0.weight`."""

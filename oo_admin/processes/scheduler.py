@@ -6,8 +6,10 @@ from typing import Any
 
 from celery.beat import Scheduler
 from django.conf import settings
-from django.db import close_old_connections
+from django.db import OperationalError, close_old_connections
 from django.utils.module_loading import import_string
+
+from oo_common.errors import one_line
 
 logger = logging.getLogger(__name__)
 
@@ -37,5 +39,7 @@ def _do(chore: str) -> None:
     try:
         close_old_connections()
         import_string(chore)()
+    except OperationalError as error:
+        logger.warning("The chore %s waits until the database can be used again: %s", chore, one_line(error))
     except Exception:
         logger.exception("The chore %s failed. It will be tried again.", chore)

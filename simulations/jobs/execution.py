@@ -10,6 +10,7 @@ from billiard.exceptions import SoftTimeLimitExceeded
 from django.conf import settings
 from django.db import Error, connection, transaction
 
+from oo_common.errors import one_line
 from simulations.jobs import transitions
 from simulations.jobs.kinds import JobFailed, Pause, kind_named
 from simulations.jobs.lease import Lease, LeaseLost
@@ -66,7 +67,7 @@ def _record_failure(lease: Lease, error: Exception) -> None:
             "A step of job %s failed, and will be tried again when its lease runs out: %s (%s)",
             lease.job_id,
             _in_words(error),
-            database_error,
+            one_line(database_error),
         )
         connection.close()
 
@@ -87,7 +88,7 @@ def _in_words(error: Exception) -> str:
         return f"it hung, and was stopped after {settings.OO_STEP_DEADLINE} seconds."
     if isinstance(error, MemoryError):
         return "the worker ran out of memory."
-    detail = " ".join(str(error).split()).rstrip(".")
+    detail = one_line(error).rstrip(".")
     if isinstance(error, Error):
         return f"the database refused it: {detail}."
     return f"it met an unexpected {type(error).__name__}: {detail}."

@@ -14,6 +14,7 @@ from django.db import Error, connection
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
+from oo_common.errors import one_line
 from simulations.jobs.models import Checkpoint, Job, Step
 
 logger = logging.getLogger(__name__)
@@ -72,6 +73,8 @@ class Lease:
                 if renewed and self.reserves_job:
                     Job.objects.filter(pk=self.job_id).update(reserved_until=Now() + LEASE)
             except Error as error:
-                logger.warning("Could not renew the lease on a step of job %s: %s", self.job_id, error)
+                logger.warning(
+                    "Could not renew the lease on a step of job %s: %s", self.job_id, one_line(error)
+                )
                 connection.close()
         connection.close()

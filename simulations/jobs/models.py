@@ -29,6 +29,8 @@ class Job(models.Model):
     finished_at = models.DateTimeField(null=True)
     # These steps may run side by side. One more, numbered `n_steps`, finishes the job after them.
     n_steps = models.PositiveIntegerField()
+    # What messages call one of them.
+    step_name = models.CharField(max_length=40, default="step")
     steps_done = models.PositiveIntegerField(default=0)
     last_claimed_at = models.DateTimeField(null=True)
     # Until then, workers leave the job to the process that created it.

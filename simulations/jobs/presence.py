@@ -10,6 +10,7 @@ from django.db import Error, connection
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
+from oo_common.errors import one_line
 from simulations.jobs.models import Presence, Role
 
 logger = logging.getLogger(__name__)
@@ -39,6 +40,6 @@ def keep_reporting(role: Role) -> None:
         try:
             report_presence(role)
         except Error as error:
-            logger.warning("Could not report to the database: %s", error)
+            logger.warning("Could not report to the database: %s", one_line(error))
             connection.close()
         time.sleep(_REPORT_SECONDS)

@@ -13,13 +13,19 @@ from simulations.jobs.subjects import subject_of
 
 
 @transaction.atomic
-def create_job(kind: str, n_steps: int, user: User | None, here: bool = False) -> Job:
+def create_job(
+    kind: str, n_steps: int, user: User | None, here: bool = False, step_name: str = "step"
+) -> Job:
     """Queue a job, to be called in the transaction that stores what the job is about.
 
     With `here`, workers leave it to the caller's `execute_here`.
     """
     job = Job.objects.create(
-        kind=kind, n_steps=n_steps, created_by=user, reserved_until=Now() + LEASE if here else None
+        kind=kind,
+        n_steps=n_steps,
+        step_name=step_name,
+        created_by=user,
+        reserved_until=Now() + LEASE if here else None,
     )
     # With no steps of its own, a job starts at the one that finishes it.
     Step.objects.bulk_create((Step(job=job, index=index) for index in range(max(n_steps, 1))), batch_size=500)

@@ -1,7 +1,9 @@
 """Following a job from a command."""
 
 import time
+from collections.abc import Callable
 
+from django.db import OperationalError, connection
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
 
@@ -12,6 +14,7 @@ from simulations.jobs.progress import progress_of
 from simulations.jobs.services import cancel_job
 
 _POLL_SECONDS = 0.1
+_PATIENCE_SECONDS = 300
 _INTERRUPTED = 130
 
 
@@ -31,13 +34,16 @@ def see_through(job: Job, label: str, here: bool) -> None:
                 warned = True
                 console.print("No worker is running. Waiting for one: `oo-admin up` or `oo-admin worker`.")
 
+        def look() -> None:
+            job.refresh_from_db()
+            show()
+
         try:
             if here:
                 execute_here(job, after_step=show)
             while job.is_active:
                 time.sleep(_POLL_SECONDS)
-                job.refresh_from_db()
-                show()
+                _despite_outage(look)
         except KeyboardInterrupt:
             if here:
                 cancel_job(job, None)
@@ -46,6 +52,19 @@ def see_through(job: Job, label: str, here: bool) -> None:
         except Job.DoesNotExist:
             raise WorkFailed(f"The {job} was deleted before it finished.") from None
     require_done(job)
+
+
+def _despite_outage(read: Callable[[], None]) -> None:
+    """The workers outlast a restart of the database, so whoever waits for them should too."""
+    give_up_at = time.monotonic() + _PATIENCE_SECONDS
+    while True:
+        try:
+            return read()
+        except OperationalError:
+            if time.monotonic() > give_up_at:
+                raise
+            connection.close()
+            time.sleep(1)
 
 
 def require_done(job: Job) -> None:

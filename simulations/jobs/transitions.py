@@ -29,10 +29,11 @@ def pause(step: Step, checkpoint: bytes, progress: float) -> None:
 
 def set_back(job: Job, step: Step, cause: str, traceback: str = "") -> None:
     """An attempt failed: queue another after a delay, or fail the job when they are used up."""
-    message = f"{step}, attempt {step.attempts} of {MAX_ATTEMPTS}, on {step.worker}: {cause}"
+    name = "The last step" if step.index == job.n_steps else f"{job.step_name.capitalize()} {step.index + 1}"
+    message = f"{name}, attempt {step.attempts} of {MAX_ATTEMPTS}, on {step.worker}: {cause}"
     LogLine.objects.create(job=job, message=message, traceback=traceback)
     if step.attempts >= MAX_ATTEMPTS:
-        end(job, Status.FAILED, f"{step} failed {step.attempts} times. The last time, {cause}")
+        end(job, Status.FAILED, f"{name} failed {step.attempts} times. The last time, {cause}")
         return
     delay = FIRST_DELAY * 2 ** (step.attempts - 1)
     Step.objects.filter(pk=step.pk).update(status=Status.QUEUED, token=None, available_at=Now() + delay)

@@ -26,7 +26,7 @@ def start_run(
     try:
         with transaction.atomic():
             run = Run.objects.create(
-                job=create_job(JOB_KIND, count_shards(config), user, here),
+                job=create_job(JOB_KIND, count_shards(config), user, here, step_name="shard"),
                 name=name,
                 frozen_config=config.model_dump(mode="json"),
                 users_per_shard=users_per_shard(config),

@@ -37,4 +37,5 @@ def test_a_damaged_database_is_one_line_that_names_it(tmp_path):
     finished = oo_admin("beat", home=tmp_path)
     assert finished.returncode == 1
     assert finished.stderr.count("\n") == 1
+    assert finished.stderr.startswith("oo-admin: Cannot use the database")
     assert "oo-admin.sqlite3: file is not a database" in finished.stderr
