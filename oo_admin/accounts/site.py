@@ -23,7 +23,7 @@ class SuperuserSite(AdminSite):
 
     def admin_view(self, view: View, cacheable: bool = False) -> View:
         # Django would answer other staff with a login form, although they are logged in.
-        return requires("auth.change_user")(super().admin_view(view, cacheable))  # type: ignore[type-var]
+        return requires("auth.change_user")(super().admin_view(view, cacheable))
 
     @method_decorator(login_not_required)
     def login(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:

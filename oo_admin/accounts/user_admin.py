@@ -29,7 +29,7 @@ def _role_field() -> forms.ChoiceField:
     )
 
 
-class AddUserForm(AdminUserCreationForm):  # type: ignore[type-arg]
+class AddUserForm(AdminUserCreationForm):
     role = _role_field()
 
 

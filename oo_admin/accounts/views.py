@@ -19,7 +19,7 @@ class StaffLoginForm(AuthenticationForm):
     def clean_username(self) -> str:
         # Django leaves the length to the browser, and a failed login is stored.
         username: str = self.cleaned_data["username"]
-        if len(username) > self.username_field.max_length:
+        if len(username) > (self.username_field.max_length or 0):
             raise self.get_invalid_login_error()
         return username
 

@@ -51,7 +51,7 @@ class AuditTable(django_tables2.Table):  # type: ignore[misc]
 
     @cached_property
     def links(self) -> dict[tuple[int | None, str | None], str]:
-        return _links((row.record for row in self.paginated_rows), self.request.user)
+        return _links((row.record for row in self.paginated_rows), self.context["request"].user)
 
     def render_action_time(self, record: LogEntry) -> str:
         return when(record.action_time)

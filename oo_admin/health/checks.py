@@ -94,7 +94,8 @@ CHECKS = [
         "broker",
         broker,
         "Workers are not told of new work, which waits safely. "
-        "Start Redis and check REDIS_URL or, without Redis, free some space in OO_HOME.",
+        "Start Redis and check REDIS_URL or, without Redis, free some space in OO_HOME. "
+        "The web server’s log has the cause.",
         needs_database=False,
     ),
     Check("workers", workers, "Work waits, and nothing is lost. Start “oo-admin worker” or “oo-admin up”."),

@@ -85,4 +85,4 @@ def _probe(check: Check) -> Finding:
     except Exception as error:
         # Its text may hold a host or a user's name, so it goes to the log alone.
         logger.warning("The %s check failed: %r", check.name, error)
-        return Finding(check, "failing", f"The {check.name} cannot be reached. The server’s log says why.")
+        return Finding(check, "failing", f"The {check.name} cannot be reached.")

@@ -1,6 +1,6 @@
 import django_tables2
 import pytest
-from django.contrib.auth.models import Group, User
+from django.contrib.auth.models import Group
 
 from oo_common.lists import ListPage
 
@@ -21,10 +21,12 @@ class Groups(ListPage):
 
 
 @pytest.fixture
-def get(rf):
+def get(rf, admin_user):
+    Group.objects.all().delete()
+
     def get(**query):
         request = rf.get("/groups/", query)
-        request.user = User(username="ada")
+        request.user = admin_user
         return Groups.as_view()(request).render()
 
     return get

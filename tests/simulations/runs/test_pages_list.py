@@ -51,4 +51,4 @@ def test_an_empty_list_says_what_to_do(staff_client):
 def test_home_shows_the_latest_verdicts(staff_client):
     run = finished_run()
     assert run.sentence in words(home := staff_client.get("/"))
-    assert "hx-get" not in home.text
+    assert "/progress/" not in home.text

@@ -1,0 +1,30 @@
+from simulations.runs.services import set_pinned
+from tests.harness.access import ANALYST, VIEWER, Route
+from tests.harness.runs import finished_run, unfinished_run
+
+
+def finished():
+    return [finished_run(n_rounds=2).pk]
+
+
+def unfinished():
+    return [unfinished_run().pk]
+
+
+def pinned():
+    run = unfinished_run()
+    set_pinned(run, None, True)
+    return [run.pk]
+
+
+ROUTES = {
+    "runs:list": Route(VIEWER),
+    "runs:new": Route(ANALYST),
+    "runs:example": Route(ANALYST),
+    "runs:detail": Route(VIEWER, finished),
+    "runs:provisional": Route(VIEWER, unfinished),
+    "runs:again": Route(ANALYST, finished),
+    "runs:pin": Route(ANALYST, finished),
+    "runs:unpin": Route(ANALYST, pinned),
+    "runs:download": Route(VIEWER, finished),
+}
