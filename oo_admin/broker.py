@@ -74,5 +74,5 @@ class Transport(filesystem.Transport):
     def _deliver_waiting(self) -> None:
         """As many messages as the pool has room for."""
         with suppress(Empty):
-            while True:
+            while self.cycle:
                 self.cycle.get(self._deliver)

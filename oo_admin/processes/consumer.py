@@ -4,7 +4,7 @@ import logging
 
 from celery.worker.consumer import Consumer
 from celery.worker.state import maybe_shutdown
-from kombu import Connection
+from kombu.connection import Connection
 
 logger = logging.getLogger(__name__)
 
@@ -15,9 +15,10 @@ class PromptConsumer(Consumer):  # type: ignore[misc]
     """Finds a broker within seconds of its return. Celery's own waits grow past 30, with no setting."""
 
     def ensure_connected(self, conn: Connection) -> Connection:
-        return conn.ensure_connection(
+        conn.ensure_connection(
             _report, interval_start=1, interval_step=1, interval_max=_LONGEST_WAIT, callback=maybe_shutdown
         )
+        return conn
 
 
 def _report(error: Exception, wait: float) -> None:

@@ -49,10 +49,14 @@ class PostgresServer:
         self._process.send_signal(signal.SIGQUIT)
         self._process.wait(timeout=60)
 
-    def create_database(self, name):
-        """Returns its URL."""
+    def create_database(self, name, folder=None):
+        """Returns its URL. With `folder`, its tables are kept there."""
         with psycopg.connect(self.url, autocommit=True) as connection:
-            connection.execute(f'CREATE DATABASE "{name}"')
+            if folder:
+                folder.mkdir()
+                os.chown(folder, self._folder.stat().st_uid, -1)
+                connection.execute(f"CREATE TABLESPACE {name} LOCATION '{folder}'")
+            connection.execute(f"CREATE DATABASE {name} TABLESPACE {name if folder else 'DEFAULT'}")
         return self.url.removesuffix("postgres") + name
 
     def _answers(self):

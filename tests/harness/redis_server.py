@@ -2,30 +2,34 @@
 
 import socket
 import subprocess
-from contextlib import contextmanager
-from dataclasses import dataclass
 
 from tests.harness.programs import free_port, require, wait_until
 
 
-@dataclass(frozen=True)
 class RedisServer:
-    url: str
-    process: subprocess.Popen
+    """Use as `with RedisServer(folder) as server`. Inside, it can be stopped and started again, empty."""
 
+    def __init__(self, folder):
+        self._folder = folder
+        self._port = free_port()
+        self.url = f"redis://127.0.0.1:{self._port}/0"
 
-@contextmanager
-def redis_server(folder):
-    port = free_port()
-    command = [require("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
-        try:
-            wait_until(lambda: _accepts(port), "Redis to start")
-            yield RedisServer(f"redis://127.0.0.1:{port}/0", process)
-        finally:
-            process.kill()
+    def __enter__(self):
+        self.start()
+        return self
 
+    def __exit__(self, *error):
+        self.stop()
 
-def _accepts(port):
-    with socket.socket() as client:
-        return client.connect_ex(("127.0.0.1", port)) == 0
+    def start(self):
+        command = [require("redis-server"), "--bind", "127.0.0.1", "--port", str(self._port), "--save", ""]
+        self.process = subprocess.Popen(command, cwd=self._folder, stdout=subprocess.DEVNULL)
+        wait_until(self._accepts, "Redis to start")
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+
+    def _accepts(self):
+        with socket.socket() as client:
+            return client.connect_ex(("127.0.0.1", self._port)) == 0

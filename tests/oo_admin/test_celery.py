@@ -4,7 +4,7 @@ import pytest
 
 from tests.harness.console import Console
 from tests.harness.programs import oo_admin, wait_until
-from tests.harness.redis_server import redis_server
+from tests.harness.redis_server import RedisServer
 
 # A worker logs the name of a task that it does not know, which shows that the message reached it.
 PUBLISH = ["shell", "--verbosity=0", "-c", "from oo_admin.celery import app; app.send_task('unheard.of')"]
@@ -22,7 +22,7 @@ def test_a_message_reaches_the_worker_through_the_embedded_broker(console):
 
 @pytest.mark.drill
 def test_a_message_reaches_the_worker_through_redis(tmp_path):
-    with redis_server(tmp_path) as redis, Console(tmp_path, env={"REDIS_URL": redis.url}) as console:
+    with RedisServer(tmp_path) as redis, Console(tmp_path, env={"REDIS_URL": redis.url}) as console:
         assert_worker_hears(console)
     assert not (tmp_path / "queue").exists()
 
@@ -30,7 +30,7 @@ def test_a_message_reaches_the_worker_through_redis(tmp_path):
 @pytest.mark.drill
 @pytest.mark.parametrize("fault", [signal.SIGKILL, signal.SIGSTOP], ids=["dead", "frozen"])
 def test_publishing_fails_rather_than_hangs_when_redis_is_away(tmp_path, fault):
-    with redis_server(tmp_path) as redis:
+    with RedisServer(tmp_path) as redis:
         redis.process.send_signal(fault)
         published = oo_admin(*PUBLISH, home=tmp_path, env={"REDIS_URL": redis.url}, timeout=30)
     assert "kombu.exceptions.OperationalError" in published.stderr

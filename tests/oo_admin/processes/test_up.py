@@ -16,6 +16,16 @@ def get(console, path="/admin/login/", **headers):
         return reply.status
 
 
+def test_a_first_start_prints_a_password_serves_and_stops_cleanly(tmp_path):
+    with Console(tmp_path, password=None, workers=1) as console:
+        assert console.output.count("shown only once") == 1
+        assert get(console) == 200
+        tree = console.tree()
+        assert console.stop() == 0
+        wait_until(lambda: not still_running(tree), "the children to stop", timeout=5)
+
+
+@pytest.mark.drill
 def test_a_first_start_and_a_second_on_the_same_port_stop_cleanly_however_they_end(tmp_path):
     with Console(tmp_path, password=None, workers=1) as console:
         assert console.output.count("shown only once") == 1
