@@ -22,7 +22,7 @@ class Command(ConsoleCommand):
     def handle(self, *, host: str, port: int, descriptor: int | None, **_: Any) -> None:
         listener = address.listen(host, port) if descriptor is None else socket.socket(fileno=descriptor)
         settings.ALLOWED_HOSTS = address.allowed_hosts(host, listener)
-        if address.listens_everywhere(listener):
+        if address.listens_everywhere(listener) and not settings.OO_PUBLIC_URL:
             self.stderr.write(
                 f"Listening on every address, but answering only to {', '.join(settings.ALLOWED_HOSTS)}. "
                 "Add the names and addresses that people will use to OO_ALLOWED_HOSTS.",

@@ -1,0 +1,16 @@
+FROM python:3.11-slim
+
+RUN useradd --create-home --uid 1000 oo && install -d -o oo /data
+
+# The dependencies change less often than the code, so they get their own layer.
+COPY requirements.txt /source/
+RUN pip install --no-cache-dir -r /source/requirements.txt
+COPY . /source/
+RUN pip install --no-cache-dir --no-deps /source
+
+USER oo
+WORKDIR /data
+ENV OO_HOME=/data PYTHONUNBUFFERED=1
+EXPOSE 8000
+ENTRYPOINT ["oo-admin"]
+CMD ["up", "--host=0.0.0.0"]
