@@ -36,6 +36,7 @@ INSTALLED_APPS = [
     "oo_common",
     "simulations.jobs",
     "simulations.runs",
+    "simulations.scenarios",
     "oo_admin.apps.AdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",

@@ -1,14 +1,33 @@
 """Refused input, in a shape that forms, flags and the API can each put beside the right field."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Self
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from difflib import get_close_matches
+from typing import TYPE_CHECKING, Any, Self, get_args
 
 if TYPE_CHECKING:
-    from pydantic import ValidationError
+    from pydantic import BaseModel, ValidationError
+    from pydantic_core import ErrorDetails
+
+# Where pydantic's own words speak of Python.
+_PLAINER = {
+    "extra_forbidden": "There is no such field",
+    "model_type": "Must be a group of named fields",
+    "dict_type": "Must be a group of named fields",
+    "tuple_type": "Must be a list",
+    "float_parsing": "Must be a valid number",
+    "too_short": "Must list at least {min_length}, not {actual_length}",
+    "too_long": "Must list at most {max_length}",
+}
 
 
 def one_line(error: Exception) -> str:
     return " ".join(str(error).split())
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A question to append to a message, or nothing if no known word is near."""
+    nearest = get_close_matches(word.lower(), list(known), n=1)
+    return f" Did you mean '{nearest[0]}'?" if nearest else ""
 
 
 class InvalidInput(Exception):
@@ -18,13 +37,36 @@ class InvalidInput(Exception):
         self.problems = dict(problems)
 
     @classmethod
-    def from_pydantic(cls, error: "ValidationError") -> Self:
+    def from_pydantic(cls, error: "ValidationError", model: "type[BaseModel] | None" = None) -> Self:
+        """Given the `model` that refused, a misspelt key gets a suggestion."""
         problems: dict[str, str] = {}
         for detail in error.errors():
-            text = detail["msg"].removeprefix("Value error, ").replace("Input should", "Must", 1)
-            if detail["type"] == "extra_forbidden":
-                text = "There is no such field"
-            problems.setdefault(
-                ".".join(map(str, detail["loc"])), f"{text[0].upper()}{text[1:].rstrip('.')}."
-            )
+            field = ".".join(map(str, detail["loc"]))
+            # Pydantic does not count a list's bad entries, and then finds the list too short as well.
+            if detail["type"] == "too_short" and any(each.startswith(f"{field}.") for each in problems):
+                continue
+            problems.setdefault(field, _sentence(detail, model))
         return cls(problems)
+
+
+def _sentence(detail: "ErrorDetails", model: "type[BaseModel] | None") -> str:
+    text = detail["msg"].removeprefix("Value error, ").replace("Input should", "Must", 1)
+    if detail["type"] in _PLAINER:
+        text = _PLAINER[detail["type"]].format(**detail.get("ctx", {}))
+    text = text[0].upper() + text[1:] + ("" if text.endswith((".", "?")) else ".")
+    if detail["type"] == "extra_forbidden":
+        *parents, key = detail["loc"]
+        text += did_you_mean(str(key), _keys_at(model, parents))
+    return text
+
+
+def _keys_at(annotation: Any, path: Sequence[str | int]) -> Iterator[str]:
+    """The field names of the model that `path` leads to, through any lists and unions."""
+    names = [step for step in path if isinstance(step, str)]
+    if not hasattr(annotation, "model_fields"):
+        for inner in get_args(annotation):
+            yield from _keys_at(inner, names)
+    elif not names:
+        yield from annotation.model_fields
+    elif field := annotation.model_fields.get(names[0]):
+        yield from _keys_at(field.annotation, names[1:])

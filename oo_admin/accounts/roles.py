@@ -16,7 +16,11 @@ ROLES: dict[str, list[str]] = {
         "runs.add_run",
         "runs.change_run",
     ],
-    "maintainer": [],
+    "maintainer": [
+        "scenarios.add_storedscenario",
+        "scenarios.change_storedscenario",
+        "scenarios.delete_storedscenario",
+    ],
 }
 
 

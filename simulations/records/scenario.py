@@ -1,10 +1,19 @@
 """A scenario: personas and their mix, how tasks are generated, and the reward table."""
 
 from collections import Counter
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    field_validator,
+    model_validator,
+)
 
+from oo_common.errors import did_you_mean
 from policies.algorithms.rewards import RewardTable
 from simulations.records.tasks import TITLE_SLOTS
 
@@ -24,8 +33,9 @@ def _known_terms(coefficients: dict[str, float]) -> dict[str, float]:
     for term in coefficients:
         if term not in TERMS:
             raise ValueError(
-                f"'{term}' is not a term. Use {BIAS}, a time ({', '.join(TIME_TERMS)}), a task term "
-                f"({', '.join(TASK_TERMS)}) or a product such as evening*overdue"
+                f"{term!r} is not a term.{did_you_mean(term, TERMS)} Use {BIAS}, a time "
+                f"({', '.join(TIME_TERMS)}), a task term ({', '.join(TASK_TERMS)}) "
+                "or a product such as evening*overdue"
             )
     return coefficients
 
@@ -36,9 +46,24 @@ def _no_nul(text: str) -> str:
     return text
 
 
+def _one_line(text: str) -> str:
+    if "\n" in text or "\r" in text:
+        raise ValueError("must be on one line")
+    return _no_nul(text)
+
+
+def _without_booleans(value: Any, depth: int = 6) -> Any:
+    """Pydantic would read true as 1. No field is a boolean, so put in its place what every field refuses."""
+    if isinstance(value, dict) and depth:
+        return {key: _without_booleans(each, depth - 1) for key, each in value.items()}
+    if isinstance(value, list | tuple) and depth:
+        return [_without_booleans(each, depth - 1) for each in value]
+    return object() if isinstance(value, bool) else value
+
+
 Coefficients = Annotated[dict[str, Annotated[float, Field(ge=-20, le=20)]], AfterValidator(_known_terms)]
 Name = Annotated[
-    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100), AfterValidator(_no_nul)
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100), AfterValidator(_one_line)
 ]
 Prose = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000), AfterValidator(_no_nul)]
 Weight = Annotated[float, Field(ge=0, le=1e9)]
@@ -87,6 +112,11 @@ class Scenario(_Part):
     rewards: RewardTable = RewardTable()
     change_at: float = Field(default=0.5, ge=0, le=1)  # as a share of a run's rounds
 
+    @model_validator(mode="before")
+    @classmethod
+    def _no_booleans(cls, fields: Any) -> Any:
+        return _without_booleans(fields)
+
     @field_validator("personas", "tasks")
     @classmethod
     def _some_weight(cls, parts: tuple[Persona | TaskKind, ...]) -> tuple[Persona | TaskKind, ...]:
@@ -101,6 +131,12 @@ class Scenario(_Part):
         if times > 1:
             raise ValueError(f"{times} personas are named '{name}'")
         return personas
+
+    @property
+    def shares(self) -> list[float]:
+        """Each persona's share of the users."""
+        total = sum(persona.weight for persona in self.personas)
+        return [persona.weight / total for persona in self.personas]
 
     @property
     def titles(self) -> list[tuple[str, ...]]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from policies.algorithms.catalog import BUILT_IN, PolicySpec
 from simulations.records.scenario import Scenario
+from simulations.scenarios.selectors import all_scenarios
 from simulations.scenarios.shipped import shipped_scenarios
 
 
@@ -12,4 +13,9 @@ def available_policies() -> Mapping[str, PolicySpec]:
 
 
 def available_scenarios() -> Mapping[str, Scenario]:
-    return shipped_scenarios()
+    return all_scenarios()
+
+
+def scenario_named(name: str) -> Scenario | None:
+    """A shipped one is found without the database."""
+    return shipped_scenarios().get(name) or all_scenarios().get(name)

@@ -4,14 +4,14 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from oo_common.errors import InvalidInput
 from policies.algorithms.catalog import PolicySpec
 from simulations.engine import ENGINE_VERSION
 from simulations.records.config import RunConfig
 from simulations.records.scenario import Scenario
-from simulations.runs.choices import available_policies, available_scenarios
+from simulations.runs.choices import available_policies, available_scenarios, scenario_named
 
 MAX_USERS = 1_000_000
 MAX_ROUNDS = 10_000
@@ -33,7 +33,17 @@ class RunRequest(BaseModel):
     seed: int = Field(default=42, ge=0, le=MAX_SEED)
     min_effect: float = Field(default=0.01, ge=0, le=1000)
     policies: tuple[str, ...] = ("linucb-v1", "egreedy-v1")
-    scenario: str = "default"
+    scenario: str | Scenario = "default"  # a name, or a whole scenario that need not be stored
+
+    @field_validator("scenario", mode="before")
+    @classmethod
+    def _name_or_whole(cls, scenario: Any) -> str | Scenario:
+        """Left to the union, each problem would be reported once for either side of it."""
+        if isinstance(scenario, Mapping | Scenario):
+            return Scenario.model_validate(scenario)
+        if not isinstance(scenario, str):
+            raise ValueError("must be a scenario's name, or a whole scenario")
+        return scenario
 
 
 def freeze(fields: Mapping[str, Any]) -> RunConfig:
@@ -41,7 +51,7 @@ def freeze(fields: Mapping[str, Any]) -> RunConfig:
     try:
         request = RunRequest.model_validate(fields)
     except ValidationError as error:
-        raise InvalidInput.from_pydantic(error) from None
+        raise InvalidInput.from_pydantic(error, RunRequest) from None
     config = RunConfig(
         **request.model_dump(exclude={"policies", "scenario"}),
         policies=_policies(request.policies),
@@ -100,10 +110,9 @@ def _policies(names: tuple[str, ...]) -> tuple[PolicySpec, ...]:
     return tuple(specs)
 
 
-def _scenario(name: str) -> Scenario:
-    scenarios = available_scenarios()
-    if name not in scenarios:
-        raise InvalidInput(
-            {"scenario": f"There is no scenario named '{name}'. Choose from {', '.join(scenarios)}."}
-        )
-    return scenarios[name]
+def _scenario(asked: str | Scenario) -> Scenario:
+    scenario = scenario_named(asked) if isinstance(asked, str) else asked
+    if scenario is None:
+        names = ", ".join(available_scenarios())
+        raise InvalidInput({"scenario": f"There is no scenario named '{asked}'. Choose from {names}."})
+    return scenario

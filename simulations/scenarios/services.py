@@ -1,0 +1,84 @@
+"""Changing the team's scenarios. The shipped ones are not stored, so nothing here can change them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import IntegrityError, transaction
+from django.utils import timezone
+
+from oo_common import audit
+from oo_common.errors import InvalidInput
+from simulations.records.scenario import Scenario
+from simulations.scenarios.models import StoredScenario
+from simulations.scenarios.shipped import shipped_scenarios
+
+
+class EditConflict(InvalidInput):
+    """Someone else saved or deleted the scenario since the version that a change started from."""
+
+    def __init__(self) -> None:
+        super().__init__({"version": "Someone else has changed this scenario since you opened it."})
+
+
+def create_scenario(scenario: Scenario, user: User | None, origin: str = "") -> StoredScenario:
+    """`origin` tells the audit log where it came from. Raises `InvalidInput`."""
+    with _claiming(scenario.name):
+        stored = StoredScenario.objects.create(**_columns(scenario, user))
+        audit.record(user, stored, audit.Action.CREATED, origin)
+    return stored
+
+
+def update_scenario(
+    stored: StoredScenario, scenario: Scenario, user: User | None, version: int
+) -> StoredScenario:
+    """Replace `version`, and return the new row. Raises `InvalidInput`, of which `EditConflict` is one."""
+    if version != stored.version:
+        raise EditConflict
+    changed = [field for field, value in scenario if value != getattr(stored.scenario, field)]
+    if not changed:
+        return stored
+    with _claiming(scenario.name):
+        unchanged = StoredScenario.objects.filter(pk=stored.pk, version=version)
+        if not unchanged.update(version=version + 1, **_columns(scenario, user)):
+            raise EditConflict
+        saved = StoredScenario.objects.get(pk=stored.pk)
+        audit.record(user, saved, audit.Action.CHANGED, f"Changed {', '.join(changed)}.")
+    return saved
+
+
+@transaction.atomic
+def delete_scenario(stored: StoredScenario, user: User | None, version: int) -> None:
+    """Raises `EditConflict`."""
+    audit.record(user, stored, audit.Action.DELETED)
+    if (
+        version != stored.version
+        or not StoredScenario.objects.filter(pk=stored.pk, version=version).delete()[0]
+    ):
+        raise EditConflict
+
+
+@contextmanager
+def _claiming(name: str) -> Iterator[None]:
+    """A transaction that gives a scenario this name."""
+    taken = InvalidInput({"name": f"There is already a scenario named '{name}'."})
+    if name in shipped_scenarios():
+        raise taken
+    try:
+        with transaction.atomic():
+            yield
+    except IntegrityError:
+        if StoredScenario.objects.filter(name=name).exists():
+            raise taken from None
+        raise
+
+
+def _columns(scenario: Scenario, user: User | None) -> dict[str, Any]:
+    return {
+        "definition": scenario.model_dump(mode="json"),
+        "name": scenario.name,
+        "description": scenario.description,
+        "changed_at": timezone.now(),
+        "changed_by": user,
+    }
