@@ -1,12 +1,16 @@
 """The one list page: search, filters, sorting and paging, all in the URL."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import django_filters
 import django_tables2
 from django import forms
 from django.db.models import Q, QuerySet
+from django.http import HttpRequest, HttpResponseBase
 from django.views.generic import TemplateView
+
+from oo_common.spreadsheets import csv_response
 
 # A column's `attrs`, for figures that line up on the right.
 NUMBER = {"th": {"class": "number"}, "td": {"class": "number"}}
@@ -34,6 +38,22 @@ class SearchFilterSet(django_filters.FilterSet):  # type: ignore[misc]
         return rows
 
 
+def _raw_rows(table: django_tables2.Table) -> Iterator[list[Any]]:
+    """The headings, then every page's rows. A table's `value_COLUMN(record)` replaces the stored value."""
+    columns = [column for column in table.columns if not column.column.exclude_from_export]
+    records = table.data.data
+    has_pages = hasattr(records.model, "get_absolute_url")
+    yield [column.header for column in columns] + (["Page"] if has_pages else [])
+    for record in records.iterator(chunk_size=500):
+        row = [
+            value(record=record)
+            if (value := getattr(table, f"value_{column.name}", None))
+            else django_tables2.A(column.accessor).resolve(record, quiet=True)
+            for column in columns
+        ]
+        yield row + ([record.get_absolute_url()] if has_pages else [])
+
+
 class ListPage(TemplateView):
     template_name = "lists/list.html"
     queryset: QuerySet[Any]
@@ -58,6 +78,13 @@ class ListPage(TemplateView):
 
     def get_queryset(self) -> QuerySet[Any]:
         return self.queryset.all()
+
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:  # type: ignore[override]
+        context = self.get_context_data(**kwargs)
+        if request.GET.get("format") == "csv" and context["filter"].is_valid():
+            rows = _raw_rows(context["table"])
+            return csv_response(self.title, next(rows), rows)
+        return self.render_to_response(context)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         query = self.request.GET

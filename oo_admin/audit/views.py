@@ -69,6 +69,9 @@ class AuditTable(django_tables2.Table):  # type: ignore[misc]
     def render_change_message(self, record: LogEntry) -> str:
         return record.get_change_message()
 
+    value_action_flag = render_action_flag
+    value_change_message = render_change_message
+
 
 def _day_filter(label: str, lookup: str) -> Any:
     widget = forms.DateInput({"type": "date"})

@@ -1,6 +1,6 @@
 """Events as rows with the public column names, for files, the API and pages."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -14,20 +14,46 @@ from simulations.records.config import RunConfig
 from simulations.records.events import MISSING, Events
 from simulations.records.tasks import Tasks, title_table
 
+USER_PREFIX = "u"
+EVENT_SCHEMA = pa.schema(
+    {
+        "round": pa.int64(),
+        "user_id": pa.string(),
+        "persona": pa.string(),
+        "policy": pa.string(),
+        "tip_id": pa.string(),
+        "tip_content": pa.string(),
+        "priority": pa.int8(),
+        "is_overdue": pa.bool_(),
+        "task_age_days": pa.float64(),
+        "action": pa.string(),
+        "dwell_ms": pa.int32(),
+        "reward": pa.float64(),
+        "propensity": pa.float64(),
+        "hour": pa.int8(),
+        "day_of_week": pa.int8(),
+    }
+)
+
 _ROWS_AT_ONCE = 20_000
 
 
-def event_rows(config: RunConfig, users: range, events: Events, rows: Ints) -> pa.Table:
-    """A shard's rows are numbered by user, then round, then policy. What a failure left unknown is null."""
+def event_rows(
+    config: RunConfig, users: range, events: Events, rows: Ints, text: Callable[[str], str] = str
+) -> pa.Table:
+    """A shard's rows are numbered by user, then round, then policy. What a failure left unknown is null.
+
+    Names and titles pass through `text`.
+    """
     user, round_, policy = np.unravel_index(rows, events.band.shape[::-1])
     position, band = events.position[policy, round_, user], events.band[policy, round_, user]
     no_tip, no_reaction = position == MISSING, band == MISSING
     tips = Tasks(events.tasks[round_, np.where(no_tip, 0, position), user])
     propensity = events.propensity[policy, round_, user]
-    user_id = _joined("u", users.start + user)
+    user_id = _joined(USER_PREFIX, users.start + user)
 
     def named(names: list[str], indexes: Ints, mask: NDArray[np.bool_] | None = None) -> pa.Array:
-        return pa.array(names).take(pa.array(indexes, mask=mask))
+        return pa.array([text(name) for name in names]).take(pa.array(indexes, mask=mask))
 
     return pa.table(
         {
@@ -46,7 +72,8 @@ def event_rows(config: RunConfig, users: range, events: Events, rows: Ints) -> p
             "propensity": pa.array(propensity, mask=np.isnan(propensity)),
             "hour": pa.array(events.hour[round_, user], pa.int8()),
             "day_of_week": pa.array(events.weekday[round_, user], pa.int8()),
-        }
+        },
+        schema=EVENT_SCHEMA,
     )
 
 

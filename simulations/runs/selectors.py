@@ -6,14 +6,16 @@ from functools import reduce
 
 from django.db.models import QuerySet
 
+from simulations.jobs.models import Status
 from simulations.records.events import Events
 from simulations.records.result import Result
-from simulations.records.totals import Tally
+from simulations.records.totals import Tally, UserTotals
 from simulations.runs.models import EventBatch, Run, StoredResult
 from simulations.stats.summary import summarise
 
 # Enough to draw steady curves, at a cost that does not grow as the run goes on.
 PROVISIONAL_SHARDS = 12
+_SHARDS_A_QUERY = 20
 
 
 class EventsGone(Exception):
@@ -38,6 +40,23 @@ def add_up_shards(run: Run, limit: int | None = None) -> Tally | None:
     return reduce(operator.add, tallies, first) if first else None
 
 
+def shard_tallies(run: Run, indexes: range) -> Iterator[tuple[int, Tally]]:
+    return ((index, Tally.from_bytes(data)) for index, data in _of_shards(run, indexes, "tally"))
+
+
+def user_totals(run: Run) -> Iterator[tuple[range, UserTotals]]:
+    """Each shard's users and their totals, in order. They outlast pruning."""
+    for index, data in _of_shards(run, range(run.job.n_steps), "user_totals"):
+        yield run.shard_users(index), UserTotals.from_bytes(data)
+
+
+def _of_shards(run: Run, indexes: range, field: str) -> Iterator[tuple[int, bytes]]:
+    """In the order of `indexes`. No cursor stays open, since a download can take its reader minutes."""
+    for start in range(0, len(indexes), _SHARDS_A_QUERY):
+        shards = run.shards.filter(index__in=indexes[start : start + _SHARDS_A_QUERY])
+        yield from shards.order_by("index" if indexes.step > 0 else "-index").values_list("index", field)
+
+
 def provisional_result(run: Run) -> Result | None:
     """The result for the first users to finish. Its curves are for watching; its verdict is not for use."""
     tally = add_up_shards(run, PROVISIONAL_SHARDS)
@@ -51,6 +70,14 @@ def _readable_batches(run: Run) -> QuerySet[EventBatch]:
 
 def has_events(run: Run) -> bool:
     return _readable_batches(run).count() == run.job.n_steps
+
+
+def require_events(run: Run) -> None:
+    """Raises `EventsGone` unless the run is finished and still has its events."""
+    if run.events_pruned_at:
+        raise EventsGone(f"The events of run {run.pk} were pruned on {run.events_pruned_at:%Y-%m-%d}.")
+    if run.job.status != Status.DONE:
+        raise EventsGone(f"Run {run.pk} has not finished, so its events cannot be read.")
 
 
 def events_of_shard(run: Run, index: int) -> Events:
