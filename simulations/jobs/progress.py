@@ -1,9 +1,9 @@
 """How far a job is, for someone who is watching it."""
 
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 
-from django.db.models import Sum
+from django.db.models import Min, Sum
 from django.db.models.functions import Now
 
 from simulations.jobs.models import Job, Role, Status
@@ -33,12 +33,23 @@ def progress_of(job: Job) -> Progress:
     done = min(job.steps_done + under_way, steps)
     if not reserved and not alive(Role.WORKER).exists():
         return Progress(done / steps, unattended=True)
-    if not done or job.started_at is None:
+    if job.started_at is None:
         return Progress(0.0)
 
-    since, recent = job.started_at, done
-    if job.steps_done > _RECENT_STEPS:
-        finished = job.steps.filter(status=Status.DONE).order_by("-finished_at")
-        since = finished.values_list("finished_at", flat=True)[_RECENT_STEPS] or since
-        recent = _RECENT_STEPS + under_way
+    since, recent = _recent_work(job, job.started_at)
+    recent += under_way
+    if not recent or since > now:
+        return Progress(done / steps)
     return Progress(done / steps, (now - since) * (steps - done) / recent)
+
+
+def _recent_work(job: Job, started_at: datetime) -> tuple[datetime, float]:
+    """A moment, and the steps finished since. The time that a job lay stopped says nothing of its pace."""
+    # A retry makes every unfinished step available anew.
+    queued_at = job.steps.exclude(status=Status.DONE).aggregate(at=Min("available_at"))["at"]
+    since = max(started_at, queued_at or started_at)
+    finished = job.steps.filter(status=Status.DONE, finished_at__gte=since).order_by("-finished_at")
+    times = list(finished.values_list("finished_at", flat=True)[: _RECENT_STEPS + 1])
+    if len(times) > _RECENT_STEPS:
+        return times[-1] or since, _RECENT_STEPS
+    return since, len(times)

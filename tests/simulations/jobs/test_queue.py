@@ -8,7 +8,7 @@ from simulations.jobs.execution import execute
 from simulations.jobs.models import Job, Presence, Role, Status
 from simulations.jobs.progress import progress_of
 from simulations.jobs.queue import claim_next
-from simulations.jobs.services import create_job
+from simulations.jobs.services import cancel_job, create_job, retry_job
 from simulations.jobs.sweeper import sweep
 from simulations.jobs.tasks import work
 
@@ -92,7 +92,25 @@ def test_time_left_follows_from_the_pace_so_far():
     execute(claim_next())
     job.steps.filter(index=claim_next().index).update(progress=0.6)
     Job.objects.update(started_at=Now() - timedelta(hours=16))
+    job.steps.update(available_at=Now() - timedelta(hours=17))
     job.refresh_from_db()
     progress = progress_of(job)
     assert progress.share == pytest.approx(0.4)
     assert progress.time_left / timedelta(hours=24) == pytest.approx(1, abs=0.01)
+
+
+def test_time_left_leaves_out_the_night_that_a_job_lay_cancelled():
+    add_workers(1)
+    job = create_job("scripted", 4, None)
+    execute(claim_next())
+    cancel_job(job, None)
+    yesterday = Now() - timedelta(days=1)
+    Job.objects.update(started_at=yesterday)
+    job.steps.update(available_at=yesterday)
+    job.steps.filter(status=Status.DONE).update(finished_at=yesterday)
+
+    retry_job(job, None)
+    assert (progress_of(job).share, progress_of(job).time_left) == (0.25, None)
+    execute(claim_next())
+    job.refresh_from_db()
+    assert progress_of(job).time_left < timedelta(hours=1)
