@@ -38,7 +38,7 @@ class InvalidInput(Exception):
 
     @classmethod
     def from_pydantic(cls, error: "ValidationError", model: "type[BaseModel] | None" = None) -> Self:
-        """Given the `model` that refused, a misspelt key gets a suggestion."""
+        """Given the `model` that refused, a misspelt key gets a suggestion, and a number its whole range."""
         problems: dict[str, str] = {}
         for detail in error.errors():
             field = ".".join(map(str, detail["loc"]))
@@ -53,11 +53,25 @@ def _sentence(detail: "ErrorDetails", model: "type[BaseModel] | None") -> str:
     text = detail["msg"].removeprefix("Value error, ").replace("Input should", "Must", 1)
     if detail["type"] in _PLAINER:
         text = _PLAINER[detail["type"]].format(**detail.get("ctx", {}))
+    if detail["type"] in ("greater_than_equal", "less_than_equal"):
+        text = _range_in_words(detail, model)
     text = text[0].upper() + text[1:] + ("" if text.endswith((".", "?")) else ".")
     if detail["type"] == "extra_forbidden":
         *parents, key = detail["loc"]
         text += did_you_mean(str(key), _keys_at(model, parents))
     return text
+
+
+def _range_in_words(detail: "ErrorDetails", model: "type[BaseModel] | None") -> str:
+    """Pydantic reports only the end that was broken. The other is looked up for the model's own fields."""
+    ends = dict(detail["ctx"])
+    if model and len(detail["loc"]) == 1 and (field := model.model_fields.get(str(detail["loc"][0]))):
+        rules = field.metadata
+        ends |= {end: getattr(rule, end) for rule in rules for end in ("ge", "le") if hasattr(rule, end)}
+    words = {end: f"{value:,}".removesuffix(".0") for end, value in ends.items()}
+    if len(words) == 2:
+        return f"Must be from {words['ge']} to {words['le']}"
+    return f"Must be at least {words['ge']}" if "ge" in words else f"Must be at most {words['le']}"
 
 
 def _keys_at(annotation: Any, path: Sequence[str | int]) -> Iterator[str]:

@@ -67,7 +67,7 @@ def repeat(config: RunConfig, seed: int, n_users: int) -> RunConfig:
     try:
         RunRequest(seed=seed, n_users=n_users)
     except ValidationError as error:
-        raise InvalidInput.from_pydantic(error) from None
+        raise InvalidInput.from_pydantic(error, RunRequest) from None
     config = config.model_copy(update={"seed": seed, "n_users": n_users, "engine_version": ENGINE_VERSION})
     _check_size(config)
     return config

@@ -51,10 +51,11 @@ def test_each_rendering_of_the_form_has_its_own_token(staff_client):
 @pytest.mark.parametrize(
     ("change", "field", "message"),
     [
-        ({"n_users": 1_000_001}, "n_users", "1000000"),
+        ({"n_users": 1_000_001}, "n_users", "Must be from 1 to 1,000,000."),
         ({"n_users": 1_000_000, "n_rounds": 10_000}, "n_users", "500,000,000"),
-        ({"n_rounds": 0}, "n_rounds", "1"),
-        ({"tasks_per_round": 101}, "tasks_per_round", "100"),
+        ({"n_rounds": 0}, "n_rounds", "Must be from 1 to 10,000."),
+        ({"tasks_per_round": 101}, "tasks_per_round", "Must be from 1 to 100."),
+        ({"min_effect": -1}, "min_effect", "Must be from 0 to 1,000."),
         ({"seed": "many"}, "seed", "whole number"),
         ({"seed": ""}, "seed", "required"),
         ({"min_effect": "nan"}, "min_effect", "number"),
@@ -67,7 +68,7 @@ def test_a_bad_field_gets_its_message_and_the_rest_stays_filled_in(staff_client,
     response = staff_client.post("/runs/new/", FORM | change)
     errors = response.context["form"].errors
     assert list(errors) == [field]
-    assert message in errors[field][0].replace("1,000,000", "1000000")
+    assert message in errors[field][0]
     assert f'id="id_{field}_error"' in response.text
     assert 'value="Mine' in response.text
     assert not Run.objects.exists()
