@@ -1,14 +1,27 @@
 """The home page, to which each app adds its panels."""
 
+from http import HTTPStatus
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from oo_common.web import user_of
+from simulations.jobs.models import ACTIVE, Job
 from simulations.runs.models import Run
 
 
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
+    # Read before the panels are, so that a change between the two is not missed.
+    state = _state_of_jobs()
+    if request.GET.get("shown") == state:
+        return HttpResponse(status=HTTPStatus.NO_CONTENT)
     is_newcomer = not Run.objects.filter(job__created_by=user_of(request)).exists()
-    return render(request, "home.html", {"is_newcomer": is_newcomer})
+    return render(request, "home.html", {"is_newcomer": is_newcomer, "state": state})
+
+
+def _state_of_jobs() -> str:
+    """Changes when a job is started or retried, or ends."""
+    latest = Job.objects.order_by("-created_at").values_list("pk", flat=True).first()
+    return f"{latest}.{Job.objects.filter(status__in=ACTIVE).count()}"
