@@ -37,6 +37,7 @@ INSTALLED_APPS = [
     "simulations.jobs",
     "simulations.runs",
     "simulations.scenarios",
+    "simulations.sweeps",
     "oo_admin.apps.AdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -162,6 +163,6 @@ OO_CHORES = {
 # Days after which an ended run's events are pruned. 0 keeps them.
 OO_EVENT_RETENTION_DAYS = environment.whole_number("OO_EVENT_RETENTION_DAYS", 0, 36_500)
 # The class that does each kind of job.
-OO_JOB_KINDS = {"run": "simulations.runs.work.RunWork"}
+OO_JOB_KINDS = {"run": "simulations.runs.work.RunWork", "sweep": "simulations.sweeps.work.SweepWork"}
 # Seconds after which a step of a job that has not ended counts as hung.
 OO_STEP_DEADLINE = environment.seconds("OO_STEP_DEADLINE", 300)

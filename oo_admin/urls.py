@@ -9,6 +9,7 @@ admin.autodiscover()
 urlpatterns = [
     path("", home, name="home"),
     path("runs/", include("simulations.runs.urls")),
+    path("sweeps/", include("simulations.sweeps.urls")),
     path("jobs/", include("simulations.jobs.urls")),
     path("", include("oo_admin.accounts.urls")),
     path("", include("oo_admin.health.urls")),

@@ -18,6 +18,7 @@ GLOSSARY = {
     "round": "One turn, in which each user is shown one tip.",
     "scenario": "The personas and their mix, how tasks are generated, and the reward table.",
     "seed": "The number that fixes every random draw: the same seed gives the same world.",
+    "setting": "One combination of values for a policy’s parameters.",
     "shard": "A fixed range of a run’s users: the unit of work, retry and storage.",
     "smallest effect": "The least difference in reward per tip that would be worth acting on.",
     "tip": "The one task that a user is shown.",

@@ -1,11 +1,13 @@
 from django.urls import path
 
+from simulations.runs.comparing.views import compare
 from simulations.runs.views import detail, download, listing, pinning, starting
 
 app_name = "runs"
 urlpatterns = [
     path("", listing.RunList.as_view(), name="list"),
     path("new/", starting.new, name="new"),
+    path("compare/", compare, name="compare"),
     path("example/", starting.example, name="example"),
     path("<uuid:pk>/", detail.detail, name="detail"),
     path("<uuid:pk>/provisional/", detail.provisional, name="provisional"),

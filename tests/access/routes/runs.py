@@ -20,6 +20,7 @@ def pinned():
 ROUTES = {
     "runs:list": Route(VIEWER),
     "runs:new": Route(ANALYST),
+    "runs:compare": Route(VIEWER),
     "runs:example": Route(ANALYST),
     "runs:detail": Route(VIEWER, finished),
     "runs:provisional": Route(VIEWER, unfinished),

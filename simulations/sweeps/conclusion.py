@@ -1,0 +1,79 @@
+"""A finished sweep in one sentence. Only the confirming run's verdict may call a setting better."""
+
+from dataclasses import dataclass
+
+from oo_common.figures import number, signed
+from simulations.records.result import Comparison, Outcome, Verdict
+from simulations.runs.models import Run
+from simulations.runs.selectors import result_of
+from simulations.sweeps.records import SweepConfig, SweepResult
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    sentence: str
+    advice: str
+    outcome: Outcome | None = None
+    # The confirming run is gone, and can be started anew.
+    can_confirm: bool = False
+
+
+def conclude(config: SweepConfig, result: SweepResult, confirmation: Run | None) -> Conclusion:
+    if result.best is None:
+        return Conclusion(
+            "This sweep is invalid: decisions failed for too many users under every setting.",
+            "Fix the failures, then sweep again.",
+            Outcome.INVALID,
+        )
+    best = config.label(result.best)
+    if config.is_baseline(result.best):
+        return Conclusion(
+            f"{best} came first, and that is what {config.baseline} already uses.",
+            f"There is nothing to confirm. Keep {config.baseline}, or try other values.",
+        )
+    setting = f"{config.policy} with {best}"
+    unconfirmed = f"{setting} came first, but is not confirmed"
+    if confirmation is None:
+        return Conclusion(
+            f"{unconfirmed}: its run on fresh users was deleted.",
+            "Confirm it again before you act on it.",
+            can_confirm=True,
+        )
+    if confirmed := result_of(confirmation):
+        return _from_verdict(setting, confirmed.verdict)
+    if confirmation.job.can_retry:
+        fate = "failed" if confirmation.job.error else "was cancelled"
+        return Conclusion(
+            f"{unconfirmed}: its run on fresh users {fate}.", "Retry that run to get a verdict."
+        )
+    return Conclusion(
+        f"{setting} came first, and is now being tried on fresh users.",
+        "Wait for that verdict: whichever setting comes first was probably also lucky.",
+    )
+
+
+def _from_verdict(setting: str, verdict: Verdict) -> Conclusion:
+    [comparison] = verdict.comparisons
+    return Conclusion(_sentence(setting, verdict.baseline, comparison), verdict.advice, verdict.outcome)
+
+
+def _sentence(setting: str, baseline: str, comparison: Comparison) -> str:
+    but = f"{setting} came first, but on fresh users"
+    if comparison.outcome is Outcome.INVALID:
+        return f"{but} too many decisions failed to tell."
+    if comparison.interval is None:
+        return f"{setting} came first, but one user cannot confirm it."
+    low, high = comparison.interval
+    if comparison.outcome is Outcome.BETTER:
+        harmed = " and ".join(f"“{name}”" for name in comparison.harmed_personas)
+        return (
+            f"{setting} is better than {baseline} by {number(comparison.difference)} reward per tip "
+            f"(between {number(low)} and {number(high)}), confirmed on fresh users"
+            f"{f', but it harms {harmed}' if harmed else ''}."
+        )
+    finding = {
+        Outcome.WORSE: "is worse than",
+        Outcome.EQUIVALENT: "is equivalent to",
+        Outcome.INCONCLUSIVE: "cannot be told from",
+    }[comparison.outcome]
+    return f"{but} it {finding} {baseline} ({signed(low)} to {signed(high)} reward per tip)."

@@ -1,0 +1,106 @@
+"""The form only parses: `requests` decides what is allowed."""
+
+from copy import deepcopy
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+from django.urls import reverse_lazy
+from django.utils.http import urlencode
+
+from oo_common.errors import InvalidInput
+from simulations.runs.choices import available_policies
+from simulations.runs.forms import RunForm
+from simulations.sweeps import requests
+from simulations.sweeps.parameters import parameters_of
+from simulations.sweeps.records import SweepConfig
+
+_SIZE = ("n_users", "n_rounds", "tasks_per_round", "seed")
+_FROM_RUN_FORM = ("scenario", *_SIZE, "min_effect")
+_VALUES = "values."
+
+
+def _policies() -> list[tuple[str, str]]:
+    return [(name, name) for name in requests.sweepable_policies()]
+
+
+def _baselines() -> list[tuple[str, str]]:
+    return [("", "The policy as it is"), *((name, name) for name in available_policies())]
+
+
+class SweepForm(forms.Form):
+    """It has a field for each parameter of the chosen policy. Once it is valid, `config` is the sweep."""
+
+    config: SweepConfig
+
+    policy = forms.ChoiceField(
+        choices=_policies,
+        widget=forms.Select(
+            {
+                "hx-get": reverse_lazy("sweeps:new"),
+                "hx-include": "#parameters",
+                "hx-select": "#parameters",
+                "hx-target": "#parameters",
+                "hx-swap": "outerHTML",
+                "hx-sync": "this:replace",
+                # A browser that restored the choice would not restore its parameters' fields.
+                "autocomplete": "off",
+            }
+        ),
+    )
+    baseline = forms.ChoiceField(
+        choices=_baselines, required=False, help_text="Every setting is compared with it."
+    )
+    name = forms.CharField(
+        max_length=200, required=False, help_text="Optional. Without one, the sweep is named for its policy."
+    )
+
+    def __init__(self, data: QueryDict | None = None, initial: dict[str, Any] | None = None) -> None:
+        super().__init__(data, initial=initial)
+        self.fields.update({name: deepcopy(RunForm.base_fields[name]) for name in _FROM_RUN_FORM})
+        policies = requests.sweepable_policies()
+        policy = policies.get(self["policy"].value()) or next(iter(policies.values()))
+        for name, parameter in parameters_of(policy).items():
+            self.fields[_VALUES + name] = forms.CharField(
+                label=f"Values of {parameter.title} ({name})",
+                required=False,
+                max_length=2000,
+                help_text=f"{parameter.description} From {parameter.bounds}. "
+                f"Left empty, it stays at {parameter.current:g}.",
+            )
+
+    def parameter_fields(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name.startswith(_VALUES)]
+
+    def size_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in _SIZE]
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        data = self.cleaned_data
+        # From what was posted, so that values for another policy's parameter are refused, not dropped.
+        values = {
+            name.removeprefix(_VALUES): self.data[name]
+            for name in self.data
+            if name.startswith(_VALUES) and self.data[name].strip()
+        }
+        fields = {name: data[name] for name in _FROM_RUN_FORM}
+        try:
+            self.config = requests.freeze(data["policy"], values, data["baseline"], **fields)
+        except InvalidInput as refusal:
+            for name, problem in refusal.problems.items():
+                self.add_error(name if name in self.fields else None, problem)
+
+
+def prefill_query(config: SweepConfig) -> str:
+    """The query string that fills `SweepForm` with these settings."""
+    return urlencode(
+        {
+            "policy": config.policy,
+            "baseline": "" if config.baseline == config.policy else config.baseline,
+            **{_VALUES + axis.name: ", ".join(f"{value:g}" for value in axis.values) for axis in config.axes},
+            **config.run.model_dump(include=set(_FROM_RUN_FORM)),
+            "scenario": config.run.scenario.name,
+        }
+    )

@@ -1,0 +1,60 @@
+from functools import cached_property
+
+from django.db import models
+from django.urls import reverse
+
+from simulations.jobs.models import Job
+from simulations.runs.models import Run
+from simulations.sweeps.records import SweepConfig, SweepResult
+
+
+class Sweep(models.Model):
+    """It shares its id with its job, which holds its status."""
+
+    job = models.OneToOneField(Job, primary_key=True, on_delete=models.CASCADE)
+    name = models.CharField(max_length=200)
+    frozen_config = models.JSONField()
+    users_per_shard = models.PositiveIntegerField()
+    # A repeat of the request with this key gets this sweep, not another.
+    request_key = models.CharField(max_length=64, null=True, unique=True)  # noqa: DJ001
+    summary = models.JSONField(null=True)
+    confirmation = models.OneToOneField(Run, null=True, on_delete=models.SET_NULL, related_name="confirms")
+
+    # Copied from the config and the result, for lists to show, sort and search.
+    policy_name = models.TextField()
+    scenario_name = models.CharField(max_length=100)
+    n_settings = models.PositiveIntegerField()
+    n_users = models.PositiveIntegerField()
+    n_rounds = models.PositiveIntegerField()
+    best_setting = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("sweeps:detail", args=[self.pk])
+
+    @cached_property
+    def config(self) -> SweepConfig:
+        return SweepConfig.model_validate(self.frozen_config)
+
+    @property
+    def result(self) -> SweepResult | None:
+        return SweepResult.model_validate(self.summary) if self.summary else None
+
+    def shard_users(self, index: int) -> range:
+        return range(self.n_users)[index * self.users_per_shard : (index + 1) * self.users_per_shard]
+
+
+class SweepShard(models.Model):
+    """A finished shard's `Sums`."""
+
+    sweep = models.ForeignKey(Sweep, on_delete=models.CASCADE, related_name="shards")
+    index = models.PositiveIntegerField()
+    sums = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["sweep", "index"], name="one_sweep_shard_per_index")]
+
+    def __str__(self) -> str:
+        return f"Shard {self.index} of sweep {self.sweep_id}"

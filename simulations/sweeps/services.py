@@ -1,0 +1,58 @@
+"""What people do with sweeps."""
+
+import hashlib
+
+from django.contrib.auth.models import User
+from django.db import IntegrityError, transaction
+
+from oo_common import audit
+from simulations.jobs.services import create_job
+from simulations.runs.models import Run
+from simulations.runs.services import start_run
+from simulations.runs.sharding import count_shards, users_per_shard
+from simulations.sweeps.models import Sweep
+from simulations.sweeps.records import SweepConfig
+from simulations.sweeps.requests import confirming_config
+
+JOB_KIND = "sweep"
+
+
+def start_sweep(config: SweepConfig, user: User | None = None, *, name: str = "", key: str = "") -> Sweep:
+    """Store a sweep and queue it. When a user repeats a `key`, they get the sweep that it first started."""
+    request_key = hashlib.sha256(f"{user.pk if user else ''}/{key}".encode()).hexdigest() if key else None
+    run = config.run
+    subject = f"{config.policy} by {' and '.join(axis.title for axis in config.axes)}"
+    try:
+        with transaction.atomic():
+            sweep = Sweep.objects.create(
+                job=create_job(JOB_KIND, count_shards(run), user, step_name="shard"),
+                name=name or subject,
+                frozen_config=config.model_dump(mode="json"),
+                users_per_shard=users_per_shard(run),
+                request_key=request_key,
+                policy_name=config.policy,
+                scenario_name=run.scenario.name,
+                n_settings=config.n_settings,
+                n_users=run.n_users,
+                n_rounds=run.n_rounds,
+            )
+            size = f"{config.n_settings} × {run.n_users:,} × {run.n_rounds:,} (settings × users × rounds)"
+            audit.record(user, sweep, audit.Action.STARTED, f"{subject}: {size}, seed {run.seed}.")
+            return sweep
+    except IntegrityError:
+        if request_key and (earlier := Sweep.objects.filter(request_key=request_key).first()):
+            return earlier
+        raise
+
+
+@transaction.atomic
+def confirm_best(sweep: Sweep, user: User | None) -> Run | None:
+    """Start the run that confirms the best setting, unless it exists or there is nothing to confirm."""
+    sweep.refresh_from_db(from_queryset=Sweep.objects.select_for_update())
+    config, result = sweep.config, sweep.result
+    if sweep.confirmation_id or result is None or result.best is None or config.is_baseline(result.best):
+        return None
+    name = f"Confirming {config.label(result.best)} for {config.policy}"
+    sweep.confirmation = start_run(confirming_config(config, result.best), user, name=name)
+    sweep.save(update_fields=["confirmation"])
+    return sweep.confirmation

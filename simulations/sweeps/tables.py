@@ -1,0 +1,73 @@
+"""The list of sweeps, and a sweep's table of settings."""
+
+from dataclasses import dataclass
+
+import django_filters
+import django_tables2
+
+from oo_common.lists import NUMBER, SearchFilterSet
+from oo_common.templatetags.console import number, when
+from simulations.jobs.models import Status
+from simulations.records.result import Outcome
+from simulations.sweeps.models import Sweep
+from simulations.sweeps.records import Point, SweepConfig, SweepResult
+
+
+class SweepTable(django_tables2.Table):  # type: ignore[misc]
+    name = django_tables2.Column("Sweep", linkify=True, attrs={"a": {"class": "fw-medium run-name d-block"}})
+    best_setting = django_tables2.Column("Came first", attrs={"td": {"class": "text-nowrap"}})
+    verdict = django_tables2.TemplateColumn(
+        template_name="sweeps/state.html", order_by=("job__status", "confirmation__outcome")
+    )
+    scenario_name = django_tables2.Column("Scenario")
+    n_settings = django_tables2.Column("Settings", attrs=NUMBER)
+    n_users = django_tables2.Column("Users", attrs=NUMBER)
+    by = django_tables2.Column("By", accessor="job__created_by__username")
+    started = django_tables2.Column("Started", accessor="job__created_at")
+
+    def render_n_users(self, value: int) -> str:
+        return number(value)
+
+    def render_started(self, record: Sweep) -> str:
+        return when(record.job.created_at)
+
+
+class SweepFilters(SearchFilterSet):
+    search_fields = ("name", "policy_name", "scenario_name", "job__created_by__username")
+
+    status = django_filters.ChoiceFilter("job__status", label="Status", choices=Status.choices)
+    outcome = django_filters.ChoiceFilter(
+        "confirmation__outcome", label="Verdict", choices=[(each.value, each.title()) for each in Outcome]
+    )
+
+
+@dataclass(frozen=True)
+class SettingRow:
+    values: list[float]
+    point: Point
+    is_best: bool
+    is_baseline: bool
+
+
+def setting_rows(config: SweepConfig, result: SweepResult) -> list[SettingRow]:
+    """The largest difference first, and invalid settings last."""
+    rows = [
+        SettingRow(config.values(setting), point, setting == result.best, config.is_baseline(setting))
+        for setting, point in enumerate(result.points)
+    ]
+    return sorted(rows, key=lambda row: (row.point.difference is None, -(row.point.difference or 0)))
+
+
+def settings_sheet(config: SweepConfig, result: SweepResult) -> tuple[list[str], list[list[float | None]]]:
+    """The header and rows of the same table, for a spreadsheet."""
+    header = [*(axis.name for axis in config.axes), "difference", "low", "high", "level", "users"]
+    return header, [
+        [
+            *row.values,
+            row.point.difference,
+            *(row.point.interval or (None, None)),
+            result.level,
+            row.point.users,
+        ]
+        for row in setting_rows(config, result)
+    ]
