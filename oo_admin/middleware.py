@@ -1,4 +1,4 @@
-"""What holds for every request: a staff login, and nothing from another origin."""
+"""What holds for every request: a staff login, nothing from another origin, and JSON errors in the API."""
 
 from collections.abc import Callable
 from typing import Any
@@ -13,12 +13,16 @@ from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
 
 from oo_admin.accounts.views import STAFF_ONLY
+from oo_admin.api_errors import as_json
 
 # Plotly writes inline styles.
 CONTENT_SECURITY_POLICY = (
     "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
     "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 )
+
+# Where callers are programs.
+JSON_PATHS = ("/api/",)
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
 
@@ -60,5 +64,14 @@ def content_security_policy(get_response: Handler) -> Handler:
         response = get_response(request)
         response.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
         return response
+
+    return middleware
+
+
+def json_errors(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        response = get_response(request)
+        is_error_page = response.status_code >= 400 and response.get("Content-Type") != "application/json"
+        return as_json(response) if is_error_page and f"{request.path}/".startswith(JSON_PATHS) else response
 
     return middleware

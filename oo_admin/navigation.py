@@ -22,6 +22,10 @@ SIDEBAR: dict[str, list[Item]] = {
         Item("Runs", "runs:list", "list"),
         Item("Sweeps", "sweeps:list", "adjustments"),
     ],
+    "Automate": [
+        Item("API tokens", "tokens:list", "key"),
+        Item("API reference", "api_reference", "file"),
+    ],
     "Operate": [
         Item("Status", "health:status", "heartbeat"),
         Item("Audit log", "audit", "history"),

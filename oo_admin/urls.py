@@ -1,6 +1,7 @@
 from django.contrib import admin
 from django.urls import include, path
 
+from oo_admin.api import api, reference
 from oo_admin.audit.views import AuditLog
 from oo_admin.home_page import home
 
@@ -14,5 +15,8 @@ urlpatterns = [
     path("", include("oo_admin.accounts.urls")),
     path("", include("oo_admin.health.urls")),
     path("audit/", AuditLog.as_view(), name="audit"),
+    path("tokens/", include("oo_admin.tokens.urls")),
+    path("api/docs/", reference, name="api_reference"),
+    path("api/v1/", api.urls),
     path("admin/", admin.site.urls),
 ]

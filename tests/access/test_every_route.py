@@ -1,4 +1,4 @@
-"""Every route, by every kind of caller, with GET and POST."""
+"""Every route, by every kind of caller, with GET and POST or with each method that it has in the API."""
 
 import runpy
 from contextlib import contextmanager
@@ -11,13 +11,13 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import URLResolver, get_resolver, reverse
 
-from tests.harness.access import ANALYST, ANYONE, MAINTAINER, SUPERUSER, VIEWER, staff_member
+from tests.harness.access import ANALYST, ANYONE, MAINTAINER, SUPERUSER, VIEWER, present_token, staff_member
 
 TABLES = [runpy.run_path(file)["ROUTES"] for file in sorted(Path(__file__).parent.glob("routes/*.py"))]
 ROUTES = {name: route for table in TABLES for name, route in table.items()}
 
 # How a client presents a user. A route must treat any but its own credential as none.
-CREDENTIALS = {"session": Client.force_login}
+CREDENTIALS = {"session": Client.force_login, "token": present_token}
 
 
 def route_names(patterns, namespace="", prefix=""):
@@ -61,10 +61,11 @@ def undone():
         transaction.set_rollback(True)
 
 
-def call(client, method, path):
+def call(client, method, path, body):
     """The response, and the statements with which it changed the database."""
+    sent = {} if body is None or method == "get" else {"data": body, "content_type": "application/json"}
     with CaptureQueriesContext(connection) as queries:
-        response = getattr(client, method)(path)
+        response = getattr(client, method)(path, **sent)
     statements = [query["sql"] for query in queries]
     return response, [sql for sql in statements if sql.startswith(("INSERT", "UPDATE", "DELETE"))]
 
@@ -79,7 +80,8 @@ def test_callers_get_only_what_their_role_allows(name, callers, client):
     route = ROUTES[name]
     args = route.args()
     path = route.path.format(*args) or reverse(name, args=args)
-    for method, needs in (("get", route.needs), ("post", route.post or route.needs)):
+    methods = route.methods or {"get": route.needs, "post": route.post or route.needs}
+    for method, needs in methods.items():
         for credential, present in CREDENTIALS.items():
             for user, level in callers:
                 client.cookies.clear()
@@ -87,7 +89,7 @@ def test_callers_get_only_what_their_role_allows(name, callers, client):
                 with undone():
                     if user:
                         present(client, user)
-                    response, writes = call(client, method, path)
+                    response, writes = call(client, method, path, route.body)
                 who = f"{method.upper()} {path} as {user} by {credential}: {response.status_code}"
                 if (level if credential == route.via else ANYONE) < needs:
                     assert is_refusal(response), who
@@ -96,4 +98,13 @@ def test_callers_get_only_what_their_role_allows(name, callers, client):
                     # The admin's login sends everyone to the console's.
                     assert not is_refusal(response) or name == "admin:login", who
                     assert response.status_code not in (404, 500), who
-                    assert method == "post" or not writes, who
+                    assert method != "get" or not writes, who
+                    assert response.status_code < 300 or not route.methods, who
+
+
+@pytest.mark.parametrize("name", [name for name, route in ROUTES.items() if route.via == "token"])
+def test_an_api_route_takes_only_the_methods_that_are_listed(name, db, client):
+    route = ROUTES[name]
+    response = client.options(reverse(name, args=route.args()))
+    assert response.status_code == 405
+    assert set(response["Allow"].lower().split(", ")) == set(route.methods)

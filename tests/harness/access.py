@@ -1,12 +1,13 @@
 """Who may call a route. The tables are in `tests/access/routes/`, one file for each area."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 
 from django.contrib.auth.models import User
 
 from oo_admin.accounts.roles import set_role
+from oo_admin.tokens.services import create_token, owner_of
 
 
 class Level(IntEnum):
@@ -32,9 +33,24 @@ class Route:
     via: str = "session"
     # For a route without a name, which is listed by its pattern: a path to format with the arguments.
     path: str = ""
+    # For the API: every method that the route takes, with what it needs, and a sound body for them.
+    methods: dict[str, Level] = field(default_factory=dict)
+    body: dict | None = None
+
+    @classmethod
+    def api(cls, args=list, body=None, **methods):
+        return cls(min(methods.values()), args, via="token", methods=methods, body=body or {})
 
 
 def staff_member(role, username=None):
     user = User.objects.create_user(username or role, is_staff=True)
     set_role(user, role)
     return user
+
+
+def present_token(client, user):
+    """Make the client send a new token of this user's. It was used just now, so a request writes nothing."""
+    secret = create_token(user, "For a test", None)
+    owner_of(secret)
+    client.defaults["HTTP_AUTHORIZATION"] = f"Bearer {secret}"
+    return secret

@@ -1,0 +1,23 @@
+from django.conf import settings
+from django.db import models
+from django.db.models.functions import Now
+
+
+class Token(models.Model):
+    """A credential for the API. It has no rights of its own: each request gets its owner's."""
+
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="+")
+    name = models.CharField(max_length=100)
+    digest = models.CharField(max_length=64, unique=True)
+    # The first characters, by which its holder can tell it from the others.
+    start = models.CharField(max_length=12)
+    # A repeat of the request with this key makes no second token.
+    request_key = models.CharField(max_length=64, null=True, unique=True)  # noqa: DJ001
+    created_at = models.DateTimeField(db_default=Now())
+    last_used_at = models.DateTimeField(null=True)
+
+    class Meta:
+        verbose_name = "API token"
+
+    def __str__(self) -> str:
+        return self.name

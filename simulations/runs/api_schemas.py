@@ -1,0 +1,183 @@
+"""What the API's routes for runs take and give."""
+
+from datetime import datetime
+from typing import Annotated, Literal, Self
+from uuid import UUID
+
+from django.http import HttpRequest
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
+
+from oo_common.api import NextPage, Paging, Parameters
+from simulations.engine import ENGINE_VERSION
+from simulations.jobs.progress import progress_of
+from simulations.records.config import RunConfig
+from simulations.records.result import Outcome
+from simulations.runs.models import Run
+from simulations.runs.requests import RunRequest, freeze
+
+RunStatus = Literal["queued", "running", "waiting", "done", "failed", "cancelled"]
+
+
+class NewRun(RunRequest):
+    """The `config` of a result file, and a name. Every field is optional."""
+
+    # JSON has types of its own, so `true` and "5" are not counts.
+    model_config = ConfigDict(
+        strict=True,
+        json_schema_extra={"example": {"n_users": 500, "policies": ["egreedy-v1", "linucb-v1"]}},
+    )
+
+    name: Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)] = ""
+    policies: tuple[str, ...] = Field(
+        default=RunRequest().policies, strict=False, description="The baseline, then the challengers."
+    )
+    use_llm: bool = Field(default=False, description="Only false is accepted.")
+    engine_version: int = Field(
+        default=ENGINE_VERSION, ge=1, le=ENGINE_VERSION, description="A run always uses today's engine."
+    )
+
+    @field_validator("name")
+    @classmethod
+    def _no_nul(cls, name: str) -> str:
+        if "\x00" in name:
+            raise ValueError("must not contain a NUL character")
+        return name
+
+    @field_validator("use_llm")
+    @classmethod
+    def _rule_judge_only(cls, use_llm: bool) -> bool:
+        if use_llm:
+            raise ValueError("only the rule judge is available, so this must be false")
+        return use_llm
+
+    def frozen(self) -> RunConfig:
+        """Raises `InvalidInput`."""
+        return freeze({field: getattr(self, field) for field in RunRequest.model_fields})
+
+
+class Config(BaseModel):
+    """As in the result file."""
+
+    n_users: int
+    n_rounds: int
+    tasks_per_round: int
+    seed: int
+    min_effect: float
+    policies: list[str]
+    scenario: str
+    use_llm: bool
+    engine_version: int
+
+    @classmethod
+    def of(cls, config: RunConfig) -> Self:
+        plain = config.model_dump(exclude={"policies", "scenario"})
+        return cls(**plain, policies=config.policy_names, scenario=config.scenario.name, use_llm=False)
+
+
+class Progress(BaseModel):
+    share: float = Field(description="From 0 to 1.")
+    shards_done: int
+    shards: int
+    seconds_left: float | None
+    unattended: bool = Field(description="No worker is alive, so the run cannot move.")
+
+
+class RunState(BaseModel):
+    id: UUID
+    name: str
+    status: RunStatus
+    progress: Progress
+    error: str | None = Field(description="Why the run failed.")
+    outcome: Outcome | None = Field(description="The outcome that the verdict's sentence leads with.")
+    sentence: str | None = Field(description="The verdict, once the run is done.")
+    config: Config
+    pinned: bool
+    created_by: str | None
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+    events_pruned_at: datetime | None
+    url: str = Field(description="The run's page.")
+
+    @classmethod
+    def of(cls, run: Run, request: HttpRequest) -> Self:
+        job, progress = run.job, progress_of(run.job)
+        return cls(
+            id=run.pk,
+            name=run.name,
+            status=job.status,
+            progress=Progress(
+                share=progress.share,
+                shards_done=min(job.steps_done, job.n_steps),
+                shards=job.n_steps,
+                seconds_left=progress.time_left.total_seconds() if progress.time_left else None,
+                unattended=progress.unattended,
+            ),
+            error=job.error or None,
+            outcome=run.outcome or None,
+            sentence=run.sentence or None,
+            config=Config.of(run.config),
+            pinned=run.pinned,
+            created_by=job.created_by.username if job.created_by else None,
+            created_at=job.created_at,
+            started_at=job.started_at,
+            finished_at=job.finished_at,
+            events_pruned_at=run.events_pruned_at,
+            url=request.build_absolute_uri(run.get_absolute_url()),
+        )
+
+
+class RunQuery(Paging):
+    q: str | None = Field(default=None, description="Words to search for, as in the console's list.")
+    status: RunStatus | None = None
+    outcome: Outcome | None = None
+    scenario: str | None = None
+    policy: str | None = None
+    created_by: str | None = Field(default=None, description="A username.")
+    pinned: bool | None = None
+
+
+class RunPage(BaseModel):
+    items: list[RunState]
+    count: int = Field(description="Over all pages.")
+    next: NextPage
+
+
+class ResultQuery(Parameters):
+    events: bool = Field(default=True, description="False leaves `events` out.")
+
+
+class EventQuery(Parameters):
+    policy: str | None = None
+    persona: str | None = None
+    user: str | None = Field(default=None, description="A `user_id`, such as `u17`.")
+    round: int | None = Field(default=None, ge=0)
+    action: str | None = Field(default=None, description="`done`, `snooze`, `dismiss` or `failed`.")
+    limit: int = Field(default=100, ge=1, le=10_000)
+    after: int | None = Field(default=None, ge=0, description="The cursor that `next` carries.")
+
+
+class Event(BaseModel):
+    """As in the result file. What a failure left unknown is null."""
+
+    round: int
+    user_id: str
+    persona: str
+    policy: str
+    tip_id: str | None
+    tip_content: str | None
+    priority: int | None
+    is_overdue: bool | None
+    task_age_days: float | None
+    action: str | None
+    dwell_ms: int | None
+    reward: float | None
+    propensity: float | None
+    hour: int
+    day_of_week: int
+
+
+class EventPage(BaseModel):
+    items: list[Event]
+    count: int | None = Field(description="Over all pages. Null where only reading every event would tell.")
+    next: NextPage

@@ -1,0 +1,120 @@
+"""The API's routes for scenarios. Whoever mounts them attaches authentication."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from ninja import Body, HeaderEx, P, Query, Router
+from pydantic import BaseModel, Field
+
+from oo_common.access import requires
+from oo_common.api import NextPage, Paging, Refused, answer, errors
+from oo_common.web import user_of
+from simulations.records.scenario import Scenario
+from simulations.scenarios import services
+from simulations.scenarios.models import StoredScenario
+from simulations.scenarios.selectors import all_scenarios, stored_named
+from simulations.scenarios.shipped import shipped_scenarios
+
+router = Router(tags=["Scenarios"])
+
+# A name may hold a slash.
+ONE = "/scenarios/{path:name}"
+
+IfMatch = HeaderEx[str | None, P(alias="If-Match", description="The `ETag` that the change starts from.")]
+
+
+class ListedScenario(BaseModel):
+    name: str
+    description: str
+    personas: list[str]
+    shipped: bool = Field(description="A shipped scenario cannot be replaced or deleted.")
+
+
+class ScenarioPage(BaseModel):
+    items: list[ListedScenario]
+    count: int = Field(description="Over all pages.")
+    next: NextPage
+
+
+@router.get("/scenarios", url_name="scenarios", response={200: ScenarioPage} | errors())
+def list_scenarios(request: HttpRequest, query: Query[Paging]) -> HttpResponse:
+    """The shipped ones, then the team's by name."""
+    scenarios = list(all_scenarios().values())
+    items = [
+        ListedScenario(
+            name=scenario.name,
+            description=scenario.description,
+            personas=[persona.name for persona in scenario.personas],
+            shipped=scenario.name in shipped_scenarios(),
+        )
+        for scenario in scenarios[query.rows]
+    ]
+    count = len(scenarios)
+    return answer(ScenarioPage(items=items, count=count, next=query.next_page(request, count)))
+
+
+@router.post("/scenarios", url_name="scenarios", response={201: Scenario} | errors(400, 403, 413))
+@requires("scenarios.add_storedscenario")
+def create_scenario(request: HttpRequest, body: Body[Scenario]) -> HttpResponse:
+    """The body is a whole scenario. To clone one, get it and change its `name`."""
+    stored = services.create_scenario(body, user_of(request), "Through the API.")
+    response = _with_etag(stored, 201)
+    response["Location"] = reverse("api:scenario", args=[stored.name])
+    return response
+
+
+@router.get(ONE, url_name="scenario", response={200: Scenario} | errors(404))
+def get_scenario(request: HttpRequest, name: str) -> HttpResponse:
+    """One of the team's comes with an `ETag`."""
+    shipped = shipped_scenarios().get(name)
+    return answer(shipped) if shipped else _with_etag(_stored(name))
+
+
+@router.put(ONE, url_name="scenario", response={200: Scenario} | errors(400, 403, 404, 409, 412, 413))
+@requires("scenarios.change_storedscenario")
+def replace_scenario(
+    request: HttpRequest, name: str, body: Body[Scenario], etag: IfMatch = None
+) -> HttpResponse:
+    """Another `name` in the body renames it. Earlier runs keep their own copy."""
+    with _changing(name, etag) as stored:
+        return _with_etag(services.update_scenario(stored, body, user_of(request), stored.version))
+
+
+@router.delete(ONE, url_name="scenario", response={204: None} | errors(403, 404, 409, 412))
+@requires("scenarios.delete_storedscenario")
+def delete_scenario(request: HttpRequest, name: str, etag: IfMatch = None) -> HttpResponse:
+    """Earlier runs keep their own copy."""
+    with _changing(name, etag) as stored:
+        services.delete_scenario(stored, user_of(request), stored.version)
+    return HttpResponse(status=204)
+
+
+def _stored(name: str) -> StoredScenario:
+    if stored := stored_named(name):
+        return stored
+    raise Refused(404, f"There is no scenario named '{name}'.", "name")
+
+
+@contextmanager
+def _changing(name: str, etag: str | None) -> Iterator[StoredScenario]:
+    if name in shipped_scenarios():
+        raise Refused(409, f"'{name}' is shipped with the console. Create a copy under another name.", "name")
+    stored = _stored(name)
+    stale = Refused(412, "Someone else has changed this scenario meanwhile. Get it again.", "If-Match")
+    # A proxy that compresses marks the tag as weak.
+    if etag is not None and etag.removeprefix("W/") not in ("*", _etag(stored)):
+        raise stale
+    try:
+        yield stored
+    except services.EditConflict:
+        raise stale from None
+
+
+def _etag(stored: StoredScenario) -> str:
+    return f'"{stored.pk}-{stored.version}"'
+
+
+def _with_etag(stored: StoredScenario, status: int = 200) -> HttpResponse:
+    return answer(stored.scenario, status, {"ETag": _etag(stored)})

@@ -1,0 +1,50 @@
+from oo_admin.models import Token
+from oo_admin.tokens.services import create_token
+from simulations.jobs.services import cancel_job
+from simulations.scenarios.services import create_scenario
+from simulations.scenarios.shipped import shipped_scenarios
+from tests.harness.access import ANALYST, MAINTAINER, VIEWER, Route, staff_member
+from tests.harness.runs import finished_run, unfinished_run
+
+SCENARIO = shipped_scenarios()["default"].model_copy(update={"name": "ours"})
+EDITED = SCENARIO.model_dump(mode="json") | {"description": "Edited."}
+
+
+def finished():
+    return [finished_run(n_rounds=2).pk]
+
+
+def queued():
+    return [unfinished_run().pk]
+
+
+def cancelled():
+    run = unfinished_run()
+    cancel_job(run.job, None)
+    return [run.pk]
+
+
+def scenario():
+    return [create_scenario(SCENARIO, None).name]
+
+
+def token():
+    create_token(staff_member("viewer", "holder"), "Theirs", None)
+    return [Token.objects.get(name="Theirs").pk]
+
+
+ROUTES = {
+    "api_reference": Route(VIEWER),
+    "tokens:list": Route(VIEWER),
+    "tokens:new": Route(VIEWER),
+    "tokens:revoke": Route(VIEWER, token),
+    "api:schema": Route.api(get=VIEWER),
+    "api:runs": Route.api(get=VIEWER, post=ANALYST),
+    "api:run": Route.api(finished, get=VIEWER),
+    "api:result": Route.api(finished, get=VIEWER),
+    "api:events": Route.api(finished, get=VIEWER),
+    "api:cancel": Route.api(queued, post=ANALYST),
+    "api:retry": Route.api(cancelled, post=ANALYST),
+    "api:scenarios": Route.api(body=EDITED, get=VIEWER, post=MAINTAINER),
+    "api:scenario": Route.api(scenario, body=EDITED, get=VIEWER, put=MAINTAINER, delete=MAINTAINER),
+}
