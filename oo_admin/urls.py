@@ -11,6 +11,7 @@ urlpatterns = [
     path("", home, name="home"),
     path("runs/", include("simulations.runs.urls")),
     path("sweeps/", include("simulations.sweeps.urls")),
+    path("scenarios/", include("simulations.scenarios.urls")),
     path("jobs/", include("simulations.jobs.urls")),
     path("", include("oo_admin.accounts.urls")),
     path("", include("oo_admin.health.urls")),

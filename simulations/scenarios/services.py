@@ -13,6 +13,7 @@ from oo_common.errors import InvalidInput
 from simulations.records.scenario import Scenario
 from simulations.scenarios.models import StoredScenario
 from simulations.scenarios.shipped import shipped_scenarios
+from simulations.scenarios.validation import parse_scenario
 
 
 class EditConflict(InvalidInput):
@@ -46,6 +47,18 @@ def update_scenario(
         saved = StoredScenario.objects.get(pk=stored.pk)
         audit.record(user, saved, audit.Action.CHANGED, f"Changed {', '.join(changed)}.")
     return saved
+
+
+def remove_persona(stored: StoredScenario, name: str, user: User | None, version: int) -> StoredScenario:
+    """Raises `InvalidInput`."""
+    others = [persona for persona in stored.scenario.personas if persona.name != name]
+    if len(others) == len(stored.scenario.personas):
+        raise InvalidInput({"personas": f"There is no persona named {name!r}."})
+    if not any(persona.weight for persona in others):
+        raise InvalidInput({"personas": "Another persona must have a weight above zero first."})
+    return update_scenario(
+        stored, parse_scenario(dict(stored.scenario) | {"personas": others}), user, version
+    )
 
 
 @transaction.atomic

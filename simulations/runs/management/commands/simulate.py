@@ -8,6 +8,7 @@ from oo_common.files import check_writable
 from simulations.jobs.terminal import see_through
 from simulations.records.result import Outcome
 from simulations.runs.requests import RunRequest, freeze
+from simulations.runs.scenario_argument import scenario_argument
 from simulations.runs.services import start_run
 from simulations.runs.terminal import deliver
 
@@ -26,7 +27,7 @@ class Command(ConsoleCommand):
         add("--tasks-per-round", "candidates that each tip is picked from", type=int, metavar="N")
         add("--seed", "the same seed gives the same world", type=int)
         add("--policies", "the baseline, then challengers; NAME@LABEL is a copy", nargs="+", metavar="NAME")
-        add("--scenario", "a scenario's name", metavar="NAME")
+        add("--scenario", "a scenario's name, or a JSON or TOML file", metavar="NAME|FILE")
         add("--min-effect", "the smallest difference in reward per tip worth having", type=float, metavar="X")
         parser.add_argument("--judge", choices=["rule"], default="rule", help="who says how users react")
         parser.add_argument("--no-llm", dest="judge", action="store_const", const="rule", help="--judge rule")
@@ -36,6 +37,7 @@ class Command(ConsoleCommand):
         parser.add_argument("--out", type=Path, metavar="FILE", help="write the result here, as JSON")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        options["scenario"] = scenario_argument(options["scenario"])
         try:
             config = freeze({field: options[field] for field in RunRequest.model_fields})
         except InvalidInput as error:

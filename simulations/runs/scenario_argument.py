@@ -1,0 +1,23 @@
+"""What `--scenario` means on the command line."""
+
+import os
+from pathlib import Path
+
+from oo_common.commands import BadInput
+from oo_common.errors import InvalidInput
+from simulations.records.scenario import Scenario
+from simulations.runs.choices import scenario_named
+from simulations.scenarios.files import read_scenario_at
+
+
+def scenario_argument(text: str) -> str | Scenario:
+    """The scenario in the file, if `text` is a path and no scenario's name. Otherwise `text`, for `freeze`."""
+    is_path = "/" in text or text.lower().endswith((".json", ".toml")) or os.access(text, os.F_OK)
+    if not is_path or scenario_named(text):
+        return text
+    try:
+        return read_scenario_at(Path(text))
+    except InvalidInput as refusal:
+        raise BadInput(
+            "\n".join(f"--scenario: {text}: {line}" for line in str(refusal).split("\n"))
+        ) from None

@@ -1,0 +1,97 @@
+"""A scenario as one JSON or TOML file."""
+
+import json
+import tomllib
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any
+
+import tomli_w
+
+from oo_common.errors import InvalidInput
+from oo_common.text import decode
+from simulations.records.scenario import Scenario
+from simulations.scenarios.validation import parse_scenario
+
+MEDIA_TYPES = {"toml": "application/toml", "json": "application/json"}
+MAX_MEGABYTES = 1
+
+_REPEATED = object()
+
+
+def write_scenario(scenario: Scenario, extension: str) -> str:
+    fields = scenario.model_dump(mode="json", exclude_none=True)
+    if extension == "toml":
+        return tomli_w.dumps(fields)
+    return json.dumps(fields, indent=2, ensure_ascii=False) + "\n"
+
+
+def read_scenario(file: IO[bytes]) -> Scenario:
+    """The content tells the format, whatever the file is called. Raises `InvalidInput`."""
+    limit = MAX_MEGABYTES * 1_000_000
+    data = file.read(limit + 1)
+    if len(data) > limit:
+        raise _refusal(f"The file is larger than the limit of {MAX_MEGABYTES} MB.")
+    text = decode(data)
+    if not text.strip():
+        raise _refusal("The file is empty.")
+    try:
+        # TOML may start with a bracket too, but then a table's name follows.
+        is_json = text.lstrip("[ \t\n").startswith(("{", "//", "/*"))
+        fields = _from_json(text) if is_json else _from_toml(text)
+    except RecursionError:
+        raise _refusal("The file is nested too deeply to be a scenario.") from None
+    except ValueError:
+        # Python's limit on the digits of a whole number.
+        raise _refusal("The file holds a number with too many digits.") from None
+    if not isinstance(fields, dict):
+        raise _refusal("The file must hold one scenario, not a list.")
+    return parse_scenario(fields)
+
+
+def read_scenario_at(path: Path) -> Scenario:
+    """Raises `InvalidInput`."""
+    try:
+        with path.open("rb") as file:
+            return read_scenario(file)
+    except OSError as error:
+        raise _refusal(f"Cannot read the file: {error.strerror}.") from None
+
+
+def _from_toml(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        last_line = text.rstrip().count("\n") + 1
+        problem = str(error).replace("end of document", f"line {last_line}, where the file ends")
+        raise _refusal(f"Not valid TOML: {problem}.") from None
+
+
+def _from_json(text: str) -> Any:
+    try:
+        fields = json.loads(text, object_pairs_hook=_marking_repeats)
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        raise _refusal(f"Not valid JSON: {error.msg.removesuffix(' at')} (at {place}).") from None
+    if repeats := list(_repeats(fields)):
+        raise InvalidInput(dict.fromkeys(repeats, "Is given more than once."))
+    return fields
+
+
+def _marking_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    times = Counter(key for key, _ in pairs)
+    return {key: value if times[key] == 1 else _REPEATED for key, value in pairs}
+
+
+def _repeats(value: Any, *path: str | int) -> Iterator[str]:
+    if value is _REPEATED:
+        # An escape in JSON can make half a character, which no page or terminal can show.
+        yield ".".join(map(str, path)).encode(errors="replace").decode()
+    elif isinstance(value, dict | list):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _repeats(inner, *path, key)
+
+
+def _refusal(problem: str) -> InvalidInput:
+    return InvalidInput({"": problem})

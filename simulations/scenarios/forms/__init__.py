@@ -1,0 +1,1 @@
+"""Forms only parse: `Scenario` decides what is allowed."""

@@ -1,0 +1,91 @@
+"""What the forms that each edit one part of a scenario share."""
+
+from collections.abc import Mapping
+from functools import reduce
+from typing import Any
+
+from django import forms
+
+from oo_common.errors import InvalidInput
+from simulations.records.scenario import Scenario
+from simulations.scenarios.validation import parse_scenario
+
+
+class NumberField(forms.FloatField):
+    # A browser sends a number input that it cannot read as empty, which in a grid would pass for zero.
+    widget = forms.TextInput(attrs={"class": "number", "autocomplete": "off"})
+
+    def prepare_value(self, value: Any) -> Any:
+        return repr(value).removesuffix(".0") if isinstance(value, float) else value
+
+    def to_python(self, value: Any) -> float | None:
+        return super().to_python(value.strip().replace("−", "-") if isinstance(value, str) else value)
+
+
+class ProseField(forms.CharField):
+    def __init__(self, *, rows: int = 3, required: bool = False, **options: Any) -> None:
+        super().__init__(widget=forms.Textarea(attrs={"rows": rows}), required=required, **options)
+
+    def to_python(self, value: Any) -> str:
+        return (super().to_python(value) or "").replace("\r\n", "\n")
+
+
+class PartForm(forms.Form):
+    """`scenario` is the whole with this part changed, or None while a field is bad."""
+
+    title: str
+    page: str
+
+    def __init__(self, scenario: Scenario, data: Mapping[str, Any] | None = None) -> None:
+        super().__init__(data)
+        self.scenario: Scenario | None = None if self.is_bound else scenario
+        self.draft = scenario.model_dump(mode="json")
+        # The name of the field that edits each path, such as `tasks.0.weight`.
+        self.names: dict[str, str] = {}
+
+    def edit(self, path: str, field: forms.Field, name: str = "") -> forms.BoundField:
+        name = self.names[path] = name or path
+        parent, key = self._place(path)
+        self.fields[name] = field
+        self.initial[name] = parent.get(key)
+        return self[name]
+
+    def clean(self) -> None:
+        for path, name in self.names.items():
+            if name in self.cleaned_data:
+                parent, key = self._place(path)
+                if self.cleaned_data[name] is None:
+                    parent.pop(key, None)
+                else:
+                    parent[key] = self.cleaned_data[name]
+        self.finish_draft()
+        try:
+            scenario = parse_scenario(self.draft)
+        except InvalidInput as refusal:
+            self.refuse(refusal)
+        else:
+            self.scenario = None if self.errors else scenario
+
+    def finish_draft(self) -> None:
+        """For what is more than putting each value at its path."""
+
+    def refuse(self, refusal: InvalidInput) -> None:
+        for path, problem in refusal.problems.items():
+            parent, _, last = path.rpartition(".")
+            if parent in self.names and last.isdigit():
+                path, problem = parent, f"Number {int(last) + 1}: {problem}"
+            name = self.names.get(path)
+            if name is None or name not in self.errors:
+                self.add_error(name, problem)
+
+    @property
+    def problems(self) -> list[str]:
+        return [
+            f"{self[name].label}: {problem}" if name in self.fields else str(problem)
+            for name, problems in self.errors.items()
+            for problem in problems
+        ]
+
+    def _place(self, path: str) -> tuple[dict[str, Any], str]:
+        *steps, key = path.split(".")
+        return reduce(lambda part, step: part[int(step) if step.isdigit() else step], steps, self.draft), key

@@ -1,0 +1,136 @@
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote
+
+from django import forms
+
+from oo_common.errors import InvalidInput
+from simulations.records.scenario import TERM_GRID, Persona, Scenario
+from simulations.scenarios.forms.part import NumberField, PartForm, ProseField
+from simulations.scenarios.preview import Responses, responses
+
+# In the order of TERM_GRID's rows and columns.
+_TIMES = ("Always", "Morning", "Evening", "Weekend")
+_TASKS = ("Any task", "Urgent", "Overdue", "Old", "Fresh")
+
+_GRIDS = {
+    "done": (
+        "Doing it",
+        "Above zero, the tip is likelier to be done. A sum of 0 is 50%, +1 is 73% and −1 is 27%.",
+    ),
+    "snooze": (
+        "Snoozing it",
+        "For a tip that is not done: above zero it tends to be snoozed, below zero dismissed.",
+    ),
+    "dwell": ("Time spent", "Stretches the median dwell: a sum of +0.7 doubles it and −0.7 halves it."),
+}
+
+
+@dataclass(frozen=True)
+class Grid:
+    predictor: str
+    later: bool
+    title: str
+    explanation: str
+    rows: dict[str, list[forms.BoundField]]
+    columns = _TASKS
+
+    @property
+    def preview_id(self) -> str:
+        return f"preview-{self.predictor}{'-later' if self.later else ''}"
+
+
+class PersonaForm(PartForm):
+    page = "scenarios/edit_persona.html"
+
+    def __init__(self, scenario: Scenario, data: Mapping[str, Any] | None, persona: Persona) -> None:
+        """A `persona` whose name the scenario lacks is added to it."""
+        names = [each.name for each in scenario.personas]
+        if persona.name in names:
+            self.index, self.title = names.index(persona.name), persona.name
+        else:
+            self.index, self.title = len(names), "New persona"
+            scenario = scenario.model_copy(update={"personas": (*scenario.personas, persona)})
+        super().__init__(scenario, data)
+        self.other_names = set(names) - {persona.name}
+        self.persona = self.draft["personas"][self.index]
+        self.persona["later"] = (persona.later or persona.preferences).model_dump()
+
+        fields = {
+            "name": forms.CharField(),
+            "description": ProseField(help_text="Who they are, and what they welcome, in plain words."),
+            "weight": NumberField(help_text="Their part of the mix, relative to the other personas."),
+            "variation": NumberField(help_text="How much their users differ: 0 is not at all, 3 the most."),
+            "dwell_median_seconds": NumberField(
+                label="Median dwell, seconds", help_text="How long a tip that is done typically takes."
+            ),
+            "dwell_spread": NumberField(help_text="How much that varies, from 0.05 to 3."),
+        }
+        for name, field in fields.items():
+            self.edit(f"personas.{self.index}.{name}", field, name)
+        self.fields["changes"] = forms.BooleanField(
+            label="Their preferences change during a run", required=False, initial=persona.later is not None
+        )
+        self.edit(
+            "change_at",
+            NumberField(
+                label="When",
+                help_text="As a share of the rounds: 0.5 is halfway. One moment for all personas.",
+            ),
+        )
+        self.grids = [self._grid(predictor, later) for later in (False, True) for predictor in _GRIDS]
+
+    def _grid(self, predictor: str, later: bool) -> Grid:
+        title, explanation = _GRIDS[predictor]
+        period = "later" if later else "preferences"
+        rows: dict[str, list[forms.BoundField]] = {time: [] for time in _TIMES}
+        for time, terms in zip(_TIMES, TERM_GRID, strict=True):
+            for task, term in zip(_TASKS, terms, strict=True):
+                label = f"{title}{' later' if later else ''}, {time.lower()}, {task.lower()}"
+                field = NumberField(label=label, required=False)
+                field.widget.attrs |= {"aria-label": label, "placeholder": "0"}
+                name = f"{period}.{predictor}.{term}"
+                rows[time].append(self.edit(f"personas.{self.index}.{name}", field, name))
+        return Grid(predictor, later, title, explanation, rows)
+
+    def finish_draft(self) -> None:
+        if not self.cleaned_data["changes"]:
+            self.persona["later"] = None
+            # They are out of sight, so they must not stand in the way.
+            for name in [name for name in self.errors if name.startswith("later.") or name == "change_at"]:
+                del self.errors[name]
+
+    def refuse(self, refusal: InvalidInput) -> None:
+        if self.persona["name"] in self.other_names:
+            self.names["personas"] = "name"
+        elif not self.persona["weight"]:
+            self.names["personas"] = "weight"
+        super().refuse(refusal)
+
+    @property
+    def previews(self) -> list[tuple[Grid, Responses | None]]:
+        return [
+            (
+                grid,
+                responses(self.scenario, self.index, grid.predictor, grid.later) if self.scenario else None,
+            )
+            for grid in self.grids
+        ]
+
+
+class MixForm(PartForm):
+    title = "Mix"
+    page = "scenarios/edit_mix.html"
+
+    def __init__(self, scenario: Scenario, data: Mapping[str, Any] | None = None) -> None:
+        super().__init__(scenario, data)
+        # By name, so that a weight stays with its persona when someone else removes another.
+        for index, persona in enumerate(scenario.personas):
+            self.edit(
+                f"personas.{index}.weight", NumberField(label=persona.name), f"of-{quote(persona.name)}"
+            )
+
+    @property
+    def shares(self) -> list[tuple[Persona, float]]:
+        return list(zip(self.scenario.personas, self.scenario.shares, strict=True)) if self.scenario else []

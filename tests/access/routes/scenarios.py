@@ -1,0 +1,19 @@
+from tests.harness.access import MAINTAINER, VIEWER, Route
+from tests.harness.scenarios import stored_scenario
+
+
+def stored():
+    return [stored_scenario().pk]
+
+
+ROUTES = {
+    "scenarios:list": Route(VIEWER),
+    "scenarios:detail": Route(VIEWER, stored),
+    "scenarios:export": Route(VIEWER, lambda: ["default", "toml"]),
+    "scenarios:new": Route(MAINTAINER),
+    "scenarios:import": Route(MAINTAINER),
+    **{
+        f"scenarios:{name}": Route(MAINTAINER, stored)
+        for name in ("clone", "about", "mix", "tasks", "rewards", "persona", "remove_persona", "delete")
+    },
+}
