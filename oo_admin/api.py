@@ -47,10 +47,12 @@ class TokenAPI(NinjaAPI):
     @property
     def urls(self) -> tuple[list[Any], str, str]:
         patterns, app, namespace = super().urls
-        routes = [each for each in patterns if isinstance(each, URLPattern) and each.name != "api-root"]
-        for route in routes:
+        # Ninja repeats a path for each of its methods, and adds a root that is always a 404.
+        routes = {str(each.pattern): each for each in patterns if isinstance(each, URLPattern)}
+        del routes[""]
+        for route in routes.values():
             login_not_required(route.callback)
-        return routes, app, namespace
+        return list(routes.values()), app, namespace
 
 
 api = TokenAPI(title="oO Admin", version="1", urls_namespace="api")

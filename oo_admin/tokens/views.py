@@ -23,7 +23,9 @@ class TokenTable(django_tables2.Table):  # type: ignore[misc]
     owner = django_tables2.TemplateColumn(template_name="tokens/owner_cell.html", order_by="owner__username")
     created_at = django_tables2.Column("Created")
     last_used_at = django_tables2.Column("Last used", default="Never")
-    revoke = django_tables2.TemplateColumn(template_name="tokens/revoke_cell.html", orderable=False)
+    revoke = django_tables2.TemplateColumn(
+        template_name="tokens/revoke_cell.html", orderable=False, exclude_from_export=True
+    )
 
     def render_created_at(self, record: Token) -> str:
         return when(record.created_at)
