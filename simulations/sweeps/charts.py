@@ -39,6 +39,7 @@ def sweep_chart(config: SweepConfig, result: SweepResult) -> Figure:
     )
     for series, trace in enumerate(figure["data"]):
         points = [result.points[setting] for setting in settings[series]]
+        trace["x"] = _side_by_side(x, series, len(names), log)
         del trace["marker"]["maxdisplayed"]
         trace["error_y"] = _bars(points, series)
         trace["text"] = [
@@ -60,6 +61,14 @@ def sweep_chart(config: SweepConfig, result: SweepResult) -> Figure:
 def _unevenness(values: Sequence[float]) -> float:
     """The share of the range that the widest gap takes."""
     return max(high - low for low, high in pairwise(values)) / (values[-1] - values[0])
+
+
+def _side_by_side(x: Sequence[float], series: int, n_series: int, log: bool) -> list[float]:
+    """Moved a little off the tick, so that one line's intervals do not hide another's."""
+    places = [math.log(value) for value in x] if log else x
+    gap = min((high - low for low, high in pairwise(places)), default=0)
+    shift = (series - (n_series - 1) / 2) * min(gap / (2 * n_series), (places[-1] - places[0]) / 80)
+    return [math.exp(place + shift) if log else place + shift for place in places]
 
 
 def _bars(points: Sequence[Point], series: int) -> dict[str, Any]:

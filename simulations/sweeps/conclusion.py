@@ -54,7 +54,8 @@ def conclude(config: SweepConfig, result: SweepResult, confirmation: Run | None)
 
 def _from_verdict(setting: str, verdict: Verdict) -> Conclusion:
     [comparison] = verdict.comparisons
-    return Conclusion(_sentence(setting, verdict.baseline, comparison), verdict.advice, verdict.outcome)
+    advice = verdict.advice.replace(comparison.challenger, "this setting")
+    return Conclusion(_sentence(setting, verdict.baseline, comparison), advice, verdict.outcome)
 
 
 def _sentence(setting: str, baseline: str, comparison: Comparison) -> str:

@@ -18,8 +18,7 @@ def difference_chart(entries: Sequence[Entry]) -> Figure | None:
     series = _series(entries)
     estimates = [
         Estimate(
-            f"{entry.letter} · {each.challenger}{' (reference)' * each.is_reference} "
-            f"against {entry.result.verdict.baseline}",
+            f"{entry.letter} · {each.challenger}{' (reference)' * each.is_reference}",
             series[each.challenger],
             each.difference,
             *(each.interval or ()),

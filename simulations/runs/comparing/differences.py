@@ -62,7 +62,7 @@ def differences(configs: Sequence[RunConfig]) -> list[Group]:
 
 def cautions(configs: Sequence[RunConfig]) -> list[str]:
     """Why these runs' figures should not be read against each other at face value."""
-    reasons = {
+    reasons: dict[str, list[Any]] = {
         "Rewards are not comparable: the reward tables differ, so the same reaction earns a different "
         "amount in each run.": [config.scenario.rewards for config in configs],
         "The baselines differ, so each run’s differences are measured from its own.": [
@@ -80,7 +80,8 @@ def cautions(configs: Sequence[RunConfig]) -> list[str]:
 def _groups(config: RunConfig) -> Iterator[tuple[str, _Facts]]:
     scenario = config.scenario
     baseline, *challengers = config.policy_names
-    yield "Run", _fields(config, "policies", "scenario") | {"Baseline": baseline, "Challengers": challengers}
+    names = {"Seed": str(config.seed), "Baseline": baseline, "Challengers": challengers}
+    yield "Run", _fields(config, "policies", "scenario") | names
     for policy in config.policies:
         yield f"Policy {policy.name}", _policy(policy)
     yield "Scenario", _fields(scenario, "personas", "tasks", "rewards") | {"Personas": config.persona_names}

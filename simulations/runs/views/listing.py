@@ -3,6 +3,7 @@ from simulations.runs.tables import RunFilters, RunTable, listed_runs
 
 
 class RunList(ListPage):
+    template_name = "runs/list.html"
     queryset = listed_runs()
     table_class = RunTable
     filterset_class = RunFilters

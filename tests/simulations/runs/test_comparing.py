@@ -76,3 +76,9 @@ def test_the_picker_offers_the_other_runs_that_match(staff_client):
     chosen, wanted, _ = (unfinished_run(name=name) for name in ("apple one", "apple two", "pear"))
     offers = compare(staff_client, chosen.pk, q="apple").context["offers"]
     assert offers == [(wanted, f"/runs/compare/?run={chosen.pk}&run={wanted.pk}")]
+
+
+def test_a_run_and_the_list_of_runs_lead_to_the_comparison(staff_client):
+    run = unfinished_run()
+    assert f'href="/runs/compare/?run={run.pk}"' in staff_client.get(run.get_absolute_url()).text
+    assert 'href="/runs/compare/"' in staff_client.get("/runs/").text

@@ -63,7 +63,8 @@ def test_the_plot_and_the_csv_hold_each_settings_figures(staff_client):
     assert figure["layout"]["xaxis"]["type"] == "log"
     for line, epsilon in zip(figure["data"], (0.2, 0.6), strict=True):
         assert line["name"] == f"ε = {epsilon}"
-        for x, y, margin in zip(line["x"], line["y"], line["error_y"]["array"], strict=True):
+        assert line["x"] == pytest.approx([0.1, 1, 10], rel=0.05)
+        for x, y, margin in zip((0.1, 1, 10), line["y"], line["error_y"]["array"], strict=True):
             assert (y - margin, y + margin) == pytest.approx(points[x, epsilon].interval)
 
     text = staff_client.get(f"/sweeps/{sweep.pk}/settings.csv").getvalue().decode("utf-8-sig")
