@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import growth, pages, speed, workers
+from benchmarks import digging, growth, pages, speed, workers
 from benchmarks.bench import Bench
 from benchmarks.report import Row, report
 
@@ -18,6 +18,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "users": growth.ten_times_the_users,
     "storage": growth.storage,
     "page": pages.result_page,
+    "digging": digging.first_pages,
     "polling": pages.polling,
     "export": growth.export,
 }

@@ -20,6 +20,11 @@ MARKERS = (
     "circle", "square", "diamond", "triangle-up", "triangle-down", "cross",
     "x", "star", "pentagon", "hourglass", "bowtie", "triangle-right",
 )  # fmt: skip
+# Clear at zero, so that the page shows through in either theme, and never too strong for text on it.
+_DIVERGING = (
+    (0, "rgba(214,110,0,0.75)"), (0.5, "rgba(214,110,0,0)"),
+    (0.5, "rgba(43,123,214,0)"), (1, "rgba(43,123,214,0.75)"),
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -125,6 +130,36 @@ def forest_plot(estimates: Sequence[Estimate], *, x_title: str, band: float = 0)
                 "showticklabels": False,
                 "zeroline": False,
             },
+        },
+    }
+
+
+def heat_map(values: Sequence[Sequence[float]], *, rows: Sequence[str], columns: Sequence[str]) -> Figure:
+    """`values` [row][column], from orange below zero to blue above, each with its figure."""
+    cells = [_numbers(row) for row in values]
+    reach = max((abs(cell) for row in cells for cell in row if cell), default=1)
+
+    def axis(names: Sequence[str]) -> dict[str, Any]:
+        ticks = {"tickvals": list(range(len(names))), "ticktext": [plain(name) for name in names]}
+        return {**ticks, "showgrid": False, "zeroline": False, "fixedrange": True, "ticklabelstandoff": 6}
+
+    trace = {
+        "type": "heatmap", "z": cells, "zmin": -reach, "zmax": reach, "colorscale": _DIVERGING,
+        "xgap": 2, "ygap": 2, "colorbar": {"thickness": 10, "outlinewidth": 0},
+        "text": [[signed(cell) for cell in row] for row in cells], "texttemplate": "%{text}",
+        "hovertext": [
+            [plain(f"{column}, {name}: {signed(cell)}") for column, cell in zip(columns, row, strict=True)]
+            for name, row in zip(rows, cells, strict=True)
+        ],
+        "hoverinfo": "text",
+    }  # fmt: skip
+    return {
+        "data": [trace],
+        "layout": {
+            "height": 80 + 30 * len(rows),
+            "margin": {"l": 8, "r": 8, "t": 8, "b": 8},
+            "xaxis": {**axis(columns), "side": "top"},
+            "yaxis": {**axis(rows), "autorange": "reversed"},
         },
     }
 

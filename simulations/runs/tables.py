@@ -36,6 +36,12 @@ class RunTable(django_tables2.Table):  # type: ignore[misc]
     by = django_tables2.Column("By", accessor="job__created_by__username")
     started = django_tables2.Column("Started", accessor="job__created_at")
 
+    def value_name(self, record: Run) -> str:
+        return str(record)
+
+    def value_outcome(self, record: Run) -> str:
+        return record.outcome or record.job.status
+
     def render_n_users(self, value: int) -> str:
         return number(value)
 

@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import include, path
 
 from simulations.runs.comparing.views import compare
 from simulations.runs.views import detail, download, listing, pinning, starting
@@ -15,4 +15,5 @@ urlpatterns = [
     path("<uuid:pk>/pin/", pinning.pin, {"pinned": True}, name="pin"),
     path("<uuid:pk>/unpin/", pinning.pin, {"pinned": False}, name="unpin"),
     path("<uuid:pk>/result.json", download.result_file, name="download"),
+    path("<uuid:pk>/", include("simulations.runs.digging.urls")),
 ]

@@ -4,8 +4,8 @@
   const config = { responsive: true, displaylogo: false, showSendToCloud: false, displayModeBar: false };
   // Plotly cannot parse Tabler's oklch() colours.
   const themes = {
-    light: { text: "#4b5563", grid: "#eceef1", line: "#8b95a1", surface: "#ffffff" },
-    dark: { text: "#c3cad4", grid: "rgba(255,255,255,0.08)", line: "#7d8896", surface: "#262626" },
+    light: { text: "#4b5563", strong: "#111827", grid: "#eceef1", line: "#8b95a1", surface: "#ffffff" },
+    dark: { text: "#c3cad4", strong: "#ffffff", grid: "rgba(255,255,255,0.08)", line: "#7d8896", surface: "#262626" },
   };
   // By description. A plot outlives the markup around it, so a poll neither blanks it nor resets its legend.
   let plots = new Map();
@@ -19,7 +19,8 @@
       font, xaxis: axis, yaxis: axis, paper_bgcolor: "rgba(0,0,0,0)", plot_bgcolor: "rgba(0,0,0,0)",
       hoverlabel: { bgcolor: theme.surface, bordercolor: theme.line, font },
     };
-    return { uirevision: "kept", template: { layout: defaults }, ...layout };
+    const data = { heatmap: [{ textfont: { color: theme.strong, size: 12 } }] };
+    return { uirevision: "kept", template: { layout: defaults, data }, ...layout };
   }
 
   function drawAll(force) {
