@@ -141,12 +141,12 @@ def heat_map(values: Sequence[Sequence[float]], *, rows: Sequence[str], columns:
 
     def axis(names: Sequence[str]) -> dict[str, Any]:
         ticks = {"tickvals": list(range(len(names))), "ticktext": [plain(name) for name in names]}
-        return {**ticks, "showgrid": False, "zeroline": False, "fixedrange": True, "ticklabelstandoff": 6}
+        return {**ticks, "showgrid": False, "zeroline": False, "fixedrange": True, "ticks": ""}
 
     trace = {
         "type": "heatmap", "z": cells, "zmin": -reach, "zmax": reach, "colorscale": _DIVERGING,
         "xgap": 2, "ygap": 2, "colorbar": {"thickness": 10, "outlinewidth": 0},
-        "text": [[signed(cell) for cell in row] for row in cells], "texttemplate": "%{text}",
+        "text": [[signed(cell, 3) for cell in row] for row in cells], "texttemplate": "%{text}",
         "hovertext": [
             [plain(f"{column}, {name}: {signed(cell)}") for column, cell in zip(columns, row, strict=True)]
             for name, row in zip(rows, cells, strict=True)

@@ -1,6 +1,8 @@
 """Reading a page that Django's test client fetched."""
 
+import csv
 import html
+import io
 import json
 import re
 
@@ -21,3 +23,7 @@ def charts(response):
         r'class="chart" role="img" aria-label="(.*?)".*?<script.*?>(.*?)</script>', response.text
     )
     return {html.unescape(description): json.loads(figure) for description, figure in found}
+
+
+def csv_rows(response):
+    return list(csv.DictReader(io.StringIO(response.getvalue().decode("utf-8-sig"), newline="")))

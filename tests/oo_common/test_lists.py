@@ -3,6 +3,7 @@ import pytest
 from django.contrib.auth.models import Group
 
 from oo_common.lists import ListPage
+from tests.harness.pages import csv_rows
 
 pytestmark = pytest.mark.django_db
 
@@ -53,3 +54,9 @@ def test_an_empty_list_differs_from_a_search_that_finds_nothing(get):
     Group.objects.create(name="<i>fox")
     assert "Nothing matches" in get(q="hen").text
     assert "&lt;i&gt;fox" in get().text
+
+
+def test_the_csv_has_every_page_of_the_filtered_list_in_order(rf):
+    Group.objects.bulk_create(Group(name=name) for name in ["b fox", "=fox", "hen", "c fox"])
+    response = Groups.as_view()(rf.get("/", {"q": "fox", "page": "2", "format": "csv"}))
+    assert [row["Name"] for row in csv_rows(response)] == ["b fox", "'=fox", "c fox"]

@@ -61,7 +61,8 @@ def extremes(run: Run, challenger: int, persona: int | None, count: int = 15) ->
                 UserGap(
                     f"{USER_PREFIX}{users[user]}",
                     names[totals.persona[user]],
-                    *rewards[[0, challenger], user].tolist(),
+                    float(rewards[0, user]),
+                    float(rewards[challenger, user]),
                     float(differences[challenger, user]),
                 )
                 for user in compared[np.argsort(sign * gaps, kind="stable")[:count]]
