@@ -26,7 +26,7 @@ def one_line(error: Exception) -> str:
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A question to append to a message, or nothing if no known word is near."""
-    nearest = get_close_matches(word.lower(), list(known), n=1)
+    nearest = get_close_matches(word.lower(), list(known), n=1, cutoff=0.75)
     return f" Did you mean '{nearest[0]}'?" if nearest else ""
 
 

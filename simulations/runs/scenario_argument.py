@@ -11,7 +11,7 @@ from simulations.scenarios.files import read_scenario_at
 
 
 def scenario_argument(text: str) -> str | Scenario:
-    """The scenario in the file, if `text` is a path and no scenario's name. Otherwise `text`, for `freeze`."""
+    """The scenario in the file, if `text` is a path and no scenario's name. Otherwise `text`."""
     is_path = "/" in text or text.lower().endswith((".json", ".toml")) or os.access(text, os.F_OK)
     if not is_path or scenario_named(text):
         return text

@@ -63,6 +63,8 @@ def _from_toml(text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
+        if "(at line 1, column 1)" in str(error):
+            raise _refusal("The file is neither JSON nor TOML: see how line 1 starts.") from None
         last_line = text.rstrip().count("\n") + 1
         problem = str(error).replace("end of document", f"line {last_line}, where the file ends")
         raise _refusal(f"Not valid TOML: {problem}.") from None

@@ -20,10 +20,10 @@ HOURS = [f"{start}–{end}" for start, end in _SPANS]
 
 # Priority, overdue and age in days. Each differs in one way from priority 2.
 EXAMPLE_TASKS = {
-    "Priority 1, low": (1, False, 7),
+    "Priority 1": (1, False, 7),
     "Priority 2": (2, False, 7),
     "Priority 3": (3, False, 7),
-    "Priority 4, urgent": (4, False, 7),
+    "Priority 4": (4, False, 7),
     "Overdue": (2, True, 7),
     "A day old": (2, False, 1),
     "A month old": (2, False, 30),

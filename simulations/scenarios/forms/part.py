@@ -1,7 +1,6 @@
 """What the forms that each edit one part of a scenario share."""
 
 from collections.abc import Mapping
-from functools import reduce
 from typing import Any
 
 from django import forms
@@ -18,7 +17,7 @@ class NumberField(forms.FloatField):
     def prepare_value(self, value: Any) -> Any:
         return repr(value).removesuffix(".0") if isinstance(value, float) else value
 
-    def to_python(self, value: Any) -> float | None:
+    def to_python(self, value: Any) -> Any:
         return super().to_python(value.strip().replace("−", "-") if isinstance(value, str) else value)
 
 
@@ -88,4 +87,7 @@ class PartForm(forms.Form):
 
     def _place(self, path: str) -> tuple[dict[str, Any], str]:
         *steps, key = path.split(".")
-        return reduce(lambda part, step: part[int(step) if step.isdigit() else step], steps, self.draft), key
+        part: Any = self.draft
+        for step in steps:
+            part = part[int(step) if step.isdigit() else step]
+        return part, key
