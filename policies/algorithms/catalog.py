@@ -1,6 +1,6 @@
 """The algorithms by name, the settings that make one a policy, and the policies that ship."""
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from policies.algorithms.algorithm import FixedRule, Learner, LearningPolicy
 from policies.algorithms.egreedy import EpsilonGreedy
@@ -20,6 +20,20 @@ ALGORITHMS: dict[str, type[Learner] | type[FixedRule]] = {
 
 # It needs the truth about users, so only the engine can build it.
 ORACLE = "oracle"
+# It lives in a service of its own, so only `policies.remote` can build it.
+REMOTE = "remote"
+
+
+class RemoteSettings(BaseModel):
+    """Where a remote policy is and how hard to press it. It holds no secret."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    url: str  # without credentials or a trailing slash
+    suffix: str = ""  # follows /score, /reward and /stats, as in "/egreedy"
+    concurrency: int = Field(default=32, ge=1, le=256)
+    timeout_seconds: float = Field(default=5, ge=0.05, le=60)
+    credential_id: str | None = None
 
 
 class PolicySpec(BaseModel):
@@ -32,6 +46,11 @@ class PolicySpec(BaseModel):
     feature_set: str | None = None
     parameters: dict[str, float] = {}
     description: str = ""
+    remote: RemoteSettings | None = None
+
+    @property
+    def is_local(self) -> bool:
+        return self.remote is None
 
     @property
     def is_reference(self) -> bool:
