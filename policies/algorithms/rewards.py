@@ -1,5 +1,6 @@
 """The reward table: what each reaction to a tip is worth."""
 
+from collections.abc import Sequence
 from enum import IntEnum
 from itertools import pairwise
 from typing import Annotated, Self
@@ -10,8 +11,9 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from policies.algorithms.arrays import Floats, Ints
 
 MAX_DWELL_MS = 86_400_000
+MAX_REWARD = 1000
 
-Reward = Annotated[float, Field(ge=-1000, le=1000, allow_inf_nan=False)]
+Reward = Annotated[float, Field(ge=-MAX_REWARD, le=MAX_REWARD, allow_inf_nan=False)]
 
 
 class Action(IntEnum):
@@ -80,6 +82,13 @@ class RewardTable(BaseModel):
             return ["dismiss", "snooze", "done"]
         between = [f"done in {low} to {high}" for low, high in pairwise(edges)]
         return ["dismiss", "snooze", f"done within {edges[0]}", *between, f"done after {edges[-1]}"]
+
+    def with_values(self, values: Sequence[float]) -> Self:
+        """The same bands, worth `values`: [band]."""
+        dismiss, snooze, *rest = values
+        pairs = zip(self.done, rest, strict=True)
+        done = tuple(DwellBand(up_to_ms=band.up_to_ms, reward=reward) for band, reward in pairs)
+        return type(self)(dismiss=dismiss, snooze=snooze, done=done)
 
     def bands(self, action: Ints, dwell_ms: Ints) -> Ints:
         done = action == Action.DONE.value

@@ -10,12 +10,10 @@ from simulations.records.config import RunConfig
 from simulations.records.result import Comparison, Difference, Interval, Outcome, PersonaEffect
 from simulations.records.totals import Tally
 from simulations.stats.estimate import Estimate
-from simulations.stats.power import POWER, users_to_detect
+from simulations.stats.power import NEGLIGIBLE, POWER, users_to_detect
 
 ALPHA = 0.05
 MAX_AFFECTED_SHARE = 0.01
-# No feasible run resolves less, and below it a difference may be rounding.
-_NEGLIGIBLE = 1e-7
 
 
 def corrected_level(n_tests: int) -> float:
@@ -49,7 +47,8 @@ def paired_estimate(tally: Tally, policy: int, values: Floats, persona: int | No
     )
 
 
-def compare(config: RunConfig, tally: Tally, policy: int) -> Comparison:
+def compare(config: RunConfig, tally: Tally, policy: int, mix: Floats | None = None) -> Comparison:
+    """`mix` gives each persona a known share, in place of the share of the users that it drew."""
     spec = config.policies[policy]
     users, everyone = int(tally.paired_users[policy].sum()), int(tally.users.sum())
     invalid = Comparison(
@@ -64,7 +63,13 @@ def compare(config: RunConfig, tally: Tally, policy: int) -> Comparison:
 
     n_challengers = len(config.policies) - 1
     level = corrected_level(n_challengers)
-    estimate = paired_estimate(tally, policy, config.scenario.rewards.values / config.n_rounds)
+    values = config.scenario.rewards.values / config.n_rounds
+    present = np.flatnonzero(tally.paired_users[policy] if mix is None else mix).tolist()
+    if mix is None:
+        estimate = paired_estimate(tally, policy, values)
+    else:
+        strata = [(float(mix[each]), paired_estimate(tally, policy, values, each)) for each in present]
+        estimate = Estimate.stratified(strata)
     interval = estimate.interval(level)
     outcome = outcome_of(interval, config.min_effect)
     unsettled = outcome is Outcome.INCONCLUSIVE
@@ -76,7 +81,7 @@ def compare(config: RunConfig, tally: Tally, policy: int) -> Comparison:
             "standard_error": estimate.standard_error,
             "p_value": min(1.0, estimate.p_value * n_challengers),
             "users_needed": _users_to_settle(estimate, config.min_effect, level) if unsettled else None,
-            "personas": _persona_effects(config, tally, policy),
+            "personas": _persona_effects(config, tally, policy, present),
         }
     )
 
@@ -88,12 +93,13 @@ def _users_to_settle(estimate: Estimate, min_effect: float, level: float) -> int
     deviation = estimate.standard_error * math.sqrt(estimate.n)
     # An interval can miss equivalence at either end, so each end gets half of the risk.
     ways = ((abs(estimate.mean), POWER), (min_effect - abs(estimate.mean), (1 + POWER) / 2))
-    needed = [users_to_detect(gap, deviation, level, power) for gap, power in ways if gap >= _NEGLIGIBLE]
+    needed = [users_to_detect(gap, deviation, level, power) for gap, power in ways if gap >= NEGLIGIBLE]
     return max(min(needed), estimate.n + 1) if needed else None
 
 
-def _persona_effects(config: RunConfig, tally: Tally, policy: int) -> tuple[PersonaEffect, ...]:
-    present = [int(persona) for persona in np.flatnonzero(tally.paired_users[policy])]
+def _persona_effects(
+    config: RunConfig, tally: Tally, policy: int, present: list[int]
+) -> tuple[PersonaEffect, ...]:
     level = corrected_level(len(present))
     rewards = config.scenario.rewards.values
     dismissals = np.eye(len(rewards))[Action.DISMISS]

@@ -1,6 +1,7 @@
 """A mean over users with its t interval."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -26,6 +27,7 @@ class Estimate:
     n: int
     mean: float
     standard_error: float | None  # None for a single user
+    satterthwaite: float | None = None  # degrees of freedom, where they are not n − 1
 
     @classmethod
     def from_counts(cls, n: int, sums: Ints, products: Ints, values: Floats) -> Self:
@@ -38,10 +40,26 @@ class Estimate:
         spread = _unless_rounding(values @ scatter @ values, abs(values) @ abs(scatter) @ abs(values))
         return cls(n, mean, math.sqrt(spread / (n - 1)) / n)
 
+    @classmethod
+    def stratified(cls, strata: Sequence[tuple[float, Self]]) -> Self:
+        """The mean over groups with known weights, which add up to 1. Each group has two users or more."""
+        n = sum(group.n for _, group in strata)
+        mean = sum(weight * group.mean for weight, group in strata)
+        parts = [((weight * (group.standard_error or 0)) ** 2, group.n - 1) for weight, group in strata]
+        variance = sum(part for part, _ in parts)
+        if not variance:
+            return cls(n, mean, 0.0)
+        freedom = 1 / sum((part / variance) ** 2 / own_freedom for part, own_freedom in parts)
+        return cls(n, mean, math.sqrt(variance), freedom)
+
+    @property
+    def degrees_of_freedom(self) -> float:
+        return self.satterthwaite or self.n - 1
+
     def interval(self, level: float) -> Interval | None:
         if self.standard_error is None:
             return None
-        margin = t_quantile(level, self.n - 1) * self.standard_error
+        margin = t_quantile(level, self.degrees_of_freedom) * self.standard_error
         return self.mean - margin, self.mean + margin
 
     @property
@@ -51,4 +69,4 @@ class Estimate:
             return 1.0
         if self.standard_error == 0:
             return 0.0
-        return float(2 * stdtr(self.n - 1, -abs(self.mean) / self.standard_error))
+        return float(2 * stdtr(self.degrees_of_freedom, -abs(self.mean) / self.standard_error))

@@ -7,6 +7,8 @@ from scipy.special import ndtri, stdtrit
 from simulations.stats.estimate import t_quantile
 
 POWER = 0.8
+# No feasible run resolves less, and below it a difference may be rounding.
+NEGLIGIBLE = 1e-7
 _MANY = 1_000_000
 
 
@@ -21,3 +23,8 @@ def users_to_detect(difference: float, deviation: float, level: float, power: fl
     while n < _MANY and n < (ratio * (t_quantile(level, n - 1) + stdtrit(n - 1, power))) ** 2:
         n += 1
     return n
+
+
+def detectable_difference(n: int, deviation: float, level: float) -> float:
+    """The converse of `users_to_detect`, for two users or more."""
+    return deviation * (t_quantile(level, n - 1) + float(stdtrit(n - 1, POWER))) / math.sqrt(n)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from oo_common.figures import number, signed
+from policies.algorithms.arrays import Floats
 from policies.algorithms.catalog import PolicySpec
 from simulations.records.config import RunConfig
 from simulations.records.result import Comparison, Outcome, Verdict
@@ -21,9 +22,9 @@ _IN_BRIEF = {
 _FIX_FAILURES = "Fix the failures, then run again."
 
 
-def reach_verdict(config: RunConfig, tally: Tally) -> Verdict:
+def reach_verdict(config: RunConfig, tally: Tally, mix: Floats | None = None) -> Verdict:
     baseline = config.policies[0].name
-    comparisons = tuple(compare(config, tally, policy) for policy in range(1, len(config.policies)))
+    comparisons = tuple(compare(config, tally, policy, mix) for policy in range(1, len(config.policies)))
     everyone, complete = int(tally.users.sum()), int(tally.own_users[0].sum())
     baseline_failed = too_many_affected(complete, everyone)
     # A reference is left out of the sentence, unless its failures are why the run is invalid.
