@@ -15,6 +15,7 @@ ROLES: dict[str, list[str]] = {
         "jobs.change_job",
         "runs.add_run",
         "runs.change_run",
+        "runs.delete_run",
         "sweeps.add_sweep",
     ],
     "maintainer": [

@@ -37,6 +37,10 @@ class PersonaEffect(_Record):
         return self.reward.interval is not None and self.reward.interval[1] < 0
 
     @property
+    def helped(self) -> bool:
+        return self.reward.interval is not None and self.reward.interval[0] > 0
+
+    @property
     def dismisses_more(self) -> bool:
         return self.dismiss_rate.interval is not None and self.dismiss_rate.interval[0] > 0
 

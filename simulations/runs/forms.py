@@ -12,6 +12,7 @@ from oo_common.errors import InvalidInput
 from simulations.records.config import RunConfig
 from simulations.runs import requests
 from simulations.runs.choices import available_policies, available_scenarios
+from simulations.runs.notes import MAX_NOTES
 from simulations.runs.presets import BASELINE, STANDARD
 
 _DEFAULTS = requests.RunRequest()
@@ -126,3 +127,15 @@ class RepeatForm(forms.Form):
             )
         except InvalidInput as refusal:
             self.add_error(None, str(refusal))
+
+
+class NotesForm(forms.Form):
+    notes = forms.CharField(
+        max_length=MAX_NOTES,
+        required=False,
+        widget=forms.Textarea(attrs={"rows": 8}),
+        help_text="Plain text. Shown under the verdict, and in the report.",
+    )
+    tags = forms.CharField(
+        required=False, help_text="Words with commas between, such as: q3-launch, shipped."
+    )

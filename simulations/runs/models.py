@@ -18,6 +18,9 @@ class Run(models.Model):
     # A repeat of the request with this key gets this run, not another.
     request_key = models.CharField(max_length=64, null=True, unique=True)  # noqa: DJ001
     pinned = models.BooleanField(default=False, db_default=False)
+    notes = models.TextField(blank=True, default="", db_default="")
+    # Sorted, in lower case, with a space between.
+    tags = models.TextField(blank=True, default="", db_default="")
     # Set before the first batch is deleted, and never cleared.
     events_pruned_at = models.DateTimeField(null=True)
 
@@ -53,7 +56,8 @@ class Run(models.Model):
 class Shard(models.Model):
     """A finished shard's sums."""
 
-    run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="shards")
+    # Null once the run is deleted, until `retention` clears the shard away.
+    run = models.ForeignKey(Run, null=True, on_delete=models.SET_NULL, related_name="shards")
     index = models.PositiveIntegerField()
     tally = models.BinaryField()
     user_totals = models.BinaryField()

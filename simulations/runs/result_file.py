@@ -8,7 +8,7 @@ from typing import Any
 from policies.algorithms.arrays import Floats
 from policies.algorithms.rewards import Action
 from simulations.records.event_rows import all_event_rows
-from simulations.records.result import Comparison, PolicySummary, Result
+from simulations.records.result import Comparison, PersonaEffect, PolicySummary, Result
 from simulations.runs.models import Run
 from simulations.runs.selectors import event_batches, tally_of
 
@@ -87,6 +87,19 @@ def _comparison(comparison: Comparison) -> dict[str, Any]:
     return {
         **comparison.model_dump(mode="json", include=fields),
         "harmed_personas": comparison.harmed_personas,
+        "personas": {effect.persona: _persona_effect(effect) for effect in comparison.personas},
+    }
+
+
+def _persona_effect(effect: PersonaEffect) -> dict[str, Any]:
+    differences = {"reward": effect.reward, "dismiss_rate": effect.dismiss_rate}
+    return {
+        "users": effect.users,
+        "harmed": effect.harmed,
+        **{
+            name: {"difference": each.mean, "interval": each.interval and list(each.interval)}
+            for name, each in differences.items()
+        },
     }
 
 

@@ -13,7 +13,7 @@ from django.template.defaultfilters import filesizeformat
 
 from oo_common import audit
 from simulations.jobs.models import ACTIVE, Job
-from simulations.runs.models import EventBatch, Run
+from simulations.runs.models import EventBatch, Run, Shard
 
 MAX_DAYS = 36_500
 # The scheduler's chores take turns, and the sweeper is one of them.
@@ -53,7 +53,7 @@ def prune(days: int) -> Storage:
 
 
 def prune_a_little() -> None:
-    """The scheduler's chore. With retention off, it only finishes what `prune` began."""
+    """The scheduler's chore. With retention off, it only finishes what `prune` or a deletion began."""
     deadline = time.monotonic() + CHORE_SECONDS
     for _ in _chore_steps(settings.OO_EVENT_RETENTION_DAYS):
         if time.monotonic() > deadline:
@@ -82,8 +82,10 @@ def _mark(run: Run, days: int) -> Storage | None:
 
 def _delete_marked() -> Iterator[None]:
     """One batch to a transaction, so that no other writer waits long."""
-    doomed = EventBatch.objects.filter(shard__run__events_pruned_at__isnull=False)
-    while some := list(doomed.values_list("pk", flat=True)[:100]):
-        for pk in some:
-            EventBatch.objects.filter(pk=pk).delete()
-            yield
+    pruned = EventBatch.objects.filter(shard__run__events_pruned_at__isnull=False)
+    of_deleted_runs = Shard.objects.filter(run=None)
+    for doomed in (pruned, of_deleted_runs):
+        while some := list(doomed.values_list("pk", flat=True)[:100]):
+            for pk in some:
+                doomed.model.objects.filter(pk=pk).delete()
+                yield

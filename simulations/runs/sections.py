@@ -31,6 +31,21 @@ class PolicyRow:
         bands, n_pulls = self.policy.band_counts, self.policy.n_pulls
         return [Count(n, n / n_pulls if n_pulls else None) for n in (*bands, sum(bands[Action.DONE :]))]
 
+    @property
+    def effects(self) -> list[PersonaEffect]:
+        """The harmed first, and then from the worst off."""
+        effects = self.comparison.personas if self.comparison else ()
+        return sorted(effects, key=lambda effect: (not effect.harmed, effect.reward.mean))
+
+    @property
+    def unclear_personas(self) -> list[str]:
+        """Those that may be harmed, for all that the run shows."""
+        return [
+            effect.persona
+            for effect in self.effects
+            if not effect.harmed and (effect.reward.interval is None or effect.reward.interval[0] < 0)
+        ]
+
     def effect_on(self, persona: str) -> PersonaEffect | None:
         effects = self.comparison.personas if self.comparison else ()
         return next((effect for effect in effects if effect.persona == persona), None)
@@ -52,6 +67,20 @@ class Sections:
     def policies(self) -> list[PolicyRow]:
         pairs = zip(self.result.policies, (None, *self.result.verdict.comparisons), strict=True)
         return [PolicyRow(series, policy, comparison) for series, (policy, comparison) in enumerate(pairs)]
+
+    @cached_property
+    def contenders(self) -> list[PolicyRow]:
+        """The challengers that could be shipped and have a valid comparison, the verdict's subject first."""
+        rows = [row for row in self.policies if row.effects and not row.policy.is_reference]
+        return sorted(rows, key=lambda row: row.policy.name != self.result.verdict.subject)
+
+    @property
+    def absent_personas(self) -> list[str]:
+        """Those in the mix that drew no users."""
+        present = {persona.name for persona in self.personas}
+        return [
+            each.name for each in self.config.scenario.personas if each.weight and each.name not in present
+        ]
 
     @cached_property
     def personas(self) -> list[PersonaRow]:

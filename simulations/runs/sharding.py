@@ -23,9 +23,15 @@ def users_per_shard(config: RunConfig) -> int:
         _MOST_CANDIDATES // candidates,
         _MOST_CANDIDATES_A_ROUND // config.tasks_per_round,
         _MOST_STATE_VALUES // sum(n * n + 1 for n in features),
-        _MOST_WORK // (config.n_rounds * sum(8 * n * n + 50 * config.tasks_per_round for n in features)),
+        _MOST_WORK // work_per_user(config),
     )
     return _divide_up(config.n_users, _divide_up(config.n_users, max(size, 1)))
+
+
+def work_per_user(config: RunConfig) -> int:
+    """Roughly, in multiplications."""
+    features = (len(policy.feature_names) for policy in config.policies)
+    return config.n_rounds * sum(8 * n * n + 50 * config.tasks_per_round for n in features)
 
 
 def count_shards(config: RunConfig) -> int:

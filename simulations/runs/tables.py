@@ -12,6 +12,7 @@ from simulations.jobs.models import Status
 from simulations.records.result import Outcome
 from simulations.runs.choices import available_policies, available_scenarios
 from simulations.runs.models import Run
+from simulations.runs.notes import tags_in_use
 
 
 def listed_runs() -> QuerySet[Run]:
@@ -52,7 +53,7 @@ class RunTable(django_tables2.Table):  # type: ignore[misc]
 
 
 class RunFilters(SearchFilterSet):
-    search_fields = ("name", "policy_names", "scenario_name", "job__created_by__username")
+    search_fields = ("name", "policy_names", "scenario_name", "job__created_by__username", "notes", "tags")
 
     status = django_filters.ChoiceFilter("job__status", label="Status", choices=Status.choices)
     outcome = django_filters.ChoiceFilter(
@@ -64,11 +65,17 @@ class RunFilters(SearchFilterSet):
     policy = django_filters.ChoiceFilter(
         label="Policy", method="with_policy", choices=lambda: [(name, name) for name in available_policies()]
     )
+    tag = django_filters.ChoiceFilter(
+        label="Tag", method="with_tag", choices=lambda: [(tag, tag) for tag in tags_in_use()]
+    )
     pinned = TickFilter(label="Pinned", method="only_pinned")
     mine = TickFilter(label="Only mine", method="started_by_me")
 
     def with_policy(self, runs: QuerySet[Run], name: str, policy: str) -> QuerySet[Run]:
         return runs.filter(policy_names__regex=rf"(^| ){re.escape(policy)}(@| |$)")
+
+    def with_tag(self, runs: QuerySet[Run], name: str, tag: str) -> QuerySet[Run]:
+        return runs.filter(tags__regex=rf"(^| ){re.escape(tag)}( |$)")
 
     def only_pinned(self, runs: QuerySet[Run], name: str, ticked: bool) -> QuerySet[Run]:
         return runs.filter(pinned=True) if ticked else runs

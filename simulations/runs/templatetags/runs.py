@@ -4,6 +4,7 @@ from typing import Any
 
 from django import template
 
+from oo_common.figures import signed
 from simulations.jobs.models import ACTIVE, Status
 from simulations.records.result import Outcome
 from simulations.runs.models import Run
@@ -26,6 +27,12 @@ _RUNS_IN_A_PANEL = 5
 @register.filter
 def tone(outcome: str | None) -> str:
     return _LOOKS.get(outcome, _NO_VERDICT)[0]
+
+
+@register.filter
+def points(difference: float) -> str:
+    """A difference between two rates, in percentage points."""
+    return signed(100 * difference, 1)
 
 
 @register.inclusion_tag("runs/outcome.html")

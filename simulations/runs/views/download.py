@@ -1,12 +1,13 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
 from simulations.runs.models import Run
+from simulations.runs.report import report_html
 from simulations.runs.result_file import result_json
 from simulations.runs.selectors import has_events, result_of
 
@@ -32,3 +33,14 @@ def result_file(request: HttpRequest, pk: UUID) -> HttpResponseBase:
         content_type="application/json",
         headers={"Content-Disposition": content_disposition_header(True, filename)},
     )
+
+
+@require_safe
+def report(request: HttpRequest, pk: UUID) -> HttpResponse:
+    run = get_object_or_404(Run.objects.select_related("job__created_by"), pk=pk)
+    result = result_of(run)
+    if result is None:
+        messages.error(request, "This run has not finished, so there is no report to download.")
+        return redirect(run)
+    disposition = content_disposition_header(True, f"run-{run.pk}.html")
+    return HttpResponse(report_html(run, result), headers={"Content-Disposition": disposition})

@@ -5,7 +5,7 @@ from uuid import UUID
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_http_methods, require_POST
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from oo_common.access import requires
 from oo_common.web import submission_key, user_of
@@ -15,6 +15,7 @@ from simulations.runs.models import Run
 from simulations.runs.presets import EXAMPLE, EXAMPLE_NAME, PRESETS
 from simulations.runs.requests import MAX_DECISIONS, freeze
 from simulations.runs.services import start_run
+from simulations.runs.sizing import size_up
 
 
 @requires("runs.add_run")
@@ -26,6 +27,14 @@ def new(request: HttpRequest) -> HttpResponse:
     return render(
         request, "runs/new.html", {"form": form, "presets": PRESETS, "max_decisions": MAX_DECISIONS}
     )
+
+
+@requires("runs.add_run")
+@require_safe
+def sizing(request: HttpRequest) -> HttpResponse:
+    form = RunForm(request.GET)
+    context = {"form": form, "sizing": size_up(form.config) if form.is_valid() else None}
+    return render(request, "runs/sizing.html", context)
 
 
 @requires("runs.add_run")

@@ -27,5 +27,10 @@ ROUTES = {
     "runs:again": Route(ANALYST, finished),
     "runs:pin": Route(ANALYST, finished),
     "runs:unpin": Route(ANALYST, pinned),
+    "runs:sizing": Route(ANALYST),
+    "runs:what_if": Route(VIEWER, finished),
+    "runs:notes": Route(ANALYST, finished),
+    "runs:delete": Route(ANALYST, finished),
+    "runs:report": Route(VIEWER, finished),
     "runs:download": Route(VIEWER, finished),
 }

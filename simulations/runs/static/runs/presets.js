@@ -15,9 +15,14 @@
       event.preventDefault();
       for (const [field, value] of sizes(preset)) field.value = value;
       history.replaceState(null, "", preset.href);
-      markCurrent();
+      form.dispatchEvent(new Event("input"));
     });
   }
+  form.addEventListener("click", ({ target }) => {
+    if (!target.dataset.users) return;
+    form.n_users.value = target.dataset.users;
+    form.dispatchEvent(new Event("input"));
+  });
   form.addEventListener("input", markCurrent);
   addEventListener("pageshow", markCurrent);
   markCurrent();

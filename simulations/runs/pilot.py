@@ -1,0 +1,50 @@
+"""A moment's simulation that shows how much users differ, and how fast this machine is."""
+
+import time
+from dataclasses import dataclass
+
+import numpy as np
+
+from policies.algorithms.catalog import ALGORITHMS
+from simulations.engine.loop import Simulation
+from simulations.records.config import RunConfig
+from simulations.runs.requests import MAX_USERS
+from simulations.runs.sharding import work_per_user
+
+# 400 users give a standard deviation to within about 4%, and 100 to within about 7%.
+MOST_USERS, _FEWEST_USERS = 400, 100
+_MOST_ROUNDS = 500
+_MOST_WORK = 300_000_000
+_MOST_SECONDS = 0.4
+
+
+@dataclass(frozen=True)
+class Pilot:
+    n_users: int
+    n_rounds: int  # fewer than the run's, where time ran out
+    deviations: dict[str, float]  # by challenger: of per-user differences from the baseline
+    seconds_per_user_round: float
+
+
+def can_pilot(config: RunConfig) -> bool:
+    """Typing in a form must never call a service."""
+    return all(policy.is_reference or policy.algorithm in ALGORITHMS for policy in config.policies)
+
+
+def run_pilot(config: RunConfig) -> Pilot:
+    deadline = time.monotonic() + _MOST_SECONDS
+    short = config.model_copy(update={"n_rounds": min(config.n_rounds, _MOST_ROUNDS)})
+    n_users = min(max(_MOST_WORK // work_per_user(short), _FEWEST_USERS), MOST_USERS)
+    # No run has these users, so a run's size never depends on its own luck.
+    simulation = Simulation.of(short, MAX_USERS + np.arange(n_users))
+
+    began = time.thread_time()
+    simulation.advance(1)
+    while not simulation.finished and time.monotonic() < deadline:
+        simulation.advance(1)
+    seconds, n_rounds = time.thread_time() - began, simulation.rounds_done
+
+    rewards = config.scenario.rewards.values[simulation.events.band[:, :n_rounds]].mean(axis=1)
+    deviations = (rewards[1:] - rewards[0]).std(axis=1, ddof=1).tolist()
+    by_challenger = dict(zip(config.policy_names[1:], deviations, strict=True))
+    return Pilot(n_users, n_rounds, by_challenger, seconds / (n_users * n_rounds))
