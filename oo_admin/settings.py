@@ -34,6 +34,7 @@ if _public := environment.public_url():
 INSTALLED_APPS = [
     "oo_admin",
     "oo_common",
+    "policies",
     "simulations.jobs",
     "simulations.runs",
     "simulations.scenarios",

@@ -2,14 +2,19 @@
 
 from collections.abc import Mapping
 
-from policies.algorithms.catalog import BUILT_IN, PolicySpec
+from policies import selectors as registry
+from policies.algorithms.catalog import PolicySpec
 from simulations.records.scenario import Scenario
 from simulations.scenarios.selectors import all_scenarios
 from simulations.scenarios.shipped import shipped_scenarios
 
 
 def available_policies() -> Mapping[str, PolicySpec]:
-    return BUILT_IN
+    return registry.available_policies()
+
+
+def default_baseline() -> str:
+    return registry.active_version().name
 
 
 def available_scenarios() -> Mapping[str, Scenario]:

@@ -1,0 +1,33 @@
+"""Reading the registry."""
+
+import re
+from collections.abc import Mapping
+from itertools import count
+
+from policies.algorithms.catalog import PolicySpec
+from policies.models import PolicyVersion
+from policies.names import MAX_LENGTH, name_problem
+
+
+def available_policies() -> Mapping[str, PolicySpec]:
+    """Those that are not archived, oldest first."""
+    return {each.name: each.spec for each in PolicyVersion.objects.filter(archived=False).order_by("pk")}
+
+
+def version_named(name: str) -> PolicyVersion | None:
+    """An archived one too. `name` may be any text."""
+    return None if name_problem(name) else PolicyVersion.objects.filter(name=name).first()
+
+
+def active_version() -> PolicyVersion:
+    return PolicyVersion.objects.get(activation__isnull=False)
+
+
+def free_name(after: str) -> str:
+    """A name for the version that follows the one named `after`: `mine-v2` for `mine` or `mine-v1`."""
+    numbered = re.fullmatch(r"(.+)-v(\d{1,6})", after)
+    stem, number = (numbered[1], int(numbered[2])) if numbered else (after, 1)
+    stem = stem[: MAX_LENGTH - len("-v1000000")]
+    similar = PolicyVersion.objects.filter(name__istartswith=stem).values_list("name", flat=True)
+    taken = {name.lower() for name in similar}
+    return next(name for n in count(number + 1) if (name := f"{stem}-v{n}").lower() not in taken)

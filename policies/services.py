@@ -1,0 +1,106 @@
+"""Changing the registry."""
+
+from django.contrib.auth.models import User
+from django.db import IntegrityError, transaction
+from pydantic import ValidationError
+
+from oo_common import audit
+from oo_common.errors import InvalidInput
+from policies.algorithms.algorithm import Learner
+from policies.algorithms.catalog import ALGORITHMS, PolicySpec
+from policies.algorithms.features import FEATURE_SETS
+from policies.models import ActivePolicy, PolicyVersion
+from policies.names import name_problem
+from policies.selectors import free_name
+
+
+class ActiveChanged(InvalidInput):
+    """The active policy is no longer the one that a change was meant to replace."""
+
+    def __init__(self, active: PolicyVersion) -> None:
+        super().__init__({"": f"The active policy has changed since you looked: it is now {active.name}."})
+
+
+def register(spec: PolicySpec, user: User | None) -> PolicyVersion:
+    """Start a family. Raises `InvalidInput`, in which a parameter is named as in `parameters.epsilon`."""
+    return _store(_checked(spec), user, family=spec.name, number=1, parent=None)
+
+
+@transaction.atomic
+def new_version(parent: PolicyVersion, spec: PolicySpec, user: User | None) -> PolicyVersion:
+    """Add to the parent's family, under the new name in `spec`. Raises `InvalidInput`, as `register` does."""
+    spec = _checked(spec)
+    family = PolicyVersion.objects.filter(family=parent.family)
+    # The first version's row is the lock under which a family's numbers are handed out.
+    family.select_for_update().get(version=1)
+    return _store(spec, user, parent.family, family.latest("version").version + 1, parent)
+
+
+@transaction.atomic
+def set_active(version: PolicyVersion, expected_current: PolicyVersion) -> None:
+    """The caller records who and why. Raises `InvalidInput`, of which `ActiveChanged` is one."""
+    active = ActivePolicy.objects.select_for_update().get()
+    if active.version_id != expected_current.pk:
+        raise ActiveChanged(active.version)
+    if version.spec.is_reference:
+        raise InvalidInput({"": f"{version.name} is a reference, and cannot be shipped."})
+    if PolicyVersion.objects.filter(pk=version.pk, archived=True).exists():
+        raise InvalidInput({"": f"{version.name} is archived. Unarchive it first."})
+    active.version = version
+    active.save()
+
+
+@transaction.atomic
+def set_archived(version: PolicyVersion, archived: bool, user: User | None) -> None:
+    """Raises `InvalidInput`."""
+    # Under the same lock as `set_active`, so that the two cannot pass each other.
+    active = ActivePolicy.objects.select_for_update().get()
+    if archived and active.version_id == version.pk:
+        raise InvalidInput({"": f"{version.name} is the active policy. Promote another one first."})
+    if PolicyVersion.objects.filter(pk=version.pk, archived=not archived).update(archived=archived):
+        audit.record(user, version, audit.Action.CHANGED, "Archived." if archived else "Unarchived.")
+    version.archived = archived
+
+
+def _store(
+    spec: PolicySpec, user: User | None, family: str, number: int, parent: PolicyVersion | None
+) -> PolicyVersion:
+    try:
+        with transaction.atomic():
+            version = PolicyVersion.objects.create(
+                name=spec.name,
+                family=family,
+                version=number,
+                parent=parent,
+                definition=spec.model_dump(mode="json"),
+                created_by=user,
+            )
+            audit.record(user, version, audit.Action.CREATED, f"From {parent.name}." if parent else "")
+    except IntegrityError:
+        if taken := PolicyVersion.objects.filter(name__iexact=spec.name).first():
+            problem = f"There is already a policy named '{taken.name}'. '{free_name(spec.name)}' is free."
+            raise InvalidInput({"name": problem}) from None
+        raise
+    return version
+
+
+def _checked(spec: PolicySpec) -> PolicySpec:
+    """With every parameter written out, so that a later change of a default cannot change the policy."""
+    if problem := name_problem(spec.name):
+        raise InvalidInput({"name": problem})
+    if spec.algorithm == "remote":
+        return spec
+    if spec.algorithm not in ALGORITHMS:
+        raise InvalidInput({"algorithm": f"There is no algorithm named '{spec.algorithm}'."})
+    algorithm = ALGORITHMS[spec.algorithm]
+    learns = issubclass(algorithm, Learner)
+    if learns and spec.feature_set not in FEATURE_SETS:
+        raise InvalidInput({"feature_set": f"Choose from {', '.join(FEATURE_SETS)}."})
+    if not learns and spec.feature_set:
+        raise InvalidInput({"feature_set": f"{algorithm.label} learns nothing, so it takes no feature set."})
+    try:
+        parameters = algorithm.model_validate(spec.parameters).model_dump()
+    except ValidationError as error:
+        problems = InvalidInput.from_pydantic(error, algorithm).problems
+        raise InvalidInput({f"parameters.{name}": text for name, text in problems.items()}) from None
+    return spec.model_copy(update={"parameters": {name: float(value) for name, value in parameters.items()}})
