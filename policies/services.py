@@ -7,8 +7,9 @@ from pydantic import ValidationError
 from oo_common import audit
 from oo_common.errors import InvalidInput
 from policies.algorithms.algorithm import Learner
-from policies.algorithms.catalog import ALGORITHMS, PolicySpec
+from policies.algorithms.catalog import PolicySpec, algorithm_named
 from policies.algorithms.features import FEATURE_SETS
+from policies.algorithms.installed import PluginError
 from policies.models import ActivePolicy, PolicyVersion
 from policies.names import name_problem
 from policies.selectors import free_name
@@ -44,6 +45,8 @@ def set_active(version: PolicyVersion, expected_current: PolicyVersion) -> None:
         raise ActiveChanged(active.version)
     if version.spec.is_reference:
         raise InvalidInput({"": f"{version.name} is a reference, and cannot be shipped."})
+    if problem := version.spec.problem:
+        raise InvalidInput({"": problem})
     if PolicyVersion.objects.filter(pk=version.pk, archived=True).exists():
         raise InvalidInput({"": f"{version.name} is archived. Unarchive it first."})
     active.version = version
@@ -57,6 +60,8 @@ def set_archived(version: PolicyVersion, archived: bool, user: User | None) -> N
     active = ActivePolicy.objects.select_for_update().get()
     if archived and active.version_id == version.pk:
         raise InvalidInput({"": f"{version.name} is the active policy. Promote another one first."})
+    if archived and version.is_built_in:
+        raise InvalidInput({"": f"{version.name} is built in, and scripts may rely on it."})
     if PolicyVersion.objects.filter(pk=version.pk, archived=not archived).update(archived=archived):
         audit.record(user, version, audit.Action.CHANGED, "Archived." if archived else "Unarchived.")
     version.archived = archived
@@ -88,11 +93,12 @@ def _checked(spec: PolicySpec) -> PolicySpec:
     """With every parameter written out, so that a later change of a default cannot change the policy."""
     if problem := name_problem(spec.name):
         raise InvalidInput({"name": problem})
-    if spec.algorithm == "remote":
+    if not spec.is_local:
         return spec
-    if spec.algorithm not in ALGORITHMS:
-        raise InvalidInput({"algorithm": f"There is no algorithm named '{spec.algorithm}'."})
-    algorithm = ALGORITHMS[spec.algorithm]
+    try:
+        algorithm = algorithm_named(spec.algorithm)
+    except PluginError as error:
+        raise InvalidInput({"algorithm": str(error)}) from None
     learns = issubclass(algorithm, Learner)
     if learns and spec.feature_set not in FEATURE_SETS:
         raise InvalidInput({"feature_set": f"Choose from {', '.join(FEATURE_SETS)}."})

@@ -1,16 +1,21 @@
 """The algorithms by name, the settings that make one a policy, and the policies that ship."""
 
-from pydantic import BaseModel, ConfigDict, Field
+from contextlib import suppress
 
-from policies.algorithms.algorithm import FixedRule, Learner, LearningPolicy
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from policies.algorithms import installed
+from policies.algorithms.algorithm import FixedRule, LearningPolicy
+from policies.algorithms.checking import CheckedPolicy
 from policies.algorithms.egreedy import EpsilonGreedy
 from policies.algorithms.features import FEATURE_SETS
+from policies.algorithms.installed import Algorithm, PluginError
 from policies.algorithms.interface import Policy
 from policies.algorithms.linucb import LinUCB
 from policies.algorithms.rules import PriorityFirst, Random
 from policies.algorithms.thompson import Thompson
 
-ALGORITHMS: dict[str, type[Learner] | type[FixedRule]] = {
+ALGORITHMS: dict[str, Algorithm] = {
     "linucb": LinUCB,
     "egreedy": EpsilonGreedy,
     "thompson": Thompson,
@@ -22,6 +27,27 @@ ALGORITHMS: dict[str, type[Learner] | type[FixedRule]] = {
 ORACLE = "oracle"
 # It lives in a service of its own, so only `policies.remote` can build it.
 REMOTE = "remote"
+
+
+def algorithm_named(name: str) -> Algorithm:
+    """One of `ALGORITHMS`, or a plug-in's. Raises `PluginError`."""
+    if name in (ORACLE, REMOTE):
+        raise PluginError(f"'{name}' is not an algorithm that runs by itself in this process.")
+    return ALGORITHMS.get(name) or installed.load(name)
+
+
+def survey_algorithms() -> tuple[dict[str, Algorithm], list[str]]:
+    """All that can be used, and what is wrong with each other one. This imports every plug-in."""
+    usable, problems = dict(ALGORITHMS), []
+    for name in installed.entry_points():
+        if name in (*ALGORITHMS, ORACLE, REMOTE):
+            problems.append(f"A plug-in is ignored, because its name '{name}' is built in.")
+            continue
+        try:
+            usable[name] = installed.load(name)
+        except PluginError as error:
+            problems.append(str(error))
+    return usable, problems
 
 
 class RemoteSettings(BaseModel):
@@ -60,8 +86,35 @@ class PolicySpec(BaseModel):
     def feature_names(self) -> tuple[str, ...]:
         return FEATURE_SETS[self.feature_set].names if self.feature_set else ()
 
+    @property
+    def algorithm_class(self) -> Algorithm | None:
+        """None where the code is not here: for the oracle, a remote policy or a missing plug-in."""
+        with suppress(PluginError):
+            return algorithm_named(self.algorithm)
+        return None
+
+    @property
+    def problem(self) -> str | None:
+        """Why its plug-in cannot run it here, if that is so."""
+        if self.algorithm not in (*ALGORITHMS, ORACLE, REMOTE):
+            try:
+                self.build()
+            except PluginError as error:
+                return str(error)
+        return None
+
     def build(self) -> Policy:
-        algorithm = ALGORITHMS[self.algorithm].model_validate(self.parameters)
+        """Raises `PluginError`."""
+        if self.algorithm in ALGORITHMS:
+            return self._policy()
+        try:
+            return CheckedPolicy(self._policy(), self.algorithm)
+        except ValidationError as error:
+            refused = ", ".join(str(key) for each in error.errors() for key in each["loc"]) or "settings"
+            raise PluginError(f"The algorithm '{self.algorithm}' refuses {self.name}'s {refused}.") from error
+
+    def _policy(self) -> Policy:
+        algorithm = algorithm_named(self.algorithm).model_validate(self.parameters)
         if isinstance(algorithm, FixedRule):
             return algorithm
         if self.feature_set is None:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from policies import selectors as registry
-from policies.algorithms.catalog import PolicySpec
+from policies.algorithms.catalog import BUILT_IN, PolicySpec
 from simulations.records.scenario import Scenario
 from simulations.scenarios.selectors import all_scenarios
 from simulations.scenarios.shipped import shipped_scenarios
@@ -11,6 +11,17 @@ from simulations.scenarios.shipped import shipped_scenarios
 
 def available_policies() -> Mapping[str, PolicySpec]:
     return registry.available_policies()
+
+
+def policy_named(name: str) -> PolicySpec | None:
+    """A built-in one is found without the database. An archived one is not found."""
+    return BUILT_IN.get(name) or available_policies().get(name)
+
+
+def no_such_policy(name: str) -> str:
+    if registry.version_named(name):
+        return f"'{name}' is archived. Unarchive it on its page to use it again."
+    return f"There is no policy named '{name}'. Choose from {', '.join(available_policies())}."
 
 
 def default_baseline() -> str:

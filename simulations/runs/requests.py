@@ -11,7 +11,7 @@ from policies.algorithms.catalog import PolicySpec
 from simulations.engine import ENGINE_VERSION
 from simulations.records.config import RunConfig
 from simulations.records.scenario import Scenario
-from simulations.runs.choices import available_policies, available_scenarios, scenario_named
+from simulations.runs.choices import available_scenarios, no_such_policy, policy_named, scenario_named
 
 MAX_USERS = 1_000_000
 MAX_ROUNDS = 10_000
@@ -94,19 +94,21 @@ def _policies(names: tuple[str, ...]) -> tuple[PolicySpec, ...]:
 
     if not 1 <= len(names) <= MAX_POLICIES:
         raise refuse(f"A run takes 1 to {MAX_POLICIES} policies, not {len(names)}.")
-    available = available_policies()
     specs = []
     for name in names:
         base, is_copy, label = name.partition("@")
-        if base not in available:
-            raise refuse(f"There is no policy named '{base}'. Choose from {', '.join(available)}.")
+        spec = policy_named(base)
+        if spec is None:
+            raise refuse(no_such_policy(base))
+        if spec.problem:
+            raise refuse(f"{base} cannot run. {spec.problem}")
         if is_copy and not _LABEL.fullmatch(label):
             raise refuse(
                 f"The label in '{name}' must be 1 to 40 letters, digits, dots, dashes or underscores."
             )
         if names.count(name) > 1:
             raise refuse(f"'{name}' is given twice. For a second copy, write {base}@LABEL with a new label.")
-        specs.append(available[base].model_copy(update={"name": name}))
+        specs.append(spec.model_copy(update={"name": name}))
     return tuple(specs)
 
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from decimal import Decimal
 
-from policies.algorithms.catalog import ALGORITHMS, PolicySpec
+from policies.algorithms.catalog import PolicySpec
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?", re.ASCII | re.IGNORECASE)
 # A decimal comma or a thousands separator: 0,5 and 1,000,000.
@@ -56,13 +56,13 @@ class Parameter:
 
 def parameters_of(policy: PolicySpec) -> dict[str, Parameter]:
     """The algorithm's own come before those that it inherits."""
-    algorithm = ALGORITHMS.get(policy.algorithm)
+    algorithm = policy.algorithm_class
     fields = algorithm.model_json_schema()["properties"] if algorithm else {}
     return {
         name: Parameter(
             name=name,
             title=field["title"],
-            description=field["description"],
+            description=field.get("description", ""),
             low=field["minimum"],
             high=field["maximum"],
             current=policy.parameters.get(name, field["default"]),

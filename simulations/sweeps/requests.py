@@ -9,7 +9,7 @@ from oo_common.errors import InvalidInput
 from policies.algorithms.catalog import PolicySpec
 from simulations.records.config import RunConfig
 from simulations.runs import requests
-from simulations.runs.choices import available_policies
+from simulations.runs.choices import available_policies, policy_named
 from simulations.sweeps.parameters import parameters_of
 from simulations.sweeps.records import Axis, SweepConfig, grid
 
@@ -26,12 +26,13 @@ def freeze(policy: str, values: Mapping[str, str], baseline: str = "", **fields:
 
     Raises `InvalidInput`, in which a parameter's list is named as in `values.alpha`.
     """
-    policies = sweepable_policies()
-    if policy not in policies:
-        raise InvalidInput({"policy": f"'{policy}' cannot be swept. Choose from {', '.join(policies)}."})
-    axes = _axes(policies[policy], values)
+    spec = policy_named(policy)
+    if spec is None or not parameters_of(spec):
+        names = ", ".join(sweepable_policies())
+        raise InvalidInput({"policy": f"'{policy}' cannot be swept. Choose from {names}."})
+    axes = _axes(spec, values)
     run = requests.freeze({**fields, "policies": [baseline or policy]})
-    settings = [_setting(policies[policy], changes) for changes in grid(axes)]
+    settings = [_setting(spec, changes) for changes in grid(axes)]
     run = _with_challengers(run, settings, run.seed)
     return SweepConfig(policy=policy, axes=axes, run=run)
 
