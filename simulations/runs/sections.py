@@ -9,9 +9,6 @@ from simulations.records.config import RunConfig
 from simulations.records.result import Comparison, PersonaEffect, PersonaTotal, PolicySummary, Result
 from simulations.runs.charts import CurveChart, curve_charts, difference_chart
 
-# Below this, users can all agree by luck.
-_FEW_USERS = 30
-
 
 @dataclass(frozen=True)
 class Count:
@@ -125,7 +122,3 @@ class Sections:
     def without_spread(self) -> list[str]:
         """The challengers whose difference was the same for every user."""
         return [each.challenger for each in self.result.verdict.comparisons if each.standard_error == 0]
-
-    @property
-    def has_few_users(self) -> bool:
-        return self.result.n_users < _FEW_USERS

@@ -6,6 +6,7 @@ from simulations.records.config import RunConfig
 from simulations.records.result import Outcome, Verdict
 from simulations.runs.presets import STANDARD
 from simulations.runs.requests import most_users
+from simulations.stats.verdict import may_agree_by_luck
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,9 @@ class Settling:
 def settling(config: RunConfig, verdict: Verdict) -> Settling | None:
     """For the challenger that the verdict leads with, or else for the undecided one that is ahead."""
     undecided = [
-        each for each in verdict.comparisons if each.outcome is Outcome.INCONCLUSIVE and not each.is_reference
+        each
+        for each in verdict.comparisons
+        if (each.outcome is Outcome.INCONCLUSIVE or may_agree_by_luck(each)) and not each.is_reference
     ]
     if verdict.invalid or not undecided:
         return None

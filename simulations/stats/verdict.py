@@ -20,6 +20,8 @@ _IN_BRIEF = {
     Outcome.WORSE: "worse",
 }
 _FIX_FAILURES = "Fix the failures, then run again."
+# Below this, users can all agree by luck.
+_FEW_USERS = 30
 
 
 def reach_verdict(config: RunConfig, tally: Tally, mix: Floats | None = None) -> Verdict:
@@ -58,6 +60,11 @@ def reach_verdict(config: RunConfig, tally: Tally, mix: Floats | None = None) ->
         outcome=outcome,
         subject=lead.challenger if lead else None,
     )
+
+
+def may_agree_by_luck(comparison: Comparison) -> bool:
+    """Its interval has no width, and rests on a handful of users."""
+    return comparison.standard_error == 0 and comparison.users < _FEW_USERS
 
 
 def _lead_clause(lead: Comparison, baseline: str, min_effect: float) -> str:
@@ -111,6 +118,10 @@ def _advice(lead: Comparison, baseline: PolicySpec) -> str:
         return _FIX_FAILURES
     if baseline.is_reference:
         return f"{baseline.name} cannot be shipped. To decide, make the policy that you serve the baseline."
+    if may_agree_by_luck(lead):
+        return (
+            f"So few users cannot show that: all {lead.users} may agree by luck. Run again with more users."
+        )
     if lead.outcome is Outcome.BETTER:
         if lead.harmed_personas:
             return f"Look at who is hurt before you ship {lead.challenger}."

@@ -81,7 +81,7 @@ def test_a_need_above_the_limit_is_said_and_the_largest_run_offered(show):
         ({"policies": ["random"]}, ["No verdict", "nothing to decide"]),
         (
             {"scenario": "indifferent"},
-            ["interval has no width", "only 5 users, that proves little", "undefined"],
+            ["interval has no width", "all 5 may agree by luck", "Run with 5,000 users", "undefined"],
         ),
     ],
 )

@@ -63,7 +63,9 @@ MOSTLY_DONE, SNOOZED, MIXED = [DONE] * 9 + [SNOOZE], [SNOOZE] * 10, [DONE, DISMI
             "equivalent to random: they differ by at most 0.9 reward per tip.",
             "Keep random, unless",
         ),
-        (MIXED, MIXED, 0, "earned exactly the same for every user.", "Keep random, unless"),
+        (MIXED, MIXED, 0, "earned exactly the same for every user.", "So few users cannot show that"),
+        (MIXED * 3, MIXED * 3, 0, "earned exactly the same for every user.", "Keep random, unless"),
+        (SNOOZED, [DONE] * 10, 0, "(between 0.900 and 0.900).", "So few users cannot show that"),
         ([SNOOZE], [DONE], 0, "One user cannot show whether linucb-v1 is better than random.", "more users"),
     ],
 )
