@@ -126,7 +126,8 @@ class RepeatForm(forms.Form):
                 self.earlier, seed, self.earlier.n_users if n_users is None else n_users
             )
         except InvalidInput as refusal:
-            self.add_error(None, str(refusal))
+            for field, problem in refusal.problems.items():
+                self.add_error(None, f"{RunForm.base_fields[field].label or field.capitalize()}: {problem}")
 
 
 class NotesForm(forms.Form):

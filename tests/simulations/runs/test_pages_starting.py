@@ -98,7 +98,7 @@ def test_running_again_keeps_the_config_or_changes_only_the_seed(staff_client):
 @pytest.mark.parametrize("n_users", ["0", "1000001", "some"])
 def test_running_again_refuses_a_bad_size(staff_client, n_users):
     response = staff_client.post(f"/runs/{finished_run().pk}/again/", {"n_users": n_users}, follow=True)
-    assert "No run was started" in words(response)
+    assert "No run was started. Users" in words(response)
     assert Run.objects.count() == 1
 
 
