@@ -13,8 +13,8 @@ from oo_common.api import Refused, answer, errors, url_with
 from oo_common.errors import InvalidInput
 from oo_common.web import user_of
 from simulations.jobs.models import Status
+from simulations.jobs.once import started_with
 from simulations.jobs.services import cancel_job, retry_job
-from simulations.records.config import RunConfig
 from simulations.runs import api_schemas as schemas
 from simulations.runs.digging.search import EventFilter, find_events
 from simulations.runs.models import Run
@@ -36,11 +36,12 @@ def create_run(
     key: HeaderEx[str | None, P(alias=KEY, max_length=255)] = None,
 ) -> HttpResponse:
     """Queue a run. When you repeat an `Idempotency-Key`, you get the run that it first started."""
-    config = body.frozen()
-    run = start_run(config, user_of(request), name=body.name, key=f"api/{key}" if key else "")
-    if run.name != body.name or not _asked_alike(
-        run.config, config, whole=not isinstance(body.scenario, str)
-    ):
+    user, key = user_of(request), f"api/{key}" if key else ""
+    # Looked up first, since what the body names may be gone by now.
+    run = started_with(Run.objects.all(), user, key) or start_run(
+        body.frozen(), user, name=body.name, key=key
+    )
+    if key and not body.asks_for(run):
         raise Refused(409, f"This key started run {run.pk}, with another body. Use a new key.", KEY)
     return answer(schemas.RunState.of(run, request), 201, {"Location": reverse("api:run", args=[run.pk])})
 
@@ -128,14 +129,6 @@ def _run(id: UUID) -> Run:
 
 def _not_done(run: Run) -> Refused:
     return Refused(409, f"The run's status is '{run.job.status}', not 'done'. {run.job.error}".strip())
-
-
-def _asked_alike(earlier: RunConfig, now: RunConfig, whole: bool) -> bool:
-    """What a name stands for, and the engine, may have changed between two sendings of one body."""
-    first, second = (
-        schemas.Config.of(each).model_dump(exclude={"engine_version"}) for each in (earlier, now)
-    )
-    return first == second and (not whole or earlier.scenario == now.scenario)
 
 
 def _matching(query: schemas.RunQuery) -> QuerySet[Run]:

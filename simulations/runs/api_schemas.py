@@ -54,6 +54,15 @@ class NewRun(RunRequest):
         """Raises `InvalidInput`."""
         return freeze({field: getattr(self, field) for field in RunRequest.model_fields})
 
+    def asks_for(self, run: Run) -> bool:
+        """What a name stands for, and the engine, may have changed between two sendings of one body."""
+        config = run.config
+        scenario = config.scenario.name if isinstance(self.scenario, str) else config.scenario
+        stored = dict(config) | {"policies": tuple(config.policy_names), "scenario": scenario}
+        return self.name == run.name and all(
+            getattr(self, field) == stored[field] for field in RunRequest.model_fields
+        )
+
 
 class Config(BaseModel):
     """As in the result file."""
@@ -91,6 +100,8 @@ class RunState(BaseModel):
     outcome: Outcome | None = Field(description="The outcome that the verdict's sentence leads with.")
     sentence: str | None = Field(description="The verdict, once the run is done.")
     config: Config
+    notes: str
+    tags: list[str]
     pinned: bool
     created_by: str | None
     created_at: datetime
@@ -117,6 +128,8 @@ class RunState(BaseModel):
             outcome=run.outcome or None,
             sentence=run.sentence or None,
             config=Config.of(run.config),
+            notes=run.notes,
+            tags=run.tags.split(),
             pinned=run.pinned,
             created_by=job.created_by.username if job.created_by else None,
             created_at=job.created_at,

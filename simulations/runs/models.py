@@ -1,4 +1,5 @@
 from functools import cached_property
+from typing import Any
 
 from django.db import models
 from django.urls import reverse
@@ -8,7 +9,17 @@ from simulations.records.config import RunConfig
 from simulations.records.result import Outcome, Result
 
 
-class Run(models.Model):
+class InShards:
+    """For a model whose users are cut into shards."""
+
+    n_users: Any
+    users_per_shard: Any
+
+    def shard_users(self, index: int) -> range:
+        return range(self.n_users)[index * self.users_per_shard : (index + 1) * self.users_per_shard]
+
+
+class Run(InShards, models.Model):
     """It shares its id with its job, which holds its status."""
 
     job = models.OneToOneField(Job, primary_key=True, on_delete=models.CASCADE)
@@ -48,9 +59,6 @@ class Run(models.Model):
     @cached_property
     def config(self) -> RunConfig:
         return RunConfig.model_validate(self.frozen_config)
-
-    def shard_users(self, index: int) -> range:
-        return range(self.n_users)[index * self.users_per_shard : (index + 1) * self.users_per_shard]
 
 
 class Shard(models.Model):

@@ -1,12 +1,11 @@
 """What people do with runs."""
 
-import hashlib
-
 from django.contrib.auth.models import User
-from django.db import IntegrityError, transaction
+from django.db import transaction
 
 from oo_common import audit
 from simulations.jobs.models import Job
+from simulations.jobs.once import start_once
 from simulations.jobs.services import create_job
 from simulations.records.config import RunConfig
 from simulations.runs.models import Run
@@ -22,27 +21,24 @@ def start_run(
 
     With `here`, workers leave the run to the caller's `execute_here`.
     """
-    request_key = hashlib.sha256(f"{user.pk if user else ''}/{key}".encode()).hexdigest() if key else None
-    try:
-        with transaction.atomic():
-            run = Run.objects.create(
-                job=create_job(JOB_KIND, count_shards(config), user, here, step_name="shard"),
-                name=name,
-                frozen_config=config.model_dump(mode="json"),
-                users_per_shard=users_per_shard(config),
-                request_key=request_key,
-                policy_names=" ".join(config.policy_names),
-                scenario_name=config.scenario.name,
-                n_users=config.n_users,
-                n_rounds=config.n_rounds,
-            )
-            size = f"{config.n_users:,} × {config.n_rounds:,} (users × rounds), seed {config.seed}"
-            audit.record(user, run, audit.Action.STARTED, f"{', '.join(config.policy_names)}: {size}.")
-            return run
-    except IntegrityError:
-        if request_key and (earlier := Run.objects.filter(request_key=request_key).first()):
-            return earlier
-        raise
+
+    def start(request_key: str | None) -> Run:
+        run = Run.objects.create(
+            job=create_job(JOB_KIND, count_shards(config), user, here, step_name="shard"),
+            name=name,
+            frozen_config=config.model_dump(mode="json"),
+            users_per_shard=users_per_shard(config),
+            request_key=request_key,
+            policy_names=" ".join(config.policy_names),
+            scenario_name=config.scenario.name,
+            n_users=config.n_users,
+            n_rounds=config.n_rounds,
+        )
+        size = f"{config.n_users:,} × {config.n_rounds:,} (users × rounds), seed {config.seed}"
+        audit.record(user, run, audit.Action.STARTED, f"{', '.join(config.policy_names)}: {size}.")
+        return run
+
+    return start_once(Run.objects.all(), user, key, start)
 
 
 @transaction.atomic

@@ -4,11 +4,11 @@ from django.db import models
 from django.urls import reverse
 
 from simulations.jobs.models import Job
-from simulations.runs.models import Run
+from simulations.runs.models import InShards, Run
 from simulations.sweeps.records import SweepConfig, SweepResult
 
 
-class Sweep(models.Model):
+class Sweep(InShards, models.Model):
     """It shares its id with its job, which holds its status."""
 
     job = models.OneToOneField(Job, primary_key=True, on_delete=models.CASCADE)
@@ -41,9 +41,6 @@ class Sweep(models.Model):
     @property
     def result(self) -> SweepResult | None:
         return SweepResult.model_validate(self.summary) if self.summary else None
-
-    def shard_users(self, index: int) -> range:
-        return range(self.n_users)[index * self.users_per_shard : (index + 1) * self.users_per_shard]
 
 
 class SweepShard(models.Model):

@@ -1,11 +1,10 @@
 """What people do with sweeps."""
 
-import hashlib
-
 from django.contrib.auth.models import User
-from django.db import IntegrityError, transaction
+from django.db import transaction
 
 from oo_common import audit
+from simulations.jobs.once import start_once
 from simulations.jobs.services import create_job
 from simulations.runs.models import Run
 from simulations.runs.services import start_run
@@ -19,30 +18,27 @@ JOB_KIND = "sweep"
 
 def start_sweep(config: SweepConfig, user: User | None = None, *, name: str = "", key: str = "") -> Sweep:
     """Store a sweep and queue it. When a user repeats a `key`, they get the sweep that it first started."""
-    request_key = hashlib.sha256(f"{user.pk if user else ''}/{key}".encode()).hexdigest() if key else None
     run = config.run
     subject = f"{config.policy} by {' and '.join(axis.title for axis in config.axes)}"
-    try:
-        with transaction.atomic():
-            sweep = Sweep.objects.create(
-                job=create_job(JOB_KIND, count_shards(run), user, step_name="shard"),
-                name=name or subject,
-                frozen_config=config.model_dump(mode="json"),
-                users_per_shard=users_per_shard(run),
-                request_key=request_key,
-                policy_name=config.policy,
-                scenario_name=run.scenario.name,
-                n_settings=config.n_settings,
-                n_users=run.n_users,
-                n_rounds=run.n_rounds,
-            )
-            size = f"{config.n_settings} × {run.n_users:,} × {run.n_rounds:,} (settings × users × rounds)"
-            audit.record(user, sweep, audit.Action.STARTED, f"{subject}: {size}, seed {run.seed}.")
-            return sweep
-    except IntegrityError:
-        if request_key and (earlier := Sweep.objects.filter(request_key=request_key).first()):
-            return earlier
-        raise
+
+    def start(request_key: str | None) -> Sweep:
+        sweep = Sweep.objects.create(
+            job=create_job(JOB_KIND, count_shards(run), user, step_name="shard"),
+            name=name or subject,
+            frozen_config=config.model_dump(mode="json"),
+            users_per_shard=users_per_shard(run),
+            request_key=request_key,
+            policy_name=config.policy,
+            scenario_name=run.scenario.name,
+            n_settings=config.n_settings,
+            n_users=run.n_users,
+            n_rounds=run.n_rounds,
+        )
+        size = f"{config.n_settings} × {run.n_users:,} × {run.n_rounds:,} (settings × users × rounds)"
+        audit.record(user, sweep, audit.Action.STARTED, f"{subject}: {size}, seed {run.seed}.")
+        return sweep
+
+    return start_once(Sweep.objects.all(), user, key, start)
 
 
 @transaction.atomic

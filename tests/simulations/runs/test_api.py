@@ -69,6 +69,21 @@ def test_a_key_gives_its_sender_the_same_run_for_the_same_body(api):
     assert Run.objects.count() == 2
 
 
+def test_a_key_outlasts_the_scenario_that_its_body_names(db):
+    api, key = Caller("maintainer"), {"Idempotency-Key": "build-1"}
+    api("POST", "/scenarios", api.get("/scenarios/default") | {"name": "brief"})
+    first = api("POST", "/runs", {"scenario": "brief"}, **key).json()["id"]
+    assert api("DELETE", "/scenarios/brief").status_code == 204
+    assert api("POST", "/runs", {"scenario": "brief"}, **key).json()["id"] == first
+
+
+def test_a_run_comes_with_its_notes_and_tags(api):
+    run = unfinished_run()
+    Run.objects.update(notes="Shipped in May.", tags="launch q3")
+    for state in (api.get(f"/runs/{run.pk}"), *api.get("/runs")["items"]):
+        assert (state["notes"], state["tags"]) == ("Shipped in May.", ["launch", "q3"])
+
+
 def test_a_run_need_not_use_a_stored_scenario(api):
     scenario = api.get("/scenarios/default") | {"name": "ad hoc"}
     key = {"Idempotency-Key": "one"}
