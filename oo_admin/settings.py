@@ -16,6 +16,13 @@ SECRET_KEY = env.str("OO_SECRET_KEY", "") or secret_key(OO_HOME)
 DEBUG = False
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("OO_ALLOWED_HOSTS", default=[])]
 
+# The hosts that the console may call: names, *.domains, addresses and networks.
+OO_ALLOWED_OUTBOUND_HOSTS = env.list("OO_ALLOWED_OUTBOUND_HOSTS", default=[]) or [
+    "localhost",
+    "127.0.0.0/8",
+    "::1",
+]
+
 # Without a closing slash. Empty where the operator has not given one.
 OO_PUBLIC_URL = ""
 if _public := environment.public_url():
@@ -35,6 +42,7 @@ INSTALLED_APPS = [
     "oo_admin",
     "oo_common",
     "policies",
+    "policies.remote",
     "simulations.jobs",
     "simulations.runs",
     "simulations.scenarios",

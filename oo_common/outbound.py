@@ -1,0 +1,183 @@
+"""Every HTTP call that the console makes to an address someone typed goes through `outbound_client`."""
+
+import ipaddress
+import socket
+import ssl
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from contextvars import ContextVar
+from functools import cache, lru_cache
+from http.cookiejar import CookieJar
+from typing import Any
+
+import httpcore
+import httpx
+from django.conf import settings
+
+MAX_RESPONSE_BYTES = 1_000_000
+# Closing a client cannot interrupt a connection that is being made, so that has a short limit of its own.
+_CONNECT_SECONDS = 2.0
+# Servers hang up on idle connections, some after two seconds. A request that crosses that is lost.
+_IDLE_SECONDS = 1.0
+
+_deadline: ContextVar[float] = ContextVar("deadline")
+
+
+class HostNotAllowed(httpx.TransportError):
+    pass
+
+
+class ResponseTooLarge(httpx.TransportError):
+    pass
+
+
+def check_host(host: str) -> None:
+    """Raises `HostNotAllowed`. A name is matched as written: it is not resolved."""
+    if not _is_listed(host.lower().removesuffix("."), tuple(settings.OO_ALLOWED_OUTBOUND_HOSTS)):
+        raise HostNotAllowed(
+            f"The console may not call {host}. An operator can add it to OO_ALLOWED_OUTBOUND_HOSTS."
+        )
+
+
+def outbound_client(
+    seconds: float, headers: Mapping[str, str] | None = None, transport: httpx.BaseTransport | None = None
+) -> httpx.Client:
+    """A client that calls only allowed hosts, and gives each request `seconds` from start to last byte.
+
+    It takes no proxy from the environment, follows no redirect and keeps no cookie. Closing it from
+    another thread ends the request that it is waiting on.
+    """
+    return httpx.Client(
+        transport=_Guard(transport or _Transport(), seconds),
+        # A compressed answer could be small on the wire and any size in memory.
+        headers={"User-Agent": "oo-admin", "Accept-Encoding": "identity", **(headers or {})},
+        cookies=_NoCookies(),
+        timeout=httpx.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS)),
+        follow_redirects=False,
+        trust_env=False,
+    )
+
+
+@lru_cache(maxsize=256)
+def _is_listed(host: str, entries: tuple[str, ...]) -> bool:
+    return any(_matches(host, entry.strip().lower()) for entry in entries)
+
+
+def _matches(host: str, entry: str) -> bool:
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host.endswith(entry[1:]) if entry.startswith("*.") else bool(host) and host == entry
+    try:
+        return address in ipaddress.ip_network(entry.strip("[]"), strict=False)
+    except ValueError:
+        return False
+
+
+class _NoCookies(CookieJar):
+    def extract_cookies(self, response: Any, request: Any) -> None:
+        pass
+
+
+class _Guard(httpx.BaseTransport):
+    def __init__(self, inner: httpx.BaseTransport, seconds: float) -> None:
+        self._inner, self._seconds = inner, seconds
+
+    def handle_request(self, request: httpx.Request) -> httpx.Response:
+        check_host(request.url.host)
+        _deadline.set(time.monotonic() + self._seconds)
+        response = self._inner.handle_request(request)
+        response.headers.pop("Content-Encoding", None)
+        response.read()
+        _check_size(len(response.content))
+        return response
+
+    def close(self) -> None:
+        self._inner.close()
+
+
+def _check_size(n_bytes: int) -> None:
+    if n_bytes > MAX_RESPONSE_BYTES:
+        raise ResponseTooLarge(f"The answer is longer than {MAX_RESPONSE_BYTES:,} bytes.")
+
+
+class _Transport(httpx.BaseTransport):
+    """httpx's own limits each read, so a server that sends a byte at a time could hold it for ever."""
+
+    _ERRORS: dict[type[Exception], type[httpx.TransportError]] = {
+        httpcore.ConnectTimeout: httpx.ConnectTimeout,
+        httpcore.ConnectError: httpx.ConnectError,
+        httpcore.TimeoutException: httpx.TimeoutException,
+        httpcore.NetworkError: httpx.NetworkError,
+        httpcore.ProtocolError: httpx.ProtocolError,
+        httpcore.UnsupportedProtocol: httpx.UnsupportedProtocol,
+    }
+
+    def __init__(self) -> None:
+        self._pool = httpcore.ConnectionPool(
+            ssl_context=_trusted_authorities(), keepalive_expiry=_IDLE_SECONDS, network_backend=_Backend()
+        )
+
+    def handle_request(self, request: httpx.Request) -> httpx.Response:
+        url, body = request.url, bytearray()
+        try:
+            with self._pool.stream(
+                request.method,
+                httpcore.URL(scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path),
+                headers=request.headers.raw,
+                content=request.read(),
+                extensions=request.extensions,
+            ) as response:
+                for piece in response.iter_stream():
+                    body += piece
+                    _check_size(len(body))
+        except tuple(self._ERRORS) as error:
+            ours = next(ours for theirs, ours in self._ERRORS.items() if isinstance(error, theirs))
+            raise ours(str(error)) from error
+        return httpx.Response(response.status, headers=response.headers, stream=httpx.ByteStream(bytes(body)))
+
+    def close(self) -> None:
+        self._pool.close()
+
+
+@cache
+def _trusted_authorities() -> ssl.SSLContext:
+    return httpx.create_ssl_context()
+
+
+class _Backend(httpcore.SyncBackend):
+    def connect_tcp(self, *args: Any, **options: Any) -> httpcore.NetworkStream:
+        return _Stream(super().connect_tcp(*args, **options))
+
+
+class _Stream(httpcore.NetworkStream):
+    def __init__(self, inner: httpcore.NetworkStream) -> None:
+        self._inner = inner
+
+    def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
+        return self._inner.read(max_bytes, _seconds_left())
+
+    def write(self, buffer: bytes, timeout: float | None = None) -> None:
+        self._inner.write(buffer, _seconds_left())
+
+    def start_tls(
+        self, ssl_context: ssl.SSLContext, server_hostname: str | None = None, timeout: float | None = None
+    ) -> httpcore.NetworkStream:
+        return _Stream(self._inner.start_tls(ssl_context, server_hostname, timeout))
+
+    def close(self) -> None:
+        # Closing alone would not wake a thread that is reading.
+        with suppress(OSError):
+            self._inner.get_extra_info("socket").shutdown(socket.SHUT_RDWR)
+        self._inner.close()
+
+    def get_extra_info(self, info: str) -> Any:
+        return self._inner.get_extra_info(info)
+
+
+def _seconds_left() -> float:
+    left = _deadline.get() - time.monotonic()
+    if left <= 0:
+        raise httpcore.ReadTimeout("timed out")
+    return left

@@ -1,0 +1,1 @@
+"""Policies that live in a service of their own, behind HTTP."""

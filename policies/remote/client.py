@@ -1,0 +1,213 @@
+"""Calls to a policy service, one at a time: score, reward and stats for one user."""
+
+import threading
+import time
+import uuid
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Self, TypeVar, cast
+from urllib.parse import quote
+
+import httpx
+from pydantic import ValidationError
+from tenacity import RetryCallState, Retrying, stop_after_attempt
+
+from oo_common.errors import one_line
+from oo_common.outbound import HostNotAllowed, ResponseTooLarge, outbound_client
+from policies.remote import retrying
+from policies.remote.calls import CallLog, Exchange, Kind, Latency, Sample
+from policies.remote.service import HIDDEN, Service
+from policies.remote.wire import Answer, Moment, Pick, Receipt, Stats, Tip, reward_body, score_body
+
+_LONGEST_TEXT = 3000
+_SHAPES: dict[type[Answer], str] = {
+    Pick: '{"tip_id": "t1", "score": 0.4}',
+    Receipt: '{"ok": true}',
+    Stats: '{"pulls": 1, "cumulative_reward": 1.0}',
+}
+
+_Answer = TypeVar("_Answer", bound=Answer)
+
+
+class CallFailed(Exception):
+    """Nothing in it holds credentials. The message says what to put right."""
+
+    def __init__(self, kind: Kind, message: str, exchange: Exchange) -> None:
+        super().__init__(message)
+        self.kind, self.message, self.exchange = kind, message, exchange
+
+    @property
+    def sample(self) -> Sample:
+        return Sample(message=self.message, **self.exchange.model_dump())
+
+
+class ClientClosed(Exception):
+    pass
+
+
+class PolicyClient:
+    """For one thread, over one connection that it keeps open. Every call can raise `CallFailed`."""
+
+    def __init__(self, service: Service, transport: httpx.BaseTransport | None = None) -> None:
+        self.service = service
+        # Latency and retries. Whether a failure counts is for the caller to say.
+        self.log = CallLog()
+        headers = {"Accept": "application/json", "X-OO-Simulated": "1"}
+        if service.authorization:
+            headers["Authorization"] = service.authorization
+        self._http = outbound_client(service.settings.timeout_seconds, headers, transport)
+        self._score_url, self._reward_url = httpx.URL(self._url("score")), httpx.URL(self._url("reward"))
+        self._closed = threading.Event()
+        self._request: httpx.Request
+        self._response: httpx.Response | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Another thread may call this, to end a call that is under way."""
+        self._closed.set()
+        self._http.close()
+
+    def score(self, user_id: str, moment: Moment, tips: list[Tip], retry: bool = True) -> Pick:
+        """The pick is one of the `tips`."""
+        request = self._http.build_request("POST", self._score_url, json=score_body(user_id, moment, tips))
+        pick = self._call(request, Pick, self.log.score, retry)
+        if all(tip.id != pick.tip_id for tip in tips):
+            raise self._failure(
+                Kind.UNKNOWN_TIP,
+                "The service picked a tip that was not offered. Answer with a candidate’s id.",
+            )
+        return pick
+
+    def reward(self, user_id: str, moment: Moment, tip: Tip, reward: float, retry: bool = True) -> None:
+        body, key = reward_body(user_id, moment, tip, reward), {"Idempotency-Key": uuid.uuid4().hex}
+        request = self._http.build_request("POST", self._reward_url, json=body, headers=key)
+        if not self._call(request, Receipt, self.log.reward, retry).ok:
+            raise self._failure(
+                Kind.REWARD_REFUSED,
+                'The service did not take the reward. Learn from it and answer "ok": true.',
+            )
+
+    def stats(self, user_id: str, retry: bool = True) -> Stats:
+        request = self._http.build_request("GET", f"{self._url('stats')}/{quote(user_id, safe='')}")
+        return self._call(request, Stats, Latency(), retry)
+
+    @property
+    def last_exchange(self) -> Exchange:
+        """Of the latest call, whether or not it failed."""
+        request, response = self._request, self._response
+        head = f"{request.method} {request.url}"
+        if self.service.authorization:
+            head += f"\nAuthorization: {HIDDEN}"
+        sent = _shortened(f"{head}\n\n{request.content.decode()}")
+        if response is None:
+            return Exchange(request=sent, response="")
+        body = self.service.scrub(response.content.decode(errors="replace").replace("\x00", ""))
+        status = response.status_code
+        return Exchange(request=sent, response=_shortened(f"{_named(status)}\n\n{body}"), status=status)
+
+    def _url(self, action: str) -> str:
+        return f"{self.service.settings.url}/{action}{self.service.settings.suffix}"
+
+    def _call(self, request: httpx.Request, shape: type[_Answer], latency: Latency, retry: bool) -> _Answer:
+        attempt: Callable[[], _Answer] = partial(self._attempt, request, shape, latency)
+        if not retry:
+            return attempt()
+        return Retrying(
+            retry=partial(_worth_repeating, changes_state=shape is Receipt),
+            stop=stop_after_attempt(retrying.ATTEMPTS),
+            wait=self._seconds_to_wait,
+            sleep=self._wait,
+            reraise=True,
+        )(attempt)
+
+    def _seconds_to_wait(self, state: RetryCallState) -> float:
+        asked = self._response.headers.get("Retry-After", "") if self._response else ""
+        return retrying.seconds_to_wait(cast(CallFailed, _error(state)).kind, state.attempt_number, asked)
+
+    def _wait(self, seconds: float) -> None:
+        self.log.retries += 1
+        if self._closed.wait(seconds):
+            raise ClientClosed
+
+    def _attempt(self, request: httpx.Request, shape: type[_Answer], latency: Latency) -> _Answer:
+        self._request, self._response = request, None
+        began = time.perf_counter()
+        try:
+            self._response = response = self._http.send(request)
+        except httpx.HTTPError as error:
+            # The cause can quote what the service sent.
+            raise self._failure(*self._explain_error(error)) from None
+        latency.add(time.perf_counter() - began)
+        if not response.is_success:
+            raise self._failure(*_explain_status(response.status_code, shape))
+        if shape is Receipt and not response.content:
+            return shape.model_validate({"ok": True})
+        try:
+            return shape.model_validate_json(response.content)
+        except ValidationError as error:
+            detail = error.errors()[0]
+            fault = f"{detail['loc'][0]}: {detail['msg']}" if detail["loc"] else "it is not a JSON object"
+            message = f"The answer has the wrong shape ({fault}). Answer like {_SHAPES[shape]}."
+            raise self._failure(Kind.MALFORMED, message) from None
+
+    def _explain_error(self, error: httpx.HTTPError) -> tuple[Kind, str]:
+        cause = _shortened(self.service.scrub(one_line(error)), 200).rstrip(".")
+        match error:
+            case HostNotAllowed():
+                return Kind.NOT_ALLOWED, str(error)
+            case ResponseTooLarge():
+                return Kind.MALFORMED, f"{error} Answer with a short JSON object."
+            case httpx.ConnectError() | httpx.ConnectTimeout():
+                return (
+                    Kind.UNREACHABLE,
+                    f"No connection ({cause}). Check the URL, and that the service is up.",
+                )
+            case httpx.TimeoutException():
+                seconds = self.service.settings.timeout_seconds
+                return Kind.TIMEOUT, (
+                    f"No answer within {seconds:g} s. If the service is only slow, give the policy a longer "
+                    "timeout or fewer calls at once."
+                )
+        return Kind.DROPPED, f"The connection broke before an answer came ({cause}). See the service’s log."
+
+    def _failure(self, kind: Kind, message: str) -> CallFailed:
+        return CallFailed(kind, message, self.last_exchange)
+
+
+def _error(state: RetryCallState) -> BaseException | None:
+    return state.outcome.exception() if state.outcome else None
+
+
+def _worth_repeating(state: RetryCallState, changes_state: bool) -> bool:
+    error = _error(state)
+    return isinstance(error, CallFailed) and retrying.may_repeat(
+        error.kind, error.exchange.status, state.attempt_number, changes_state
+    )
+
+
+def _explain_status(status: int, shape: type[Any]) -> tuple[Kind, str]:
+    answered = f"The service answered {_named(status)}."
+    if status in (401, 403):
+        return Kind.DENIED, f"{answered} Check the token, or the password in the URL."
+    if status < 400:
+        advice = "Redirects are not followed: give the URL that it leads to."
+    elif status in (404, 405):
+        advice = "Check the base URL and the path suffix."
+    elif status == 429:
+        advice = "Give the policy fewer calls at once."
+    else:
+        advice = "Its response or its log should say why."
+    return Kind.REWARD_REFUSED if shape is Receipt else Kind.BAD_STATUS, f"{answered} {advice}"
+
+
+def _named(status: int) -> str:
+    return f"{status} {httpx.codes.get_reason_phrase(status)}".strip()
+
+
+def _shortened(text: str, limit: int = _LONGEST_TEXT) -> str:
+    return text.strip() if len(text) <= limit else f"{text[:limit]}…"

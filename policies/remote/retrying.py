@@ -1,0 +1,41 @@
+"""Which failed calls are tried again, and after how long."""
+
+import random
+import time
+from email.utils import parsedate_to_datetime
+
+from policies.remote.calls import Kind
+
+ATTEMPTS = 4
+LONGEST_WAIT_SECONDS = 2.0
+
+# By these a server says that it turned the request away without acting on it.
+_TURNED_AWAY = (408, 429, 503)
+
+
+def may_repeat(kind: Kind, status: int | None, attempt: int, changes_state: bool) -> bool:
+    if kind is Kind.UNREACHABLE or status in _TURNED_AWAY:
+        return True
+    if changes_state:
+        return False
+    if kind is Kind.TIMEOUT:
+        return attempt == 1
+    return kind is Kind.DROPPED or (status or 0) >= 500
+
+
+def seconds_to_wait(kind: Kind, attempt: int, retry_after: str) -> float:
+    # A service that is restarting needs longer than one that stumbled.
+    first = 0.25 if kind is Kind.UNREACHABLE else 0.05
+    backoff = first * 2.0 ** (attempt - 1) * random.uniform(1, 1.5)
+    return min(max(backoff, _seconds_asked(retry_after)), LONGEST_WAIT_SECONDS)
+
+
+def _seconds_asked(retry_after: str) -> float:
+    try:
+        return float(retry_after)
+    except ValueError:
+        pass
+    try:
+        return parsedate_to_datetime(retry_after).timestamp() - time.time()
+    except (ValueError, OverflowError):
+        return 0
