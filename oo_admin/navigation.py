@@ -22,6 +22,7 @@ SIDEBAR: dict[str, list[Item]] = {
         Item("Runs", "runs:list", "list"),
         Item("Scenarios", "scenarios:list", "world"),
         Item("Sweeps", "sweeps:list", "adjustments"),
+        Item("Promotions", "promotion:history", "rocket"),
     ],
     "Automate": [
         Item("API tokens", "tokens:list", "key"),

@@ -44,6 +44,7 @@ INSTALLED_APPS = [
     "policies",
     "policies.remote",
     "simulations.jobs",
+    "simulations.promotion",
     "simulations.runs",
     "simulations.scenarios",
     "simulations.sweeps",

@@ -12,6 +12,7 @@ urlpatterns = [
     path("runs/", include("simulations.runs.urls")),
     path("sweeps/", include("simulations.sweeps.urls")),
     path("scenarios/", include("simulations.scenarios.urls")),
+    path("promotions/", include("simulations.promotion.urls")),
     path("jobs/", include("simulations.jobs.urls")),
     path("", include("oo_admin.accounts.urls")),
     path("", include("oo_admin.health.urls")),

@@ -20,6 +20,8 @@ class Action(models.IntegerChoices):
     CANCELLED = 5
     RETRIED = 6
     PRUNED = 7
+    PROMOTED = 8
+    ROLLED_BACK = 9
 
 
 def record(user: User | None, obj: models.Model, action: Action, message: str = "") -> None:

@@ -1,6 +1,7 @@
 """One line on each term of art, shown in place by `{% term %}`."""
 
 GLOSSARY = {
+    "active policy": "The policy that is served, and that challengers must beat.",
     "baseline": "The run’s first policy, which every other is compared with.",
     "challenger": "A policy that is compared with the baseline.",
     "decision": "One policy picks one tip for one user in one round.",

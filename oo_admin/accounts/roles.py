@@ -19,6 +19,7 @@ ROLES: dict[str, list[str]] = {
         "sweeps.add_sweep",
     ],
     "maintainer": [
+        "promotion.add_promotion",
         "scenarios.add_storedscenario",
         "scenarios.change_storedscenario",
         "scenarios.delete_storedscenario",

@@ -1,0 +1,39 @@
+"""The history of promotions."""
+
+import django_tables2
+from django.utils.text import Truncator
+
+from oo_common.lists import SearchFilterSet
+from oo_common.templatetags.console import when
+from simulations.promotion.models import Promotion
+
+
+class PromotionTable(django_tables2.Table):  # type: ignore[misc]
+    decision = django_tables2.Column(
+        "Decision", accessor="pk", linkify=True, attrs={"a": {"class": "fw-medium run-name d-block"}}
+    )
+    basis = django_tables2.TemplateColumn(template_name="promotion/basis.html", orderable=False)
+    reason = django_tables2.Column("Reason", orderable=False, attrs={"td": {"class": "text-break"}})
+    decided_by = django_tables2.Column("By")
+    decided_at = django_tables2.Column("When")
+
+    def render_decision(self, record: Promotion) -> str:
+        return str(record)
+
+    def value_decision(self, record: Promotion) -> str:
+        return str(record)
+
+    def value_basis(self, record: Promotion) -> str:
+        if record.evidence is None:
+            return "rollback"
+        return "reason" if record.evidence.shortfalls else "verdict"
+
+    def render_reason(self, value: str) -> str:
+        return Truncator(value).chars(100)
+
+    def render_decided_at(self, record: Promotion) -> str:
+        return when(record.decided_at)
+
+
+class PromotionFilters(SearchFilterSet):
+    search_fields = ("policy__name", "previous__name", "decided_by", "reason")

@@ -1,0 +1,163 @@
+import html
+
+import pytest
+from django.contrib.admin.models import LogEntry
+from django.urls import reverse
+from markdown_it import MarkdownIt
+
+from oo_common import audit
+from oo_common.errors import InvalidInput
+from policies.algorithms.catalog import BUILT_IN, RemoteSettings
+from policies.selectors import active_version
+from policies.services import register, set_archived
+from simulations.promotion.evidence import shortfalls
+from simulations.promotion.markdown import as_text
+from simulations.promotion.models import Promotion
+from simulations.promotion.selectors import propose
+from simulations.promotion.services import promote, roll_back
+from simulations.runs.deletion import delete_run
+from simulations.runs.selectors import result_of
+from tests.harness.pages import csv_rows, words
+from tests.harness.runs import finished_run, unfinished_run
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture
+def run():
+    policies = ["egreedy-v1", "linucb-v2", "linucb-v2@twin", "random", "oracle"]
+    return finished_run(policies=policies, n_users=400, n_rounds=100)
+
+
+def post(client, run, policy, **fields):
+    url = f"{reverse('promotion:promote', args=[run.pk])}?policy={policy}"
+    return client.post(url, {"replacing": "egreedy-v1", "once": "a", **fields}, follow=True)
+
+
+def test_a_better_verdict_promotes_without_a_reason_and_a_double_click_does_so_once(staff_client, run):
+    assert reverse("promotion:promote", args=[run.pk]) in staff_client.get(run.get_absolute_url()).text
+    first, second = post(staff_client, run, "linucb-v2"), post(staff_client, run, "linucb-v2")
+
+    assert (
+        first.redirect_chain == second.redirect_chain == [(Promotion.objects.get().get_absolute_url(), 302)]
+    )
+    assert active_version().name == "linucb-v2"
+    assert LogEntry.objects.get(action_flag=audit.Action.PROMOTED).user.username == "admin"
+    assert "Roll back to egreedy-v1" in words(staff_client.get("/"))
+
+
+@pytest.mark.parametrize("reason", ["", " \n ", "a\x00b", "x" * 4001])
+def test_any_other_verdict_needs_a_written_reason(staff_client, run, reason):
+    page = post(staff_client, run, "random", reason=reason)
+
+    assert "“worse”, not “better”" in words(page)
+    assert "reason" in page.context["form"].errors
+    assert (active_version().name, Promotion.objects.count()) == ("egreedy-v1", 0)
+
+
+def test_a_win_over_another_baseline_needs_a_reason():
+    run = finished_run(policies=["random", "linucb-v2"], n_users=200, n_rounds=50)
+    assert propose(run, "linucb-v2").evidence.shortfalls == (
+        "The run’s baseline is random, not the active policy, egreedy-v1.",
+    )
+
+
+@pytest.mark.parametrize("side", [0, 2])
+@pytest.mark.parametrize(
+    "change", [{"parameters": {"ridge": 2.0}}, {"remote": RemoteSettings(url="http://127.0.0.1:1")}]
+)
+def test_only_the_registered_settings_count_on_either_side(side, change):
+    run = finished_run(policies=["egreedy-v1", "random", "linucb-v2@twin"], n_users=400, n_rounds=100)
+    policies = list(run.config.policies)
+    policies[side] = policies[side].model_copy(update=change)
+
+    def found(config):
+        pair = {"candidate": BUILT_IN["linucb-v2"], "active": BUILT_IN["egreedy-v1"]}
+        return shortfalls(config, result_of(run).verdict, "linucb-v2@twin", **pair)
+
+    assert found(run.config) == ()
+    (shortfall,) = found(run.config.model_copy(update={"policies": tuple(policies)}))
+    assert f"{policies[side].name}" in shortfall
+    assert "settings" in shortfall
+
+
+def test_no_reason_promotes_the_oracle_or_what_the_run_did_not_try(staff_client, run):
+    refusals = {"oracle": "never be promoted", "egreedy-v1": "already", "%00": "Choose one", "": "Choose one"}
+    for policy, refusal in refusals.items():
+        assert refusal in words(post(staff_client, run, policy, reason="Please."))
+    assert "no result" in words(post(staff_client, unfinished_run(), "linucb-v1", reason="Please."))
+    assert not Promotion.objects.exists()
+
+
+def test_a_stale_page_is_refused_and_keeps_the_reason(staff_client, admin_user, run):
+    promote(run, "linucb-v2@twin", admin_user, replacing="egreedy-v1")
+    page = words(post(staff_client, run, "random", reason="My long argument."))
+
+    assert "it is now linucb-v2" in page
+    assert "My long argument." in page
+    assert active_version().name == "linucb-v2"
+
+
+def test_rollbacks_go_back_one_promotion_at_a_time(staff_client, admin_user, run):
+    first = promote(run, "linucb-v2", admin_user, replacing="egreedy-v1")
+    second = promote(run, "random", admin_user, replacing="linucb-v2", reason="To collect data.")
+
+    def click(record):
+        page = staff_client.post(reverse("promotion:roll_back", args=[record.pk]), follow=True)
+        assert page.status_code == 200
+        return active_version().name
+
+    assert [click(each) for each in (first, second, second)] == ["random", "linucb-v2", "linucb-v2"]
+    assert click(Promotion.objects.get(undoes=second)) == "linucb-v2"
+    assert click(first) == "egreedy-v1"
+    rows = csv_rows(staff_client.get(reverse("promotion:history"), {"format": "csv"}))
+    assert [row["Basis"] for row in rows] == ["rollback", "rollback", "reason", "verdict"]
+
+
+def test_a_rollback_to_an_archived_policy_changes_nothing(admin_user):
+    mine = register(BUILT_IN["random"].model_copy(update={"name": "mine"}), None)
+    run = finished_run(policies=["random", "mine"])
+    promote(run, "mine", admin_user, replacing="egreedy-v1", reason="One.")
+    latest = promote(run, "random", admin_user, replacing="mine", reason="Two.")
+    set_archived(mine, True, None)
+
+    with pytest.raises(InvalidInput, match="Unarchive"):
+        roll_back(latest, admin_user)
+    assert (active_version().name, Promotion.objects.count()) == ("random", 2)
+
+
+def test_the_record_outlasts_the_run(staff_client, admin_user, run):
+    record = promote(run, "random", admin_user, replacing="egreedy-v1", reason="# One\n<b>two</b>")
+    url = reverse("promotion:download", args=[record.pk])
+    before, harmed = staff_client.get(url).text, record.evidence.comparison.harmed_personas
+    delete_run(run, admin_user)
+
+    assert staff_client.get(url).text == before
+    rendered = MarkdownIt().enable("table").render(before)
+    assert "<p># One</p>\n<p>&lt;b&gt;two&lt;/b&gt;</p>" in rendered
+    assert f"<td>{harmed[0]}</td>\n<td>harmed</td>" in rendered
+    page = words(staff_client.get(record.get_absolute_url()))
+    assert "since deleted" in page
+    assert f"It harms {', '.join(harmed)}." in page
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "![a](http://b/c)",
+        "<i>&amp;",
+        "1. a",
+        "- a",
+        "---",
+        "*a* _b_ `c` ~~d~~",
+        "a\\|b",
+        "[a]: b",
+        "> a",
+        "a\\",
+    ],
+)
+def test_users_text_renders_as_itself(text):
+    render = MarkdownIt().enable(["table", "strikethrough"]).render
+    escaped = html.escape(text, quote=False)
+    assert render(as_text(text)) == f"<p>{escaped}</p>\n"
+    assert f"<th>{escaped}</th>" in render(f"| {as_text(text)} |\n| - |")
