@@ -20,6 +20,7 @@ SIDEBAR: dict[str, list[Item]] = {
         Item("Home", "home", "home"),
         Item("New run", "runs:new", "plus", "runs.add_run"),
         Item("Runs", "runs:list", "list"),
+        Item("Policies", "policies:list", "robot"),
         Item("Scenarios", "scenarios:list", "world"),
         Item("Sweeps", "sweeps:list", "adjustments"),
         Item("Promotions", "promotion:history", "rocket"),

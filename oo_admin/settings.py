@@ -45,6 +45,7 @@ INSTALLED_APPS = [
     "policies.remote",
     "simulations.jobs",
     "simulations.promotion",
+    "simulations.policy_pages",
     "simulations.runs",
     "simulations.scenarios",
     "simulations.sweeps",

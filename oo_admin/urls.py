@@ -13,6 +13,7 @@ urlpatterns = [
     path("sweeps/", include("simulations.sweeps.urls")),
     path("scenarios/", include("simulations.scenarios.urls")),
     path("promotions/", include("simulations.promotion.urls")),
+    path("policies/", include("simulations.policy_pages.urls")),
     path("jobs/", include("simulations.jobs.urls")),
     path("", include("oo_admin.accounts.urls")),
     path("", include("oo_admin.health.urls")),

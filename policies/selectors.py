@@ -14,6 +14,11 @@ def available_policies() -> Mapping[str, PolicySpec]:
     return {each.name: each.spec for each in PolicyVersion.objects.filter(archived=False).order_by("pk")}
 
 
+def all_names() -> list[str]:
+    """Archived ones too."""
+    return list(PolicyVersion.objects.order_by("name").values_list("name", flat=True))
+
+
 def version_named(name: str) -> PolicyVersion | None:
     """An archived one too. `name` may be any text."""
     return None if name_problem(name) else PolicyVersion.objects.filter(name=name).first()

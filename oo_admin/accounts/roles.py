@@ -19,6 +19,8 @@ ROLES: dict[str, list[str]] = {
         "sweeps.add_sweep",
     ],
     "maintainer": [
+        "policies.add_policyversion",
+        "policies.change_policyversion",
         "promotion.add_promotion",
         "scenarios.add_storedscenario",
         "scenarios.change_storedscenario",

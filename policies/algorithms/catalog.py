@@ -103,6 +103,10 @@ class PolicySpec(BaseModel):
                 return str(error)
         return None
 
+    def has_settings_of(self, other: "PolicySpec") -> bool:
+        words = {"name", "description"}
+        return self.model_dump(exclude=words) == other.model_dump(exclude=words)
+
     def build(self) -> Policy:
         """Raises `PluginError`."""
         if self.algorithm in ALGORITHMS:

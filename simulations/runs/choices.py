@@ -1,6 +1,6 @@
 """What a new run may be made of."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from policies import selectors as registry
 from policies.algorithms.catalog import BUILT_IN, PolicySpec
@@ -16,6 +16,18 @@ def available_policies() -> Mapping[str, PolicySpec]:
 def policy_named(name: str) -> PolicySpec | None:
     """A built-in one is found without the database. An archived one is not found."""
     return BUILT_IN.get(name) or available_policies().get(name)
+
+
+def registered_names(policies: Iterable[PolicySpec]) -> dict[str, str | None]:
+    """For each of a run's policies, an available one with the same settings: its namesake, if that will do."""
+    available = available_policies()
+
+    def match(spec: PolicySpec) -> str | None:
+        same = [name for name, each in available.items() if each.has_settings_of(spec)]
+        namesake = spec.name.partition("@")[0]
+        return namesake if namesake in same else next(iter(same), None)
+
+    return {spec.name: match(spec) for spec in policies}
 
 
 def no_such_policy(name: str) -> str:

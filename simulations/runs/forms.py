@@ -9,11 +9,17 @@ from django.utils.html import format_html
 from django.utils.http import urlencode
 
 from oo_common.errors import InvalidInput
+from policies.algorithms.catalog import BUILT_IN
 from simulations.records.config import RunConfig
 from simulations.runs import requests
-from simulations.runs.choices import available_policies, available_scenarios
+from simulations.runs.choices import (
+    available_policies,
+    available_scenarios,
+    default_baseline,
+    registered_names,
+)
 from simulations.runs.notes import MAX_NOTES
-from simulations.runs.presets import BASELINE, STANDARD
+from simulations.runs.presets import STANDARD
 
 _DEFAULTS = requests.RunRequest()
 _NUMBERS = ("n_users", "n_rounds", "tasks_per_round", "seed", "min_effect")
@@ -30,7 +36,14 @@ def _baselines() -> list[tuple[str, str]]:
 
 
 def _challengers() -> list[tuple[str, str]]:
-    return [_described(name, policy.description) for name, policy in available_policies().items()]
+    """The team's newest come first, then the built-in ones."""
+    policies = available_policies()
+    names = [*(name for name in reversed(list(policies)) if name not in BUILT_IN), *BUILT_IN]
+    return [_described(name, policies[name].description) for name in names if name in policies]
+
+
+def _first_challenger() -> list[str]:
+    return ["egreedy-v1" if default_baseline() == "linucb-v1" else "linucb-v1"]
 
 
 def _scenarios() -> list[tuple[str, str]]:
@@ -44,12 +57,12 @@ class RunForm(forms.Form):
 
     baseline = forms.ChoiceField(
         choices=_baselines,
-        initial=BASELINE,
-        help_text="What you serve today. Every challenger is compared with it.",
+        initial=default_baseline,
+        help_text="Every challenger is compared with it. It starts as the active policy.",
     )
     challengers = forms.MultipleChoiceField(
         choices=_challengers,
-        initial=["linucb-v1"],
+        initial=_first_challenger,
         required=False,
         widget=forms.CheckboxSelectMultiple,
         help_text=f"Up to {requests.MAX_POLICIES - 1}. Tick the baseline too, and a copy of it takes part "
@@ -99,10 +112,19 @@ class RunForm(forms.Form):
 
 
 def prefill_query(config: RunConfig) -> str:
-    """The query string that fills `RunForm` with these settings."""
-    baseline, *challengers = (name.partition("@")[0] for name in config.policy_names)
-    settings = {"baseline": baseline, "challengers": challengers or "", "scenario": config.scenario.name}
+    """The query string that fills `RunForm` with these settings, but for `unregistered` policies."""
+    baseline, *challengers = registered_names(config.policies).values()
+    settings = {
+        "baseline": baseline or default_baseline(),
+        "challengers": [name for name in challengers if name] or "",
+        "scenario": config.scenario.name,
+    }
     return urlencode(settings | config.model_dump(include=set(_NUMBERS)), doseq=True)
+
+
+def unregistered(config: RunConfig) -> list[str]:
+    """The run's policies that `RunForm` cannot offer, such as a sweep's setting."""
+    return [name for name, match in registered_names(config.policies).items() if match is None]
 
 
 class RepeatForm(forms.Form):

@@ -8,9 +8,10 @@ from django.db.models import QuerySet
 
 from oo_common.lists import NUMBER, SearchFilterSet, TickFilter
 from oo_common.templatetags.console import number, when
+from policies.selectors import all_names
 from simulations.jobs.models import Status
 from simulations.records.result import Outcome
-from simulations.runs.choices import available_policies, available_scenarios
+from simulations.runs.choices import available_scenarios
 from simulations.runs.models import Run
 from simulations.runs.notes import tags_in_use
 
@@ -22,6 +23,11 @@ def listed_runs() -> QuerySet[Run]:
         .defer("frozen_config")
         .order_by("-job__created_at", "-pk")
     )
+
+
+def runs_with(runs: QuerySet[Run], policy: str) -> QuerySet[Run]:
+    """Those in which the policy of exactly this name took part, or a copy of it."""
+    return runs.filter(policy_names__regex=rf"(^| ){re.escape(policy)}(@| |$)")
 
 
 class RunTable(django_tables2.Table):  # type: ignore[misc]
@@ -63,7 +69,7 @@ class RunFilters(SearchFilterSet):
         "scenario_name", label="Scenario", choices=lambda: [(name, name) for name in available_scenarios()]
     )
     policy = django_filters.ChoiceFilter(
-        label="Policy", method="with_policy", choices=lambda: [(name, name) for name in available_policies()]
+        label="Policy", method="with_policy", choices=lambda: [(name, name) for name in all_names()]
     )
     tag = django_filters.ChoiceFilter(
         label="Tag", method="with_tag", choices=lambda: [(tag, tag) for tag in tags_in_use()]
@@ -72,7 +78,7 @@ class RunFilters(SearchFilterSet):
     mine = TickFilter(label="Only mine", method="started_by_me")
 
     def with_policy(self, runs: QuerySet[Run], name: str, policy: str) -> QuerySet[Run]:
-        return runs.filter(policy_names__regex=rf"(^| ){re.escape(policy)}(@| |$)")
+        return runs_with(runs, policy)
 
     def with_tag(self, runs: QuerySet[Run], name: str, tag: str) -> QuerySet[Run]:
         return runs.filter(tags__regex=rf"(^| ){re.escape(tag)}( |$)")

@@ -5,11 +5,12 @@ from typing import Any
 
 from django import forms
 from django.http import QueryDict
-from django.urls import reverse_lazy
+from django.urls import reverse, reverse_lazy
 from django.utils.http import urlencode
 
 from oo_common.errors import InvalidInput
-from simulations.runs.choices import available_policies
+from policies.forms import setting_values
+from simulations.runs.choices import available_policies, default_baseline
 from simulations.runs.forms import RunForm
 from simulations.sweeps import requests
 from simulations.sweeps.parameters import parameters_of
@@ -49,7 +50,10 @@ class SweepForm(forms.Form):
         ),
     )
     baseline = forms.ChoiceField(
-        choices=_baselines, required=False, help_text="Every setting is compared with it."
+        choices=_baselines,
+        initial=default_baseline,
+        required=False,
+        help_text="Every setting is compared with it. It starts as the active policy.",
     )
     name = forms.CharField(
         max_length=200, required=False, help_text="Optional. Without one, the sweep is named for its policy."
@@ -91,6 +95,13 @@ class SweepForm(forms.Form):
         except InvalidInput as refusal:
             for name, problem in refusal.problems.items():
                 self.add_error(name if name in self.fields else None, problem)
+
+
+def register_url(config: SweepConfig, setting: int) -> str:
+    """The form for a new version of the swept policy, filled in with this setting."""
+    description = f"{config.policy} with {config.label(setting)}, from a sweep."
+    query = setting_values(config.run.policies[setting + 1]) | {"description": description}
+    return reverse("policies:new_version", args=[config.policy], query=query)
 
 
 def prefill_query(config: SweepConfig) -> str:

@@ -54,9 +54,7 @@ class SweepConfig(_Record):
 
     def is_baseline(self, setting: int) -> bool:
         """Whether the setting is the baseline under another name."""
-        baseline, spec = self.run.policies[0], self.run.policies[setting + 1]
-        words = {"name", "description"}
-        return spec.model_dump(exclude=words) == baseline.model_dump(exclude=words)
+        return self.run.policies[setting + 1].has_settings_of(self.run.policies[0])
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from oo_common.web import submission_key, user_of
 from simulations.runs.requests import MAX_DECISIONS
 from simulations.sweeps.charts import sweep_chart
 from simulations.sweeps.conclusion import conclude
-from simulations.sweeps.forms import SweepForm, prefill_query
+from simulations.sweeps.forms import SweepForm, prefill_query, register_url
 from simulations.sweeps.models import Sweep
 from simulations.sweeps.requests import MAX_SETTINGS
 from simulations.sweeps.services import confirm_best, start_sweep
@@ -60,6 +60,8 @@ def detail(request: HttpRequest, pk: UUID) -> HttpResponse:
             "figure": sweep_chart(config, result),
             "rows": setting_rows(config, result),
         }
+        if sweep.confirmation and result.best is not None:
+            context["register_url"] = register_url(config, result.best)
     return render(request, "sweeps/detail.html", context)
 
 

@@ -1,0 +1,85 @@
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth.models import User
+from django.db.models import F
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods, require_POST
+
+from oo_common.access import requires
+from oo_common.errors import InvalidInput
+from oo_common.lists import ListPage
+from oo_common.web import user_of
+from policies import services
+from policies.algorithms.catalog import PolicySpec
+from policies.forms import PolicyForm, setting_values
+from policies.models import PolicyVersion
+from policies.selectors import free_name, version_named
+from policies.tables import PolicyFilters, PolicyTable
+
+
+class PolicyList(ListPage):
+    template_name = "policies/list.html"
+    queryset = PolicyVersion.objects.select_related("created_by", "activation").order_by(
+        F("activation").asc(nulls_last=True), "-pk"
+    )
+    table_class = PolicyTable
+    filterset_class = PolicyFilters
+    title = "Policies"
+    subtitle = "A name always means the same settings. A change makes a new version."
+    create_url = "policies:new"
+    create_label = "New policy"
+    create_permission = "policies.add_policyversion"
+
+
+def version_or_404(name: str) -> PolicyVersion:
+    if version := version_named(name):
+        return version
+    raise Http404("There is no such policy.")
+
+
+@requires("policies.add_policyversion")
+@require_http_methods(["GET", "HEAD", "POST"])
+def new(request: HttpRequest) -> HttpResponse:
+    return _form_page(request, services.register, {}, parent=None)
+
+
+@requires("policies.add_policyversion")
+@require_http_methods(["GET", "HEAD", "POST"])
+def new_version(request: HttpRequest, name: str) -> HttpResponse:
+    parent = version_or_404(name)
+    spec = parent.spec
+    if spec.algorithm_class is None:
+        messages.error(request, spec.problem or f"{name} has no algorithm here whose settings could change.")
+        return redirect(parent)
+    initial = setting_values(spec) | {"name": free_name(name), "description": spec.description}
+    return _form_page(request, partial(services.new_version, parent), initial, parent)
+
+
+@requires("policies.change_policyversion")
+@require_POST
+def archive(request: HttpRequest, name: str, archived: bool) -> HttpResponse:
+    version = version_or_404(name)
+    try:
+        services.set_archived(version, archived, user_of(request))
+    except InvalidInput as refusal:
+        messages.error(request, str(refusal))
+    return redirect(version)
+
+
+def _form_page(
+    request: HttpRequest,
+    save: Callable[[PolicySpec, User], PolicyVersion],
+    initial: dict[str, Any],
+    parent: PolicyVersion | None,
+) -> HttpResponse:
+    form = PolicyForm(request.POST if request.method == "POST" else None, initial | request.GET.dict())
+    if form.is_valid():
+        try:
+            return redirect(save(form.spec(), user_of(request)))
+        except InvalidInput as refusal:
+            form.refuse(refusal)
+    return render(request, "policies/form.html", {"form": form, "parent": parent})

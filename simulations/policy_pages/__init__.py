@@ -1,0 +1,1 @@
+"""A policy's page, which joins the registry to runs."""
