@@ -16,6 +16,7 @@ from pydantic_core import from_json
 
 from oo_admin.api_errors import as_invalid_input, handle_errors
 from oo_admin.tokens.auth import TokenAuth
+from policies.serving.api import router as serving
 from simulations.runs.api import router as runs
 from simulations.scenarios.api import router as scenarios
 
@@ -58,6 +59,9 @@ class TokenAPI(NinjaAPI):
 api = TokenAPI(title="oO Admin", version="1", urls_namespace="api")
 api.add_router("", runs)
 api.add_router("", scenarios)
+
+serve = TokenAPI(urls_namespace="serve")
+serve.add_router("", serving)
 
 
 @api.get("/openapi.json", url_name="schema", include_in_schema=False)

@@ -22,7 +22,7 @@ CONTENT_SECURITY_POLICY = (
 )
 
 # Where callers are programs.
-JSON_PATHS = ("/api/",)
+JSON_PATHS = ("/api/", "/serve/")
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
 

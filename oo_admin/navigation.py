@@ -25,6 +25,10 @@ SIDEBAR: dict[str, list[Item]] = {
         Item("Sweeps", "sweeps:list", "adjustments"),
         Item("Promotions", "promotion:history", "rocket"),
     ],
+    "Serve": [
+        Item("Served users", "serving:users", "user"),
+        Item("Decision log", "serving:log", "database"),
+    ],
     "Automate": [
         Item("API tokens", "tokens:list", "key"),
         Item("API reference", "api_reference", "file"),

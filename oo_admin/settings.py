@@ -43,6 +43,7 @@ INSTALLED_APPS = [
     "oo_common",
     "policies",
     "policies.remote",
+    "policies.serving",
     "simulations.jobs",
     "simulations.promotion",
     "simulations.policy_pages",
@@ -171,6 +172,7 @@ REDIS_URL = environment.redis_url()
 OO_CHORES = {
     "simulations.jobs.sweeper.sweep": 2.0,
     "simulations.runs.retention.prune_a_little": 10.0,
+    "policies.serving.services.drop_simulated": 10.0,
     "oo_admin.accounts.roles.sync_roles": 3600.0,
 }
 # Days after which an ended run's events are pruned. 0 keeps them.

@@ -1,7 +1,7 @@
 from django.contrib import admin
 from django.urls import include, path
 
-from oo_admin.api import api, reference
+from oo_admin.api import api, reference, serve
 from oo_admin.audit.views import AuditLog
 from oo_admin.home_page import home
 
@@ -21,5 +21,7 @@ urlpatterns = [
     path("tokens/", include("oo_admin.tokens.urls")),
     path("api/docs/", reference, name="api_reference"),
     path("api/v1/", api.urls),
+    path("serve/", serve.urls),
+    path("serving/", include("policies.serving.urls")),
     path("admin/", admin.site.urls),
 ]

@@ -16,6 +16,7 @@ ROLES: dict[str, list[str]] = {
         "runs.add_run",
         "runs.change_run",
         "runs.delete_run",
+        "serving.add_decision",
         "sweeps.add_sweep",
     ],
     "maintainer": [
@@ -25,6 +26,7 @@ ROLES: dict[str, list[str]] = {
         "scenarios.add_storedscenario",
         "scenarios.change_storedscenario",
         "scenarios.delete_storedscenario",
+        "serving.change_userstate",
     ],
 }
 

@@ -1,0 +1,95 @@
+"""A policy for one user, on the code that simulation runs for many. Its state travels as bytes."""
+
+import io
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+
+import numpy as np
+
+from policies.algorithms.algorithm import LearningPolicy
+from policies.algorithms.arrays import Floats
+from policies.algorithms.catalog import PolicySpec
+from policies.algorithms.features import HOUR_TERMS, WEEKDAY_TERMS, Features, FeatureSet
+from policies.algorithms.interface import Policy, State
+from policies.algorithms.situation import Situation
+from policies.serving.wire import Task
+
+
+class PolicyFailed(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Pick:
+    position: int
+    score: float
+    propensity: float | None
+
+
+def choose(spec: PolicySpec, stored: bytes, tasks: Sequence[Task], hour: int, weekday: int | None) -> Pick:
+    policy = _build(spec, weekday)
+    # Seeded for each decision, since forked web processes would share one generator's sequence.
+    generator = np.random.default_rng()
+
+    def noise(n: int) -> Floats:
+        return generator.uniform(np.finfo(float).tiny, 1, (n, 1))
+
+    state = _unpack(stored) or policy.start(1)
+    choice = policy.choose(state, _situation(tasks, hour, weekday), np.ones((len(tasks), 1), bool), noise)
+    score, propensity = float(choice.score[0]), float(choice.propensity[0])
+    if not (choice.ok[0] and math.isfinite(score)):
+        raise PolicyFailed(f"{spec.name} failed to choose a tip.")
+    return Pick(int(choice.position[0]), score, None if math.isnan(propensity) else propensity)
+
+
+def learn(
+    spec: PolicySpec, stored: bytes, task: Task, hour: int, weekday: int | None, reward: float
+) -> bytes:
+    policy = _build(spec, weekday)
+    state = _unpack(stored) or policy.start(1)
+    situation = _situation([task], hour, weekday)
+    if not policy.learn(state, situation, np.zeros(1, int), np.array([reward]), np.ones(1, bool))[0]:
+        raise PolicyFailed(f"{spec.name} failed to learn from the reward.")
+    packed = io.BytesIO()
+    np.savez(packed, allow_pickle=False, **state)
+    return packed.getvalue()
+
+
+def weights(spec: PolicySpec, stored: bytes) -> list[float]:
+    """In the order of `spec.feature_names`. Empty for an algorithm that keeps none."""
+    state = _unpack(stored) or spec.build().start(1)
+    return [float(weight) for weight in state["weights"][:, 0]] if "weights" in state else []
+
+
+class _OnAnAverageDay(FeatureSet):
+    """The weekday's terms are zero, which is their mean over the week."""
+
+    def encode(self, situation: Situation) -> Features:
+        features = super().encode(situation)
+        features.shared[len(HOUR_TERMS) :][: len(WEEKDAY_TERMS)] = 0
+        return features
+
+
+def _build(spec: PolicySpec, weekday: int | None) -> Policy:
+    policy = spec.build()
+    if weekday is None and isinstance(policy, LearningPolicy) and policy.feature_set.weekday:
+        return LearningPolicy(policy.learner, _OnAnAverageDay(**asdict(policy.feature_set)))
+    return policy
+
+
+def _situation(tasks: Sequence[Task], hour: int, weekday: int | None) -> Situation:
+    return Situation(
+        hour=np.array([hour]),
+        weekday=np.array([weekday or 0]),
+        priority=np.array([[task.priority] for task in tasks]),
+        overdue=np.array([[task.is_overdue] for task in tasks]),
+        age_days=np.array([[task.task_age_days] for task in tasks]),
+    )
+
+
+def _unpack(stored: bytes) -> State:
+    if not stored:
+        return {}
+    with np.load(io.BytesIO(stored)) as arrays:
+        return dict(arrays)

@@ -1,0 +1,77 @@
+"""Reading what is served: which policies, their users' statistics, and their traffic."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db.models import Avg, Count, Q
+from django.utils import timezone
+
+from oo_common.api import Refused
+from policies.algorithms.catalog import PolicySpec
+from policies.models import PolicyVersion
+from policies.selectors import active_version, version_named
+from policies.serving import one_user
+from policies.serving.models import UserState
+from policies.serving.wire import Stats
+
+# In place of a policy's name. No policy can be called this.
+ACTIVE = "active"
+TRAFFIC_DAYS = 7
+
+
+def why_not_served(spec: PolicySpec) -> str | None:
+    if not spec.is_local:
+        return f"{spec.name} is a remote policy, so the console does not serve it. Call its own service."
+    if spec.is_reference:
+        return f"{spec.name} needs the truth about simulated users, so it cannot be served."
+    try:
+        spec.build()
+    except (LookupError, ValueError):
+        return f"{spec.name} cannot be served: its algorithm, {spec.algorithm}, is missing or has changed."
+    return None
+
+
+def served_version(name: str) -> PolicyVersion:
+    version = active_version() if name == ACTIVE else version_named(name)
+    if version is None:
+        raise Refused(404, f"There is no policy named '{name}'.")
+    return servable(version)
+
+
+def servable(version: PolicyVersion) -> PolicyVersion:
+    if reason := why_not_served(version.spec):
+        raise Refused(409, reason)
+    return version
+
+
+def stats(name: str, user_id: str) -> Stats:
+    version = served_version(name)
+    state = UserState.objects.filter(policy=version, user_id=user_id).first() or UserState()
+    return Stats(
+        pulls=state.pulls,
+        cumulative_reward=state.cumulative_reward,
+        estimated_mean=state.mean_reward or 0,
+        last_updated=state.updated_at if state.pulls else None,
+        theta=one_user.weights(version.spec, bytes(state.arrays)),
+        policy=version.name,
+    )
+
+
+@dataclass(frozen=True)
+class Traffic:
+    decisions: int
+    users: int
+    rewards: int
+    mean_reward: float | None
+
+
+def recent_traffic(version: PolicyVersion) -> Traffic:
+    """Without what was simulated."""
+    since = timezone.now() - timedelta(days=TRAFFIC_DAYS)
+    totals = version.decisions.filter(created_at__gte=since, simulated=False).aggregate(
+        decisions=Count("pk", filter=Q(scored=True)),
+        users=Count("user_id", distinct=True),
+        rewards=Count("reward"),
+        mean_reward=Avg("reward"),
+    )
+    return Traffic(**totals)

@@ -1,0 +1,82 @@
+import calendar
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_http_methods, require_safe
+
+from oo_common.access import requires
+from oo_common.lists import ListPage
+from oo_common.web import user_of
+from policies.serving import one_user
+from policies.serving.models import Decision, UserState
+from policies.serving.selectors import why_not_served
+from policies.serving.services import reset_user
+from policies.serving.tables import DecisionFilters, DecisionTable, UserFilters, UserTable
+
+RECENT_DECISIONS = 20
+
+
+class UserList(ListPage):
+    queryset = UserState.objects.select_related("policy").defer("arrays").order_by("-updated_at", "-pk")
+    table_class = UserTable
+    filterset_class = UserFilters
+    title = "Served users"
+    subtitle = "What each policy has learned from the rewards sent to /serve."
+    icon = "users"
+    empty_title = "No user has been rewarded yet"
+    empty_text = "A user appears here with their first reward. Each policy’s page has the URL to send it to."
+
+
+class DecisionList(ListPage):
+    queryset = Decision.objects.select_related("policy").order_by("-pk")
+    table_class = DecisionTable
+    filterset_class = DecisionFilters
+    title = "Decision log"
+    subtitle = "Every decision made under /serve, with its reward."
+    icon = "database"
+    empty_title = "Nothing has been served yet"
+    empty_text = "Ask a policy for a score, and its decision appears here. Each policy’s page has the URL."
+
+
+@require_safe
+def user(request: HttpRequest, pk: int) -> HttpResponse:
+    state = get_object_or_404(UserState, pk=pk)
+    spec = state.policy.spec
+    weights = [] if why_not_served(spec) else one_user.weights(spec, bytes(state.arrays))
+    recent = state.policy.decisions.filter(user_id=state.user_id).order_by("-pk")[:RECENT_DECISIONS]
+    table = DecisionTable(
+        list(recent),
+        template_name="lists/table.html",
+        default="–",
+        orderable=False,
+        exclude=("policy", "user_id"),
+    )
+    context = {
+        "state": state,
+        "weights": list(zip(spec.feature_names, weights, strict=False)),
+        "table": table,
+    }
+    return render(request, "serving/user.html", context)
+
+
+@requires("serving.change_userstate")
+@require_http_methods(["GET", "HEAD", "POST"])
+def reset(request: HttpRequest, pk: int) -> HttpResponse:
+    state = get_object_or_404(UserState, pk=pk)
+    if request.method != "POST":
+        return render(request, "serving/reset.html", {"state": state})
+    reset_user(state, user_of(request))
+    messages.success(request, f"{state.policy} now treats this user as new.")
+    return redirect(state)
+
+
+@require_safe
+def decision(request: HttpRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(Decision, pk=pk)
+    context = {
+        "decision": found,
+        "weekday": None if found.weekday is None else calendar.day_name[found.weekday],
+        "state": found.policy.user_states.filter(user_id=found.user_id).first(),
+    }
+    return render(request, "serving/decision.html", context)

@@ -1,0 +1,36 @@
+from policies.serving.models import Decision, UserState
+from policies.serving.rewarding import reward
+from policies.serving.wire import RewardRequest
+from tests.harness.access import ANALYST, MAINTAINER, VIEWER, Route
+from tests.harness.serving import reward_body, score_body
+
+
+def state():
+    reward("linucb-v1", RewardRequest(**reward_body()))
+    return [UserState.objects.get().pk]
+
+
+def decision():
+    state()
+    return [Decision.objects.get().pk]
+
+
+def served(suffix, *args):
+    return {
+        f"serve:score{suffix}": Route.api(lambda: args, body=score_body(), post=ANALYST),
+        f"serve:reward{suffix}": Route.api(lambda: args, body=reward_body(), post=ANALYST),
+        f"serve:stats{suffix}": Route.api(lambda: [*args, "ada"], get=VIEWER),
+    }
+
+
+ROUTES = {
+    "serving:users": Route(VIEWER),
+    "serving:user": Route(VIEWER, state),
+    "serving:reset": Route(MAINTAINER, state),
+    "serving:log": Route(VIEWER),
+    "serving:decision": Route(VIEWER, decision),
+    **served("", "thompson-v1"),
+    **served("_active"),
+    **served("_egreedy-v1"),
+    **served("_linucb-v1"),
+}
