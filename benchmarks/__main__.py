@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import digging, growth, pages, speed, workers
+from benchmarks import digging, growth, pages, serving, speed, workers
 from benchmarks.bench import Bench
 from benchmarks.report import Row, report
 
@@ -21,6 +21,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "digging": digging.first_pages,
     "polling": pages.polling,
     "export": growth.export,
+    "serving": serving.scoring,
 }
 
 
