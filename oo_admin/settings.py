@@ -44,6 +44,7 @@ INSTALLED_APPS = [
     "policies",
     "policies.remote",
     "policies.serving",
+    "simulations.conformance",
     "simulations.jobs",
     "simulations.promotion",
     "simulations.policy_pages",
@@ -178,6 +179,10 @@ OO_CHORES = {
 # Days after which an ended run's events are pruned. 0 keeps them.
 OO_EVENT_RETENTION_DAYS = environment.whole_number("OO_EVENT_RETENTION_DAYS", 0, 36_500)
 # The class that does each kind of job.
-OO_JOB_KINDS = {"run": "simulations.runs.work.RunWork", "sweep": "simulations.sweeps.work.SweepWork"}
+OO_JOB_KINDS = {
+    "run": "simulations.runs.work.RunWork",
+    "sweep": "simulations.sweeps.work.SweepWork",
+    "conformance": "simulations.conformance.work.ConformanceWork",
+}
 # Seconds after which a step of a job that has not ended counts as hung.
 OO_STEP_DEADLINE = environment.seconds("OO_STEP_DEADLINE", 300)

@@ -13,6 +13,8 @@ urlpatterns = [
     path("sweeps/", include("simulations.sweeps.urls")),
     path("scenarios/", include("simulations.scenarios.urls")),
     path("promotions/", include("simulations.promotion.urls")),
+    path("policies/remote/", include("policies.remote.urls")),
+    path("conformance/", include("simulations.conformance.urls")),
     path("policies/", include("simulations.policy_pages.urls")),
     path("jobs/", include("simulations.jobs.urls")),
     path("", include("oo_admin.accounts.urls")),

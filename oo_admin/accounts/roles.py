@@ -12,6 +12,7 @@ ROLES: dict[str, list[str]] = {
     # Reading takes no permission, only staff status.
     "viewer": [],
     "analyst": [
+        "conformance.add_conformancecheck",
         "jobs.change_job",
         "runs.add_run",
         "runs.change_run",

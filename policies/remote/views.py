@@ -1,0 +1,61 @@
+from typing import Any
+
+from django.db import transaction
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_http_methods
+
+from oo_common.access import requires
+from oo_common.errors import InvalidInput
+from oo_common.web import user_of
+from policies.algorithms.catalog import REMOTE, PolicySpec, RemoteSettings
+from policies.models import PolicyVersion
+from policies.remote.forms import RemotePolicyForm, ServiceForm
+from policies.remote.trials import try_connection
+from policies.selectors import free_name, version_named
+from policies.services import new_version, register
+
+
+def remote_or_404(name: str) -> tuple[PolicyVersion, RemoteSettings]:
+    version = version_named(name)
+    if version is None or version.spec.remote is None:
+        raise Http404
+    return version, version.spec.remote
+
+
+@requires("policies.add_policyversion")
+@sensitive_post_parameters("url", "token")
+@require_http_methods(["GET", "HEAD", "POST"])
+def new(request: HttpRequest, name: str | None = None) -> HttpResponse:
+    """With a `name`, a new version of that policy."""
+    parent, earlier = remote_or_404(name) if name else (None, None)
+    if request.method != "POST":
+        form = RemotePolicyForm(earlier=earlier, initial=_like(parent, earlier) if parent and earlier else {})
+    elif "test" in request.POST:
+        return _test(request, ServiceForm(request.POST, earlier=earlier))
+    else:
+        form = RemotePolicyForm(request.POST, earlier=earlier)
+        try:
+            if form.is_valid():
+                return redirect(_save(request, form, parent))
+        except InvalidInput as error:
+            form.refuse(error)
+        form.ask_again_for_credential()
+    return render(request, "remote/new.html", {"form": form, "parent": parent})
+
+
+def _like(parent: PolicyVersion, settings: RemoteSettings) -> dict[str, Any]:
+    return {"name": free_name(parent.name), "description": parent.spec.description, **settings.model_dump()}
+
+
+def _test(request: HttpRequest, form: ServiceForm) -> HttpResponse:
+    context = {"finding": try_connection(form.service)} if form.is_valid() else {"form": form}
+    return render(request, "remote/connection.html", context)
+
+
+@transaction.atomic
+def _save(request: HttpRequest, form: RemotePolicyForm, parent: PolicyVersion | None) -> PolicyVersion:
+    words = {field: form.cleaned_data[field] for field in ("name", "description")}
+    spec = PolicySpec(algorithm=REMOTE, remote=form.service.store(), **words)
+    return new_version(parent, spec, user_of(request)) if parent else register(spec, user_of(request))
