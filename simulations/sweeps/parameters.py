@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from decimal import Decimal
+from decimal import Decimal
 
 from policies.algorithms.catalog import PolicySpec
 
@@ -51,7 +52,7 @@ class Parameter:
 
     @property
     def bounds(self) -> str:
-        return f"{self.low:,.10g} to {self.high:,.10g}"
+        return " to ".join(f"{Decimal(str(bound)).normalize():,f}" for bound in (self.low, self.high))
 
 
 def parameters_of(policy: PolicySpec) -> dict[str, Parameter]:

@@ -40,7 +40,7 @@ class Round:
     time: str
     candidates: list[Candidate]
     best: Candidate | None
-    decisions: list[Decision]  # [policy]
+    decisions: list[Decision]  # in the order of `Story.columns`
     difference: float | None
     difference_so_far: float
 
@@ -59,6 +59,9 @@ class Story:
         self._totals = np.nancumsum(self._rewards, axis=1)
         self._differences = self._rewards[challenger] - self._rewards[0]
         self._differences_so_far = np.nancumsum(self._differences)
+        # The two being compared come first, since a wide table hides its last columns.
+        order = (0, challenger, *range(len(config.policies)))
+        self.columns = {policy: config.policies[policy].name for policy in order}
         self.persona = config.persona_names[events.persona[user]]
         self.n_failures = int((bands == MISSING).sum())
         self.difference = float(self._differences_so_far[-1])
@@ -74,7 +77,7 @@ class Story:
             f"{WEEKDAYS[events.weekday[number, user]]} {events.hour[number, user]:02}:00",
             candidates,
             None if best == MISSING else candidates[best],
-            [self._decision(policy, number, candidates) for policy in range(len(self._rewards))],
+            [self._decision(policy, number, candidates) for policy in self.columns],
             None if np.isnan(difference) else difference,
             float(self._differences_so_far[number]),
         )
