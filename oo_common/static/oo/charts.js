@@ -20,7 +20,8 @@
       hoverlabel: { bgcolor: theme.surface, bordercolor: theme.line, font },
     };
     const data = { heatmap: [{ textfont: { color: theme.strong, size: 12 } }] };
-    return { uirevision: "kept", template: { layout: defaults, data }, ...layout };
+    // Redrawn without `autosize`, a plot would keep its width from then on.
+    return { uirevision: "kept", autosize: true, template: { layout: defaults, data }, ...layout };
   }
 
   function drawAll(force) {
