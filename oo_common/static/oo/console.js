@@ -7,7 +7,8 @@
 
   // Storage throws where the browser blocks it; the choice then lasts for this page.
   function storedTheme() {
-    try { return localStorage.getItem("theme"); } catch { return null; }
+    // Django's admin shares the key, and stores "auto" in it.
+    try { return ["light", "dark"].find((theme) => theme === localStorage.getItem("theme")); } catch { return null; }
   }
   function storeTheme(theme) {
     try {
