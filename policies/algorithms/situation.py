@@ -1,5 +1,6 @@
 """All that a policy may know when it picks a tip."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,6 +18,8 @@ class Situation:
     priority: Ints  # [candidate, user], 1 to 4, where 4 is the most urgent
     overdue: Bools  # [candidate, user]
     age_days: Floats  # [candidate, user]
+    # The id and title of each of a user's candidates. Only remote policies ask, so they are made on demand.
+    tip_names: Callable[[int], list[tuple[str, str]]] | None = None
 
     @cached_property
     def task_terms(self) -> Floats:

@@ -86,6 +86,10 @@ class CallLog(BaseModel):
     score: Latency = Latency()
     reward: Latency = Latency()
 
+    @property
+    def latencies(self) -> dict[str, Latency]:
+        return {"score": self.score, "reward": self.reward}
+
     def add_failure(self, kind: Kind, sample: Sample) -> None:
         self.failures[kind] += 1
         self._keep(kind, [sample])

@@ -48,10 +48,14 @@ class Simulation:
         self._expected: Floats | None = None
 
     @classmethod
-    def of(cls, config: RunConfig, users: Ints) -> Self:
-        """These users' part of a run, under the rule judge."""
+    def of(cls, config: RunConfig, users: Ints, remote: Mapping[str, Policy] | None = None) -> Self:
+        """These users' part of a run, under the rule judge. The caller builds the `remote` policies."""
         world = World(config.scenario, config.seed, users, config.n_rounds, config.tasks_per_round)
-        policies = {spec.name: None if spec.is_reference else spec.build() for spec in config.policies}
+        built = remote or {}
+        policies = {
+            spec.name: None if spec.is_reference else built.get(spec.name) or spec.build()
+            for spec in config.policies
+        }
         return cls(world, RuleJudge(world), policies)
 
     @property

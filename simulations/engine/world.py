@@ -1,7 +1,7 @@
 """What a scenario and a seed produce: each user's persona, and per round their time, tasks and luck."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from policies.algorithms.arrays import Floats, Ints
 from policies.algorithms.situation import Situation
 from simulations.engine.draws import Draws
 from simulations.records.scenario import Scenario, TaskKind
-from simulations.records.tasks import AGE_STEP_DAYS, AGE_STEPS, TITLE_SHIFT, Tasks, pack
+from simulations.records.tasks import AGE_STEP_DAYS, AGE_STEPS, TITLE_SHIFT, Tasks, pack, title_table
 
 FIRST_HOUR, LAST_HOUR = 6, 22
 
@@ -55,8 +55,19 @@ class World:
             priority=tasks.priority,
             overdue=tasks.overdue,
             age_days=tasks.age_days,
+            tip_names=partial(self._tip_names, round_, tasks),
         )
         return Scene(round_, situation, tasks, self._luck.uniform(round_, 2))
+
+    def _tip_names(self, round_: int, tasks: Tasks, user: int) -> list[tuple[str, str]]:
+        """As the run's events will show them."""
+        prefix = f"u{self.users[user]}-r{round_}-t"
+        titles = Tasks(tasks.codes[:, user]).title_index.tolist()
+        return [(f"{prefix}{position}", self._titles[title]) for position, title in enumerate(titles)]
+
+    @cached_property
+    def _titles(self) -> list[str]:
+        return title_table(self.scenario.titles)
 
 
 def _below(limit: int, shorts: Ints) -> Ints:

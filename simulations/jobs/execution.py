@@ -48,7 +48,7 @@ def _attempt(lease: Lease) -> None:
     outcome = kind.finish(lease) if lease.finishes_job else kind.perform(lease)
     with _fenced(lease) as (job, step):
         if isinstance(outcome, Pause):
-            transitions.pause(step, outcome.checkpoint, lease.progress)
+            transitions.pause(step, outcome.checkpoint, lease.progress, outcome.lasting)
         else:
             outcome()
             transitions.complete(job, step)
@@ -58,6 +58,8 @@ def _record_failure(lease: Lease, error: Exception) -> None:
     try:
         with _fenced(lease) as (job, step):
             if isinstance(error, JobFailed):
+                if error.save:
+                    error.save()
                 transitions.end(job, Status.FAILED, _storable(str(error)))
             else:
                 details = "".join(traceback.format_exception(error))

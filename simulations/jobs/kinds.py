@@ -21,10 +21,16 @@ class Pause:
     """The step is not finished. Its next lease gets these bytes from `checkpoint()`."""
 
     checkpoint: bytes
+    # False where the next lease will `take_checkpoint`. A failure then undoes this turn too, so the turn
+    # does not earn the step new attempts.
+    lasting: bool = True
 
 
 class JobFailed(Exception):
     """A failure that another attempt would not cure. The message is for the person who started the job."""
+
+    # Writes what the step found out, in the transaction that fails the job.
+    save: Save | None = None
 
 
 class JobKind(Protocol):

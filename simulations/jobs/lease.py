@@ -10,7 +10,7 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.conf import settings
-from django.db import Error, connection
+from django.db import Error, connection, transaction
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
@@ -42,12 +42,25 @@ class Lease:
     def report(self, progress: float) -> None:
         """Note the share of the step that is done, and stop if it is no longer wanted. It does no I/O."""
         self.progress = progress
+        self.check()
+
+    def check(self) -> None:
         if self._lost:
             raise LeaseLost
 
     def checkpoint(self) -> bytes | None:
         saved = Checkpoint.objects.filter(step=self.step_id).first()
         return bytes(saved.data) if saved else None
+
+    @transaction.atomic
+    def take_checkpoint(self) -> bytes | None:
+        """Read it and delete it, for work that cannot be repeated from the same point."""
+        Job.objects.select_for_update().filter(pk=self.job_id).first()
+        if not self.held_step().exists():
+            raise LeaseLost
+        saved = self.checkpoint()
+        Checkpoint.objects.filter(step=self.step_id).delete()
+        return saved
 
     def held_step(self) -> QuerySet[Step]:
         """The step, or nothing once the lease is lost."""

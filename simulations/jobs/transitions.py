@@ -22,9 +22,12 @@ def complete(job: Job, step: Step) -> None:
         Step.objects.create(job=job, index=job.n_steps)
 
 
-def pause(step: Step, checkpoint: bytes, progress: float) -> None:
+def pause(step: Step, checkpoint: bytes, progress: float, lasting: bool = True) -> None:
     Checkpoint(step=step, data=checkpoint).save()
-    Step.objects.filter(pk=step.pk).update(status=Status.QUEUED, token=None, attempts=0, progress=progress)
+    attempts = 0 if lasting else step.attempts - 1
+    Step.objects.filter(pk=step.pk).update(
+        status=Status.QUEUED, token=None, attempts=attempts, progress=progress
+    )
 
 
 def set_back(job: Job, step: Step, cause: str, traceback: str = "") -> None:

@@ -87,6 +87,20 @@ class EventBatch(models.Model):
         return f"Events of shard {self.pk}"
 
 
+class ServiceCalls(models.Model):
+    """How a shard's calls to services went, also where they failed the run. The last step has the total."""
+
+    run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="service_calls")
+    step = models.PositiveIntegerField()
+    logs = models.JSONField()  # a `CallLog` by policy
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "step"], name="one_call_log_per_step")]
+
+    def __str__(self) -> str:
+        return f"Calls of step {self.step} of run {self.run_id}"
+
+
 class StoredResult(models.Model):
     run = models.OneToOneField(Run, primary_key=True, on_delete=models.CASCADE, related_name="stored_result")
     summary = models.JSONField()

@@ -11,6 +11,7 @@ from simulations.records.event_rows import all_event_rows
 from simulations.records.result import Comparison, PersonaEffect, PolicySummary, Result
 from simulations.runs.models import Run
 from simulations.runs.selectors import event_batches, tally_of
+from simulations.runs.service_calls import calls_document
 
 FORMAT = 1
 
@@ -67,6 +68,7 @@ def result_document(run: Run, result: Result) -> dict[str, Any]:
             "comparisons": {each.challenger: _comparison(each) for each in verdict.comparisons},
         },
         "persona_breakdown": breakdown,
+        "services": calls_document(run),
     }
 
 

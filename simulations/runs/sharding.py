@@ -11,6 +11,9 @@ _MOST_DECISIONS, _MOST_CANDIDATES, _MOST_CANDIDATES_A_ROUND = 1_000_000, 4_000_0
 _MOST_STATE_VALUES = 4_000_000
 # Multiplications that take about two seconds.
 _MOST_WORK = 4_000_000_000
+# A shard can pause only between rounds. With services, a round is a few waves of calls at the widest cap,
+# and never a great many at the narrowest.
+_WAVES_WANTED, _MOST_WAVES = 4, 16
 
 
 def users_per_shard(config: RunConfig) -> int:
@@ -25,6 +28,8 @@ def users_per_shard(config: RunConfig) -> int:
         _MOST_STATE_VALUES // sum(n * n + 1 for n in features),
         _MOST_WORK // work_per_user(config),
     )
+    if caps := [policy.remote.concurrency for policy in config.policies if policy.remote]:
+        size = min(size, _WAVES_WANTED * max(caps), _MOST_WAVES * min(caps))
     return _divide_up(config.n_users, _divide_up(config.n_users, max(size, 1)))
 
 

@@ -1,9 +1,11 @@
 """A run as a job: one step for each shard, then the result."""
 
 import time
+from functools import partial
 
 import numpy as np
 
+from policies.remote.calls import CallLog
 from simulations.engine import ENGINE_VERSION
 from simulations.engine.loop import Simulation
 from simulations.engine.tallying import tally
@@ -12,36 +14,55 @@ from simulations.jobs.lease import Lease
 from simulations.records.config import RunConfig
 from simulations.runs.models import EventBatch, Run, Shard, StoredResult
 from simulations.runs.selectors import add_up_shards
+from simulations.runs.service_calls import calls_of, store_calls
 from simulations.stats.summary import summarise
 
 
-def take_turn(lease: Lease, config: RunConfig, users: range, noun: str) -> Simulation | Pause:
+def take_turn(
+    lease: Lease, config: RunConfig, users: range, noun: str, calls: dict[str, CallLog] | None = None
+) -> Simulation | Pause:
     """Simulate these users from the step's checkpoint on, until they are finished or the turn is over.
 
-    `noun` is what messages call the job.
+    `noun` is what messages call the job. `calls` gets each remote policy's log, even if this raises.
     """
     if config.engine_version != ENGINE_VERSION:
         raise JobFailed(
             f"This {noun} was started on version {config.engine_version} of the engine, and a worker has "
             f"version {ENGINE_VERSION}. Their events cannot be mixed: start the {noun} again."
         )
+
+    def play(simulation: Simulation) -> None:
+        turn_ends = time.monotonic() + TURN_SECONDS
+        lease.report(simulation.rounds_done / config.n_rounds)
+        while not simulation.finished:
+            simulation.advance(1)
+            lease.report(simulation.rounds_done / config.n_rounds)
+            if time.monotonic() > turn_ends:
+                return
+
+    if not all(policy.is_local for policy in config.policies):
+        # Imported here, so that local runs do not pay for httpx.
+        from simulations.runs.remote_turn import take_remote_turn
+
+        return take_remote_turn(lease, config, users, {} if calls is None else calls, play)
+
     simulation = Simulation.of(config, np.array(users))
     if checkpoint := lease.checkpoint():
         simulation.restore(checkpoint)
-
-    turn_ends = time.monotonic() + TURN_SECONDS
-    while not simulation.finished:
-        simulation.advance(1)
-        lease.report(simulation.rounds_done / config.n_rounds)
-        if time.monotonic() > turn_ends and not simulation.finished:
-            return Pause(simulation.save())
-    return simulation
+    play(simulation)
+    return simulation if simulation.finished else Pause(simulation.save())
 
 
 class RunWork:
     def perform(self, lease: Lease) -> Save | Pause:
         run = Run.objects.get(pk=lease.job_id)
-        simulation = take_turn(lease, run.config, run.shard_users(lease.index), "run")
+        calls: dict[str, CallLog] = {}
+        save_calls = partial(store_calls, run, lease.index, calls)
+        try:
+            simulation = take_turn(lease, run.config, run.shard_users(lease.index), "run", calls)
+        except JobFailed as failure:
+            failure.save = save_calls
+            raise
         if isinstance(simulation, Pause):
             return simulation
 
@@ -52,6 +73,7 @@ class RunWork:
         def save() -> None:
             shard.save()
             EventBatch.objects.create(shard=shard, parquet=parquet)
+            save_calls()
 
         return save
 
@@ -62,9 +84,11 @@ class RunWork:
             raise JobFailed("Some of this run's shards are missing from the database: start the run again.")
         result = summarise(run.config, sums)
         stored = StoredResult(run=run, summary=result.model_dump(mode="json"), tally=sums.to_bytes())
+        calls = calls_of(run)
 
         def save() -> None:
             stored.save(force_insert=True)
+            store_calls(run, lease.index, calls)
             verdict = result.verdict
             Run.objects.filter(pk=run.pk).update(outcome=verdict.outcome or "", sentence=verdict.sentence)
 

@@ -16,6 +16,9 @@ from simulations.records.scenario import TERMS, Persona, Preferences
 _LABELS = {
     "n_users": "Users",
     "n_rounds": "Rounds",
+    "url": "URL",
+    "concurrency": "Calls at once",
+    "timeout_seconds": "Timeout, in seconds",
     "min_effect": "Smallest effect worth having",
     "change_at": "Share of the rounds before preferences change",
     "weight": "Weight in the mix",
@@ -99,10 +102,15 @@ def _fields(model: BaseModel, *without: str) -> _Facts:
 
 def _policy(policy: PolicySpec) -> _Facts:
     known = ALGORITHMS[policy.algorithm].model_fields if policy.algorithm in ALGORITHMS else {}
-    return _fields(policy, "name", "description", "parameters") | {
-        f"{known[name].title} ({name})" if name in known else name: value
-        for name, value in policy.parameters.items()
-    }
+    service = _fields(policy.remote, "credential_id") if policy.remote else {}
+    return (
+        service
+        | _fields(policy, "name", "description", "parameters", "remote")
+        | {
+            f"{known[name].title} ({name})" if name in known else name: value
+            for name, value in policy.parameters.items()
+        }
+    )
 
 
 def _rewards(table: RewardTable) -> _Facts:

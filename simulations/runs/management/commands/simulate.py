@@ -6,6 +6,7 @@ from oo_common.commands import BadInput, ConsoleCommand, GateNotMet
 from oo_common.errors import InvalidInput
 from oo_common.files import check_writable
 from simulations.jobs.terminal import see_through
+from simulations.records.config import RunConfig
 from simulations.records.result import Outcome
 from simulations.runs.requests import RunRequest, freeze
 from simulations.runs.scenario_argument import scenario_argument
@@ -31,6 +32,7 @@ class Command(ConsoleCommand):
         add("--min-effect", "the smallest difference in reward per tip worth having", type=float, metavar="X")
         parser.add_argument("--judge", choices=["rule"], default="rule", help="who says how users react")
         parser.add_argument("--no-llm", dest="judge", action="store_const", const="rule", help="--judge rule")
+        parser.add_argument("--ml-url", metavar="URL", help="send linucb-v1 and egreedy-v1 to this service")
         parser.add_argument("--queue", action="store_true", help="hand the run to the workers and wait")
         parser.add_argument("--no-events", action="store_true", help="leave the events out of the file")
         parser.add_argument("--fail-if-worse", action="store_true", help="exit 3 if a challenger is worse")
@@ -38,13 +40,15 @@ class Command(ConsoleCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         options["scenario"] = scenario_argument(options["scenario"])
+        if options["out"]:
+            check_writable(options["out"])
         try:
             config = freeze({field: options[field] for field in RunRequest.model_fields})
+            if options["ml_url"] is not None:
+                config = self._send_to_service(config, options["ml_url"])
         except InvalidInput as error:
             lines = (f"--{field.replace('_', '-')}: {text}" for field, text in error.problems.items())
             raise BadInput("\n".join(lines)) from error
-        if options["out"]:
-            check_writable(options["out"])
 
         here = not options["queue"]
         run = start_run(config, here=here)
@@ -58,3 +62,12 @@ class Command(ConsoleCommand):
         worse = [each.challenger for each in contenders if each.outcome is Outcome.WORSE]
         if worse and options["fail_if_worse"]:
             raise GateNotMet(f"Worse than {result.verdict.baseline}: {', '.join(worse)}.")
+
+    def _send_to_service(self, config: RunConfig, url: str) -> RunConfig:
+        # Imported here, so that local runs do not pay for httpx.
+        from simulations.runs.ml_url import send_to_service
+
+        config = send_to_service(config, url)
+        if local := [policy.name for policy in config.policies if policy.is_local]:
+            self.stderr.write(f"Run by the console, not the service: {', '.join(local)}.", style_func=str)
+        return config

@@ -1,0 +1,42 @@
+"""Telling a service that is down from one that fails now and then."""
+
+from policies.remote.calls import Kind
+from policies.remote.client import CallFailed
+
+_NO_CONTACT = (Kind.UNREACHABLE, Kind.TIMEOUT, Kind.NOT_ALLOWED)
+# A wrong path, or a proxy with nothing behind it.
+_NOBODY_THERE = (*range(300, 400), 404, 405, 502, 503, 504)
+_FAILURES_IN_A_ROW = 8
+
+
+class ServiceDown(Exception):
+    """Going on is pointless. The message names the URL."""
+
+
+class OutageWatch:
+    """It sees each call of a batch as it ends, after its retries. One sign of life clears the batch."""
+
+    def __init__(self) -> None:
+        self._in_a_row = 0
+
+    def begin(self, at_once: int, scoring: bool) -> None:
+        self._at_once, self._scoring, self._alive = at_once, scoring, False
+
+    def note_life(self) -> None:
+        self._alive, self._in_a_row = True, 0
+
+    def is_down_after(self, failure: CallFailed) -> bool:
+        if not (self._is_grave(failure) or self._is_suspect(failure)):
+            self.note_life()
+        # Calls that hang end last and together, however many others were answered.
+        if self._alive:
+            return False
+        self._in_a_row += 1
+        limit = min(self._at_once, _FAILURES_IN_A_ROW) if self._is_grave(failure) else _FAILURES_IN_A_ROW
+        return self._in_a_row >= limit
+
+    def _is_grave(self, failure: CallFailed) -> bool:
+        return failure.kind in _NO_CONTACT or (self._scoring and failure.kind is Kind.DENIED)
+
+    def _is_suspect(self, failure: CallFailed) -> bool:
+        return self._scoring and (failure.kind is Kind.DROPPED or failure.exchange.status in _NOBODY_THERE)
