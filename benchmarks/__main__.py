@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import digging, growth, pages, serving, speed, workers
+from benchmarks import digging, growth, pages, remote, serving, speed, workers
 from benchmarks.bench import Bench
 from benchmarks.report import Row, report
 
@@ -20,6 +20,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "page": pages.result_page,
     "digging": digging.first_pages,
     "polling": pages.polling,
+    "remote": remote.against_serial,
     "export": growth.export,
     "serving": serving.scoring,
 }
