@@ -124,6 +124,8 @@ DATABASES: dict[str, dict[str, Any]] = {
     or {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": OO_HOME / "oo-admin.sqlite3",
+        # Opening the file reads its schema and closing it folds in the log, which together outlast a score.
+        "CONN_MAX_AGE": 300,
         "OPTIONS": {
             # A deferred transaction fails at once when it meets a writer; an immediate one waits its turn.
             "transaction_mode": "IMMEDIATE",
