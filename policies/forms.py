@@ -21,7 +21,7 @@ class PolicyForm(forms.Form):
 
     name = forms.CharField(
         max_length=MAX_LENGTH,
-        help_text="Letters, digits, dots, dashes and underscores. Runs and serving use it, so it is for good.",
+        help_text="Letters, digits, dots, dashes and underscores. It cannot be changed later.",
     )
     description = forms.CharField(
         max_length=300, required=False, help_text="Optional. One line, shown where people pick policies."

@@ -68,7 +68,9 @@ def _read_only(array: NDArray[Any]) -> NDArray[Any]:
 
 
 def _sealed(situation: Situation) -> Situation:
-    return Situation(*(_read_only(getattr(situation, field.name)) for field in fields(situation)))
+    values = {field.name: getattr(situation, field.name) for field in fields(situation)}
+    values |= {name: _read_only(each) for name, each in values.items() if isinstance(each, np.ndarray)}
+    return Situation(**values)
 
 
 def _check_array(what: str, array: object, n_users: int, kinds: str, in_words: str) -> None:

@@ -19,7 +19,7 @@ def policy_named(name: str) -> PolicySpec | None:
 
 
 def registered_names(policies: Iterable[PolicySpec]) -> dict[str, str | None]:
-    """For each of a run's policies, an available one with the same settings: its namesake, if that will do."""
+    """For each of a run's policies, an available one with the same settings: its namesake if possible."""
     available = available_policies()
 
     def match(spec: PolicySpec) -> str | None:

@@ -1,10 +1,13 @@
 """A run as a job: one step for each shard, then the result."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 
 import numpy as np
 
+from policies.algorithms.installed import PluginError
 from policies.remote.calls import CallLog
 from simulations.engine import ENGINE_VERSION
 from simulations.engine.loop import Simulation
@@ -18,6 +21,16 @@ from simulations.runs.service_calls import calls_of, store_calls
 from simulations.stats.summary import summarise
 
 
+@contextmanager
+def _blaming_plug_ins() -> Iterator[None]:
+    """A retry would meet the same fault."""
+    try:
+        yield
+    except PluginError as error:
+        raise JobFailed(str(error)) from error
+
+
+@_blaming_plug_ins()
 def take_turn(
     lease: Lease, config: RunConfig, users: range, noun: str, calls: dict[str, CallLog] | None = None
 ) -> Simulation | Pause:

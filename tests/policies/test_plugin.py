@@ -1,0 +1,105 @@
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from oo_common.errors import InvalidInput
+from policies.algorithms import installed
+from policies.algorithms.catalog import survey_algorithms
+from policies.algorithms.checking import CheckedPolicy
+from policies.algorithms.installed import PluginError
+from policies.algorithms.rules import PriorityFirst
+from policies.plugin import Situation
+from simulations.jobs.execution import execute_here
+from simulations.runs.requests import freeze
+from tests.harness.policies import registered
+from tests.harness.runs import finished_run, unfinished_run
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "oo-softmax"
+
+
+def restart():
+    installed.entry_points.cache_clear()
+    installed.load.cache_clear()
+
+
+@pytest.fixture
+def site(tmp_path, monkeypatch):
+    """A folder of installed packages."""
+    monkeypatch.syspath_prepend(tmp_path)
+    restart()
+    yield tmp_path
+    restart()
+
+
+def test_the_example_installs_learns_and_can_be_removed_without_losing_its_runs(site, staff_client):
+    install = [sys.executable, "-m", "uv", "pip", "install", "--offline", "--no-deps", "--no-cache"]
+    subprocess.run([*install, "--python", sys.executable, "--target", site, EXAMPLE], check=True)
+    assert "Temperature" in staff_client.get("/policies/new/?algorithm=softmax").text
+    registered(algorithm="softmax", parameters={})
+    run = finished_run(policies=["random", "mine"], n_users=400, n_rounds=100)
+    assert run.stored_result.result.verdict.outcome == "better"
+
+    waiting = unfinished_run(policies=["mine"])
+    shutil.rmtree(next(site.glob("*.dist-info")))
+    restart()
+    missing = "is not installed"
+    assert missing in staff_client.get("/policies/mine/").text
+    with pytest.raises(InvalidInput, match=missing):
+        freeze({"policies": ["mine"]})
+    execute_here(waiting.job)
+    assert waiting.job.error.startswith(f"The algorithm 'softmax' {missing}")
+    for url in (run.get_absolute_url(), "/policies/", "/runs/new/", "/sweeps/new/"):
+        assert staff_client.get(url).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("entry", "problem"),
+    [
+        ("bad = no_such_module:Rule", "ModuleNotFoundError"),
+        ("bad = json:loads", "must be a subclass"),
+        ("bad = policies.plugin:Learner", "must define choose, learn, start"),
+        ("random = json:loads", "is built in"),
+    ],
+)
+def test_a_broken_plug_in_is_named_and_breaks_nothing_else(site, entry, problem):
+    (info := site / "broken-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: broken\nVersion: 1\n")
+    (info / "entry_points.txt").write_text(f"[{installed.GROUP}]\n{entry}\n")
+    usable, problems = survey_algorithms()
+    assert any(problem in each for each in problems)
+    assert "bad" not in usable
+    assert usable["random"].label == "Random"
+
+
+def test_built_in_policies_run_without_a_look_for_plug_ins(site, db):
+    finished_run()
+    assert installed.entry_points.cache_info().misses == 0
+
+
+@pytest.mark.parametrize(
+    ("spoil", "problem"),
+    [
+        (lambda choice, _: None, "must return a Choice"),
+        (lambda choice, _: replace(choice, position=np.array([0.0])), "array of integers"),
+        (lambda choice, _: replace(choice, position=np.array([-1])), "eligible candidate"),
+        (lambda choice, _: replace(choice, position=np.array([1])), "eligible candidate"),
+        (lambda choice, _: replace(choice, score=np.array([np.nan])), "finite"),
+        (lambda choice, _: replace(choice, propensity=np.array([0.0])), "above 0"),
+        (lambda choice, _: replace(choice, ok=np.array([True, True])), "one for each user"),
+        (lambda _, situation: situation.priority.fill(4), "read-only"),
+    ],
+)
+def test_a_bad_choice_is_refused_in_words(spoil, problem):
+    class Spoilt(PriorityFirst):
+        def choose(self, state, situation, eligible, noise):
+            return spoil(super().choose(state, situation, eligible, noise), situation)
+
+    eligible = np.array([[True], [False]])
+    situation = Situation(np.array([9]), np.array([0]), np.array([[1], [2]]), eligible, np.zeros((2, 1)))
+    with pytest.raises(PluginError, match=rf"'spoilt' failed in choose\(\).*{problem}"):
+        CheckedPolicy(Spoilt(), "spoilt").choose({}, situation, eligible, lambda n: np.full((n, 1), 0.5))
