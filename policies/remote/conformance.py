@@ -90,8 +90,8 @@ def _speed(latency: Latency) -> Finding:
     if not count:
         return Finding(grade=Grade.UNDECIDED, text="No call was answered.")
     text = (
-        f"Scoring took {latency.percentile_ms(50):g} ms at the median and {latency.percentile_ms(95):g} ms at "
-        f"the 95th percentile, one call at a time. Quick is a median under {_QUICK_MS} ms."
+        f"Scoring took {latency.percentile_ms(50):g} ms at the median and {latency.percentile_ms(95):g} ms "
+        f"at the 95th percentile, one call at a time. Quick is a median under {_QUICK_MS} ms."
     )
     # The median lies between the calls of this rank from either end.
     if rank := int(binom.ppf(_LEVEL, count, 0.5)):

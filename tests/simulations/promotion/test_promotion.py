@@ -25,7 +25,7 @@ pytestmark = pytest.mark.django_db
 
 @pytest.fixture
 def run():
-    policies = ["egreedy-v1", "linucb-v2", "linucb-v2@twin", "random", "oracle"]
+    policies = ["egreedy-v1", "linucb-v1", "linucb-v1@twin", "random", "oracle"]
     return finished_run(policies=policies, n_users=400, n_rounds=100)
 
 
@@ -36,12 +36,12 @@ def post(client, run, policy, **fields):
 
 def test_a_better_verdict_promotes_without_a_reason_and_a_double_click_does_so_once(staff_client, run):
     assert reverse("promotion:promote", args=[run.pk]) in staff_client.get(run.get_absolute_url()).text
-    first, second = post(staff_client, run, "linucb-v2"), post(staff_client, run, "linucb-v2")
+    first, second = post(staff_client, run, "linucb-v1"), post(staff_client, run, "linucb-v1")
 
     assert (
         first.redirect_chain == second.redirect_chain == [(Promotion.objects.get().get_absolute_url(), 302)]
     )
-    assert active_version().name == "linucb-v2"
+    assert active_version().name == "linucb-v1"
     assert LogEntry.objects.get(action_flag=audit.Action.PROMOTED).user.username == "admin"
     assert "Roll back to egreedy-v1" in words(staff_client.get("/"))
 
@@ -56,8 +56,8 @@ def test_any_other_verdict_needs_a_written_reason(staff_client, run, reason):
 
 
 def test_a_win_over_another_baseline_needs_a_reason():
-    run = finished_run(policies=["random", "linucb-v2"], n_users=200, n_rounds=50)
-    assert propose(run, "linucb-v2").evidence.shortfalls == (
+    run = finished_run(policies=["random", "linucb-v1"], n_users=200, n_rounds=50)
+    assert propose(run, "linucb-v1").evidence.shortfalls == (
         "The run’s baseline is random, not the active policy, egreedy-v1.",
     )
 
@@ -67,13 +67,13 @@ def test_a_win_over_another_baseline_needs_a_reason():
     "change", [{"parameters": {"ridge": 2.0}}, {"remote": RemoteSettings(url="http://127.0.0.1:1")}]
 )
 def test_only_the_registered_settings_count_on_either_side(side, change):
-    run = finished_run(policies=["egreedy-v1", "random", "linucb-v2@twin"], n_users=400, n_rounds=100)
+    run = finished_run(policies=["egreedy-v1", "random", "linucb-v1@twin"], n_users=400, n_rounds=100)
     policies = list(run.config.policies)
     policies[side] = policies[side].model_copy(update=change)
 
     def found(config):
-        pair = {"candidate": BUILT_IN["linucb-v2"], "active": BUILT_IN["egreedy-v1"]}
-        return shortfalls(config, result_of(run).verdict, "linucb-v2@twin", **pair)
+        pair = {"candidate": BUILT_IN["linucb-v1"], "active": BUILT_IN["egreedy-v1"]}
+        return shortfalls(config, result_of(run).verdict, "linucb-v1@twin", **pair)
 
     assert found(run.config) == ()
     (shortfall,) = found(run.config.model_copy(update={"policies": tuple(policies)}))
@@ -90,25 +90,25 @@ def test_no_reason_promotes_the_oracle_or_what_the_run_did_not_try(staff_client,
 
 
 def test_a_stale_page_is_refused_and_keeps_the_reason(staff_client, admin_user, run):
-    promote(run, "linucb-v2@twin", admin_user, replacing="egreedy-v1")
+    promote(run, "linucb-v1@twin", admin_user, replacing="egreedy-v1")
     page = words(post(staff_client, run, "random", reason="My long argument."))
 
-    assert "it is now linucb-v2" in page
+    assert "it is now linucb-v1" in page
     assert "My long argument." in page
-    assert active_version().name == "linucb-v2"
+    assert active_version().name == "linucb-v1"
 
 
 def test_rollbacks_go_back_one_promotion_at_a_time(staff_client, admin_user, run):
-    first = promote(run, "linucb-v2", admin_user, replacing="egreedy-v1")
-    second = promote(run, "random", admin_user, replacing="linucb-v2", reason="To collect data.")
+    first = promote(run, "linucb-v1", admin_user, replacing="egreedy-v1")
+    second = promote(run, "random", admin_user, replacing="linucb-v1", reason="To collect data.")
 
     def click(record):
         page = staff_client.post(reverse("promotion:roll_back", args=[record.pk]), follow=True)
         assert page.status_code == 200
         return active_version().name
 
-    assert [click(each) for each in (first, second, second)] == ["random", "linucb-v2", "linucb-v2"]
-    assert click(Promotion.objects.get(undoes=second)) == "linucb-v2"
+    assert [click(each) for each in (first, second, second)] == ["random", "linucb-v1", "linucb-v1"]
+    assert click(Promotion.objects.get(undoes=second)) == "linucb-v1"
     assert click(first) == "egreedy-v1"
     rows = csv_rows(staff_client.get(reverse("promotion:history"), {"format": "csv"}))
     assert [row["Basis"] for row in rows] == ["rollback", "rollback", "reason", "verdict"]
