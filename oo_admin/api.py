@@ -16,6 +16,8 @@ from pydantic_core import from_json
 
 from oo_admin.api_errors import as_invalid_input, handle_errors
 from oo_admin.tokens.auth import TokenAuth
+from oo_common.api import Error, answer
+from policies.algorithms.installed import PluginError
 from policies.serving.api import router as serving
 from simulations.runs.api import router as runs
 from simulations.scenarios.api import router as scenarios
@@ -62,6 +64,11 @@ api.add_router("", scenarios)
 
 serve = TokenAPI(urls_namespace="serve")
 serve.add_router("", serving)
+
+
+@serve.exception_handler(PluginError)
+def plugin_failed(request: HttpRequest, error: PluginError) -> HttpResponse:
+    return answer(Error(detail=str(error), fields={}), 500)
 
 
 @api.get("/openapi.json", url_name="schema", include_in_schema=False)

@@ -7,17 +7,15 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from policies.algorithms.algorithm import LearningPolicy
+from policies.algorithms.algorithm import Learner, LearningPolicy
 from policies.algorithms.arrays import Floats
-from policies.algorithms.catalog import PolicySpec
-from policies.algorithms.features import HOUR_TERMS, WEEKDAY_TERMS, Features, FeatureSet
+from policies.algorithms.catalog import PolicySpec, algorithm_named
+from policies.algorithms.checking import CheckedPolicy
+from policies.algorithms.features import FEATURE_SETS, HOUR_TERMS, WEEKDAY_TERMS, Features, FeatureSet
+from policies.algorithms.installed import PluginError
 from policies.algorithms.interface import Policy, State
 from policies.algorithms.situation import Situation
 from policies.serving.wire import Task
-
-
-class PolicyFailed(Exception):
-    pass
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,7 @@ def choose(spec: PolicySpec, stored: bytes, tasks: Sequence[Task], hour: int, we
     choice = policy.choose(state, _situation(tasks, hour, weekday), np.ones((len(tasks), 1), bool), noise)
     score, propensity = float(choice.score[0]), float(choice.propensity[0])
     if not (choice.ok[0] and math.isfinite(score)):
-        raise PolicyFailed(f"{spec.name} failed to choose a tip.")
+        raise PluginError(f"{spec.name} failed to choose a tip.")
     return Pick(int(choice.position[0]), score, None if math.isnan(propensity) else propensity)
 
 
@@ -50,7 +48,7 @@ def learn(
     state = _unpack(stored) or policy.start(1)
     situation = _situation([task], hour, weekday)
     if not policy.learn(state, situation, np.zeros(1, int), np.array([reward]), np.ones(1, bool))[0]:
-        raise PolicyFailed(f"{spec.name} failed to learn from the reward.")
+        raise PluginError(f"{spec.name} failed to learn from the reward.")
     packed = io.BytesIO()
     np.savez(packed, allow_pickle=False, **state)
     return packed.getvalue()
@@ -72,10 +70,12 @@ class _OnAnAverageDay(FeatureSet):
 
 
 def _build(spec: PolicySpec, weekday: int | None) -> Policy:
-    policy = spec.build()
-    if weekday is None and isinstance(policy, LearningPolicy) and policy.feature_set.weekday:
-        return LearningPolicy(policy.learner, _OnAnAverageDay(**asdict(policy.feature_set)))
-    return policy
+    if weekday is None and spec.feature_set and (feature_set := FEATURE_SETS[spec.feature_set]).weekday:
+        algorithm = algorithm_named(spec.algorithm).model_validate(spec.parameters)
+        if isinstance(algorithm, Learner):
+            policy = LearningPolicy(algorithm, _OnAnAverageDay(**asdict(feature_set)))
+            return CheckedPolicy(policy, spec.algorithm)
+    return spec.build()
 
 
 def _situation(tasks: Sequence[Task], hour: int, weekday: int | None) -> Situation:

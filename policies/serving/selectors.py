@@ -24,11 +24,7 @@ def why_not_served(spec: PolicySpec) -> str | None:
         return f"{spec.name} is a remote policy, so the console does not serve it. Call its own service."
     if spec.is_reference:
         return f"{spec.name} needs the truth about simulated users, so it cannot be served."
-    try:
-        spec.build()
-    except (LookupError, ValueError):
-        return f"{spec.name} cannot be served: its algorithm, {spec.algorithm}, is missing or has changed."
-    return None
+    return spec.problem
 
 
 def served_version(name: str) -> PolicyVersion:

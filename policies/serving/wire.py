@@ -5,7 +5,14 @@ from datetime import datetime
 from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import AfterValidator, BaseModel, Field, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    Field,
+    SerializerFunctionWrapHandler,
+    field_validator,
+    model_serializer,
+)
 
 from oo_common.errors import InvalidInput
 from policies.algorithms.rewards import MAX_DWELL_MS, Action, Reward, RewardTable
@@ -14,13 +21,13 @@ MAX_CANDIDATES = 1000
 MAX_ID_LENGTH = 255
 
 
-def storable(text: str) -> str:
+def _storable(text: str) -> str:
     if "\x00" in text:
         raise ValueError("must not contain a NUL character")
     return text
 
 
-Id = Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH), AfterValidator(storable)]
+Id = Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH), AfterValidator(_storable)]
 Hour = Annotated[int, Field(ge=0, le=23)]
 Weekday = Annotated[int, Field(ge=0, le=6)]
 
@@ -98,8 +105,12 @@ class Scored(BaseModel):
     tip_id: str
     score: float
     policy: str
-    propensity: float | None = Field(exclude_if=lambda value: value is None)
+    propensity: float | None
     decision_id: int
+
+    @model_serializer(mode="wrap")
+    def _without_an_unknown_propensity(self, dump: SerializerFunctionWrapHandler) -> dict[str, object]:
+        return {name: value for name, value in dump(self).items() if value is not None}
 
 
 class Rewarded(BaseModel):
