@@ -46,10 +46,13 @@ def test_a_story_tells_the_users_events_and_can_keep_to_the_losses(get, events, 
     rounds = get(f"users/{user}/", policy="egreedy-v1").context["rounds"]
     told = [(each.tip.age_days, each.action, each.reward) for round_ in rounds for each in round_.decisions]
     assert told == [
-        (each["task_age_days"], each["action"], each["reward"]) for each in of(events, user_id=user)
+        (each["task_age_days"], each["action"], each["reward"])
+        for number in range(6)
+        for policy in ("linucb-v1", "egreedy-v1", "oracle")
+        for each in of(events, user_id=user, round=number, policy=policy)
     ]
-    assert all(round_.decisions[1].tip.is_best for round_ in rounds)
-    lost = [each for each in rounds if each.decisions[2].reward < each.decisions[0].reward]
+    assert all(round_.decisions[2].tip.is_best for round_ in rounds)
+    lost = [each for each in rounds if each.decisions[1].reward < each.decisions[0].reward]
     assert get(f"users/{user}/", policy="egreedy-v1", lost="on").context["rounds"] == lost != []
     monkeypatch.setattr(views, "ROUNDS_A_PAGE", 2)
     assert get(f"users/{user}/", policy="egreedy-v1", round=3).context["rounds"] == rounds[2:4]
