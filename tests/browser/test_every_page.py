@@ -1,0 +1,42 @@
+"""Every page that links lead to. For one that needs data, add the data in `furnish`."""
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+
+from tests.harness.crawl import crawl, wait_for_charts
+
+WIDE, NARROW = {"width": 1280, "height": 900}, {"width": 390, "height": 800}
+
+
+def faults(page):
+    """Axe goes in through the debugger, so the page's content security policy stays in force."""
+    found = []
+    for theme, size in (("dark", NARROW), ("light", WIDE)):
+        page.set_viewport_size(size)
+        page.emulate_media(color_scheme=theme, reduced_motion="reduce")
+        page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+        found += [
+            f"{page.url}, {theme}: {violation['help']}: {violation['nodes'][0]['html'][:200]}"
+            f" {violation['nodes'][0]['failureSummary']}"
+            for violation in Axe().run(page).response["violations"]
+            if violation["impact"] in ("serious", "critical")
+        ]
+    return found
+
+
+@pytest.mark.drill
+def test_axe_finds_nothing_serious_on_any_page_in_either_theme(visitor, furniture, tmp_path):
+    found, visited = [], []
+    for address in crawl(visitor, *furniture.starts):
+        visited.append(address)
+        found += faults(visitor)
+    assert any("/users/u" in address for address in visited), "The crawl stopped short."
+
+    report = tmp_path / "report.html"
+    report.write_bytes(visitor.request.get(f"{furniture.run}report.html").body())
+    stranger = visitor.context.browser.new_page()
+    for address in (report.as_uri(), visitor.evaluate("origin") + "/login/"):
+        stranger.goto(address)
+        wait_for_charts(stranger)
+        found += faults(stranger)
+    assert not found, "\n".join(found)
