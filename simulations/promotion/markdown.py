@@ -11,7 +11,7 @@ from simulations.promotion.models import Promotion
 from simulations.records.result import Comparison, Interval, PersonaEffect
 
 # The last character of each match is escaped: inline syntax, bare addresses, and what opens a block.
-_SYNTAX = re.compile(r"[\\`*_\[\]<>&|~#$@{}]|:(?=[^\s\d])|www\.|^[-+=]|^\d+[.)]", re.IGNORECASE)
+_SYNTAX = re.compile(r"[\\`*_\[\]<>&|~#$@{}]|:(?=[^\s\d])|www\.|^[-+=](?!\d)|^\d+[.)](?!\d)", re.IGNORECASE)
 
 
 def as_text(text: str) -> str:
@@ -24,14 +24,14 @@ def decision_record(promotion: Promotion) -> str:
 
 
 def _blocks(promotion: Promotion) -> Iterator[str]:
-    yield f"# Decision {promotion.pk}: {as_text(str(promotion))}"
+    yield f"# Decision record {promotion.pk}: {as_text(str(promotion))}"
     facts = [
         f"Decided by {promotion.decided_by} on {_moment(promotion.decided_at)}",
         f"From {_described(promotion.previous.spec)}",
         f"To {_described(promotion.policy.spec)}",
     ]
     if promotion.undoes_id:
-        facts.append(f"Undoes decision {promotion.undoes_id}")
+        facts.append(f"Undoes record {promotion.undoes_id}")
     if rollback := getattr(promotion, "rollback", None):
         facts.append(f"Rolled back by {rollback.decided_by} on {_moment(rollback.decided_at)}")
     yield _list(facts)

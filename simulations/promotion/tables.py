@@ -9,18 +9,18 @@ from simulations.promotion.models import Promotion
 
 
 class PromotionTable(django_tables2.Table):  # type: ignore[misc]
-    decision = django_tables2.Column(
-        "Decision", accessor="pk", linkify=True, attrs={"a": {"class": "fw-medium run-name d-block"}}
+    change = django_tables2.Column(
+        "Change", accessor="pk", linkify=True, attrs={"a": {"class": "fw-medium run-name d-block"}}
     )
     basis = django_tables2.TemplateColumn(template_name="promotion/basis.html", orderable=False)
-    reason = django_tables2.Column("Reason", orderable=False, attrs={"td": {"class": "text-break"}})
+    reason = django_tables2.Column("Reason", orderable=False, attrs={"td": {"class": "run-name text-break"}})
     decided_by = django_tables2.Column("By")
     decided_at = django_tables2.Column("When")
 
-    def render_decision(self, record: Promotion) -> str:
+    def render_change(self, record: Promotion) -> str:
         return str(record)
 
-    def value_decision(self, record: Promotion) -> str:
+    def value_change(self, record: Promotion) -> str:
         return str(record)
 
     def value_basis(self, record: Promotion) -> str:

@@ -1,3 +1,5 @@
+from random import Random
+
 import pytest
 from django.urls import reverse
 
@@ -17,6 +19,12 @@ from tests.harness.runs import finished_run
 pytestmark = pytest.mark.django_db
 
 WARNING = "The intervals assume too much"
+
+
+@pytest.fixture(autouse=True)
+def seeded_coins(monkeypatch):
+    coins = Random(0)
+    monkeypatch.setattr(work, "Random", lambda: coins)
 
 
 @pytest.fixture
