@@ -88,8 +88,6 @@ class DecisionFilters(UserFilters):
     day = django_filters.DateFilter(
         "created_at", "date", label="Day (UTC)", widget=forms.DateInput({"type": "date"})
     )
-    # Declared again, so that it comes last.
-    simulated = TickFilter(label="Simulated only", method="real_or_simulated")
 
     def by_reward(self, rows: QuerySet[Decision], name: str, state: str) -> QuerySet[Decision]:
         return rows.filter(REWARD_STATES[state][1])

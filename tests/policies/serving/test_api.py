@@ -222,9 +222,9 @@ def test_simulated_traffic_is_flagged_and_dropped_after_a_day(serve):
 
 
 def test_simulations_of_local_policies_neither_read_nor_change_the_state(serve):
-    untaught = result_of(finished_run()).summary
+    untaught = result_of(finished_run())
     for path in ("/reward", "/reward/egreedy"):
         serve.post(path, reward_body(user_id="u0", reward=-1000))
     before = stored()
-    assert result_of(finished_run()).summary == untaught
+    assert result_of(finished_run()) == untaught
     assert stored() == before
