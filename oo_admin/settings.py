@@ -46,6 +46,7 @@ INSTALLED_APPS = [
     "policies.serving",
     "simulations.conformance",
     "simulations.jobs",
+    "simulations.nightly",
     "simulations.promotion",
     "simulations.policy_pages",
     "simulations.runs",

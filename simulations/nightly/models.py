@@ -1,0 +1,81 @@
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from django.db import models
+from django.urls import reverse
+
+from simulations.runs.models import Run
+
+
+class Schedule(models.Model):
+    name = models.CharField(max_length=100, unique=True)
+    cron = models.CharField(max_length=200, default="0 2 * * *")
+    time_zone = models.CharField(max_length=64, default="UTC")
+    scenario = models.CharField(max_length=100, default="default")
+    n_users = models.PositiveIntegerField(default=2_000)
+    n_rounds = models.PositiveIntegerField(default=100)
+    tasks_per_round = models.PositiveIntegerField(default=8)
+    min_effect = models.FloatField(default=0.01)
+    # Policies' names. Empty means every local policy.
+    challengers = models.JSONField(default=list, blank=True)
+    nights_to_recommend = models.PositiveSmallIntegerField(default=5)
+    ping_url = models.CharField(max_length=500, blank=True)
+    paused = models.BooleanField(default=False)
+    # The first slot that the scheduler has not dealt with. Null while paused.
+    next_slot = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("nightly:detail", args=[self.pk])
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.time_zone)
+
+
+class NightStatus(models.TextChoices):
+    RUNNING = "running"
+    OK = "ok", "OK"
+    CHANGED = "changed"
+    FAILED = "failed"
+    MISSED = "missed"
+
+
+class Night(models.Model):
+    """It outlasts its runs: `findings` holds all that the history needs."""
+
+    schedule = models.ForeignKey(Schedule, on_delete=models.CASCADE, related_name="nights")
+    slot = models.DateTimeField()
+    # Started with "Run now". Its slot is the moment of the click.
+    manual = models.BooleanField(default=False)
+    status = models.CharField(max_length=12, choices=NightStatus, default=NightStatus.RUNNING)
+    # Why it failed or was missed.
+    cause = models.TextField(blank=True)
+    run = models.OneToOneField(Run, null=True, on_delete=models.SET_NULL, related_name="night")
+    # The small run on a fixed seed.
+    canary = models.OneToOneField(Run, null=True, on_delete=models.SET_NULL, related_name="canary_of")
+    findings = models.JSONField(null=True)
+    # Goes up each time the night is opened again, after which it is closed anew.
+    attempt = models.PositiveIntegerField(default=1)
+    closed_at = models.DateTimeField(null=True, db_index=True)
+    # A repeat of the "Run now" with this key gets this night, not another.
+    request_key = models.CharField(max_length=64, null=True, unique=True)  # noqa: DJ001
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["schedule", "slot"], name="one_night_per_slot")]
+
+    def __str__(self) -> str:
+        return f"{self.schedule}, {self.local_slot:%Y-%m-%d %H:%M}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("nightly:night", args=[self.pk])
+
+    @property
+    def local_slot(self) -> datetime:
+        return self.slot.astimezone(self.schedule.zone)
+
+    @property
+    def runs(self) -> list[Run]:
+        return [run for run in (self.run, self.canary) if run]
