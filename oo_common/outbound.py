@@ -115,8 +115,9 @@ class _Transport(httpx.BaseTransport):
     }
 
     def __init__(self) -> None:
+        self._backend = _Backend()
         self._pool = httpcore.ConnectionPool(
-            ssl_context=_trusted_authorities(), keepalive_expiry=_IDLE_SECONDS, network_backend=_Backend()
+            ssl_context=_trusted_authorities(), keepalive_expiry=_IDLE_SECONDS, network_backend=self._backend
         )
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
@@ -138,6 +139,7 @@ class _Transport(httpx.BaseTransport):
         return httpx.Response(response.status, headers=response.headers, stream=httpx.ByteStream(bytes(body)))
 
     def close(self) -> None:
+        self._backend.closed = True
         self._pool.close()
 
 
@@ -147,15 +149,20 @@ def _trusted_authorities() -> ssl.SSLContext:
 
 
 class _Backend(httpcore.SyncBackend):
+    # Closing the pool misses a connection that is still being made, so streams look here too.
+    closed = False
+
     def connect_tcp(self, *args: Any, **options: Any) -> httpcore.NetworkStream:
-        return _Stream(super().connect_tcp(*args, **options))
+        return _Stream(super().connect_tcp(*args, **options), self)
 
 
 class _Stream(httpcore.NetworkStream):
-    def __init__(self, inner: httpcore.NetworkStream) -> None:
-        self._inner = inner
+    def __init__(self, inner: httpcore.NetworkStream, backend: _Backend) -> None:
+        self._inner, self._backend = inner, backend
 
     def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
+        if self._backend.closed:
+            raise httpcore.ReadError("the client was closed")
         return self._inner.read(max_bytes, _seconds_left())
 
     def write(self, buffer: bytes, timeout: float | None = None) -> None:
@@ -164,7 +171,7 @@ class _Stream(httpcore.NetworkStream):
     def start_tls(
         self, ssl_context: ssl.SSLContext, server_hostname: str | None = None, timeout: float | None = None
     ) -> httpcore.NetworkStream:
-        return _Stream(self._inner.start_tls(ssl_context, server_hostname, timeout))
+        return _Stream(self._inner.start_tls(ssl_context, server_hostname, timeout), self._backend)
 
     def close(self) -> None:
         # Closing alone would not wake a thread that is reading.

@@ -165,7 +165,7 @@ class PolicyClient:
             case httpx.ConnectError() | httpx.ConnectTimeout():
                 return (
                     Kind.UNREACHABLE,
-                    f"No connection ({cause}). Check the URL, and that the service is up.",
+                    f"Could not connect ({cause}). Check the URL, and that the service is up.",
                 )
             case httpx.TimeoutException():
                 seconds = self.service.settings.timeout_seconds
