@@ -6,6 +6,8 @@ from axe_playwright_python.sync_playwright import Axe
 from tests.harness.crawl import crawl, wait_for_charts
 
 WIDE, NARROW = {"width": 1280, "height": 900}, {"width": 390, "height": 800}
+# Preloading would ask for a stylesheet's imports at the wrong address.
+OPTIONS = {"resultTypes": ["violations"], "preload": {"assets": ["media"]}}
 
 
 def faults(page):
@@ -15,10 +17,12 @@ def faults(page):
         page.set_viewport_size(size)
         page.emulate_media(color_scheme=theme, reduced_motion="reduce")
         page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+        # Halfway between two themes, a colour suits neither.
+        page.evaluate("document.getAnimations().forEach(animation => animation.cancel())")
         found += [
             f"{page.url}, {theme}: {violation['help']}: {violation['nodes'][0]['html'][:200]}"
             f" {violation['nodes'][0]['failureSummary']}"
-            for violation in Axe().run(page).response["violations"]
+            for violation in Axe().run(page, options=OPTIONS).response["violations"]
             if violation["impact"] in ("serious", "critical")
         ]
     return found

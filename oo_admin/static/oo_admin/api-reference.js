@@ -7,7 +7,6 @@
   SwaggerUIBundle({
     spec: JSON.parse(document.getElementById("schema").textContent),
     dom_id: "#reference",
-    deepLinking: true,
     defaultModelsExpandDepth: 0,
     validatorUrl: null,
   });
