@@ -4,6 +4,7 @@ GLOSSARY = {
     "active policy": "The policy that is served, and that challengers must beat.",
     "baseline": "The run’s first policy, which every other is compared with.",
     "challenger": "A policy that is compared with the baseline.",
+    "control": "A policy run against a copy of itself. Any difference between the two is noise.",
     "decision": "One policy picks one tip for one user in one round.",
     "dwell": "How long the user looks at a tip before acting on it.",
     "gap closed": "How far a policy gets from picking at random (0%) to the oracle (100%).",
