@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from email.utils import parseaddr
 from typing import Any
 from urllib.parse import SplitResult, urlsplit
 
@@ -50,6 +51,20 @@ def public_url() -> SplitResult | None:
         raise BadSetting("OO_PUBLIC_URL takes only a scheme, a host and a port. Write it as https://HOST.")
     default_port = ":443" if url.scheme == "https" else ":80"
     return url._replace(netloc=url.netloc.lower().removesuffix(default_port), path="")
+
+
+def email() -> tuple[str, str]:
+    """The mail server's URL and the sender, or neither."""
+    url = _url("OO_EMAIL_URL", ("smtp", "smtp+tls", "smtps"), "smtp+tls://USER:PASSWORD@HOST:587")
+    if url is None:
+        return "", ""
+    sender = os.environ.get("OO_EMAIL_FROM", "")
+    address = parseaddr(sender)[1]
+    if not (sender.isprintable() and address.isascii() and all(address.partition("@"))):
+        raise BadSetting(
+            "With OO_EMAIL_URL, set OO_EMAIL_FROM to the sender's address, such as oo@example.com."
+        )
+    return url.geturl(), sender
 
 
 def seconds(variable: str, default: int) -> int:

@@ -38,12 +38,16 @@ if _public := environment.public_url():
         SECURE_HSTS_SECONDS = 365 * 24 * 3600
         SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
+# The mail server and the sender of alerts. Empty where the operator has not given them.
+OO_EMAIL_URL, OO_EMAIL_FROM = environment.email()
+
 INSTALLED_APPS = [
     "oo_admin",
     "oo_common",
     "policies",
     "policies.remote",
     "policies.serving",
+    "simulations.alerts",
     "simulations.conformance",
     "simulations.jobs",
     "simulations.nightly",
@@ -164,6 +168,8 @@ LOGGING = {
         "django": {"handlers": [], "level": "WARNING"},
         # Its warnings are the 4xx answers, which the caller has already seen.
         "django.request": {"level": "ERROR"},
+        # Below this level it logs each URL, and that of a webhook is a secret.
+        "httpx": {"level": "WARNING"},
         "django.security.DisallowedHost": {"filters": [explain_refused_host]},
     },
 }
@@ -175,6 +181,7 @@ REDIS_URL = environment.redis_url()
 # What the scheduler calls, and every how many seconds.
 OO_CHORES = {
     "simulations.jobs.sweeper.sweep": 2.0,
+    "simulations.alerts.delivery.deliver_in_background": 2.0,
     "simulations.runs.retention.prune_a_little": 10.0,
     "policies.serving.services.drop_simulated": 10.0,
     "oo_admin.accounts.roles.sync_roles": 3600.0,

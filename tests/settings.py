@@ -7,7 +7,7 @@ import tempfile
 
 os.environ["OO_HOME"] = tempfile.mkdtemp(prefix="oo-admin-tests-")
 atexit.register(shutil.rmtree, os.environ["OO_HOME"], ignore_errors=True)
-for variable in ("REDIS_URL", "OO_PUBLIC_URL"):
+for variable in ("REDIS_URL", "OO_PUBLIC_URL", "OO_EMAIL_URL"):
     os.environ.pop(variable, None)
 os.environ["DATABASE_URL"] = os.environ.get("OO_TEST_DATABASE_URL", "")
 

@@ -12,6 +12,7 @@ ROLES: dict[str, list[str]] = {
     # Reading takes no permission, only staff status.
     "viewer": [],
     "analyst": [
+        "alerts.change_delivery",
         "conformance.add_conformancecheck",
         "jobs.change_job",
         "runs.add_run",
@@ -21,6 +22,9 @@ ROLES: dict[str, list[str]] = {
         "sweeps.add_sweep",
     ],
     "maintainer": [
+        "alerts.add_recipient",
+        "alerts.change_recipient",
+        "alerts.delete_recipient",
         "policies.add_policyversion",
         "policies.change_policyversion",
         "promotion.add_promotion",
