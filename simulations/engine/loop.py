@@ -41,6 +41,8 @@ class Simulation:
         self.regret = np.full(self.events.band.shape, np.nan, np.float32)
         # The same for picking at random, summed over rounds: [user].
         self.random_regret = np.zeros(n_users)
+        # Whom each policy is compared with.
+        self.paired_with = [0] * len(policies)
 
         self._draws = [Draws(world.seed, f"policy {name}", world.users, world.sample) for name in policies]
         self._everything = np.ones((world.tasks_per_round, n_users), dtype=bool)
@@ -56,7 +58,9 @@ class Simulation:
             spec.name: None if spec.is_reference else built.get(spec.name) or spec.build()
             for spec in config.policies
         }
-        return cls(world, RuleJudge(world), policies)
+        simulation = cls(world, RuleJudge(world), policies)
+        simulation.paired_with = config.paired_with
+        return simulation
 
     @property
     def finished(self) -> bool:

@@ -22,7 +22,8 @@ def tally(simulation: Simulation) -> tuple[Tally, UserTotals]:
     wide = counts.astype(np.int64)
     complete = wide.sum(axis=1) == world.n_rounds  # [policy, user]
     own = _moments(wide, complete, members)
-    paired = _moments(wide - wide[0], complete & complete[0], members)
+    others = simulation.paired_with
+    paired = _moments(wide - wide[others], complete & complete[others], members)
 
     reward_of = np.zeros(MISSING + 1)
     reward_of[:n_bands] = values

@@ -68,6 +68,8 @@ def shortfalls(
         )
     if (comparison := comparison_of(verdict, subject)) is None:
         found.append(f"{subject} is the run’s baseline, so it has no verdict of its own.")
+    elif comparison.control_against:
+        found.append(f"{subject} is a control in this run, so it has no verdict of its own.")
     elif comparison.outcome is not Outcome.BETTER:
         found.append(f"The verdict on {subject} is “{comparison.outcome}”, not “better”.")
     return tuple(found)

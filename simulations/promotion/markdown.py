@@ -79,7 +79,7 @@ def _evidence(evidence: Evidence) -> Iterator[str]:
 
 
 def _comparison_row(each: Comparison) -> list[str]:
-    outcome = "reference" if each.is_reference else each.outcome
+    outcome = each.role or each.outcome
     users = [number(each.users), number(each.affected_users)]
     return [each.challenger, outcome, signed(each.difference), _range(each.interval), *users]
 

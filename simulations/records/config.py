@@ -17,10 +17,25 @@ class RunConfig(BaseModel):
     policies: tuple[PolicySpec, ...]  # the first is the baseline
     scenario: Scenario
     engine_version: int
+    # The policies that are there only to show the size of noise. They are not challengers.
+    controls: tuple[str, ...] = ()
 
     @property
     def policy_names(self) -> list[str]:
         return [policy.name for policy in self.policies]
+
+    @property
+    def n_challengers(self) -> int:
+        return len(self.policies) - 1 - len(self.controls)
+
+    @property
+    def paired_with(self) -> list[int]:
+        """Whom each policy is compared with: the baseline, but a control `NAME@LABEL` with `NAME`."""
+        names = self.policy_names
+        return [
+            names.index(name.partition("@")[0]) if name in self.controls and "@" in name else 0
+            for name in names
+        ]
 
     @property
     def persona_names(self) -> list[str]:

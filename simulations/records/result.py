@@ -57,6 +57,12 @@ class Comparison(_Record):
     p_value: float = 1.0  # corrected like the interval: under 0.05 exactly when that excludes zero
     users_needed: int | None = None
     personas: tuple[PersonaEffect, ...] = ()
+    control_against: str | None = None  # for a control, the policy that it is compared with
+
+    @property
+    def role(self) -> str | None:
+        """What is shown in place of the outcome, for a policy that is not there to be shipped."""
+        return "control" if self.control_against else "reference" if self.is_reference else None
 
     @property
     def harmed_personas(self) -> list[str]:

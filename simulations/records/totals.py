@@ -44,7 +44,7 @@ class Tally(ArrayRecord):
     own_users: Ints  # [policy, persona]
     own_sums: Ints  # [policy, persona, band]
     own_products: Ints  # [policy, persona, band, band]
-    # The same for x minus the baseline's x, over users complete under both.
+    # The same for x minus the baseline's x, over users complete under both. See `RunConfig.paired_with`.
     paired_users: Ints
     paired_sums: Ints
     paired_products: Ints

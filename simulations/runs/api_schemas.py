@@ -79,7 +79,7 @@ class Config(BaseModel):
 
     @classmethod
     def of(cls, config: RunConfig) -> Self:
-        plain = config.model_dump(exclude={"policies", "scenario"})
+        plain = config.model_dump(exclude={"policies", "scenario", "controls"})
         return cls(**plain, policies=config.policy_names, scenario=config.scenario.name, use_llm=False)
 
 

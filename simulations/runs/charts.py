@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from oo_common.charts import Estimate, Figure, Line, forest_plot, line_chart
-from simulations.records.result import PolicySummary, Result
+from simulations.records.result import Comparison, PolicySummary, Result
 
 
 @dataclass(frozen=True)
@@ -49,13 +49,20 @@ def curve_charts(result: Result) -> list[CurveChart]:
 
 def difference_chart(result: Result, min_effect: float) -> Figure | None:
     estimates = [
-        Estimate(_label(result.policies[series]), series, comparison.difference, *(comparison.interval or ()))
+        Estimate(_compared(comparison), series, comparison.difference, *(comparison.interval or ()))
         for series, comparison in enumerate(result.verdict.comparisons, start=1)
         if comparison.difference is not None
     ]
     if not estimates:
         return None
     return forest_plot(estimates, x_title="← worse · reward per tip · better →", band=min_effect)
+
+
+def _compared(comparison: Comparison) -> str:
+    against = f", against {comparison.control_against}" if comparison.control_against else ""
+    return (
+        f"{comparison.challenger} ({comparison.role}{against})" if comparison.role else comparison.challenger
+    )
 
 
 def _label(policy: PolicySummary) -> str:

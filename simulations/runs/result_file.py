@@ -50,7 +50,7 @@ def result_document(run: Run, result: Result) -> dict[str, Any]:
         "finished_at": _timestamp(run.job.finished_at),
         "judge_mode": "rule",
         "config": {
-            **config.model_dump(exclude={"policies", "scenario"}),
+            **config.model_dump(exclude={"policies", "scenario", "controls"}),
             "policies": config.policy_names,
             "scenario": config.scenario.name,
             "use_llm": False,
@@ -65,8 +65,11 @@ def result_document(run: Run, result: Result) -> dict[str, Any]:
             "sentence": verdict.sentence,
             "advice": verdict.advice,
             "level": verdict.level,
-            "comparisons": {each.challenger: _comparison(each) for each in verdict.comparisons},
+            "comparisons": {
+                each.challenger: _comparison(each) for each in verdict.comparisons if not each.control_against
+            },
         },
+        "controls": {each.challenger: _control(each) for each in verdict.comparisons if each.control_against},
         "persona_breakdown": breakdown,
         "services": calls_document(run),
     }
@@ -91,6 +94,11 @@ def _comparison(comparison: Comparison) -> dict[str, Any]:
         "harmed_personas": comparison.harmed_personas,
         "personas": {effect.persona: _persona_effect(effect) for effect in comparison.personas},
     }
+
+
+def _control(comparison: Comparison) -> dict[str, Any]:
+    fields = {"difference", "interval", "p_value", "users"}
+    return {"against": comparison.control_against, **comparison.model_dump(mode="json", include=fields)}
 
 
 def _persona_effect(effect: PersonaEffect) -> dict[str, Any]:

@@ -26,7 +26,7 @@ def settling(config: RunConfig, verdict: Verdict) -> Settling | None:
     undecided = [
         each
         for each in verdict.comparisons
-        if (each.outcome is Outcome.INCONCLUSIVE or may_agree_by_luck(each)) and not each.is_reference
+        if (each.outcome is Outcome.INCONCLUSIVE or may_agree_by_luck(each)) and not each.role
     ]
     if verdict.invalid or not undecided:
         return None

@@ -52,7 +52,9 @@ def _table(result: Result) -> Table:
             table.add_row(*own, "", "", "baseline")
             continue
         interval = "{:+.4f} to {:+.4f}".format(*comparison.interval) if comparison.interval else "none"
-        outcome = "reference" if comparison.is_reference else comparison.outcome
+        outcome = comparison.role or comparison.outcome
+        if comparison.control_against:
+            outcome += f" (against {comparison.control_against}, 95% interval)"
         table.add_row(*own, _shown(comparison.difference, "+.4f"), interval, outcome)
     return table
 

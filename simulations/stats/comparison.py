@@ -50,6 +50,7 @@ def paired_estimate(tally: Tally, policy: int, values: Floats, persona: int | No
 def compare(config: RunConfig, tally: Tally, policy: int, mix: Floats | None = None) -> Comparison:
     """`mix` gives each persona a known share, in place of the share of the users that it drew."""
     spec = config.policies[policy]
+    is_control = spec.name in config.controls
     users, everyone = int(tally.paired_users[policy].sum()), int(tally.users.sum())
     invalid = Comparison(
         challenger=spec.name,
@@ -57,11 +58,12 @@ def compare(config: RunConfig, tally: Tally, policy: int, mix: Floats | None = N
         outcome=Outcome.INVALID,
         users=users,
         affected_users=everyone - users,
+        control_against=config.policy_names[config.paired_with[policy]] if is_control else None,
     )
     if too_many_affected(users, everyone):
         return invalid
 
-    n_challengers = len(config.policies) - 1
+    n_challengers = 1 if is_control else config.n_challengers
     level = corrected_level(n_challengers)
     values = config.scenario.rewards.values / config.n_rounds
     present = np.flatnonzero(tally.paired_users[policy] if mix is None else mix).tolist()
@@ -72,7 +74,7 @@ def compare(config: RunConfig, tally: Tally, policy: int, mix: Floats | None = N
         estimate = Estimate.stratified(strata)
     interval = estimate.interval(level)
     outcome = outcome_of(interval, config.min_effect)
-    unsettled = outcome is Outcome.INCONCLUSIVE
+    unsettled = outcome is Outcome.INCONCLUSIVE and not is_control
     return invalid.model_copy(
         update={
             "outcome": outcome,
@@ -81,7 +83,7 @@ def compare(config: RunConfig, tally: Tally, policy: int, mix: Floats | None = N
             "standard_error": estimate.standard_error,
             "p_value": min(1.0, estimate.p_value * n_challengers),
             "users_needed": _users_to_settle(estimate, config.min_effect, level) if unsettled else None,
-            "personas": _persona_effects(config, tally, policy, present),
+            "personas": () if is_control else _persona_effects(config, tally, policy, present),
         }
     )
 

@@ -19,12 +19,14 @@ class Reach:
 def reach_of(config: RunConfig, deviations: Mapping[str, float]) -> Reach | None:
     """`deviations` are the standard deviations of per-user differences, by challenger."""
     names = [
-        policy.name for policy in config.policies if policy.name in deviations and not policy.is_reference
+        policy.name
+        for policy in config.policies
+        if policy.name in deviations and not policy.is_reference and policy.name not in config.controls
     ]
     if not names:
         return None
     hardest = max(names, key=deviations.__getitem__)
-    deviation, level = deviations[hardest], corrected_level(len(config.policies) - 1)
+    deviation, level = deviations[hardest], corrected_level(config.n_challengers)
     if deviation < NEGLIGIBLE:
         return Reach(hardest, 0.0)
     return Reach(

@@ -18,7 +18,7 @@ def summarise(config: RunConfig, tally: Tally) -> Result:
     means = {
         policy.name: policy.mean_reward
         for policy in policies
-        if not policy.is_reference and policy.mean_reward is not None
+        if not policy.is_reference and policy.name not in config.controls and policy.mean_reward is not None
     }
     return Result(
         n_users=int(tally.users.sum()),

@@ -29,9 +29,10 @@ def reach_verdict(config: RunConfig, tally: Tally, mix: Floats | None = None) ->
     comparisons = tuple(compare(config, tally, policy, mix) for policy in range(1, len(config.policies)))
     everyone, complete = int(tally.users.sum()), int(tally.own_users[0].sum())
     baseline_failed = too_many_affected(complete, everyone)
+    challengers = [each for each in comparisons if not each.control_against]
     # A reference is left out of the sentence, unless its failures are why the run is invalid.
     contenders = sorted(
-        (each for each in comparisons if not each.is_reference or each.outcome is Outcome.INVALID),
+        (each for each in challengers if not each.is_reference or each.outcome is Outcome.INVALID),
         key=lambda comparison: (_PRECEDENCE.index(comparison.outcome), -(comparison.difference or 0)),
     )
 
@@ -52,8 +53,8 @@ def reach_verdict(config: RunConfig, tally: Tally, mix: Floats | None = None) ->
         sentence, advice = "; ".join(clauses) + ".", _advice(lead, config.policies[0])
     return Verdict(
         baseline=baseline,
-        level=corrected_level(len(comparisons)),
-        invalid=baseline_failed or any(comparison.outcome is Outcome.INVALID for comparison in comparisons),
+        level=corrected_level(config.n_challengers),
+        invalid=baseline_failed or any(comparison.outcome is Outcome.INVALID for comparison in challengers),
         comparisons=comparisons,
         sentence=sentence,
         advice=advice,

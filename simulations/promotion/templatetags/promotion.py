@@ -30,7 +30,7 @@ def promotable(config: RunConfig) -> list[str]:
     return [
         spec.name
         for spec in config.policies
-        if not spec.is_reference and registered_name(spec.name) != active
+        if not spec.is_reference and spec.name not in config.controls and registered_name(spec.name) != active
     ]
 
 

@@ -18,7 +18,7 @@ def difference_chart(entries: Sequence[Entry]) -> Figure | None:
     series = _series(entries)
     estimates = [
         Estimate(
-            f"{entry.letter} · {each.challenger}{' (reference)' * each.is_reference}",
+            f"{entry.letter} · {each.challenger}{f' ({each.role})' if each.role else ''}",
             series[each.challenger],
             each.difference,
             *(each.interval or ()),

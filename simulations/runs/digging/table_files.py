@@ -35,8 +35,9 @@ def _differences(run: Run) -> Rows:
         if versus is None:
             yield *own, "baseline", *[None] * 8
             continue
-        outcome = "reference" if versus.is_reference else versus.outcome.value
-        test = (result.verdict.level, versus.p_value) if versus.interval else (None, None)
+        outcome = versus.role or versus.outcome.value
+        level = 0.95 if versus.control_against else result.verdict.level
+        test = (level, versus.p_value) if versus.interval else (None, None)
         users = versus.users, versus.affected_users, versus.users_needed
         yield *own, outcome, versus.difference, *_ends(versus.interval), *test, *users
 

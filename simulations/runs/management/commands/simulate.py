@@ -58,7 +58,7 @@ class Command(ConsoleCommand):
         see_through(run.job, "Simulating", here)
         result = deliver(run, options["out"], with_events=not options["no_events"])
 
-        contenders = (each for each in result.verdict.comparisons if not each.is_reference)
+        contenders = (each for each in result.verdict.comparisons if not each.role)
         worse = [each.challenger for each in contenders if each.outcome is Outcome.WORSE]
         if worse and options["fail_if_worse"]:
             raise GateNotMet(f"Worse than {result.verdict.baseline}: {', '.join(worse)}.")
