@@ -1,0 +1,66 @@
+"""Which alerts a night raises. A quiet one raises none."""
+
+from collections.abc import Iterator
+
+from simulations.alerts.services import raise_alert, send_ping
+from simulations.nightly.findings import Fault, Findings
+from simulations.nightly.judging import fall_in_words
+from simulations.nightly.models import Night, NightStatus
+
+# What broke, and whether it is safe to run again.
+ADVICE = {
+    Fault.POLICY: "A policy broke, not the machinery. It is safe to run again once the policy works.",
+    Fault.SCHEDULE: "The schedule asks for something that cannot run. Edit it; then it is safe to run again.",
+    Fault.MACHINERY: "The machinery stopped, and no policy is known to be at fault. It is safe to run again.",
+}
+
+
+def announce(night: Night, findings: Findings, before: Findings | None, ends_failures: bool) -> None:
+    """Call it in the transaction that closes the night. `before` is the previous good night."""
+    key = f"night {night.pk} attempt {night.attempt}"
+    for kind, topic, subject, body in _news(night, findings, before, ends_failures):
+        raise_alert(
+            f"{key} {kind} {topic}", kind, f"{night.schedule}: {subject}", body, night.get_absolute_url()
+        )
+    if night.schedule.ping_url and not findings.fault and not findings.late:
+        send_ping(f"{key} ping", night.schedule.ping_url)
+
+
+def _news(
+    night: Night, findings: Findings, before: Findings | None, ends_failures: bool
+) -> Iterator[tuple[str, str, str, str]]:
+    """Kind, topic, subject and body."""
+    when = f"the night of {night.local_slot:%Y-%m-%d %H:%M}"
+    if findings.fault:
+        missed, invalid = night.status == NightStatus.MISSED, bool(findings.verdict)
+        kind, fate = (
+            ("missed", "was missed")
+            if missed
+            else ("invalid", "is invalid")
+            if invalid
+            else ("failed", "failed")
+        )
+        yield kind, "", f"{when} {fate}", f"{night.cause}\n{ADVICE[findings.fault]}"
+        return
+    if findings.late:
+        return
+    if ends_failures:
+        yield "recovery", "", "nights are running again", f"{when.capitalize()} finished. {findings.headline}"
+    for reading in findings.readings:
+        name = reading.name
+        if name in findings.regressed:
+            yield "regression", name, f"{name} has regressed", f"{fall_in_words(reading)}\n{reading.cause}"
+        if name in findings.recovered:
+            yield (
+                "recovery",
+                name,
+                f"{name} has recovered",
+                f"On {when}, {name} was back at its usual reward.",
+            )
+        if name in findings.recommended and not _was_recommended(name, reading.streak, before):
+            body = f"{name} was better than the active policy on {reading.streak} nights in a row, harming no persona."
+            yield "recommendation", name, f"{name} is ready to promote", body
+
+
+def _was_recommended(name: str, streak: int, before: Findings | None) -> bool:
+    return streak > 1 and before is not None and name in before.recommended

@@ -1,0 +1,80 @@
+"""What is different from earlier nights, and so why something moved."""
+
+from collections.abc import Iterator, Sequence
+
+from oo_common.figures import signed
+from simulations.nightly.findings import CanaryTrace, Change, Findings, Reading, Setup
+from simulations.stats.regression import drift
+
+
+def setup_changes(now: Setup, before: Setup) -> Iterator[Change]:
+    if now.baseline != before.baseline:
+        yield Change(
+            kind="baseline", text=f"The active policy changed from {before.baseline} to {now.baseline}."
+        )
+    if _size(now) != _size(before):
+        yield Change(
+            kind="size",
+            text=f"The size changed from {_size(before)} to {_size(now)} (users × rounds × tasks).",
+        )
+    if now.scenario != before.scenario:
+        yield Change(kind="scenario", text="The scenario changed.")
+    if now.engine_version != before.engine_version:
+        yield Change(
+            kind="engine",
+            text=f"The engine changed from version {before.engine_version} to {now.engine_version}.",
+        )
+
+
+def _size(setup: Setup) -> str:
+    return f"{setup.n_users:,} × {setup.n_rounds:,} × {setup.tasks_per_round}"
+
+
+def settings_change(now: Reading, earlier: Sequence[Findings]) -> Change | None:
+    before = next((reading for night in earlier if (reading := night.reading(now.name))), now)
+    if before.settings == now.settings:
+        return None
+    return Change(kind="settings", policy=now.name, text=f"The settings of {now.name} changed.")
+
+
+def canary_change(
+    now: Reading, comparable: Sequence[Reading], n_services: int
+) -> tuple[Change | None, CanaryTrace | None]:
+    """What the canary shows, and the trace that the next one is held against."""
+    reference = next((reading.canary for reading in comparable if reading.canary), None)
+    if now.canary is None or reference is None:
+        return None, now.canary or reference
+    if not now.is_remote:
+        if now.canary.users != reference.users or now.canary.digest == reference.digest:
+            return None, now.canary
+        text = f"The code behind {now.name} changed: with the same settings and seed, it earns other rewards."
+        return Change(kind="code", policy=now.name, text=text), now.canary
+    if moved := drift(now.canary.rewards, reference.rewards, n_services):
+        text = (
+            f"The remote service behind {now.name} now behaves differently: "
+            f"{signed(moved)} reward per tip for the same users on the fixed seed."
+        )
+        return Change(kind="service", policy=now.name, text=text), now.canary
+    # A reference from a smaller or half-failed canary would stay blind for good.
+    return None, now.canary if _known(now.canary) >= 2 * _known(reference) else reference
+
+
+def _known(trace: CanaryTrace) -> int:
+    return sum(reward is not None for reward in trace.rewards)
+
+
+def cause_of_fall(now: Reading, change: Change | None, recent: Sequence[Findings]) -> str:
+    """`recent` are the nights that it fell from: the canary may have seen the change first."""
+    if change:
+        return change.text
+    for night in recent:
+        for each in night.changes:
+            if each.policy == now.name and each.kind in ("service", "code"):
+                return f"On a recent night: {each.text}"
+    if now.canary is None:
+        return "The canary did not finish, so the cause is not known."
+    if now.is_remote:
+        return (
+            "The canary shows no change: this is noise, or a change in the service too small for it to see."
+        )
+    return "Nothing changed on the fixed seed, so this is probably noise."

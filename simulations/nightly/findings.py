@@ -1,0 +1,100 @@
+"""What a night found. It holds all that later nights and the history need, so old runs can be deleted."""
+
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from simulations.records.result import Interval, Outcome
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Fault(StrEnum):
+    POLICY = "policy"
+    SCHEDULE = "schedule"
+    MACHINERY = "machinery"
+
+
+class Setup(_Record):
+    baseline: str
+    scenario: str  # a digest
+    n_users: int
+    n_rounds: int
+    tasks_per_round: int
+    engine_version: int
+
+    @property
+    def world(self) -> tuple[str, int, int, int]:
+        """What must be the same for two nights' means to be comparable."""
+        return self.scenario, self.n_rounds, self.tasks_per_round, self.engine_version
+
+
+class CanaryTrace(_Record):
+    """A policy on the fixed seed."""
+
+    users: int
+    digest: str = ""  # of a local policy's rewards
+    rewards: tuple[float | None, ...] = ()  # a remote policy's, by user
+
+
+class Reading(_Record):
+    """One policy on one night."""
+
+    name: str
+    settings: str  # a digest
+    is_remote: bool = False
+    can_ship: bool = True
+    users: int
+    mean: float
+    standard_error: float | None
+    # Against the baseline.
+    outcome: Outcome | None = None
+    difference: float | None = None
+    interval: Interval | None = None
+    harmed: tuple[str, ...] = ()
+    streak: int = 0
+    # Against earlier nights.
+    usual: float | None = None
+    nights_compared: int = 0
+    p_value: float | None = None
+    in_regression: bool = False
+    cause: str = ""
+    # What the next canary is held against. A service's is kept until a change is found.
+    canary: CanaryTrace | None = None
+
+
+class Noise(_Record):
+    difference: float
+    interval: Interval | None
+
+
+class Change(_Record):
+    kind: Literal["baseline", "size", "scenario", "engine", "settings", "service", "code"]
+    text: str
+    policy: str | None = None  # None if it bears on all
+
+
+class Findings(_Record):
+    headline: str
+    fault: Fault | None = None  # then nothing was measured
+    verdict: str = ""
+    setup: Setup | None = None
+    readings: tuple[Reading, ...] = ()
+    noise: Noise | None = None
+    changes: tuple[Change, ...] = ()
+    regressed: tuple[str, ...] = ()  # since this night
+    recovered: tuple[str, ...] = ()
+    recommended: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    # Closed after a later night. It is shown, but no other night is held against it.
+    late: bool = False
+
+    def reading(self, name: str) -> Reading | None:
+        return next((reading for reading in self.readings if reading.name == name), None)
+
+    @property
+    def in_regression(self) -> list[Reading]:
+        return [reading for reading in self.readings if reading.in_regression]

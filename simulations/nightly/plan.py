@@ -1,0 +1,68 @@
+"""What a night runs."""
+
+import hashlib
+from datetime import UTC, datetime
+
+from oo_common.errors import InvalidInput
+from simulations.nightly.models import Schedule
+from simulations.records.config import RunConfig
+from simulations.runs.choices import available_policies, default_baseline
+from simulations.runs.requests import MAX_POLICIES, MAX_SEED, freeze
+
+CONTROL = "egreedy-v1"
+CONTROL_COPY = f"{CONTROL}@control"
+CANARY_SEED = 0
+CANARY_USERS = 200
+
+
+def plan_night(schedule: Schedule, slot: datetime) -> tuple[RunConfig, RunConfig]:
+    """The night's run and its canary. Raises `InvalidInput`."""
+    baseline = default_baseline()
+    names = [baseline, *_wanted(schedule, baseline)]
+    if schedule.challengers and len(names) == 1 and baseline not in schedule.challengers:
+        raise InvalidInput({"challengers": "All of this schedule’s challengers are archived."})
+    others = [name for name in names if name != CONTROL][: MAX_POLICIES - 2]
+    compared = [name for name in names if name in (CONTROL, *others)]
+    controls = (CONTROL_COPY,) if CONTROL in compared else (CONTROL, CONTROL_COPY)
+    shared = {
+        field: getattr(schedule, field) for field in ("scenario", "n_rounds", "tasks_per_round", "min_effect")
+    }
+    run = freeze(
+        {
+            **shared,
+            "policies": (*compared, *controls),
+            "n_users": schedule.n_users,
+            "seed": _seed(schedule, slot),
+        }
+    )
+    canary = {
+        "policies": run.policies[: len(compared)],
+        "n_users": min(schedule.n_users, CANARY_USERS),
+        "seed": CANARY_SEED,
+    }
+    return run.model_copy(update={"controls": controls}), run.model_copy(update=canary)
+
+
+def left_out(schedule: Schedule, config: RunConfig) -> list[str]:
+    """A sentence for each reason why challengers that the schedule asks for are not in the run."""
+    available = available_policies()
+    absent = [
+        name for name in schedule.challengers or _wanted(schedule, "") if name not in config.policy_names
+    ]
+    full = len(config.policies) == MAX_POLICIES
+    reasons = {
+        f"since a run takes {MAX_POLICIES} policies": [name for name in absent if full and name in available],
+        "as archived": [name for name in absent if name not in available],
+    }
+    return [f"Left out, {reason}: {', '.join(names)}." for reason, names in reasons.items() if names]
+
+
+def _wanted(schedule: Schedule, baseline: str) -> list[str]:
+    available = available_policies()
+    local = [name for name, spec in available.items() if spec.is_local and not spec.is_reference]
+    return [name for name in schedule.challengers or local if name in available and name != baseline]
+
+
+def _seed(schedule: Schedule, slot: datetime) -> int:
+    digest = hashlib.sha256(f"{schedule.pk} {slot.astimezone(UTC).isoformat()}".encode()).digest()
+    return 1 + int.from_bytes(digest) % MAX_SEED
