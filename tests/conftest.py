@@ -4,6 +4,15 @@ from tests.harness.browser import log_in, open_page
 from tests.harness.console import Console
 
 
+@pytest.fixture(autouse=True)
+def _no_heartbeat(monkeypatch):
+    """Its own connection cannot see into a test's transaction, so a slow step would lose its lease.
+
+    A test of the heartbeat uses `transaction=True` and sets the interval itself.
+    """
+    monkeypatch.setattr("simulations.jobs.lease.HEARTBEAT_SECONDS", 3600)
+
+
 @pytest.fixture
 def staff_client(client, admin_user):
     """Django's test client, logged in as a superuser."""
