@@ -27,12 +27,6 @@ def seeded_coins(monkeypatch):
     monkeypatch.setattr(work, "Random", lambda: coins)
 
 
-@pytest.fixture(autouse=True)
-def no_heartbeat(monkeypatch):
-    """Its own connection cannot see the test's transaction, so it would give the lease up as lost."""
-    monkeypatch.setattr("simulations.jobs.lease.HEARTBEAT_SECONDS", 600)
-
-
 @pytest.fixture
 def service():
     with PolicyService(token="very-secret") as running:
