@@ -35,6 +35,7 @@ SIDEBAR: dict[str, list[Item]] = {
     ],
     "Operate": [
         Item("Status", "health:status", "heartbeat"),
+        Item("Alerts", "alerts:list", "alert"),
         Item("Audit log", "audit", "history"),
         Item("Users", "admin:auth_user_changelist", "users", "auth.change_user"),
     ],

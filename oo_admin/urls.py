@@ -16,6 +16,7 @@ urlpatterns = [
     path("policies/remote/", include("policies.remote.urls")),
     path("conformance/", include("simulations.conformance.urls")),
     path("policies/", include("simulations.policy_pages.urls")),
+    path("alerts/", include("simulations.alerts.urls")),
     path("jobs/", include("simulations.jobs.urls")),
     path("", include("oo_admin.accounts.urls")),
     path("", include("oo_admin.health.urls")),

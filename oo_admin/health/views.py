@@ -9,6 +9,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from oo_admin.health.report import Finding, run_checks
+from simulations.alerts.selectors import failing
 from simulations.jobs.models import ACTIVE, Job, Role, Status, Step
 from simulations.jobs.presence import alive
 from simulations.jobs.subjects import with_subjects
@@ -57,6 +58,7 @@ def status(request: HttpRequest) -> HttpResponse:
         "n_active": active.count(),
         "failed": with_subjects(failed.order_by("-finished_at")[:_JOBS_LISTED]),
         "n_failed": failed.count(),
+        "n_failing": failing().count(),
         "storage": storage_of(EventBatch.objects.all()),
         "pinned": storage_of(EventBatch.objects.filter(shard__run__pinned=True)),
         "retention_days": settings.OO_EVENT_RETENTION_DAYS,

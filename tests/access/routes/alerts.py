@@ -1,0 +1,23 @@
+from simulations.alerts.models import Delivery
+from simulations.alerts.services import add_recipient, raise_alert
+from tests.harness.access import ANALYST, MAINTAINER, VIEWER, Route
+
+
+def a_recipient():
+    """Tests have no mail server set, so nothing is sent."""
+    return [add_recipient("on-call@example.com", None).pk]
+
+
+def a_delivery():
+    a_recipient()
+    raise_alert("key", "failed", "The night failed", "", "/")
+    return [Delivery.objects.get().pk]
+
+
+ROUTES = {
+    "alerts:list": Route(VIEWER),
+    "alerts:new": Route(MAINTAINER),
+    "alerts:remove": Route(MAINTAINER, a_recipient),
+    "alerts:test": Route(MAINTAINER, a_recipient),
+    "alerts:retry": Route(ANALYST, a_delivery),
+}
