@@ -58,7 +58,7 @@ def _news(
                 f"On {when}, {name} was back at its usual reward.",
             )
         if name in findings.recommended and not _was_recommended(name, reading.streak, before):
-            body = f"{name} was better than the active policy on {reading.streak} nights in a row, harming no persona."
+            body = f"{name} beat the active policy {reading.streak} nights in a row, and harmed no persona."
             yield "recommendation", name, f"{name} is ready to promote", body
 
 

@@ -1,0 +1,75 @@
+"""Nights as the pages read them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from policies.selectors import active_version, available_policies
+from simulations.nightly.announcing import ADVICE
+from simulations.nightly.findings import Findings, Reading
+from simulations.nightly.models import Night, NightStatus, Schedule
+
+NIGHTS_CHARTED = 90
+# Tone and icon.
+_LOOKS: dict[str, tuple[str, str]] = {
+    NightStatus.RUNNING: ("info", "refresh"),
+    NightStatus.OK: ("good", "check"),
+    NightStatus.CHANGED: ("unsure", "git-compare"),
+    NightStatus.FAILED: ("bad", "x"),
+    NightStatus.MISSED: ("plain", "clock"),
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    night: Night
+
+    @property
+    def tone(self) -> str:
+        return _LOOKS[self.night.status][0]
+
+    @property
+    def icon(self) -> str:
+        return _LOOKS[self.night.status][1]
+
+    @cached_property
+    def findings(self) -> Findings | None:
+        night = self.night
+        return Findings.model_validate(night.findings) if night.findings and night.closed_at else None
+
+    @property
+    def headline(self) -> str:
+        return self.findings.headline if self.findings else self.night.cause or "This night is under way."
+
+    @property
+    def advice(self) -> str:
+        if self.findings is None:
+            return ""
+        if self.findings.fault:
+            return ADVICE[self.findings.fault]
+        if self.findings.in_regression:
+            return "The machinery worked; it is a policy that fell. It is safe to run again."
+        return "Nothing broke."
+
+
+@dataclass(frozen=True)
+class Standing:
+    """The challengers' streaks, as of the latest good night."""
+
+    night: Night
+    findings: Findings
+    is_current: bool  # its baseline is still the active policy
+    recommended: list[Reading]
+
+
+def good_nights(schedule: Schedule) -> list[tuple[Night, Findings]]:
+    """The latest, oldest first."""
+    good = schedule.nights.filter(status__in=[NightStatus.OK, NightStatus.CHANGED]).exclude(findings=None)
+    latest = list(good.order_by("-slot")[:NIGHTS_CHARTED])
+    return [(night, Findings.model_validate(night.findings)) for night in reversed(latest)]
+
+
+def standing_after(night: Night, findings: Findings) -> Standing:
+    is_current = findings.setup is not None and findings.setup.baseline == active_version().name
+    available = available_policies() if is_current else {}
+    readings = (findings.reading(name) for name in findings.recommended if name in available)
+    return Standing(night, findings, is_current, list(filter(None, readings)))

@@ -1,0 +1,51 @@
+import calendar
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils import timezone
+from django.views.decorators.http import require_safe
+
+from simulations.nightly.history.charts import trends
+from simulations.nightly.history.entries import Entry, good_nights, standing_after
+from simulations.nightly.history.months import month_named, month_of, shifted
+from simulations.nightly.models import Night, NightStatus, Schedule
+
+
+@require_safe
+def detail(request: HttpRequest, pk: int) -> HttpResponse:
+    schedule = get_object_or_404(Schedule, pk=pk)
+    nights, good = schedule.nights.order_by("-slot"), good_nights(schedule)
+    last = nights.exclude(status=NightStatus.RUNNING).first()
+    first = nights.last()
+    current = timezone.now().astimezone(schedule.zone).date().replace(day=1)
+    month = month_named(request.GET.get("month", "")) or current
+    context = {
+        "schedule": schedule,
+        "last": last and Entry(last),
+        "running": nights.filter(status=NightStatus.RUNNING).first(),
+        "standing": standing_after(*good[-1]) if good else None,
+        "trends": trends(good),
+        "changed": [
+            (night, each)
+            for night, each in reversed(good)
+            if each.changes or each.regressed or each.recovered
+        ],
+        "months": [month_of(schedule, each) for each in (shifted(month, -1), month)],
+        "weekdays": calendar.day_abbr,
+        "earlier": shifted(month, -2) if first and first.local_slot.date() < shifted(month, -1) else None,
+        "later": shifted(month, 2) if month < current else None,
+    }
+    return render(request, "nightly/history/detail.html", context)
+
+
+@require_safe
+def night(request: HttpRequest, pk: int) -> HttpResponse:
+    shown = get_object_or_404(Night.objects.select_related("schedule", "run__job", "canary__job"), pk=pk)
+    others = shown.schedule.nights.order_by("slot").defer("findings")
+    context = {
+        "night": shown,
+        "entry": Entry(shown),
+        "previous": others.filter(slot__lt=shown.slot).last(),
+        "following": others.filter(slot__gt=shown.slot).first(),
+    }
+    return render(request, "nightly/history/night.html", context)
