@@ -8,6 +8,7 @@ from django.views.decorators.http import require_safe
 
 from oo_common.web import user_of
 from simulations.jobs.models import ACTIVE, Job
+from simulations.nightly.models import Night
 from simulations.runs.models import Run
 
 
@@ -22,6 +23,7 @@ def home(request: HttpRequest) -> HttpResponse:
 
 
 def _state_of_jobs() -> str:
-    """Changes when a job is started or retried, or ends."""
+    """Changes when a job is started or retried, or ends, and when a night is closed."""
     latest = Job.objects.order_by("-created_at").values_list("pk", flat=True).first()
-    return f"{latest}.{Job.objects.filter(status__in=ACTIVE).count()}"
+    open_nights = Night.objects.filter(closed_at=None).count()
+    return f"{latest}.{Job.objects.filter(status__in=ACTIVE).count()}.{open_nights}"

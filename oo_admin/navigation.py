@@ -30,6 +30,7 @@ SIDEBAR: dict[str, list[Item]] = {
         Item("Decision log", "serving:log", "database"),
     ],
     "Automate": [
+        Item("Nightly", "nightly:list", "moon"),
         Item("API tokens", "tokens:list", "key"),
         Item("API reference", "api_reference", "file"),
     ],

@@ -182,10 +182,13 @@ REDIS_URL = environment.redis_url()
 OO_CHORES = {
     "simulations.jobs.sweeper.sweep": 2.0,
     "simulations.alerts.delivery.deliver_in_background": 2.0,
+    "simulations.nightly.firing.tend": 3.0,
     "simulations.runs.retention.prune_a_little": 10.0,
     "policies.serving.services.drop_simulated": 10.0,
     "oo_admin.accounts.roles.sync_roles": 3600.0,
 }
+# Whether the scheduler starts nights.
+OO_FIRE_SCHEDULES = bool(environment.whole_number("OO_FIRE_SCHEDULES", 1, 1))
 # Days after which an ended run's events are pruned. 0 keeps them.
 OO_EVENT_RETENTION_DAYS = environment.whole_number("OO_EVENT_RETENTION_DAYS", 0, 36_500)
 # The class that does each kind of job.

@@ -9,12 +9,15 @@ from django.conf import settings
 from django.db.models import DurationField, ExpressionWrapper, Max, OuterRef, Subquery
 from django.db.models.functions import Coalesce, Greatest, Now
 from django.template.defaultfilters import pluralize
+from django.utils import timezone
 
 from oo_admin.celery import app
 from oo_common.figures import duration
 from simulations.jobs.models import Job, Role, Status, Step
 from simulations.jobs.presence import alive
 from simulations.jobs.queue import waiting_jobs
+from simulations.nightly.models import Schedule
+from simulations.nightly.selectors import overdue_slot
 
 
 class Problem(Exception):
@@ -74,6 +77,13 @@ def queue() -> str:
     return summary
 
 
+def nightly() -> str:
+    now = timezone.now()
+    if count := sum(overdue_slot(each, now) is not None for each in Schedule.objects.all()):
+        raise Problem(f"{count} schedule{pluralize(count, ' has,s have')} a night that is overdue.")
+    return "No night is overdue."
+
+
 def _longest_wait() -> timedelta | None:
     """A job waits from its last turn, or from its retry if that came later. A long run is not a long wait."""
     ready = Step.objects.filter(job=OuterRef("pk"), status=Status.QUEUED).order_by("available_at")
@@ -105,4 +115,10 @@ CHECKS = [
         "Interrupted work is not picked up again. Start “oo-admin beat” or “oo-admin up”.",
     ),
     Check("queue", queue, "Fix any other problem first. Then restart the workers, or add more."),
+    Check(
+        "nightly",
+        nightly,
+        "The scheduler is down, or an earlier night is still under way: see Nightly. "
+        "Once that is over, the latest slot runs by itself.",
+    ),
 ]

@@ -21,7 +21,7 @@ class Schedule(models.Model):
     nights_to_recommend = models.PositiveSmallIntegerField(default=5)
     ping_url = models.CharField(max_length=500, blank=True)
     paused = models.BooleanField(default=False)
-    # The first slot that the scheduler has not dealt with. Null while paused.
+    # The first slot that the scheduler has not dealt with. Null while paused, or until it first looks.
     next_slot = models.DateTimeField(null=True)
 
     def __str__(self) -> str:
@@ -75,6 +75,10 @@ class Night(models.Model):
     @property
     def local_slot(self) -> datetime:
         return self.slot.astimezone(self.schedule.zone)
+
+    @property
+    def can_retry(self) -> bool:
+        return self.status in (NightStatus.FAILED, NightStatus.MISSED)
 
     @property
     def runs(self) -> list[Run]:

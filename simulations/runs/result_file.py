@@ -16,9 +16,11 @@ from simulations.runs.service_calls import calls_document
 FORMAT = 1
 
 
-def result_json(run: Run, result: Result, with_events: bool) -> Iterator[str]:
-    """The file in pieces, so that its size does not bear on memory."""
-    head = json.dumps(result_document(run, result), indent=2, allow_nan=False)
+def result_json(
+    run: Run, result: Result, with_events: bool, more: dict[str, Any] | None = None
+) -> Iterator[str]:
+    """The file in pieces, so that its size does not bear on memory. `more` has further fields."""
+    head = json.dumps(result_document(run, result) | (more or {}), indent=2, allow_nan=False)
     if not with_events:
         yield head + "\n"
         return

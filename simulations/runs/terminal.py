@@ -3,6 +3,7 @@
 import signal
 import sys
 from pathlib import Path
+from typing import Any
 
 from rich import box
 from rich.console import Console
@@ -16,14 +17,14 @@ from simulations.runs.result_file import result_json
 from simulations.runs.selectors import EventsGone, result_of
 
 
-def deliver(run: Run, out: Path | None, with_events: bool) -> Result:
+def deliver(run: Run, out: Path | None, with_events: bool, more: dict[str, Any] | None = None) -> Result:
     """Write the file and print the summary. An invalid verdict raises, after both."""
     result = result_of(run)
     if result is None:
         raise WorkFailed(f"Run {run.pk} has no result.")
     if out:
         try:
-            write_whole(out, result_json(run, result, with_events))
+            write_whole(out, result_json(run, result, with_events, more))
         except EventsGone as error:
             raise BadInput(f"{error} Add --no-events to get the rest.") from error
         except KeyboardInterrupt:

@@ -16,7 +16,8 @@ OO_ADMIN = [sys.executable, "-P", "-m", "oo_admin"]
 def environment(home, **settings):
     """This process's environment, without any console settings but the given ones."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("OO_")}
-    return {**inherited, "OO_HOME": str(home), **settings}
+    # Otherwise a test that is under way at 02:00 UTC would meet the first schedule's runs.
+    return {**inherited, "OO_HOME": str(home), "OO_FIRE_SCHEDULES": "0", **settings}
 
 
 def oo_admin(*arguments, home, env=None, cwd=None, timeout=120):

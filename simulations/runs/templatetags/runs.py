@@ -50,6 +50,8 @@ def run_state(run: Run) -> dict[str, Any]:
 def run_panels() -> dict[str, Any]:
     active = listed_runs().filter(job__status__in=ACTIVE)
     ended = listed_runs().filter(job__status__in=[Status.DONE, Status.FAILED]).order_by("-job__finished_at")
+    # A night's small run on the fixed seed is there to explain a change: its verdict is not news.
+    ended = ended.filter(canary_of=None)
     return {
         "active": active[:_RUNS_IN_A_PANEL],
         "more_active": max(active.count() - _RUNS_IN_A_PANEL, 0),

@@ -1,0 +1,101 @@
+from collections.abc import Callable
+from datetime import datetime
+from itertools import islice
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from django import forms
+from django.forms.models import model_to_dict
+from django.utils import timezone
+
+from oo_common.errors import InvalidInput
+from simulations.alerts.addresses import check_url
+from simulations.nightly import slots
+from simulations.nightly.models import Schedule
+from simulations.nightly.plan import left_out, plan_night
+from simulations.runs.forms import RunForm
+
+_FIRINGS_SHOWN = 5
+_OF_A_RUN = RunForm.base_fields
+
+
+def _parsed(parse: Callable[[str], str], text: str) -> str:
+    try:
+        return parse(text)
+    except InvalidInput as refusal:
+        raise forms.ValidationError(list(refusal.problems.values())) from None
+
+
+class TimingForm(forms.Form):
+    cron = forms.CharField(
+        label="Time or cron expression",
+        max_length=200,
+        help_text="02:00 is every day at two. 30 6 * * 1-5 is weekdays at half past six.",
+    )
+    time_zone = forms.CharField(max_length=64, widget=forms.TextInput(attrs={"list": "zones"}))
+
+    def clean_cron(self) -> str:
+        return _parsed(slots.parse_cron, self.cleaned_data["cron"])
+
+    def clean_time_zone(self) -> str:
+        return _parsed(slots.parse_zone, self.cleaned_data["time_zone"])
+
+    def next_firings(self) -> list[datetime]:
+        zone = ZoneInfo(self.cleaned_data["time_zone"])
+        coming = slots.slots_after(self.cleaned_data["cron"], zone, timezone.now())
+        return [slot.astimezone(zone) for slot in islice(coming, _FIRINGS_SHOWN)]
+
+
+class ScheduleForm(TimingForm):
+    name = forms.CharField(max_length=100)
+    challengers = forms.MultipleChoiceField(
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="Tick none for every local policy, including those made later.",
+    )
+    scenario = _OF_A_RUN["scenario"]
+    n_users = _OF_A_RUN["n_users"]
+    n_rounds = _OF_A_RUN["n_rounds"]
+    tasks_per_round = _OF_A_RUN["tasks_per_round"]
+    min_effect = _OF_A_RUN["min_effect"]
+    nights_to_recommend = forms.IntegerField(
+        label="Nights before recommending",
+        min_value=1,
+        max_value=365,
+        help_text="Promotion is recommended after this many better nights in a row with no persona harmed.",
+    )
+    ping_url = forms.CharField(
+        label="Ping URL",
+        max_length=500,
+        required=False,
+        help_text="Optional. Called after each good night, so that an outside monitor notices silence.",
+    )
+
+    def __init__(self, data: Any, schedule: Schedule) -> None:
+        super().__init__(data, initial=model_to_dict(schedule) | {"cron": slots.as_typed(schedule.cron)})
+        self.schedule = schedule
+        offered = dict(_OF_A_RUN["challengers"].choices)  # type: ignore[attr-defined]
+        # Left off the form, an archived challenger would be dropped without a word.
+        gone = {name: f"{name} (not available)" for name in schedule.challengers if name not in offered}
+        self.fields["challengers"].choices = [*gone.items(), *offered.items()]  # type: ignore[attr-defined]
+
+    def clean_ping_url(self) -> str:
+        url = self.cleaned_data["ping_url"]
+        return _parsed(check_url, url) if url else ""
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        wanted = Schedule(**self.cleaned_data)
+        try:
+            config, _ = plan_night(wanted, timezone.now())
+        except InvalidInput as refusal:
+            self.refuse(refusal)
+            return
+        if wanted.challengers and (reasons := left_out(wanted, config)):
+            self.add_error("challengers", f"Untick those that cannot take part. {' '.join(reasons)}")
+
+    def refuse(self, refusal: InvalidInput) -> None:
+        for field, problem in refusal.problems.items():
+            name = "challengers" if field == "policies" else field
+            self.add_error(name if name in self.fields else None, problem)

@@ -1,0 +1,103 @@
+"""Starting a night, and starting it again. Whoever does either holds the schedule's lock."""
+
+from datetime import datetime
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.utils import timezone
+
+from oo_common import audit
+from oo_common.errors import InvalidInput
+from simulations.jobs.models import Status
+from simulations.jobs.once import start_once, started_with
+from simulations.jobs.services import retry_job
+from simulations.nightly.models import Night, NightStatus, Schedule
+from simulations.nightly.plan import plan_night
+from simulations.nightly.selectors import night_under_way
+from simulations.runs.services import start_run
+
+
+class Busy(Exception):
+    """Another night of the schedule is under way."""
+
+    def __init__(self, night: Night) -> None:
+        super().__init__(f"The night of {night.local_slot:%Y-%m-%d %H:%M} is still under way.")
+        self.night = night
+
+
+def lock(schedule: Schedule) -> None:
+    """Until the transaction ends. Raises `Schedule.DoesNotExist`."""
+    schedule.refresh_from_db(from_queryset=Schedule.objects.select_for_update())
+
+
+def start_runs(night: Night, user: User | None = None, here: bool = False) -> None:
+    """A night that cannot be planned fails, and is closed like any other."""
+    try:
+        config, canary = plan_night(night.schedule, night.slot)
+    except InvalidInput as refusal:
+        night.status = NightStatus.FAILED
+        night.cause = f"It could not start. {' '.join(refusal.problems.values())}"
+        night.run = night.canary = None
+    else:
+        night.canary = start_run(canary, user, name=f"Fixed seed: {night}", here=here)
+        night.run = start_run(config, user, name=f"Night: {night}", here=here)
+    night.save()
+
+
+@transaction.atomic
+def run_now(schedule: Schedule, user: User, key: str = "") -> Night:
+    """An extra night. A repeated `key` gives the night that it first started. Raises `Busy`."""
+
+    def start(request_key: str | None) -> Night:
+        night = schedule.nights.create(slot=timezone.now(), manual=True, request_key=request_key)
+        start_runs(night, user)
+        audit.record(user, night, audit.Action.STARTED, "Run now.")
+        return night
+
+    lock(schedule)
+    if earlier := started_with(Night.objects.all(), user, key):
+        return earlier
+    _require_idle(schedule)
+    return start_once(Night.objects.all(), user, key, start)
+
+
+@transaction.atomic
+def take_slot(schedule: Schedule, slot: datetime) -> tuple[Night, bool]:
+    """The slot's night, and whether its runs are now the caller's to do. Raises `Busy`."""
+    lock(schedule)
+    if night := schedule.nights.filter(slot=slot).first():
+        return night, retry_night(night, None, here=True)
+    _require_idle(schedule)
+    night = schedule.nights.create(slot=slot)
+    start_runs(night, here=True)
+    audit.record(None, night, audit.Action.STARTED, "From the command line.")
+    return night, True
+
+
+@transaction.atomic
+def retry_night(night: Night, user: User | None, here: bool = False) -> bool:
+    """Go on with a failed night or run a missed one. Returns whether it was either. Raises `Busy`."""
+    lock(night.schedule)
+    night.refresh_from_db(from_queryset=Night.objects.select_for_update())
+    if not night.can_retry:
+        return False
+    _require_idle(night.schedule)
+    reopen(night)
+    if night.run and night.run.job.status != Status.DONE:
+        for run in night.runs:
+            retry_job(run.job, user)
+    else:
+        start_runs(night, user, here)
+    audit.record(user, night, audit.Action.RETRIED, f"Attempt {night.attempt}.")
+    return True
+
+
+def reopen(night: Night) -> None:
+    night.status, night.cause, night.findings, night.closed_at = NightStatus.RUNNING, "", None, None
+    night.attempt += 1
+    night.save()
+
+
+def _require_idle(schedule: Schedule) -> None:
+    if night := night_under_way(schedule):
+        raise Busy(night)

@@ -1,0 +1,40 @@
+from datetime import datetime, timedelta
+
+from django.db.models import Q, QuerySet
+
+from simulations.jobs.models import ACTIVE
+from simulations.nightly.models import Night, Schedule
+from simulations.nightly.slots import latest_slots, slots_after
+
+# How long after its slot a night may start without being overdue.
+GRACE = timedelta(minutes=15)
+
+_HAS_ACTIVE_RUN = Q(run__job__status__in=ACTIVE) | Q(canary__job__status__in=ACTIVE)
+
+
+def night_under_way(schedule: Schedule) -> Night | None:
+    return schedule.nights.filter(_HAS_ACTIVE_RUN, closed_at=None).first()
+
+
+def ended_nights() -> QuerySet[Night]:
+    """Those that wait to be closed, oldest first, since each is judged against the ones before it."""
+    return Night.objects.filter(closed_at=None).exclude(_HAS_ACTIVE_RUN).order_by("slot")
+
+
+def last_night(schedule: Schedule, now: datetime) -> Night | None:
+    """The command can run a night ahead of its slot. Today's counts; next year's does not."""
+    return schedule.nights.filter(slot__lt=now + timedelta(days=1)).order_by("-slot").first()
+
+
+def upcoming_slot(schedule: Schedule, now: datetime) -> datetime | None:
+    return None if schedule.paused else next(slots_after(schedule.cron, schedule.zone, now), None)
+
+
+def overdue_slot(schedule: Schedule, now: datetime) -> datetime | None:
+    """The latest slot that should have started by now, unless it or a later one has."""
+    if schedule.next_slot is None or schedule.next_slot > now - GRACE:
+        return None
+    due = latest_slots(schedule.cron, schedule.zone, schedule.next_slot, now - GRACE, limit=1)
+    if not due or schedule.nights.filter(manual=False, slot__range=(due[0], now)).exists():
+        return None
+    return due[0]

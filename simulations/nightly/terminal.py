@@ -1,0 +1,52 @@
+"""Doing a night from a command, with or without workers and a scheduler."""
+
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from oo_common.commands import WorkFailed
+from simulations.jobs.models import Role
+from simulations.jobs.presence import alive
+from simulations.jobs.terminal import see_through
+from simulations.nightly.assessment import close_night
+from simulations.nightly.models import Night, Schedule
+from simulations.nightly.nights import Busy, take_slot
+from simulations.nightly.selectors import ended_nights
+
+
+def see_slot_through(schedule: Schedule, slot: datetime) -> Night:
+    """The slot's night, closed. A night of the schedule that is under way is finished first."""
+    while True:
+        _close_ended(schedule)
+        try:
+            night, is_ours = take_slot(schedule, slot)
+        except Busy as busy:
+            _finish_runs(busy.night, is_ours=False)
+        else:
+            _finish_runs(night, is_ours)
+            _close_ended(schedule)
+            return Night.objects.get(pk=night.pk)
+
+
+def _finish_runs(night: Night, is_ours: bool) -> None:
+    for run in night.runs:
+        if run.job.is_active:
+            # Closing the night tells of a failure.
+            with suppress(WorkFailed):
+                see_through(run.job, "Simulating", here=is_ours or not alive(Role.WORKER).exists())
+
+
+def _close_ended(schedule: Schedule) -> None:
+    for night in ended_nights().filter(schedule=schedule):
+        close_night(night)
+
+
+def night_document(night: Night) -> dict[str, Any]:
+    """The `night` object of the result file."""
+    return {
+        "schedule": night.schedule.name,
+        "slot": f"{night.slot:%Y-%m-%dT%H:%M:%SZ}",
+        "status": night.status,
+        "cause": night.cause,
+        "findings": night.findings,
+    }

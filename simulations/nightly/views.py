@@ -1,0 +1,104 @@
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from oo_common.access import requires
+from oo_common.errors import InvalidInput
+from oo_common.web import submission_key, user_of
+from simulations.nightly import nights, services
+from simulations.nightly.forms import ScheduleForm, TimingForm
+from simulations.nightly.models import Night, Schedule
+from simulations.nightly.overview import standings
+from simulations.nightly.slots import in_words, zone_names
+
+_form_methods = require_http_methods(["GET", "HEAD", "POST"])
+
+
+@require_safe
+def schedules(request: HttpRequest) -> HttpResponse:
+    return render(request, "nightly/schedules.html", {"standings": standings()})
+
+
+@requires("nightly.add_schedule")
+@_form_methods
+def new(request: HttpRequest) -> HttpResponse:
+    return _form_page(request, Schedule())
+
+
+@requires("nightly.change_schedule")
+@_form_methods
+def edit(request: HttpRequest, pk: int) -> HttpResponse:
+    return _form_page(request, get_object_or_404(Schedule, pk=pk))
+
+
+def _form_page(request: HttpRequest, schedule: Schedule) -> HttpResponse:
+    form = ScheduleForm(request.POST if request.method == "POST" else None, schedule)
+    title = f"Edit {schedule}" if schedule.pk else "New schedule"
+    if form.is_valid():
+        try:
+            services.save_schedule(schedule, form.cleaned_data, user_of(request))
+        except InvalidInput as refusal:
+            form.refuse(refusal)
+        else:
+            messages.success(request, f"Saved {schedule}.")
+            return redirect("nightly:list")
+    context = {"form": form, "schedule": schedule, "title": title, "zones": zone_names()}
+    return render(request, "nightly/schedule_form.html", context)
+
+
+@require_safe
+def preview(request: HttpRequest) -> HttpResponse:
+    form = TimingForm(request.GET)
+    if not form.is_valid():
+        return render(request, "nightly/firings.html", {"form": form})
+    firings = [f"{each:%a %Y-%m-%d %H:%M %Z}" for each in form.next_firings()]
+    context = {"firings": firings, "words": in_words(form.cleaned_data["cron"])}
+    return render(request, "nightly/firings.html", context)
+
+
+@requires("nightly.change_schedule")
+@require_POST
+def pause(request: HttpRequest, pk: int) -> HttpResponse:
+    paused = "resume" not in request.POST
+    services.save_schedule(get_object_or_404(Schedule, pk=pk), {"paused": paused}, user_of(request))
+    return redirect("nightly:list")
+
+
+@requires("nightly.delete_schedule")
+@_form_methods
+def delete(request: HttpRequest, pk: int) -> HttpResponse:
+    schedule = get_object_or_404(Schedule, pk=pk)
+    if request.method != "POST":
+        return render(request, "nightly/schedule_delete.html", {"schedule": schedule})
+    try:
+        services.delete_schedule(schedule, user_of(request))
+    except nights.Busy as busy:
+        messages.warning(request, f"{schedule} was not deleted. {busy}")
+    except Schedule.DoesNotExist:
+        raise Http404 from None
+    else:
+        messages.success(request, f"Deleted {schedule}.")
+    return redirect("nightly:list")
+
+
+@requires("nightly.add_night")
+@require_POST
+def run_now(request: HttpRequest, pk: int) -> HttpResponse:
+    schedule = get_object_or_404(Schedule, pk=pk)
+    try:
+        return redirect(nights.run_now(schedule, user_of(request), submission_key(request)))
+    except nights.Busy as busy:
+        messages.warning(request, f"Nothing new was started. {busy}")
+        return redirect(busy.night)
+
+
+@requires("nightly.add_night")
+@require_POST
+def retry(request: HttpRequest, pk: int) -> HttpResponse:
+    night = get_object_or_404(Night, pk=pk)
+    try:
+        nights.retry_night(night, user_of(request))
+    except nights.Busy as busy:
+        messages.warning(request, f"Nothing new was started. {busy}")
+    return redirect(night)

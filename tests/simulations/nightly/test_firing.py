@@ -1,0 +1,130 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from oo_admin.health import checks
+from simulations.alerts.models import Alert
+from simulations.jobs.services import cancel_job, retry_job
+from simulations.nightly.firing import MAX_MISSED, fire, tend
+from simulations.nightly.models import Night, Schedule
+from simulations.nightly.nights import retry_night
+from simulations.nightly.services import save_schedule
+from simulations.runs.deletion import delete_run
+from simulations.runs.models import Run
+from tests.harness.runs import do_steps
+from tests.harness.schedules import finish_runs, small_schedule, utc
+
+pytestmark = pytest.mark.django_db
+
+SLOT = utc("2026-01-10 02:00")
+DAY = timedelta(days=1)
+
+
+@pytest.fixture
+def schedule(settings):
+    """Only `fire` starts its nights, at the time that a test gives."""
+    settings.OO_FIRE_SCHEDULES = False
+    return small_schedule(next_slot=SLOT)
+
+
+def statuses():
+    return list(Night.objects.order_by("slot").values_list("status", flat=True))
+
+
+def started(schedule):
+    fire(schedule, SLOT)
+    return Night.objects.get()
+
+
+def test_a_schedule_counts_from_when_the_scheduler_first_sees_it():
+    schedule = small_schedule()
+    tend()
+    schedule.refresh_from_db()
+    assert timezone.now() < schedule.next_slot <= timezone.now() + DAY
+    assert statuses() == []
+    assert checks.nightly() == "No night is overdue."
+
+
+def test_two_schedulers_that_saw_the_same_due_slot_start_one_night(schedule):
+    other = Schedule.objects.get(pk=schedule.pk)
+    fire(schedule, SLOT)
+    fire(other, SLOT)
+    assert (statuses(), Run.objects.count(), other.next_slot) == (["running"], 2, SLOT + DAY)
+
+
+def test_after_downtime_the_latest_slot_runs_and_the_rest_are_missed_with_one_alert(schedule):
+    fire(schedule, SLOT + 3.5 * DAY)
+    tend()
+    assert statuses() == ["missed", "missed", "missed", "running"]
+    assert "3 nights were missed" in Alert.objects.get().body
+
+
+def test_a_year_of_minutes_leaves_a_bounded_record(schedule):
+    fire(small_schedule(cron="* * * * *"), SLOT + 365 * DAY)
+    assert statuses() == ["missed"] * MAX_MISSED + ["running"]
+    assert Night.objects.get(status="running").slot == SLOT + 365 * DAY
+
+
+def test_a_slow_night_holds_the_next_until_it_ends(schedule):
+    slow = started(schedule)
+    fire(schedule, SLOT + DAY)
+    assert statuses() == ["running"]
+    finish_runs(slow)
+    tend()
+    fire(schedule, SLOT + 1.1 * DAY)
+    assert statuses() == ["ok", "running"]
+
+
+@pytest.mark.parametrize(
+    "edits", [[{"paused": True}, {"paused": False}], [{"cron": "0 3 * * *"}], [{"time_zone": "Asia/Tokyo"}]]
+)
+def test_time_spent_paused_or_before_an_edit_is_not_missed(schedule, edits):
+    with pytest.raises(checks.Problem, match="1 schedule has a night that is overdue"):
+        checks.nightly()
+    for edit in edits:
+        save_schedule(schedule, edit, None)
+        fire(schedule, timezone.now())
+        assert checks.nightly() == "No night is overdue."
+    assert statuses() == []
+
+
+@pytest.mark.parametrize(
+    "retry", [lambda night: retry_night(night, None), lambda night: retry_job(night.run.job, None)]
+)
+def test_a_retried_night_keeps_its_shards_and_is_closed_anew(schedule, retry):
+    night = started(schedule)
+    do_steps(night.run, 1)
+    shard = night.run.shards.get()
+    cancel_job(night.run.job, None)
+    finish_runs(night)
+    tend()
+    assert statuses() == ["failed"]
+    assert retry(night)
+    finish_runs(night)
+    tend()
+    assert statuses() == ["ok"]
+    assert Night.objects.get().run.shards.get(index=0) == shard
+
+
+def test_a_night_that_cannot_start_fails_with_the_cause_and_runs_once_that_is_mended(schedule):
+    night = started(small_schedule(scenario="gone"))
+    tend()
+    assert (statuses(), Run.objects.count()) == (["failed"], 0)
+    assert "no scenario named 'gone'" in Alert.objects.get().body
+    small_schedule(scenario="default")
+    retry_night(night, None)
+    finish_runs(night)
+    tend()
+    assert statuses() == ["ok"]
+
+
+def test_a_night_outlasts_its_runs(schedule):
+    night = started(schedule)
+    finish_runs(night)
+    tend()
+    for run in night.runs:
+        delete_run(run, None)
+    night = Night.objects.get()
+    assert (night.status, night.runs) == ("ok", [])
+    assert night.findings["readings"]
