@@ -12,8 +12,11 @@ from simulations.runs.selectors import result_of
 class Appearance:
     name: str  # the policy's, or NAME@LABEL
     baseline: str
+    baseline_is_remote: bool
     # A sweep's setting, or a policy sent to a service: its verdict is not one on the registered policy.
     altered: bool
+    # Under `--ml-url`, none of the registered policy's code ran.
+    only_a_namesake: bool
     comparison: Comparison | None  # None for the baseline, and until the run has a result
 
     @property
@@ -24,9 +27,16 @@ class Appearance:
 def appearances(run: Run, policy: PolicySpec) -> list[Appearance]:
     result = result_of(run)
     comparisons = {each.challenger: each for each in result.verdict.comparisons} if result else {}
-    baseline = run.config.policy_names[0]
+    baseline = run.config.policies[0]
     return [
-        Appearance(spec.name, baseline, not spec.has_settings_of(policy), comparisons.get(spec.name))
+        Appearance(
+            name=spec.name,
+            baseline=baseline.name,
+            baseline_is_remote=not baseline.is_local,
+            altered=not spec.has_settings_of(policy),
+            only_a_namesake=policy.is_local and not spec.is_local,
+            comparison=comparisons.get(spec.name),
+        )
         for spec in run.config.policies
         if spec.name.partition("@")[0] == policy.name
     ]

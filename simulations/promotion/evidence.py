@@ -46,11 +46,6 @@ def comparison_of(verdict: Verdict, challenger: str) -> Comparison | None:
     return next((each for each in verdict.comparisons if each.challenger == challenger), None)
 
 
-def has_settings_of(ran: PolicySpec, registered: PolicySpec) -> bool:
-    words = {"name", "description"}
-    return ran.model_dump(exclude=words) == registered.model_dump(exclude=words)
-
-
 def shortfalls(
     config: RunConfig, verdict: Verdict, subject: str, *, candidate: PolicySpec, active: PolicySpec
 ) -> tuple[str, ...]:
@@ -59,9 +54,9 @@ def shortfalls(
     found = []
     if registered_name(baseline.name) != active.name:
         found.append(f"The run’s baseline is {baseline.name}, not the active policy, {active.name}.")
-    elif not has_settings_of(baseline, active):
+    elif not baseline.has_settings_of(active):
         found.append(f"The baseline, {baseline.name}, did not run with the active policy’s settings.")
-    if not has_settings_of(config.policies[config.policy_names.index(subject)], candidate):
+    if not config.policies[config.policy_names.index(subject)].has_settings_of(candidate):
         found.append(
             f"{subject} did not run with the registered settings of {candidate.name}, "
             "which are the ones that become active."
