@@ -111,20 +111,17 @@ class RunForm(forms.Form):
                 self.add_error(name if name in self.fields else None, problem)
 
 
-def prefill_query(config: RunConfig) -> str:
-    """The query string that fills `RunForm` with these settings, but for `unregistered` policies."""
-    baseline, *challengers = registered_names(config.policies).values()
+def prefill(config: RunConfig) -> tuple[str, list[str]]:
+    """The query string that fills `RunForm`, and the policies that it lacks, such as a sweep's setting."""
+    matches = registered_names(config.policies)
+    baseline, *challengers = matches.values()
     settings = {
         "baseline": baseline or default_baseline(),
         "challengers": [name for name in challengers if name] or "",
         "scenario": config.scenario.name,
     }
-    return urlencode(settings | config.model_dump(include=set(_NUMBERS)), doseq=True)
-
-
-def unregistered(config: RunConfig) -> list[str]:
-    """The run's policies that `RunForm` cannot offer, such as a sweep's setting."""
-    return [name for name, match in registered_names(config.policies).items() if match is None]
+    query = urlencode(settings | config.model_dump(include=set(_NUMBERS)), doseq=True)
+    return query, [name for name, match in matches.items() if match is None]
 
 
 class RepeatForm(forms.Form):

@@ -10,7 +10,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from simulations.jobs.models import Status
-from simulations.runs.forms import prefill_query, unregistered
+from simulations.runs.forms import prefill
 from simulations.runs.models import Run
 from simulations.runs.provisional import provisional_curves, shards_to_show
 from simulations.runs.sections import Sections
@@ -26,11 +26,12 @@ def run_or_404(pk: UUID) -> Run:
 def frame_context(run: Run) -> dict[str, Any]:
     """What `runs/frame.html` needs."""
     size = run.config.n_decisions * BYTES_PER_EVENT
+    query, unregistered = prefill(run.config)
     return {
         "run": run,
         "config": run.config,
-        "prefill": prefill_query(run.config),
-        "unregistered": unregistered(run.config),
+        "prefill": query,
+        "unregistered": unregistered,
         "file_size": size,
         "file_is_large": size > LARGE_FILE,
     }

@@ -52,7 +52,8 @@ def test_the_result_page_reads_the_same_few_rows_however_large_the_run(show):
             show(run)
         counts.append(len(queries))
         assert not [query for query in queries if "runs_shard" in query["sql"] or "tally" in query["sql"]]
-    assert counts == [4, 4]
+    # The session, its user, the run, its result, the registry and the active policy.
+    assert counts == [6, 6]
 
 
 def test_an_inconclusive_run_offers_the_run_that_would_settle_it(staff_client, show):
