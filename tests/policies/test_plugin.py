@@ -14,10 +14,16 @@ from policies.algorithms.checking import CheckedPolicy
 from policies.algorithms.installed import PluginError
 from policies.algorithms.rules import PriorityFirst
 from policies.plugin import Situation
+from policies.serving.rewarding import reward
+from policies.serving.services import score
+from policies.serving.wire import RewardRequest, ScoreRequest
 from simulations.jobs.execution import execute_here
+from simulations.promotion.services import promote
 from simulations.runs.requests import freeze
 from tests.harness.policies import registered
 from tests.harness.runs import finished_run, unfinished_run
+from tests.harness.serving import candidate, reward_body, score_body
+from tests.harness.sweeps import confirmed_sweep
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "oo-softmax"
 
@@ -36,9 +42,28 @@ def site(tmp_path, monkeypatch):
     restart()
 
 
-def test_the_example_installs_learns_and_can_be_removed_without_losing_its_runs(site, staff_client):
+def install_example(site):
     install = [sys.executable, "-m", "uv", "pip", "install", "--offline", "--no-deps", "--no-cache"]
     subprocess.run([*install, "--python", sys.executable, "--target", site, EXAMPLE], check=True)
+
+
+def test_a_plug_ins_policy_can_be_swept_promoted_and_served(site, admin_user):
+    install_example(site)
+    registered(algorithm="softmax", parameters={})
+    sweep = confirmed_sweep({"temperature": "0.05 0.5"}, policy="mine")
+    assert sweep.confirmation.stored_result.result.policies[-1].name.startswith("mine@temperature-")
+
+    run = finished_run(policies=["egreedy-v1", "mine"])
+    promote(run, "mine", admin_user, replacing="egreedy-v1", reason="To try it.")
+    request = ScoreRequest(**score_body(candidates=[candidate(), candidate("t2", priority=1)]))
+    first = score("active", request)
+    assert (first.policy, first.propensity) == ("mine", 0.5)
+    reward("active", RewardRequest(**reward_body()))
+    assert score("active", request).propensity != 0.5
+
+
+def test_the_example_installs_learns_and_can_be_removed_without_losing_its_runs(site, staff_client):
+    install_example(site)
     assert "Temperature" in staff_client.get("/policies/new/?algorithm=softmax").text
     registered(algorithm="softmax", parameters={})
     run = finished_run(policies=["random", "mine"], n_users=400, n_rounds=100)

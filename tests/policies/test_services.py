@@ -1,3 +1,5 @@
+from itertools import count
+
 import pytest
 from django.contrib.admin.models import LogEntry
 from django.core.management import call_command
@@ -8,6 +10,7 @@ from policies.models import PolicyVersion
 from policies.selectors import active_version, available_policies, free_name, version_named
 from policies.services import ActiveChanged, new_version, register, set_active, set_archived
 from simulations.runs.requests import freeze
+from tests.harness.crowd import THREADS, at_once
 from tests.harness.policies import registered, spec_of
 
 pytestmark = pytest.mark.django_db
@@ -72,3 +75,25 @@ def test_an_archived_policy_is_refused_for_runs_until_it_is_unarchived():
         freeze({"policies": ["mine"]})
     set_archived(registered(), False, None)
     assert freeze({"policies": ["mine"]}).policy_names == ["mine"]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_versions_made_at_once_each_get_a_number_of_their_own():
+    parent, numbers = registered(), count()
+    made = at_once(lambda: new_version(parent, spec_of(f"mine-{next(numbers)}"), None), THREADS)
+    assert sorted(each.version for each in made) == list(range(2, THREADS + 2))
+
+
+@pytest.mark.django_db(transaction=True)
+def test_of_many_who_replace_the_active_policy_at_once_one_succeeds():
+    before, rivals = active_version(), [registered(f"mine-{n}") for n in range(THREADS)]
+
+    def replace():
+        version = rivals.pop()
+        try:
+            set_active(version, before)
+        except ActiveChanged:
+            return None
+        return version
+
+    assert [winner for winner in at_once(replace, THREADS) if winner] == [active_version()]

@@ -1,32 +1,13 @@
-from concurrent.futures import ThreadPoolExecutor
-from threading import Barrier
-
 import pytest
-from django.db import connection
 
 from policies.serving.models import Decision, UserState
 from policies.serving.rewarding import reward
 from policies.serving.services import score
 from policies.serving.wire import RewardRequest, ScoreRequest
+from tests.harness.crowd import THREADS, at_once
 from tests.harness.serving import reward_body, score_body
 
 pytestmark = pytest.mark.django_db(transaction=True)
-THREADS = 20
-
-
-def at_once(send, times):
-    start = Barrier(THREADS)
-
-    def thread(_):
-        try:
-            connection.ensure_connection()
-            start.wait()
-            return [send() for _ in range(times // THREADS)]
-        finally:
-            connection.close()
-
-    with ThreadPoolExecutor(THREADS) as pool:
-        return [answer for answers in pool.map(thread, range(THREADS)) for answer in answers]
 
 
 @pytest.mark.parametrize("decisions", [0, 30])
