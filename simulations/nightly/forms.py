@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from oo_common.errors import InvalidInput
 from simulations.alerts.addresses import check_url
+from simulations.alerts.models import Channel, shown
 from simulations.nightly import slots
 from simulations.nightly.models import Schedule
 from simulations.nightly.plan import left_out, plan_night
@@ -74,6 +75,9 @@ class ScheduleForm(TimingForm):
     def __init__(self, data: Any, schedule: Schedule) -> None:
         super().__init__(data, initial=model_to_dict(schedule) | {"cron": slots.as_typed(schedule.cron)})
         self.schedule = schedule
+        # The URL is a secret. This stands in for it, and keeps it if it comes back unchanged.
+        self._hidden_ping = f"{shown(Channel.PING, schedule.ping_url)} (the rest is hidden)"
+        self.initial = {**self.initial, "ping_url": schedule.ping_url and self._hidden_ping}
         offered = dict(_OF_A_RUN["challengers"].choices)  # type: ignore[attr-defined]
         # Left off the form, an archived challenger would be dropped without a word.
         gone = {name: f"{name} (not available)" for name in schedule.challengers if name not in offered}
@@ -81,6 +85,8 @@ class ScheduleForm(TimingForm):
 
     def clean_ping_url(self) -> str:
         url = self.cleaned_data["ping_url"]
+        if url == self._hidden_ping:
+            return self.schedule.ping_url
         return _parsed(check_url, url) if url else ""
 
     def clean(self) -> None:
