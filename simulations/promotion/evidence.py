@@ -24,6 +24,8 @@ class Evidence(BaseModel):
     subject: str
     # Why the run alone does not justify the promotion. With none, no reason is needed.
     shortfalls: tuple[str, ...]
+    # The run's policies whose services were known to mix their users.
+    sharing_state: tuple[str, ...] = ()
 
     @property
     def comparison(self) -> Comparison | None:

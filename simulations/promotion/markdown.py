@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from oo_common.figures import number, percent, signed
 from policies.algorithms.catalog import PolicySpec
+from simulations.conformance.selectors import address_of
 from simulations.promotion.evidence import Evidence
 from simulations.promotion.models import Promotion
 from simulations.records.result import Comparison, Interval, PersonaEffect
@@ -49,6 +50,11 @@ def _evidence(evidence: Evidence) -> Iterator[str]:
         yield _list(evidence.shortfalls)
     yield "## Evidence"
     yield as_text(verdict.sentence)
+    if evidence.sharing_state:
+        yield as_text(
+            "The intervals assume too much: a conformance check found that the service behind "
+            f"{', '.join(evidence.sharing_state)} lets one user’s rewards change what others get."
+        )
     if verdict.comparisons:
         difference = f"Reward per tip against {verdict.baseline}"
         yield _table(
@@ -92,7 +98,7 @@ def _persona_row(each: PersonaEffect) -> list[str]:
 
 def _described(spec: PolicySpec) -> str:
     if spec.remote:
-        return f"{spec.name} (the service at {spec.remote.url})"
+        return f"{spec.name} (the service at {address_of(spec.remote)})"
     features = [f"{spec.feature_set} features"] if spec.feature_set else []
     parameters = [f"{name} = {value}" for name, value in spec.parameters.items()]
     return f"{spec.name} ({', '.join([spec.algorithm, *features, *parameters])})"

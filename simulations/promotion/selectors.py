@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from oo_common.errors import InvalidInput
 from policies.models import PolicyVersion
 from policies.selectors import active_version, version_named
+from simulations.conformance.selectors import sharing_state
 from simulations.promotion.evidence import Evidence, registered_name, shortfalls
 from simulations.promotion.models import Promotion
 from simulations.runs.models import Run
@@ -56,6 +57,7 @@ def propose(run: Run, subject: str) -> Proposal:
         config=run.config,
         verdict=result.verdict,
         subject=subject,
+        sharing_state=tuple(sharing_state(run.config.policies)),
         shortfalls=shortfalls(
             run.config, result.verdict, subject, candidate=candidate.spec, active=active.spec
         ),

@@ -7,9 +7,11 @@ from markdown_it import MarkdownIt
 
 from oo_common import audit
 from oo_common.errors import InvalidInput
-from policies.algorithms.catalog import BUILT_IN, RemoteSettings
+from policies.algorithms.catalog import BUILT_IN, REMOTE, PolicySpec, RemoteSettings
 from policies.selectors import active_version
 from policies.services import register, set_archived
+from simulations.conformance.models import ConformanceCheck
+from simulations.conformance.services import start_check
 from simulations.promotion.evidence import shortfalls
 from simulations.promotion.markdown import as_text
 from simulations.promotion.models import Promotion
@@ -18,6 +20,7 @@ from simulations.promotion.services import promote, roll_back
 from simulations.runs.deletion import delete_run
 from simulations.runs.selectors import result_of
 from tests.harness.pages import csv_rows, words
+from tests.harness.policy_service import PolicyService
 from tests.harness.runs import finished_run, unfinished_run
 
 pytestmark = pytest.mark.django_db
@@ -124,6 +127,22 @@ def test_a_rollback_to_an_archived_policy_changes_nothing(admin_user):
     with pytest.raises(InvalidInput, match="Unarchive"):
         roll_back(latest, admin_user)
     assert (active_version().name, Promotion.objects.count()) == ("random", 2)
+
+
+def test_the_record_keeps_the_warning_that_a_service_mixes_its_users(staff_client, admin_user):
+    with PolicyService(shared_state=True) as service:
+        remote = RemoteSettings(url=service.url, suffix="/two")
+        version = register(PolicySpec(name="theirs", algorithm=REMOTE, remote=remote), None)
+        run = finished_run(policies=["egreedy-v1", "theirs"], n_users=4, n_rounds=2)
+    check = start_check(version, admin_user)
+    ConformanceCheck.objects.filter(pk=check.pk).update(keeps_users_apart=False)
+    record = promote(run, "theirs", admin_user, replacing="egreedy-v1", reason="To try it.")
+    ConformanceCheck.objects.update(keeps_users_apart=True)
+
+    markdown = staff_client.get(reverse("promotion:download", args=[record.pk])).text
+    assert "/score/two" in markdown
+    for text in (markdown, words(staff_client.get(record.get_absolute_url()))):
+        assert "The intervals assume too much" in text
 
 
 def test_the_record_outlasts_the_run(staff_client, admin_user, run):
