@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from playwright.sync_api import expect
 
 from tests.harness.crawl import PATIENCE
+from tests.harness.policy_service import PolicyService
 from tests.harness.programs import wait_until
+from tests.harness.serving import candidate, reward_body, score_body
 
 # Plotly would obey the first two tags, and a browser all of them.
 MARKUP = '<b>x</b><a href="/planted">y</a></script><img src=planted>'
@@ -53,10 +55,50 @@ def furnish(console, page):
     page.get_by_role("button", name="Start sweep").click()
     expect(page.locator(".chart").first).to_be_visible(timeout=PATIENCE)
 
+    _serve(page, headers)
+    remote = _add_a_faulty_service(page, api)
+    promoted = _promote_and_roll_back(page, run)
+
     page.goto("/scenarios/")
     own_scenario = page.get_by_role("link", name=scenario).first.get_attribute("href")
     result, comparison = f"/runs/{run}/", f"/runs/compare/?run={run}&run={tiny}"
-    return Furniture(result, comparison, ("/", result, f"/runs/{tiny}/", comparison, own_scenario))
+    starts = ("/", result, f"/runs/{tiny}/", comparison, own_scenario, "/policies/linucb-v1/")
+    return Furniture(result, comparison, (*starts, *remote, *promoted))
+
+
+def _serve(page, headers):
+    user, tip = f"User {MARKUP}", f"Tip {MARKUP}"
+    for action, body in (
+        ("score", score_body(user_id=user, candidates=[candidate(tip)])),
+        ("reward", reward_body(user_id=user, tip_id=tip)),
+    ):
+        response = page.request.post(f"/serve/{action}", data=body, headers=headers)
+        assert response.ok, response.text()
+
+
+def _add_a_faulty_service(page, api):
+    """The addresses of its policy, with a failed check, and of a run with samples of failures."""
+    with PolicyService(refuses_rewards=True) as service:
+        page.goto("/policies/remote/new/")
+        page.get_by_label("Name").fill("theirs")
+        page.get_by_label("Base URL").fill(service.url)
+        page.get_by_label("Base URL").press("Enter")
+        page.get_by_role("button", name="Check conformance").click()
+        expect(page.locator("#conformance")).to_contain_text("Checked on", timeout=PATIENCE)
+        run = api("/runs", {"policies": ["random", "theirs"], "n_users": 6, "n_rounds": 2})["id"]
+        wait_until(lambda: api(f"/runs/{run}")["status"] == "done", "the remote run")
+    return "/policies/theirs/", f"/runs/{run}/"
+
+
+def _promote_and_roll_back(page, run):
+    """The addresses of both records. The active policy ends as it began."""
+    page.goto(f"/promotions/from/{run}/?policy=priority-first")
+    page.get_by_label("Reason").fill(f"Reason {MARKUP}")
+    page.get_by_role("button", name="Promote priority-first").click()
+    page.wait_for_url("**/promotions/1/")
+    page.get_by_role("button", name="Roll back").click()
+    page.wait_for_url("**/promotions/2/")
+    return "/promotions/1/", "/promotions/2/"
 
 
 def _with_a_rebel(scenario):
