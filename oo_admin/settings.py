@@ -91,7 +91,7 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
-AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "oo_admin.accounts.backend.OneQueryBackend"]
 
 # How many proxies in front of the console each append to X-Forwarded-For.
 OO_PROXY_COUNT = environment.whole_number("OO_PROXY_COUNT", int(OO_PUBLIC_URL.startswith("https:")), 10)
