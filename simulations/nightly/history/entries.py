@@ -11,11 +11,11 @@ from simulations.nightly.models import Night, NightStatus, Schedule
 NIGHTS_CHARTED = 90
 # Tone and icon.
 _LOOKS: dict[str, tuple[str, str]] = {
-    NightStatus.RUNNING: ("info", "refresh"),
+    NightStatus.RUNNING: ("plain", "refresh"),
     NightStatus.OK: ("good", "check"),
-    NightStatus.CHANGED: ("unsure", "git-compare"),
+    NightStatus.CHANGED: ("info", "git-compare"),
     NightStatus.FAILED: ("bad", "x"),
-    NightStatus.MISSED: ("plain", "clock"),
+    NightStatus.MISSED: ("unsure", "clock"),
 }
 
 

@@ -1,0 +1,134 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from policies.algorithms.rules import PriorityFirst, Random
+from policies.models import ActivePolicy, PolicyVersion
+from simulations.alerts.models import Alert
+from simulations.nightly.assessment import close_night
+from simulations.nightly.models import Night
+from simulations.nightly.plan import left_out, plan_night
+from simulations.runs.result_file import result_document
+from simulations.runs.selectors import result_of, user_totals
+from simulations.runs.terminal import deliver
+from tests.harness.findings import closed_night, ended_night, findings_of, slot_of, small_schedule
+
+pytestmark = pytest.mark.django_db
+
+
+def kinds():
+    return list(Alert.objects.order_by("pk").values_list("kind", flat=True))
+
+
+def register(name, **settings):
+    PolicyVersion.objects.create(name=name, family=name, definition={"name": name, **settings})
+
+
+def activate(name):
+    ActivePolicy.objects.update(version=PolicyVersion.objects.get(name=name))
+
+
+def test_each_slot_has_its_own_seed_and_the_canary_keeps_one():
+    schedule = small_schedule(challengers=[])
+    (first, canary), (second, again) = (plan_night(schedule, slot_of(day)) for day in (0, 1))
+    assert first.seed != second.seed
+    assert first == plan_night(schedule, slot_of(0))[0]
+    assert canary == again
+    assert first.policy_names == [*canary.policy_names, "egreedy-v1@control"]
+    assert "oracle" not in first.policy_names
+
+
+def test_policies_beyond_the_limit_are_named():
+    for number in range(7):
+        register(f"extra-{number}", algorithm="random")
+    schedule = small_schedule(challengers=[])
+    run, _ = plan_night(schedule, slot_of(0))
+    assert len(run.policies) == 12
+    assert left_out(schedule, run) == ["Left out, since a run takes 12 policies: extra-5, extra-6."]
+
+
+def test_the_control_is_paired_with_its_original_whatever_the_baseline(staff_client, capsys):
+    activate("linucb-v1")
+    run = closed_night(small_schedule(), 0).run
+    result = result_of(run)
+    assert run.config.policy_names == ["linucb-v1", "random", "egreedy-v1", "egreedy-v1@control"]
+    assert (result.verdict.level, result.verdict.subject) == (0.95, "random")
+    assert result.winner in ("linucb-v1", "random")
+
+    bands = np.concatenate([totals.bands for _, totals in user_totals(run)], axis=-1)
+    rewards = run.config.scenario.rewards.values @ bands / run.n_rounds
+    document = result_document(run, result)
+    control = document["controls"]["egreedy-v1@control"]
+    assert control["interval"] == pytest.approx(stats.ttest_rel(rewards[3], rewards[2]).confidence_interval())
+    assert list(document["verdict"]["comparisons"]) == ["random"]
+    assert "against egreedy-v1, with a 95% interval" in staff_client.get(run.get_absolute_url()).text
+    deliver(run, None, with_events=False)
+    assert "control (against egreedy-v1" in capsys.readouterr().out
+
+
+def test_a_quiet_night_only_pings_and_closes_once():
+    night = ended_night(small_schedule(ping_url="http://127.0.0.1:1/ping"), 0)
+    stale = Night.objects.get(pk=night.pk)
+    close_night(night)
+    close_night(stale)
+    assert kinds() == ["ping"]
+    assert Night.objects.get(pk=night.pk).closed_at == night.closed_at
+    assert night.status == "ok"
+
+
+def test_bad_nights_alert_and_so_does_the_next_good_one(staff_client):
+    schedule = small_schedule()
+    closed_night(schedule, 1, status="missed", cause="The scheduler was not running.")
+    closed_night(schedule, 2, status="failed", cause="No <b>scenario</b>.")
+    page = staff_client.get(schedule.get_absolute_url()).text
+    assert "No &lt;b&gt;scenario" in page
+    assert "safe to run again" in page
+    closed_night(schedule, 0)
+    assert kinds() == ["missed", "failed"]
+    closed_night(schedule, 3)
+    closed_night(schedule, 4)
+    assert kinds() == ["missed", "failed", "recovery"]
+
+
+def test_a_fall_alerts_once_with_its_cause_despite_deleted_runs_and_a_back_dated_night(monkeypatch):
+    schedule = small_schedule(challengers=["priority-first"], n_users=2000, n_rounds=20)
+    closed_night(schedule, 0).run.job.delete()
+    choose = PriorityFirst.choose
+
+    def at_random(self, state, situation, *rest):
+        best = choose(self, state, situation, *rest)
+        return replace(best, position=Random().choose(state, situation, *rest).position)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(PriorityFirst, "choose", at_random)
+        assert closed_night(schedule, 1).status == "changed"
+        closed_night(schedule, 3)
+    assert findings_of(closed_night(schedule, 2)).late
+    assert kinds() == ["regression"]
+    assert "The code behind priority-first changed" in Alert.objects.get().body
+    closed_night(schedule, 4)
+    assert kinds() == ["regression", "recovery"]
+
+
+def test_a_streak_is_recommended_once_and_only_against_the_active_policy(staff_client):
+    activate("random")
+    schedule = small_schedule(challengers=["linucb-v1"], n_users=200, n_rounds=40, nights_to_recommend=2)
+    closed_night(schedule, 0)
+    assert kinds() == []
+    closed_night(schedule, 1)
+    link = f"{closed_night(schedule, 2).run_id}/?policy=linucb-v1"
+    assert kinds() == ["recommendation"]
+    assert link in staff_client.get(schedule.get_absolute_url()).text
+    activate("egreedy-v1")
+    assert link not in staff_client.get(schedule.get_absolute_url()).text
+
+
+@pytest.mark.parametrize("month", ["2026-11", "0001-01", "9999-12", "\x00", "soon"])
+def test_the_calendar_takes_any_month(staff_client, month):
+    night = closed_night(small_schedule(), 0, status="missed", cause="Down.")
+    page = staff_client.get(night.schedule.get_absolute_url(), {"month": month})
+    assert page.status_code == 200
+    if month == "2026-11":
+        assert "2026-11-15 02:00: Missed" in page.text
