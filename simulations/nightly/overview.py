@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
-from simulations.nightly.findings import Findings
+from simulations.nightly.history.entries import Entry
 from simulations.nightly.models import Night, Schedule
 from simulations.nightly.selectors import last_night, overdue_slot, upcoming_slot
 from simulations.nightly.slots import in_words
@@ -29,12 +29,8 @@ class Standing:
         return is_recent or not self.schedule.paused
 
     @property
-    def summary(self) -> str:
-        if self.last is None:
-            return "No night yet."
-        if self.last.cause:
-            return self.last.cause
-        return Findings.model_validate(self.last.findings).headline if self.last.findings else "Under way."
+    def entry(self) -> Entry | None:
+        return Entry(self.last) if self.last else None
 
 
 def standings() -> list[Standing]:
