@@ -33,7 +33,7 @@ def _figure(nights: Nights, name: str, series: int) -> Figure:
     shapes, labels = [], []
     for when, (_, findings) in zip(times, nights, strict=True):
         concerned = (None, name, findings.readings[0].name)
-        kinds = [change.kind for change in findings.changes if change.policy in concerned]
+        kinds: list[str] = [change.kind for change in findings.changes if change.policy in concerned]
         kinds += ["regression"] * (name in findings.regressed) + ["recovery"] * (name in findings.recovered)
         if kinds:
             line = {"width": 1, "dash": "dot", "color": colour(_GREY)}

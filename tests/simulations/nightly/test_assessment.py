@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from policies.algorithms.installed import PluginError
 from policies.algorithms.rules import PriorityFirst, Random
 from policies.models import ActivePolicy, PolicyVersion
 from simulations.alerts.models import Alert
@@ -132,3 +133,13 @@ def test_the_calendar_takes_any_month(staff_client, month):
     assert page.status_code == 200
     if month == "2026-11":
         assert "2026-11-15 02:00: Missed" in page.text
+
+
+def test_a_failed_run_says_whether_a_policy_broke(monkeypatch):
+    def refuse(*arguments):
+        raise PluginError("The algorithm 'random' failed in choose().")
+
+    monkeypatch.setattr(Random, "choose", refuse)
+    night = closed_night(small_schedule(), 0)
+    assert (night.status, findings_of(night).fault) == ("failed", "policy")
+    assert "A policy broke" in Alert.objects.get().body
