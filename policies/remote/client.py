@@ -118,16 +118,26 @@ class PolicyClient:
         if not retry:
             return attempt()
         return Retrying(
-            retry=partial(_worth_repeating, changes_state=shape is Receipt),
+            retry=partial(self._worth_repeating, changes_state=shape is Receipt),
             stop=stop_after_attempt(retrying.ATTEMPTS),
             wait=self._seconds_to_wait,
             sleep=self._wait,
             reraise=True,
         )(attempt)
 
+    @property
+    def _retry_after(self) -> str:
+        return self._response.headers.get("Retry-After", "") if self._response else ""
+
+    def _worth_repeating(self, state: RetryCallState, changes_state: bool) -> bool:
+        error = _error(state)
+        return isinstance(error, CallFailed) and retrying.may_repeat(
+            error.kind, error.exchange.status, self._retry_after, state.attempt_number, changes_state
+        )
+
     def _seconds_to_wait(self, state: RetryCallState) -> float:
-        asked = self._response.headers.get("Retry-After", "") if self._response else ""
-        return retrying.seconds_to_wait(cast(CallFailed, _error(state)).kind, state.attempt_number, asked)
+        kind = cast(CallFailed, _error(state)).kind
+        return retrying.seconds_to_wait(kind, state.attempt_number, self._retry_after)
 
     def _wait(self, seconds: float) -> None:
         self.log.retries += 1
@@ -181,13 +191,6 @@ class PolicyClient:
 
 def _error(state: RetryCallState) -> BaseException | None:
     return state.outcome.exception() if state.outcome else None
-
-
-def _worth_repeating(state: RetryCallState, changes_state: bool) -> bool:
-    error = _error(state)
-    return isinstance(error, CallFailed) and retrying.may_repeat(
-        error.kind, error.exchange.status, state.attempt_number, changes_state
-    )
 
 
 def _explain_status(status: int, shape: type[Any]) -> tuple[Kind, str]:

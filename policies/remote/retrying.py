@@ -9,12 +9,11 @@ from policies.remote.calls import Kind
 ATTEMPTS = 4
 LONGEST_WAIT_SECONDS = 2.0
 
-# By these a server says that it turned the request away without acting on it.
-_TURNED_AWAY = (408, 429, 503)
 
-
-def may_repeat(kind: Kind, status: int | None, attempt: int, changes_state: bool) -> bool:
-    if kind is Kind.UNREACHABLE or status in _TURNED_AWAY:
+def may_repeat(kind: Kind, status: int | None, retry_after: str, attempt: int, changes_state: bool) -> bool:
+    # A bare 503 does not show that the request was turned away: a proxy may send one after passing it on.
+    turned_away = status in (408, 429) or (status == 503 and bool(retry_after))
+    if kind is Kind.UNREACHABLE or turned_away:
         return True
     if changes_state:
         return False

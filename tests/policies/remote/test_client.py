@@ -71,16 +71,16 @@ def test_a_wrong_answer_fails_at_once_with_its_kind_and_the_exchange(reply, kind
     assert TIP.content in failure.exchange.request
 
 
-@pytest.mark.parametrize("reply", [Reply(500), Reply(502), Reply(504), Reply(body={"ok": False}), DROP, HANG])
+@pytest.mark.parametrize("reply", [*map(Reply, (500, 502, 503, 504)), Reply(body={"ok": False}), DROP, HANG])
 def test_a_reward_that_may_have_been_applied_is_not_sent_again(reply):
     with talking_to(lambda call: reply, timeout_seconds=0.3) as (service, client):
         failure_of(client.reward, "u", MOMENT, TIP, 1.0)
     assert len(service.calls) == 1
 
 
-@pytest.mark.parametrize("status", [429, 503])
-def test_a_reward_that_was_turned_away_is_sent_again_with_the_same_key(status):
-    with talking_to(lambda call: Reply(status) if call.attempt == 1 else None) as (service, client):
+@pytest.mark.parametrize("reply", [Reply(429), Reply(503, headers={"Retry-After": "0"})])
+def test_a_reward_that_was_turned_away_is_sent_again_with_the_same_key(reply):
+    with talking_to(lambda call: reply if call.attempt == 1 else None) as (service, client):
         client.reward("u", MOMENT, TIP, 1.0)
         client.reward("u", MOMENT, TIP, 1.0)
     first, again, other = (call.headers["Idempotency-Key"] for call in service.calls)

@@ -107,7 +107,8 @@ def test_refused_flags_store_no_credential(flags, tmp_path):
 
 def test_a_failure_that_a_retry_cures_affects_no_user():
     def stumble(call):
-        faults = {"score": [Reply(500), DROP], "reward": [Reply(503), Reply(429)]}[call.action]
+        busy = Reply(503, headers={"Retry-After": "0"})
+        faults = {"score": [Reply(500), DROP], "reward": [busy, Reply(429)]}[call.action]
         return faults[call.attempt - 1] if call.attempt <= 2 else None
 
     with PolicyService() as steady, PolicyService(intercept=stumble) as shaky:
