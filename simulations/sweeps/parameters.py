@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 from decimal import Decimal
-from decimal import Decimal
 
 from policies.algorithms.catalog import PolicySpec
 
