@@ -7,7 +7,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from oo_common.web import user_of
-from simulations.jobs.models import ACTIVE, Job
+from simulations.jobs.models import ACTIVE, Job, Status
 from simulations.nightly.models import Night
 from simulations.runs.models import Run
 
@@ -23,7 +23,8 @@ def home(request: HttpRequest) -> HttpResponse:
 
 
 def _state_of_jobs() -> str:
-    """Changes when a job is started or retried, or ends, and when a night is closed."""
+    """Changes when a job is started or retried, waits or ends, and when a night is closed."""
     latest = Job.objects.order_by("-created_at").values_list("pk", flat=True).first()
     open_nights = Night.objects.filter(closed_at=None).count()
-    return f"{latest}.{Job.objects.filter(status__in=ACTIVE).count()}.{open_nights}"
+    waiting = Job.objects.filter(status=Status.WAITING).count()
+    return f"{latest}.{Job.objects.filter(status__in=ACTIVE).count()}.{waiting}.{open_nights}"

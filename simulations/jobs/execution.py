@@ -12,7 +12,7 @@ from django.db import Error, connection, transaction
 
 from oo_common.errors import one_line
 from simulations.jobs import transitions
-from simulations.jobs.kinds import JobFailed, Pause, kind_named
+from simulations.jobs.kinds import JobFailed, Pause, Wait, kind_named
 from simulations.jobs.lease import Lease, LeaseLost
 from simulations.jobs.models import Job, Status, Step
 from simulations.jobs.queue import claim
@@ -32,7 +32,7 @@ def execute(lease: Lease) -> None:
 
 
 def execute_here(job: Job, after_step: Callable[[], None] = lambda: None) -> None:
-    """Do the job in this process, until it ends. Should the process die, workers take over."""
+    """Do the job in this process, until it ends or waits. Should the process die, workers take over."""
     while job.is_active:
         if lease := claim(job.pk, reserve=True):
             execute(lease)
@@ -49,6 +49,10 @@ def _attempt(lease: Lease) -> None:
     with _fenced(lease) as (job, step):
         if isinstance(outcome, Pause):
             transitions.pause(step, outcome.checkpoint, lease.progress, outcome.lasting)
+        elif isinstance(outcome, Wait):
+            if outcome.save:
+                outcome.save()
+            transitions.wait(job, step, outcome.checkpoint, lease.progress)
         else:
             outcome()
             transitions.complete(job, step)

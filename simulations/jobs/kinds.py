@@ -26,6 +26,18 @@ class Pause:
     lasting: bool = True
 
 
+@dataclass(frozen=True)
+class Wait:
+    """The step needs something from outside. The whole job waits, holding no worker, until `resume_job`.
+
+    A retry also performs the step again, so it must look whether what it needs has come.
+    """
+
+    checkpoint: bytes
+    # Writes what is asked for, in the transaction that makes the job wait.
+    save: Save | None = None
+
+
 class JobFailed(Exception):
     """A failure that another attempt would not cure. The message is for the person who started the job."""
 
@@ -36,7 +48,7 @@ class JobFailed(Exception):
 class JobKind(Protocol):
     """Both methods compute outside any transaction, may be repeated, and leave writing to their `Save`."""
 
-    def perform(self, lease: Lease) -> Save | Pause:
+    def perform(self, lease: Lease) -> Save | Pause | Wait:
         """Do step `lease.index`, calling `lease.report` often."""
 
     def finish(self, lease: Lease) -> Save:

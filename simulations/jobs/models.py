@@ -9,12 +9,15 @@ from django.db.models.functions import Now
 class Status(models.TextChoices):
     QUEUED = "queued"
     RUNNING = "running"
+    WAITING = "waiting"
     DONE = "done"
     FAILED = "failed"
     CANCELLED = "cancelled"
 
 
+# Workers move these on. A waiting job stays as it is until someone resumes or cancels it.
 ACTIVE = (Status.QUEUED, Status.RUNNING)
+UNFINISHED = (*ACTIVE, Status.WAITING)
 
 
 class Job(models.Model):
@@ -43,6 +46,14 @@ class Job(models.Model):
     @property
     def is_active(self) -> bool:
         return self.status in ACTIVE
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.status == Status.WAITING
+
+    @property
+    def is_unfinished(self) -> bool:
+        return self.status in UNFINISHED
 
     @property
     def can_retry(self) -> bool:

@@ -22,6 +22,8 @@ class Progress:
 
 
 def progress_of(job: Job) -> Progress:
+    if job.is_waiting:
+        return Progress((job.steps.aggregate(total=Sum("progress"))["total"] or 0.0) / max(job.n_steps, 1))
     if not job.is_active:
         return Progress(1.0 if job.status == Status.DONE else job.steps_done / max(job.n_steps, 1))
 

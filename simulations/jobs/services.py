@@ -39,7 +39,7 @@ def create_job(
 def cancel_job(job: Job, user: User | None) -> bool:
     """Returns whether there was anything left to cancel."""
     job.refresh_from_db(from_queryset=Job.objects.select_for_update())
-    if not job.is_active:
+    if not job.is_unfinished:
         return False
     transitions.end(job, Status.CANCELLED)
     LogLine.objects.create(job=job, message=f"Cancelled by {user}." if user else "Cancelled.")
@@ -59,6 +59,21 @@ def retry_job(job: Job, user: User | None) -> bool:
     LogLine.objects.create(job=job, message=f"Retried by {user}." if user else "Retried.")
     audit.record(user, subject_of(job), audit.Action.RETRIED, _how_far(job))
     _wake_on_commit()
+    job.refresh_from_db()
+    return True
+
+
+@transaction.atomic
+def resume_job(job: Job, here: bool = False) -> bool:
+    """Queue a waiting job, in the transaction that stores what it waited for. Returns whether it was one."""
+    job.refresh_from_db(from_queryset=Job.objects.select_for_update())
+    if not job.is_waiting:
+        return False
+    # The time spent waiting is not time spent in the queue.
+    job.steps.filter(status=Status.QUEUED).update(available_at=Now())
+    Job.objects.filter(pk=job.pk).update(status=Status.QUEUED, reserved_until=Now() + LEASE if here else None)
+    if not here:
+        _wake_on_commit()
     job.refresh_from_db()
     return True
 

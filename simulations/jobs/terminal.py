@@ -19,7 +19,7 @@ _INTERRUPTED = 130
 
 
 def see_through(job: Job, label: str, here: bool) -> None:
-    """Do the job `here` or wait for the workers, with a bar on standard error. Raises unless it gets done."""
+    """Do the job `here` or follow the workers, with a bar on standard error. Raises unless done or waiting."""
     console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
     columns = (label, BarColumn(), TaskProgressColumn(), TimeRemainingColumn())
     with Progress(*columns, console=console, redirect_stdout=False) as bar:
@@ -51,7 +51,8 @@ def see_through(job: Job, label: str, here: bool) -> None:
             raise SystemExit(_INTERRUPTED) from None
         except Job.DoesNotExist:
             raise WorkFailed(f"The {job} was deleted before it finished.") from None
-    require_done(job)
+    if not job.is_waiting:
+        require_done(job)
 
 
 def _despite_outage(read: Callable[[], None]) -> None:

@@ -30,6 +30,13 @@ def pause(step: Step, checkpoint: bytes, progress: float, lasting: bool = True) 
     )
 
 
+def wait(job: Job, step: Step, checkpoint: bytes, progress: float) -> None:
+    """The steps stay queued: it is the job's status that keeps workers away."""
+    pause(step, checkpoint, progress)
+    job.steps.filter(status=Status.RUNNING).update(status=Status.QUEUED, token=None, attempts=0)
+    Job.objects.filter(pk=job.pk).update(status=Status.WAITING, reserved_until=None)
+
+
 def set_back(job: Job, step: Step, cause: str, traceback: str = "") -> None:
     """An attempt failed: queue another after a delay, or fail the job when they are used up."""
     name = "The last step" if step.index == job.n_steps else f"{job.step_name.capitalize()} {step.index + 1}"

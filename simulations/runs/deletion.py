@@ -14,7 +14,7 @@ _RECORDS_NAMED = 5
 
 def obstacle_to_deleting(run: Run) -> str | None:
     """A record keeps the run that it rests on by pointing at it with `on_delete=PROTECT`."""
-    if run.job.is_active:
+    if run.job.is_unfinished:
         return "This run is under way. Cancel it first."
     if run.pinned:
         return "This run is pinned. Unpin it first."

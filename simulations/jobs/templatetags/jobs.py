@@ -10,7 +10,7 @@ from simulations.jobs.progress import progress_of
 register = template.Library()
 
 _LOG_LINES = 50
-_TONES = {Status.RUNNING: "info", Status.DONE: "good", Status.FAILED: "bad"}
+_TONES = {Status.RUNNING: "info", Status.WAITING: "unsure", Status.DONE: "good", Status.FAILED: "bad"}
 
 
 @register.inclusion_tag("jobs/status.html")

@@ -5,7 +5,7 @@ from typing import Any
 from django import template
 
 from oo_common.figures import signed
-from simulations.jobs.models import ACTIVE, Status
+from simulations.jobs.models import UNFINISHED, Status
 from simulations.records.result import Outcome
 from simulations.runs.models import Run
 from simulations.runs.tables import listed_runs
@@ -48,7 +48,7 @@ def run_state(run: Run) -> dict[str, Any]:
 
 @register.inclusion_tag("runs/home_panels.html")
 def run_panels() -> dict[str, Any]:
-    active = listed_runs().filter(job__status__in=ACTIVE)
+    active = listed_runs().filter(job__status__in=UNFINISHED)
     ended = listed_runs().filter(job__status__in=[Status.DONE, Status.FAILED]).order_by("-job__finished_at")
     # A night's small run on the fixed seed is there to explain a change: its verdict is not news.
     ended = ended.filter(canary_of=None)
