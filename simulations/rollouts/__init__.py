@@ -1,0 +1,1 @@
+"""Rollouts: a model or a script as the policy."""

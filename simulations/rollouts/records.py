@@ -1,0 +1,83 @@
+"""An episode's settings and what it leaves behind, as records that can be stored as JSON."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from simulations.records.scenario import Scenario
+
+MAX_ROUNDS = 200
+MAX_TASKS_PER_ROUND = 100
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class EpisodeSettings(Record):
+    scenario: Scenario
+    n_rounds: int = Field(default=20, ge=1, le=MAX_ROUNDS)
+    tasks_per_round: int = Field(default=8, ge=1, le=MAX_TASKS_PER_ROUND)
+    # The goal is met by a complete episode whose final score is above this.
+    goal_threshold: float = Field(default=0.5, ge=0, le=1)
+
+
+class Message(Record):
+    role: Literal["system", "user"]
+    content: str
+
+
+class Problem(Record):
+    """Something in a plan that could not be used."""
+
+    round: int  # the first that it concerns
+    message: str
+
+
+class Tip(Record):
+    id: str
+    content: str
+    priority: int
+    is_overdue: bool
+    age_days: float
+
+
+class Step(Record):
+    """One round. A no-op has no position, tip, action or dwell."""
+
+    round: int
+    hour: int
+    day_of_week: int
+    requested: int | None  # what the plan said, before clamping
+    position: int | None
+    tip: Tip | None
+    action: str | None
+    dwell_ms: int | None
+    reward: float
+    reward_terms: dict[str, float]  # they add up to `reward`
+    running_total: float
+    clamped: bool
+    no_op: bool
+
+
+class Episode(Record):
+    """One user for a fixed number of rounds. One that failed was not played, and has no numbers."""
+
+    seed: int
+    sample: int = 0
+    failure: str | None = None
+    complete: bool = False
+    goal_met: bool = False
+    goal_threshold: float
+    total_reward: float | None = None
+    earned_reward: float | None = None  # from the user's reactions alone, without the charges for no-ops
+    final_score: float | None = None
+    messages: tuple[Message, ...] = ()
+    completion: str | None = None
+    plan: tuple[int | None, ...] | None = None  # one item for each round; None is a no-op
+    problems: tuple[Problem, ...] = ()
+    steps: tuple[Step, ...] = ()
+
+    @property
+    def failed(self) -> bool:
+        return self.failure is not None
