@@ -67,6 +67,23 @@ def email() -> tuple[str, str]:
     return url.geturl(), sender
 
 
+def model_url(variable: str) -> str:
+    """Without a closing slash. Jobs store it, so it may hold no secret."""
+    url = _url(variable, ("https", "http"), "https://HOST/PATH")
+    if url is None:
+        return ""
+    if url.query or url.fragment or "@" in url.netloc:
+        raise BadSetting(f"{variable} takes no password or query. The key has a setting of its own.")
+    return url.geturl().rstrip("/").removesuffix("/chat/completions")
+
+
+def key(variable: str) -> str:
+    text = os.environ.get(variable, "").strip()
+    if not (text.isascii() and text.isprintable()):
+        raise BadSetting(f"{variable} holds a character that no key has. Copy it again.")
+    return text
+
+
 def seconds(variable: str, default: int) -> int:
     text = os.environ.get(variable) or str(default)
     if not text.isdecimal() or int(text) < 1:
@@ -74,10 +91,10 @@ def seconds(variable: str, default: int) -> int:
     return int(text)
 
 
-def whole_number(variable: str, default: int, most: int) -> int:
+def whole_number(variable: str, default: int, most: int, least: int = 0) -> int:
     text = os.environ.get(variable) or str(default)
-    if not text.isdecimal() or int(text) > most:
-        raise BadSetting(f"{variable} must be a whole number from 0 to {most:,}, not {text!r}.")
+    if not text.isdecimal() or not least <= int(text) <= most:
+        raise BadSetting(f"{variable} must be a whole number from {least} to {most:,}, not {text!r}.")
     return int(text)
 
 

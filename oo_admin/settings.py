@@ -1,5 +1,6 @@
 """Django's settings. What an operator may set comes from the environment: see docs/settings.md."""
 
+import os
 from datetime import timedelta
 from typing import Any
 
@@ -41,6 +42,17 @@ if _public := environment.public_url():
 # The mail server and the sender of alerts. Empty where the operator has not given them.
 OO_EMAIL_URL, OO_EMAIL_FROM = environment.email()
 
+# Language models. Each text is empty where the operator has not given it.
+ANTHROPIC_API_KEY = environment.key("ANTHROPIC_API_KEY")
+ANTHROPIC_BASE_URL = environment.model_url("ANTHROPIC_BASE_URL")
+OO_LLM_URL = environment.model_url("OO_LLM_URL")
+OO_LLM_API_KEY = environment.key("OO_LLM_API_KEY")
+OO_LLM_MODEL = os.environ.get("OO_LLM_MODEL", "").strip()
+OO_LLM_COMMAND = os.environ.get("OO_LLM_COMMAND", "").strip()
+OO_LLM_CONCURRENCY = environment.whole_number("OO_LLM_CONCURRENCY", 4, 64, least=1)
+OO_LLM_TIMEOUT = environment.seconds("OO_LLM_TIMEOUT", 60)
+OO_LLM_MAX_CALLS = environment.whole_number("OO_LLM_MAX_CALLS", 5_000, 1_000_000_000)
+
 INSTALLED_APPS = [
     "oo_admin",
     "oo_common",
@@ -50,6 +62,7 @@ INSTALLED_APPS = [
     "simulations.alerts",
     "simulations.conformance",
     "simulations.jobs",
+    "simulations.llm",
     "simulations.nightly",
     "simulations.promotion",
     "simulations.policy_pages",

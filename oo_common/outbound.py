@@ -7,6 +7,7 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from contextvars import ContextVar
+from email.utils import parsedate_to_datetime
 from functools import cache, lru_cache
 from http.cookiejar import CookieJar
 from typing import Any
@@ -41,15 +42,18 @@ def check_host(host: str) -> None:
 
 
 def outbound_client(
-    seconds: float, headers: Mapping[str, str] | None = None, transport: httpx.BaseTransport | None = None
+    seconds: float,
+    headers: Mapping[str, str] | None = None,
+    transport: httpx.BaseTransport | None = None,
+    any_host: bool = False,
 ) -> httpx.Client:
     """A client that calls only allowed hosts, and gives each request `seconds` from start to last byte.
 
     It takes no proxy from the environment, follows no redirect and keeps no cookie. Closing it from
-    another thread ends the request that it is waiting on.
+    another thread ends the request that it is waiting on. `any_host` is for a URL from the operator's settings.
     """
     return httpx.Client(
-        transport=_Guard(transport or _Transport(), seconds),
+        transport=_Guard(transport or _Transport(), seconds, any_host),
         # A compressed answer could be small on the wire and any size in memory.
         headers={"User-Agent": "oo-admin", "Accept-Encoding": "identity", **(headers or {})},
         cookies=_NoCookies(),
@@ -57,6 +61,18 @@ def outbound_client(
         follow_redirects=False,
         trust_env=False,
     )
+
+
+def seconds_asked(retry_after: str) -> float:
+    """The wait that a `Retry-After` header asks for, as a number or a date."""
+    try:
+        return float(retry_after)
+    except ValueError:
+        pass
+    try:
+        return parsedate_to_datetime(retry_after).timestamp() - time.time()
+    except (ValueError, OverflowError):
+        return 0
 
 
 @lru_cache(maxsize=256)
@@ -81,11 +97,12 @@ class _NoCookies(CookieJar):
 
 
 class _Guard(httpx.BaseTransport):
-    def __init__(self, inner: httpx.BaseTransport, seconds: float) -> None:
-        self._inner, self._seconds = inner, seconds
+    def __init__(self, inner: httpx.BaseTransport, seconds: float, any_host: bool) -> None:
+        self._inner, self._seconds, self._any_host = inner, seconds, any_host
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
-        check_host(request.url.host)
+        if not self._any_host:
+            check_host(request.url.host)
         _deadline.set(time.monotonic() + self._seconds)
         response = self._inner.handle_request(request)
         response.headers.pop("Content-Encoding", None)

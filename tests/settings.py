@@ -9,6 +9,9 @@ os.environ["OO_HOME"] = tempfile.mkdtemp(prefix="oo-admin-tests-")
 atexit.register(shutil.rmtree, os.environ["OO_HOME"], ignore_errors=True)
 for variable in ("REDIS_URL", "OO_PUBLIC_URL", "OO_EMAIL_URL"):
     os.environ.pop(variable, None)
+# No test may reach a real provider, or spend a developer's key.
+for variable in [name for name in os.environ if name.startswith(("ANTHROPIC_", "OO_LLM_"))]:
+    del os.environ[variable]
 os.environ["DATABASE_URL"] = os.environ.get("OO_TEST_DATABASE_URL", "")
 
 from oo_admin.settings import *  # noqa: E402, F403

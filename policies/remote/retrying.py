@@ -1,9 +1,8 @@
 """Which failed calls are tried again, and after how long."""
 
 import random
-import time
-from email.utils import parsedate_to_datetime
 
+from oo_common.outbound import seconds_asked
 from policies.remote.calls import Kind
 
 ATTEMPTS = 4
@@ -26,15 +25,4 @@ def seconds_to_wait(kind: Kind, attempt: int, retry_after: str) -> float:
     # A service that is restarting needs longer than one that stumbled.
     first = 0.25 if kind is Kind.UNREACHABLE else 0.05
     backoff = first * 2.0 ** (attempt - 1) * random.uniform(1, 1.5)
-    return min(max(backoff, _seconds_asked(retry_after)), LONGEST_WAIT_SECONDS)
-
-
-def _seconds_asked(retry_after: str) -> float:
-    try:
-        return float(retry_after)
-    except ValueError:
-        pass
-    try:
-        return parsedate_to_datetime(retry_after).timestamp() - time.time()
-    except (ValueError, OverflowError):
-        return 0
+    return min(max(backoff, seconds_asked(retry_after)), LONGEST_WAIT_SECONDS)

@@ -1,0 +1,1 @@
+"""Asking language models: back ends, retries, the cache and the cap."""
