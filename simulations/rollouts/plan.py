@@ -12,7 +12,7 @@ from simulations.rollouts.records import Problem
 _FENCED = re.compile(r"```(.*?)```", re.DOTALL)
 _BRACKETED = re.compile(r"\[([^\[\]]*)\]")
 _COMMENT = re.compile(r"(?://|#)[^\n]*")
-_WHOLE_NUMBER = re.compile(r"\s*[+-]?\d{1,18}\s*", re.ASCII)
+_WHOLE_NUMBER = re.compile(r"\s*([+-]?\d{1,18})(?:\.0+)?\s*", re.ASCII)
 _LARGEST = 10**18
 _SHOWN_CHARACTERS = 60
 
@@ -32,11 +32,14 @@ def parse_plan(completion: str, n_rounds: int) -> Plan:
     fenced = "\n".join(_FENCED.findall(completion))
     # Between equals the last wins: JSON over a broken list, fenced over bare, an answer over its draft.
     arrays = [*_broken_lists(completion), *_json_arrays(completion), *_json_arrays(fenced)]
-    if not arrays:
-        raise NoPlan(
-            "The completion holds no JSON array." if completion.strip() else "The completion is empty."
-        )
-    return _plan_of(max(reversed(arrays), key=lambda items: _likeness(items, n_rounds)), n_rounds)
+    best = max(reversed(arrays), key=lambda items: _likeness(items, n_rounds), default=None)
+    _, bracket, tail = completion.rpartition("[")
+    unclosed = _split(tail) if bracket and "]" not in tail else []
+    if _likeness(unclosed, n_rounds) > max(_likeness(best or [], n_rounds), (True,)):
+        raise NoPlan("The plan is cut off: its array never closes.")
+    if best is None:
+        raise NoPlan("There is no JSON array in the text." if completion.strip() else "The text is empty.")
+    return _plan_of(best, n_rounds)
 
 
 def _json_arrays(text: str) -> Iterator[list[Any]]:
@@ -55,15 +58,19 @@ def _json_arrays(text: str) -> Iterator[list[Any]]:
 def _broken_lists(text: str) -> Iterator[list[Any]]:
     """Lists that a bare word, a comment or a stray comma keeps from being JSON."""
     for inside in _BRACKETED.findall(text):
-        pieces = _COMMENT.sub("", inside).strip().removesuffix(",").split(",")
-        items = [piece.strip().strip("'\"") for piece in pieces]
+        items = _split(inside)
         if any(_position(item) is not None for item in items) and not _is_json(f"[{inside}]"):
             yield items
 
 
+def _split(inside: str) -> list[str]:
+    pieces = _COMMENT.sub("", inside).strip().removesuffix(",").split(",")
+    return [piece.strip().strip("'\"") for piece in pieces]
+
+
 def _is_json(text: str) -> bool:
     try:
-        json.loads(text, parse_constant=int)  # NaN and Infinity are not JSON, and int() refuses them
+        json.loads(text)
     except (ValueError, RecursionError):
         return False
     return True
@@ -76,7 +83,8 @@ def _likeness(items: Sequence[Any], n_rounds: int) -> tuple[int, ...]:
 
 def _position(item: Any) -> int | None:
     if isinstance(item, str):
-        return int(item) if _WHOLE_NUMBER.fullmatch(item) else None
+        match = _WHOLE_NUMBER.fullmatch(item)
+        return int(match[1]) if match else None
     is_whole = type(item) is int or (isinstance(item, float) and item.is_integer())
     return int(item) if is_whole and abs(item) < _LARGEST else None
 

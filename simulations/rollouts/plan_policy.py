@@ -10,7 +10,7 @@ from policies.algorithms.situation import Situation
 
 
 class PlanPolicy:
-    """Picks each round's planned position, clamped to the eligible. A round without one is a failed choice."""
+    """Picks the eligible candidate nearest to each round's position. Without a position, the choice fails."""
 
     def __init__(self, positions: Sequence[int | None]) -> None:
         self._positions = positions
