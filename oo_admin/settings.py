@@ -62,6 +62,7 @@ INSTALLED_APPS = [
     "simulations.alerts",
     "simulations.conformance",
     "simulations.jobs",
+    "simulations.judges",
     "simulations.llm",
     "simulations.nightly",
     "simulations.promotion",

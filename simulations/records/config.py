@@ -1,9 +1,31 @@
 """A run's frozen config: everything that its events depend on."""
 
+from typing import Literal
+
 from pydantic import BaseModel, ConfigDict
 
 from policies.algorithms.catalog import PolicySpec
+from simulations.llm.spec import ModelSpec
 from simulations.records.scenario import Scenario
+
+JudgeMode = Literal["rule", "llm", "command", "file"]
+
+
+class JudgeSpec(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    mode: JudgeMode = "rule"
+    model: ModelSpec | None = None  # for `llm` and `command`
+    wave_rounds: int | None = None  # for `file`; None scores every round before any is judged
+
+    @property
+    def is_rule(self) -> bool:
+        return self.mode == "rule"
+
+    @property
+    def label(self) -> str:
+        """What a run with this judge is called."""
+        return "model-judged" if self.model else "rule-judged" if self.is_rule else "judged by file"
 
 
 class RunConfig(BaseModel):
@@ -19,6 +41,7 @@ class RunConfig(BaseModel):
     engine_version: int
     # The policies that are there only to show the size of noise. They are not challengers.
     controls: tuple[str, ...] = ()
+    judge: JudgeSpec = JudgeSpec()
 
     @property
     def policy_names(self) -> list[str]:
@@ -40,6 +63,11 @@ class RunConfig(BaseModel):
     @property
     def persona_names(self) -> list[str]:
         return [persona.name for persona in self.scenario.personas]
+
+    @property
+    def most_judgments(self) -> int:
+        """If no two policies ever picked the same tip."""
+        return self.n_users * self.n_rounds * min(len(self.policies), self.tasks_per_round)
 
     @property
     def n_decisions(self) -> int:

@@ -20,6 +20,8 @@ from simulations.records.tasks import TITLE_SLOTS
 TIME_TERMS = ("morning", "evening", "weekend")
 TASK_TERMS = ("priority", "overdue", "age", "fresh")
 BIAS = "bias"
+# In a persona's description, it parts what holds at first from what holds with the `later` preferences.
+LATER_MARK = "From halfway on:"
 
 # TERM_GRID[time][task] names a product. Row and column 0 stand for "at any time" and "for any task".
 TERM_GRID = (

@@ -1,19 +1,21 @@
 """What the API's routes for runs take and give."""
 
 from datetime import datetime
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from uuid import UUID
 
 from django.http import HttpRequest
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
 
 from oo_common.api import NextPage, Paging, Parameters
+from oo_common.errors import InvalidInput
 from simulations.engine import ENGINE_VERSION
 from simulations.jobs.progress import progress_of
-from simulations.records.config import RunConfig
+from simulations.records.config import JudgeMode, RunConfig
 from simulations.records.result import Outcome
 from simulations.runs.models import Run
 from simulations.runs.requests import RunRequest, freeze
+from simulations.runs.result_file import config_document
 
 RunStatus = Literal["queued", "running", "waiting", "done", "failed", "cancelled"]
 
@@ -31,7 +33,7 @@ class NewRun(RunRequest):
     policies: tuple[str, ...] = Field(
         default=RunRequest().policies, strict=False, description="The baseline, then the challengers."
     )
-    use_llm: bool = Field(default=False, description="Only false is accepted.")
+    use_llm: bool = Field(default=False, description="Without `judge`, true means `llm`.")
     engine_version: int = Field(
         default=ENGINE_VERSION, ge=1, le=ENGINE_VERSION, description="A run always uses today's engine."
     )
@@ -43,24 +45,27 @@ class NewRun(RunRequest):
             raise ValueError("must not contain a NUL character")
         return name
 
-    @field_validator("use_llm")
-    @classmethod
-    def _rule_judge_only(cls, use_llm: bool) -> bool:
-        if use_llm:
-            raise ValueError("only the rule judge is available, so this must be false")
-        return use_llm
+    def _request(self) -> dict[str, Any]:
+        fields = {field: getattr(self, field) for field in RunRequest.model_fields}
+        return fields | {"judge": "llm"} if self.use_llm and "judge" not in self.model_fields_set else fields
 
     def frozen(self) -> RunConfig:
         """Raises `InvalidInput`."""
-        return freeze({field: getattr(self, field) for field in RunRequest.model_fields})
+        fields = self._request()
+        if "use_llm" in self.model_fields_set and self.use_llm != (fields["judge"] in ("llm", "command")):
+            raise InvalidInput(
+                {"use_llm": f"It contradicts the judge '{self.judge}'. Leave one of them out."}
+            )
+        return freeze(fields)
 
     def asks_for(self, run: Run) -> bool:
         """What a name stands for, and the engine, may have changed between two sendings of one body."""
         config = run.config
         scenario = config.scenario.name if isinstance(self.scenario, str) else config.scenario
         stored = dict(config) | {"policies": tuple(config.policy_names), "scenario": scenario}
+        stored |= {"judge": config.judge.mode, "wave_rounds": config.judge.wave_rounds}
         return self.name == run.name and all(
-            getattr(self, field) == stored[field] for field in RunRequest.model_fields
+            stored[field] == value for field, value in self._request().items()
         )
 
 
@@ -75,12 +80,13 @@ class Config(BaseModel):
     policies: list[str]
     scenario: str
     use_llm: bool
+    judge: JudgeMode
+    wave_rounds: int | None
     engine_version: int
 
     @classmethod
     def of(cls, config: RunConfig) -> Self:
-        plain = config.model_dump(exclude={"policies", "scenario", "controls"})
-        return cls(**plain, policies=config.policy_names, scenario=config.scenario.name, use_llm=False)
+        return cls(**config_document(config))
 
 
 class Progress(BaseModel):

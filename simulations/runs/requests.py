@@ -9,7 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from oo_common.errors import InvalidInput
 from policies.algorithms.catalog import PolicySpec
 from simulations.engine import ENGINE_VERSION
-from simulations.records.config import RunConfig
+from simulations.judges.choosing import check_oracle, check_repeatable, judge_for
+from simulations.records.config import JudgeMode, RunConfig
 from simulations.records.scenario import Scenario
 from simulations.runs.choices import available_scenarios, no_such_policy, policy_named, scenario_named
 
@@ -34,6 +35,8 @@ class RunRequest(BaseModel):
     min_effect: float = Field(default=0.01, ge=0, le=1000)
     policies: tuple[str, ...] = ("linucb-v1", "egreedy-v1")
     scenario: str | Scenario = "default"  # a name, or a whole scenario that need not be stored
+    judge: JudgeMode = "rule"
+    wave_rounds: int | None = Field(default=None, ge=1, le=MAX_ROUNDS)
 
     @field_validator("scenario", mode="before")
     @classmethod
@@ -46,18 +49,23 @@ class RunRequest(BaseModel):
         return scenario
 
 
-def freeze(fields: Mapping[str, Any]) -> RunConfig:
-    """`fields` are those of `RunRequest`. Raises `InvalidInput`."""
+def freeze(fields: Mapping[str, Any], *, judge_command: str | None = None) -> RunConfig:
+    """`fields` are those of `RunRequest`. Only the command line may give `judge_command`.
+
+    Raises `InvalidInput`.
+    """
     try:
         request = RunRequest.model_validate(fields)
     except ValidationError as error:
         raise InvalidInput.from_pydantic(error, RunRequest) from None
     config = RunConfig(
-        **request.model_dump(exclude={"policies", "scenario"}),
+        **request.model_dump(exclude={"policies", "scenario", "judge", "wave_rounds"}),
         policies=_policies(request.policies),
         scenario=_scenario(request.scenario),
         engine_version=ENGINE_VERSION,
+        judge=judge_for(request.judge, request.wave_rounds, judge_command),
     )
+    check_oracle(config)
     _check_size(config)
     return config
 
@@ -68,6 +76,7 @@ def repeat(config: RunConfig, seed: int, n_users: int) -> RunConfig:
         RunRequest(seed=seed, n_users=n_users)
     except ValidationError as error:
         raise InvalidInput.from_pydantic(error, RunRequest) from None
+    check_repeatable(config.judge)
     config = config.model_copy(update={"seed": seed, "n_users": n_users, "engine_version": ENGINE_VERSION})
     _check_size(config)
     return config

@@ -7,6 +7,7 @@ from typing import Any
 
 from policies.algorithms.arrays import Floats
 from policies.algorithms.rewards import Action
+from simulations.records.config import RunConfig
 from simulations.records.event_rows import all_event_rows
 from simulations.records.result import Comparison, PersonaEffect, PolicySummary, Result
 from simulations.runs.models import Run
@@ -50,13 +51,9 @@ def result_document(run: Run, result: Result) -> dict[str, Any]:
         "name": run.name,
         "started_at": _timestamp(run.job.started_at),
         "finished_at": _timestamp(run.job.finished_at),
-        "judge_mode": "rule",
-        "config": {
-            **config.model_dump(exclude={"policies", "scenario", "controls"}),
-            "policies": config.policy_names,
-            "scenario": config.scenario.name,
-            "use_llm": False,
-        },
+        "judge_mode": config.judge.mode,
+        "judge_model": config.judge.model.label if config.judge.model else None,
+        "config": config_document(config),
         "summary": {
             policy.name: _summary(policy, cumulative)
             for policy, cumulative in zip(result.policies, cumulative_rewards, strict=True)
@@ -74,6 +71,18 @@ def result_document(run: Run, result: Result) -> dict[str, Any]:
         "controls": {each.challenger: _control(each) for each in verdict.comparisons if each.control_against},
         "persona_breakdown": breakdown,
         "services": calls_document(run),
+    }
+
+
+def config_document(config: RunConfig) -> dict[str, Any]:
+    """It can be posted to the API, and never holds a judge's command or address."""
+    return {
+        **config.model_dump(exclude={"policies", "scenario", "controls", "judge"}),
+        "policies": config.policy_names,
+        "scenario": config.scenario.name,
+        "use_llm": config.judge.model is not None,
+        "judge": config.judge.mode,
+        "wave_rounds": config.judge.wave_rounds,
     }
 
 

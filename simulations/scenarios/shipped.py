@@ -4,7 +4,7 @@ import tomllib
 from functools import cache
 from pathlib import Path
 
-from simulations.records.scenario import BIAS, TIME_TERMS, Persona, Preferences, Scenario
+from simulations.records.scenario import BIAS, LATER_MARK, TIME_TERMS, Persona, Preferences, Scenario
 
 
 @cache
@@ -20,7 +20,7 @@ def _drift(default: Scenario) -> Scenario:
         persona.model_copy(
             update={
                 "later": successor.preferences,
-                "description": f"{persona.description} From halfway on: {successor.description}",
+                "description": f"{persona.description} {LATER_MARK} {successor.description}",
             }
         )
         for persona, successor in zip(personas, (*personas[1:], personas[0]), strict=True)

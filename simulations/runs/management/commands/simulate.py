@@ -1,12 +1,12 @@
 from argparse import ArgumentParser
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from oo_common.commands import BadInput, ConsoleCommand, GateNotMet
 from oo_common.errors import InvalidInput
 from oo_common.files import check_writable
 from simulations.jobs.terminal import see_through
-from simulations.records.config import RunConfig
+from simulations.records.config import JudgeMode, RunConfig
 from simulations.records.result import Outcome
 from simulations.runs.requests import RunRequest, freeze
 from simulations.runs.scenario_argument import scenario_argument
@@ -30,8 +30,15 @@ class Command(ConsoleCommand):
         add("--policies", "the baseline, then challengers; NAME@LABEL is a copy", nargs="+", metavar="NAME")
         add("--scenario", "a scenario's name, or a JSON or TOML file", metavar="NAME|FILE")
         add("--min-effect", "the smallest difference in reward per tip worth having", type=float, metavar="X")
-        parser.add_argument("--judge", choices=["rule"], default="rule", help="who says how users react")
+        parser.add_argument(
+            "--judge",
+            type=lambda name: "file" if name == "claude-code" else name,
+            choices=get_args(JudgeMode),
+            help="who says how users react (default: rule, or command with --judge-command)",
+        )
         parser.add_argument("--no-llm", dest="judge", action="store_const", const="rule", help="--judge rule")
+        parser.add_argument("--judge-command", metavar="CMD", help="reads a prompt, prints a judgment")
+        parser.add_argument("--wave-rounds", type=int, metavar="N", help="judge by file every N rounds")
         parser.add_argument("--ml-url", metavar="URL", help="send linucb-v1 and egreedy-v1 to this service")
         parser.add_argument("--queue", action="store_true", help="hand the run to the workers and wait")
         parser.add_argument("--no-events", action="store_true", help="leave the events out of the file")
@@ -42,8 +49,12 @@ class Command(ConsoleCommand):
         options["scenario"] = scenario_argument(options["scenario"])
         if options["out"]:
             check_writable(options["out"])
+        command = options["judge_command"]
+        options["judge"] = options["judge"] or ("rule" if command is None else "command")
         try:
-            config = freeze({field: options[field] for field in RunRequest.model_fields})
+            config = freeze(
+                {field: options[field] for field in RunRequest.model_fields}, judge_command=command
+            )
             if options["ml_url"] is not None:
                 config = self._send_to_service(config, options["ml_url"])
         except InvalidInput as error:

@@ -1,0 +1,107 @@
+"""What a judge outside the engine is shown: the picks of one round, blind and each once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from policies.algorithms.arrays import Bools, Ints
+from simulations.engine.judge import Reactions
+from simulations.engine.world import Scene, World
+from simulations.records.scenario import BIAS, LATER_MARK, Persona
+from simulations.records.tasks import Tasks, title_table
+
+_TERM_WORDS = {
+    "priority": "urgent tasks",
+    "overdue": "overdue tasks",
+    "age": "old tasks",
+    "fresh": "new tasks",
+    "morning": "in the morning",
+    "evening": "in the evening",
+    "weekend": "at weekends",
+}
+
+
+@dataclass(frozen=True)
+class Case:
+    """One tip before one user. With an id, these are the fields of a request in a request file."""
+
+    round: int
+    hour: int
+    day_of_week: int
+    persona_name: str
+    persona_description: str
+    tip_content: str
+    priority: int
+    is_overdue: bool
+    age_days: float
+
+
+@dataclass(frozen=True)
+class Docket:
+    """By user, then by the candidate's position, so that not even the order tells who picked what."""
+
+    cases: list[Case]
+    users: list[int]  # [case]: indexes in the run
+    positions: list[int]  # [case]
+    case_of: Ints  # [policy, user]; -1 where no judgment is wanted
+
+    def reactions(self, judgments: list[tuple[int, int] | None]) -> Reactions:
+        """From each case's action and dwell in milliseconds, or None where it has no judgment."""
+        # The last row is the one that -1 finds.
+        rows = np.array([(*each, True) if each else (0, 0, False) for each in (*judgments, None)], np.int32)
+        action, dwell_ms, ok = np.moveaxis(rows[self.case_of], -1, 0)
+        return Reactions(action.astype(np.uint8), dwell_ms, ok.astype(bool))
+
+
+def docket_of(world: World, scene: Scene, position: Ints, wanted: Bools) -> Docket:
+    """`position` and `wanted` are [policy, user], as a judge gets them."""
+    scenario, situation = world.scenario, scene.situation
+    titles = title_table(scenario.titles)
+    changed = scene.round >= scenario.change_at * world.n_rounds
+    descriptions = [describe(persona, changed) for persona in scenario.personas]
+
+    docket = Docket([], [], [], np.full(position.shape, -1))
+    for column, (user, persona) in enumerate(zip(world.users.tolist(), world.personas, strict=True)):
+        tasks = Tasks(scene.tasks.codes[:, column])
+        seen: dict[Case, int] = {}  # two candidates can be alike in all that a judge sees
+        for pick in np.unique(position[wanted[:, column], column]).tolist():
+            case = Case(
+                round=scene.round,
+                hour=int(situation.hour[column]),
+                day_of_week=int(situation.weekday[column]),
+                persona_name=scenario.personas[persona].name,
+                persona_description=descriptions[persona],
+                tip_content=titles[tasks.title_index[pick]],
+                priority=int(tasks.priority[pick]),
+                is_overdue=bool(tasks.overdue[pick]),
+                age_days=float(tasks.age_days[pick]),
+            )
+            if case not in seen:
+                seen[case] = len(docket.cases)
+                docket.cases.append(case)
+                docket.users.append(user)
+                docket.positions.append(pick)
+            docket.case_of[wanted[:, column] & (position[:, column] == pick), column] = seen[case]
+    return docket
+
+
+def describe(persona: Persona, changed: bool) -> str:
+    """The persona as it is before, or after, the scenario's `change_at`."""
+    if persona.later is None:
+        return persona.description
+    before, mark, after = persona.description.partition(LATER_MARK)
+    if not changed:
+        return before.strip()
+    if mark:
+        return after.strip()
+    terms = {term: value for term, value in persona.later.done.items() if term != BIAS}
+    more = ", ".join(_in_words(term) for term in sorted(terms) if terms[term] > 0)
+    less = ", ".join(_in_words(term) for term in sorted(terms) if terms[term] < 0)
+    return (
+        f"{before} That has since changed. Now more likely to act: {more or 'on nothing in particular'}. "
+        f"Less likely: {less or 'on nothing in particular'}."
+    ).strip()
+
+
+def _in_words(term: str) -> str:
+    return " ".join(_TERM_WORDS[part] for part in reversed(term.split("*")))
