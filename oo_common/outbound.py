@@ -50,7 +50,7 @@ def outbound_client(
     """A client that calls only allowed hosts, and gives each request `seconds` from start to last byte.
 
     It takes no proxy from the environment, follows no redirect and keeps no cookie. Closing it from
-    another thread ends the request that it is waiting on. `any_host` is for a URL from the operator's settings.
+    another thread ends the request that it is waiting on. `any_host` is for an operator's own URL.
     """
     return httpx.Client(
         transport=_Guard(transport or _Transport(), seconds, any_host),

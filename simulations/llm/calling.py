@@ -45,7 +45,7 @@ class Caller:
         settle: Callable[[str, Reply], None],
         tick: Callable[[], None],
     ) -> None:
-        """Give each question's last reply to `settle` as it arrives. `tick` is called often, and may raise."""
+        """Give each question's last reply to `settle` as it arrives. `tick` comes often, and may raise."""
         waiting = deque(_Call(key, 1) for key in questions)
         flight = _Flight(self._backend)
         # Once there is a reason to stop, calls under way are still seen to their end: they are paid for.
