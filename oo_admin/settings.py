@@ -67,6 +67,7 @@ INSTALLED_APPS = [
     "simulations.nightly",
     "simulations.promotion",
     "simulations.policy_pages",
+    "simulations.rollouts",
     "simulations.runs",
     "simulations.scenarios",
     "simulations.sweeps",
@@ -209,6 +210,7 @@ OO_EVENT_RETENTION_DAYS = environment.whole_number("OO_EVENT_RETENTION_DAYS", 0,
 OO_JOB_KINDS = {
     "run": "simulations.runs.work.RunWork",
     "sweep": "simulations.sweeps.work.SweepWork",
+    "evaluation": "simulations.rollouts.work.EvaluationWork",
     "conformance": "simulations.conformance.work.ConformanceWork",
 }
 # Seconds after which a step of a job that has not ended counts as hung.

@@ -1,0 +1,86 @@
+"""What people do with evaluations."""
+
+from collections.abc import Sequence
+
+from django.conf import settings as configuration
+from django.contrib.auth.models import User
+
+from oo_common import audit
+from oo_common.errors import InvalidInput
+from simulations.engine import ENGINE_VERSION
+from simulations.jobs.once import start_once
+from simulations.jobs.services import create_job
+from simulations.llm.spec import ModelSpec
+from simulations.rollouts.models import Evaluation
+from simulations.rollouts.records import Episode, EpisodeSettings
+from simulations.runs.requests import MAX_SEED
+
+JOB_KIND = "evaluation"
+MAX_SEEDS = 1000
+MAX_LABEL = 200
+# Two waves of calls that each time out twice still end before a step's default deadline.
+_WAVES_A_STEP = 2
+
+
+def most_seeds() -> int:
+    return min(MAX_SEEDS, int(configuration.OO_LLM_MAX_CALLS))
+
+
+def start_evaluation(
+    settings: EpisodeSettings,
+    seeds: Sequence[int],
+    model: ModelSpec,
+    label: str = "",
+    user: User | None = None,
+    here: bool = False,
+    key: str = "",
+) -> Evaluation:
+    """Store an evaluation and queue it. Raises `InvalidInput`.
+
+    When a user repeats a `key`, they get the evaluation that it first started.
+    """
+    _check(seeds, label)
+    per_step = _WAVES_A_STEP * configuration.OO_LLM_CONCURRENCY
+
+    def start(request_key: str | None) -> Evaluation:
+        evaluation = Evaluation.objects.create(
+            job=create_job(JOB_KIND, -(-len(seeds) // per_step), user, here),
+            label=label,
+            frozen_settings=settings.model_dump(mode="json"),
+            frozen_model=model.model_dump(mode="json"),
+            seeds=list(seeds),
+            seeds_per_step=per_step,
+            engine_version=ENGINE_VERSION,
+            request_key=request_key,
+            model_label=model.label,
+            scenario_name=settings.scenario.name,
+            n_seeds=len(seeds),
+            n_rounds=settings.n_rounds,
+        )
+        size = f"{len(seeds):,} × {settings.n_rounds:,} (seeds × rounds)"
+        audit.record(user, evaluation, audit.Action.STARTED, f"{model.label}: {size}.")
+        return evaluation
+
+    return start_once(Evaluation.objects.all(), user, key, start)
+
+
+def _check(seeds: Sequence[int], label: str) -> None:
+    if not 1 <= len(seeds) <= most_seeds():
+        cap = "" if most_seeds() == MAX_SEEDS else " Each is a call, and OO_LLM_MAX_CALLS caps those."
+        raise InvalidInput(
+            {"seeds": f"An evaluation takes 1 to {most_seeds():,} seeds, not {len(seeds):,}.{cap}"}
+        )
+    if len(set(seeds)) < len(seeds) or not all(0 <= seed <= MAX_SEED for seed in seeds):
+        raise InvalidInput({"seeds": f"Seeds must all differ, and lie between 0 and {MAX_SEED:,}."})
+    if len(label) > MAX_LABEL or not " ".join(label.split()).isprintable():
+        raise InvalidInput({"label": f"A label is up to {MAX_LABEL} printable characters."})
+
+
+def episodes_of(evaluation: Evaluation) -> list[Episode]:
+    """Those played so far, in the order of their seeds as given."""
+    return [Episode.model_validate(each) for each in evaluation.episodes.values_list("record", flat=True)]
+
+
+def outlines_of(evaluation: Evaluation) -> list[Episode]:
+    """The same without their text and steps."""
+    return [Episode.model_validate(each) for each in evaluation.episodes.values_list("outline", flat=True)]
