@@ -10,6 +10,7 @@ admin.autodiscover()
 urlpatterns = [
     path("", home, name="home"),
     path("runs/", include("simulations.runs.urls")),
+    path("runs/<uuid:pk>/", include("simulations.file_judging.urls")),
     path("nightly/", include("simulations.nightly.urls")),
     path("sweeps/", include("simulations.sweeps.urls")),
     path("scenarios/", include("simulations.scenarios.urls")),

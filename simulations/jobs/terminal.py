@@ -19,7 +19,7 @@ _INTERRUPTED = 130
 
 
 def see_through(job: Job, label: str, here: bool) -> None:
-    """Do the job `here` or follow the workers, with a bar on standard error. Raises unless done or waiting."""
+    """Do the job `here` or follow the workers, with a bar on standard error. Raises if it ends undone."""
     console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
     columns = (label, BarColumn(), TaskProgressColumn(), TimeRemainingColumn())
     with Progress(*columns, console=console, redirect_stdout=False) as bar:

@@ -65,6 +65,11 @@ class RunConfig(BaseModel):
         return [persona.name for persona in self.scenario.personas]
 
     @property
+    def policies_learn(self) -> bool:
+        """False where every tip is picked before the first reward comes back."""
+        return self.judge.mode != "file" or (self.judge.wave_rounds or self.n_rounds) < self.n_rounds
+
+    @property
     def most_judgments(self) -> int:
         """If no two policies ever picked the same tip."""
         return self.n_users * self.n_rounds * min(len(self.policies), self.tasks_per_round)

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from oo_common.errors import InvalidInput
 from policies.algorithms.catalog import PolicySpec
 from simulations.engine import ENGINE_VERSION
+from simulations.judges.by_file.limits import check_fits_a_file
 from simulations.judges.choosing import check_oracle, check_repeatable, judge_for
 from simulations.records.config import JudgeMode, RunConfig
 from simulations.records.scenario import Scenario
@@ -88,6 +89,8 @@ def most_users(config: RunConfig) -> int:
 
 
 def _check_size(config: RunConfig) -> None:
+    if config.judge.mode == "file":
+        check_fits_a_file(config)
     if config.n_decisions > MAX_DECISIONS:
         raise InvalidInput(
             {

@@ -53,6 +53,7 @@ def result_document(run: Run, result: Result) -> dict[str, Any]:
         "finished_at": _timestamp(run.job.finished_at),
         "judge_mode": config.judge.mode,
         "judge_model": config.judge.model.label if config.judge.model else None,
+        "policies_learned": config.policies_learn,
         "config": config_document(config),
         "summary": {
             policy.name: _summary(policy, cumulative)

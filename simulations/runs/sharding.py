@@ -17,6 +17,8 @@ _WAVES_WANTED, _MOST_WAVES = 4, 16
 
 
 def users_per_shard(config: RunConfig) -> int:
+    if config.judge.mode == "file":
+        return config.n_users
     features = [len(policy.feature_names) for policy in config.policies]
     candidates = config.n_rounds * config.tasks_per_round
     size = min(

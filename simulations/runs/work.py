@@ -12,7 +12,8 @@ from policies.remote.calls import CallLog
 from simulations.engine import ENGINE_VERSION
 from simulations.engine.loop import Simulation
 from simulations.engine.tallying import tally
-from simulations.jobs.kinds import TURN_SECONDS, JobFailed, Pause, Save
+from simulations.file_judging.work import play_wave
+from simulations.jobs.kinds import TURN_SECONDS, JobFailed, Pause, Save, Wait
 from simulations.jobs.lease import Lease
 from simulations.records.config import RunConfig
 from simulations.runs.models import EventBatch, Run, Shard, StoredResult
@@ -30,6 +31,20 @@ def _blaming_plug_ins() -> Iterator[None]:
         raise JobFailed(str(error)) from error
 
 
+def _require_this_engine(config: RunConfig, noun: str) -> None:
+    if config.engine_version != ENGINE_VERSION:
+        raise JobFailed(
+            f"This {noun} was started on version {config.engine_version} of the engine, and a worker has "
+            f"version {ENGINE_VERSION}. Their events cannot be mixed: start the {noun} again."
+        )
+
+
+@_blaming_plug_ins()
+def _take_file_turn(lease: Lease, run: Run) -> Simulation | Wait:
+    _require_this_engine(run.config, "run")
+    return play_wave(lease, run)
+
+
 @_blaming_plug_ins()
 def take_turn(
     lease: Lease, config: RunConfig, users: range, noun: str, calls: dict[str, CallLog] | None = None
@@ -38,11 +53,7 @@ def take_turn(
 
     `noun` is what messages call the job. `calls` gets each remote policy's log, even if this raises.
     """
-    if config.engine_version != ENGINE_VERSION:
-        raise JobFailed(
-            f"This {noun} was started on version {config.engine_version} of the engine, and a worker has "
-            f"version {ENGINE_VERSION}. Their events cannot be mixed: start the {noun} again."
-        )
+    _require_this_engine(config, noun)
 
     def play(simulation: Simulation) -> None:
         turn_ends = time.monotonic() + TURN_SECONDS
@@ -67,16 +78,20 @@ def take_turn(
 
 
 class RunWork:
-    def perform(self, lease: Lease) -> Save | Pause:
+    def perform(self, lease: Lease) -> Save | Pause | Wait:
         run = Run.objects.get(pk=lease.job_id)
         calls: dict[str, CallLog] = {}
         save_calls = partial(store_calls, run, lease.index, calls)
         try:
-            simulation = take_turn(lease, run.config, run.shard_users(lease.index), "run", calls)
+            simulation = (
+                _take_file_turn(lease, run)
+                if run.config.judge.mode == "file"
+                else take_turn(lease, run.config, run.shard_users(lease.index), "run", calls)
+            )
         except JobFailed as failure:
             failure.save = save_calls
             raise
-        if isinstance(simulation, Pause):
+        if isinstance(simulation, Pause | Wait):
             return simulation
 
         sums, totals = tally(simulation)

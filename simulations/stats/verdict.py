@@ -20,6 +20,10 @@ _IN_BRIEF = {
     Outcome.WORSE: "worse",
 }
 _FIX_FAILURES = "Fix the failures, then run again."
+_NOBODY_LEARNED = (
+    "No policy learned: every tip was picked before any reward came back, so this compares them untrained. "
+    "To let them learn, judge in shorter waves (--wave-rounds)."
+)
 # Below this, users can all agree by luck.
 _FEW_USERS = 30
 
@@ -51,6 +55,8 @@ def reach_verdict(config: RunConfig, tally: Tally, mix: Floats | None = None) ->
     else:
         clauses = [_lead_clause(lead, baseline, config.min_effect), *_other_clauses(contenders[1:])]
         sentence, advice = "; ".join(clauses) + ".", _advice(lead, config.policies[0])
+    if not config.policies_learn:
+        advice = f"{advice} {_NOBODY_LEARNED}" if outcome is Outcome.INVALID else _NOBODY_LEARNED
     return Verdict(
         baseline=baseline,
         level=corrected_level(config.n_challengers),

@@ -5,6 +5,7 @@ from typing import Any, get_args
 from oo_common.commands import BadInput, ConsoleCommand, GateNotMet
 from oo_common.errors import InvalidInput
 from oo_common.files import check_writable
+from simulations.file_judging.phases import add_phase_flags, files_for, hand_out, take_responses
 from simulations.jobs.terminal import see_through
 from simulations.records.config import JudgeMode, RunConfig
 from simulations.records.result import Outcome
@@ -34,11 +35,12 @@ class Command(ConsoleCommand):
             "--judge",
             type=lambda name: "file" if name == "claude-code" else name,
             choices=get_args(JudgeMode),
-            help="who says how users react (default: rule, or command with --judge-command)",
+            help="who says how users react (default: rule; command with --judge-command; file with --phase)",
         )
         parser.add_argument("--no-llm", dest="judge", action="store_const", const="rule", help="--judge rule")
         parser.add_argument("--judge-command", metavar="CMD", help="reads a prompt, prints a judgment")
         parser.add_argument("--wave-rounds", type=int, metavar="N", help="judge by file every N rounds")
+        add_phase_flags(parser)
         parser.add_argument("--ml-url", metavar="URL", help="send linucb-v1 and egreedy-v1 to this service")
         parser.add_argument("--queue", action="store_true", help="hand the run to the workers and wait")
         parser.add_argument("--no-events", action="store_true", help="leave the events out of the file")
@@ -46,33 +48,45 @@ class Command(ConsoleCommand):
         parser.add_argument("--out", type=Path, metavar="FILE", help="write the result here, as JSON")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        options["scenario"] = scenario_argument(options["scenario"])
         if options["out"]:
             check_writable(options["out"])
-        command = options["judge_command"]
-        options["judge"] = options["judge"] or ("rule" if command is None else "command")
+        implied = "file" if options["phase"] else "rule"
+        options["judge"] = options["judge"] or (implied if options["judge_command"] is None else "command")
+        files = files_for(options)
+
+        here = not options["queue"]
+        if files and options["phase"] == "reward":
+            run, applied = take_responses(files, options["allow_missing"], here)
+            self.stderr.write(str(applied), style_func=str)
+        else:
+            run = start_run(self._config(options), here=here)
+        if not here:
+            self.stdout.write(str(run.pk))
+            self.stdout.flush()
+        see_through(run.job, "Simulating", here)
+        if files and run.job.is_waiting:
+            self.stdout.write(hand_out(run, files))
+            return
+        result = deliver(run, files.out if files else options["out"], with_events=not options["no_events"])
+
+        contenders = (each for each in result.verdict.comparisons if not each.role)
+        worse = [each.challenger for each in contenders if each.outcome is Outcome.WORSE]
+        if worse and options["fail_if_worse"]:
+            raise GateNotMet(f"Worse than {result.verdict.baseline}: {', '.join(worse)}.")
+
+    def _config(self, options: dict[str, Any]) -> RunConfig:
+        options["scenario"] = scenario_argument(options["scenario"])
         try:
             config = freeze(
-                {field: options[field] for field in RunRequest.model_fields}, judge_command=command
+                {field: options[field] for field in RunRequest.model_fields},
+                judge_command=options["judge_command"],
             )
             if options["ml_url"] is not None:
                 config = self._send_to_service(config, options["ml_url"])
         except InvalidInput as error:
             lines = (f"--{field.replace('_', '-')}: {text}" for field, text in error.problems.items())
             raise BadInput("\n".join(lines)) from error
-
-        here = not options["queue"]
-        run = start_run(config, here=here)
-        if not here:
-            self.stdout.write(str(run.pk))
-            self.stdout.flush()
-        see_through(run.job, "Simulating", here)
-        result = deliver(run, options["out"], with_events=not options["no_events"])
-
-        contenders = (each for each in result.verdict.comparisons if not each.role)
-        worse = [each.challenger for each in contenders if each.outcome is Outcome.WORSE]
-        if worse and options["fail_if_worse"]:
-            raise GateNotMet(f"Worse than {result.verdict.baseline}: {', '.join(worse)}.")
+        return config
 
     def _send_to_service(self, config: RunConfig, url: str) -> RunConfig:
         # Imported here, so that local runs do not pay for httpx.

@@ -1,0 +1,1 @@
+"""Judging by file, without Django: waves, their requests, and reading the responses."""

@@ -1,0 +1,12 @@
+from tests.harness.access import ANALYST, VIEWER, Route
+from tests.harness.runs import finished_run
+
+
+def waiting():
+    return [finished_run(judge="file", n_rounds=2).pk]
+
+
+ROUTES = {
+    "file_judging:requests": Route(VIEWER, waiting),
+    "file_judging:responses": Route(ANALYST, waiting),
+}
