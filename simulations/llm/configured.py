@@ -7,7 +7,7 @@ from django.conf import settings
 from oo_common.errors import InvalidInput
 from simulations.llm.spec import ModelSpec
 
-DEFAULT_ANTHROPIC_MODEL = "claude-haiku-4-5"
+DEFAULT_ANTHROPIC_MODEL = "claude-haiku-5-5"
 
 
 def configured_model() -> ModelSpec:

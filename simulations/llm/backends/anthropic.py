@@ -46,6 +46,8 @@ class AnthropicBackend:
             base_url=settings.ANTHROPIC_BASE_URL or None,
             timeout=seconds,
             max_retries=0,
+            # A redirect would take the key along.
+            http_client=anthropic.DefaultHttpxClient(follow_redirects=False),
         )
 
     def call(self, question: Question) -> Reply:
