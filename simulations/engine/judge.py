@@ -1,7 +1,7 @@
 """The one interface of judges."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from policies.algorithms.arrays import Bools, Floats, Ints
 from simulations.engine.world import Scene
@@ -22,3 +22,12 @@ class Judge(Protocol):
 
     def expected_rewards(self, scene: Scene) -> Floats | None:
         """[candidate, user], or None from a judge that cannot say."""
+
+
+@runtime_checkable
+class KeepsRecords(Protocol):
+    """A judge with records of its own, which a simulation saves and restores with itself."""
+
+    def save(self) -> bytes: ...
+
+    def restore(self, saved: bytes) -> None: ...

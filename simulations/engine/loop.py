@@ -1,6 +1,6 @@
 """The one loop: in each round the policies choose, the judge reacts, and the policies learn."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +10,7 @@ from policies.algorithms.arrays import Bools, Floats, Ints, at
 from policies.algorithms.interface import Policy
 from policies.algorithms.picking import pick_evenly
 from simulations.engine.draws import Draws
-from simulations.engine.judge import Judge, Reactions
+from simulations.engine.judge import Judge, KeepsRecords, Reactions
 from simulations.engine.oracle import Oracle
 from simulations.engine.rule_judge import RuleJudge
 from simulations.engine.world import Scene, World
@@ -50,15 +50,21 @@ class Simulation:
         self._expected: Floats | None = None
 
     @classmethod
-    def of(cls, config: RunConfig, users: Ints, remote: Mapping[str, Policy] | None = None) -> Self:
-        """These users' part of a run, under the rule judge. The caller builds the `remote` policies."""
+    def of(
+        cls,
+        config: RunConfig,
+        users: Ints,
+        remote: Mapping[str, Policy] | None = None,
+        judge: Callable[[World], Judge] = RuleJudge,
+    ) -> Self:
+        """These users' part of a run. The caller provides the `remote` policies, and any other judge."""
         world = World(config.scenario, config.seed, users, config.n_rounds, config.tasks_per_round)
         built = remote or {}
         policies = {
             spec.name: None if spec.is_reference else built.get(spec.name) or spec.build()
             for spec in config.policies
         }
-        simulation = cls(world, RuleJudge(world), policies)
+        simulation = cls(world, judge(world), policies)
         simulation.paired_with = config.paired_with
         return simulation
 
@@ -118,13 +124,18 @@ class Simulation:
 
     def save(self) -> bytes:
         """All that `restore` needs to go on from here, in a simulation that was set up the same way."""
-        return pack_arrays({**self._arrays(), "rounds_done": np.array(self.rounds_done)})
+        arrays = {**self._arrays(), "rounds_done": np.array(self.rounds_done)}
+        if isinstance(self.judge, KeepsRecords):
+            arrays["judge"] = np.frombuffer(self.judge.save(), np.uint8)
+        return pack_arrays(arrays)
 
     def restore(self, saved: bytes) -> None:
         arrays = unpack_arrays(saved)
         self.rounds_done = int(arrays["rounds_done"])
         for name, array in self._arrays().items():
             array[...] = arrays[name]
+        if isinstance(self.judge, KeepsRecords):
+            self.judge.restore(arrays["judge"].tobytes())
 
     def _arrays(self) -> dict[str, NDArray[Any]]:
         learned = {

@@ -63,6 +63,8 @@ def shortfalls(
             f"{subject} did not run with the registered settings of {candidate.name}, "
             "which are the ones that become active."
         )
+    if not config.judge.is_rule:
+        found.append(f"The run is {config.judge.description}, so its verdict is only as good as that judge.")
     if (comparison := comparison_of(verdict, subject)) is None:
         found.append(f"{subject} is the run’s baseline, so it has no verdict of its own.")
     elif comparison.control_against:

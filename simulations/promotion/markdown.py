@@ -78,6 +78,7 @@ def _evidence(evidence: Evidence) -> Iterator[str]:
             *([f"Finished on {_moment(evidence.finished_at)}"] if evidence.finished_at else []),
             f"Scenario {config.scenario.name}, seed {config.seed}, engine version {config.engine_version}",
             f"Users: {config.n_users:,}; rounds: {config.n_rounds:,}; tasks: {config.tasks_per_round}",
+            f"The run is {config.judge.description}",
             f"Smallest difference that matters: {config.min_effect:g} reward per tip",
             *map(_described, config.policies),
         ]

@@ -9,6 +9,8 @@ from simulations.llm.spec import ModelSpec
 from simulations.records.scenario import Scenario
 
 JudgeMode = Literal["rule", "llm", "command", "file"]
+# What a run is called, by its judge.
+JUDGED = {"rule": "rule-judged", "llm": "model-judged", "command": "model-judged", "file": "judged by file"}
 
 
 class JudgeSpec(BaseModel):
@@ -24,8 +26,12 @@ class JudgeSpec(BaseModel):
 
     @property
     def label(self) -> str:
-        """What a run with this judge is called."""
-        return "model-judged" if self.model else "rule-judged" if self.is_rule else "judged by file"
+        return JUDGED[self.mode]
+
+    @property
+    def description(self) -> str:
+        """Safe to show: it has no command line or address."""
+        return f"{self.label} ({self.model.label})" if self.model else self.label
 
 
 class RunConfig(BaseModel):
@@ -70,9 +76,13 @@ class RunConfig(BaseModel):
         return self.judge.mode != "file" or (self.judge.wave_rounds or self.n_rounds) < self.n_rounds
 
     @property
+    def most_judgments_per_user(self) -> int:
+        """Policies that pick the same tip share one."""
+        return self.n_rounds * min(len(self.policies), self.tasks_per_round)
+
+    @property
     def most_judgments(self) -> int:
-        """If no two policies ever picked the same tip."""
-        return self.n_users * self.n_rounds * min(len(self.policies), self.tasks_per_round)
+        return self.n_users * self.most_judgments_per_user
 
     @property
     def n_decisions(self) -> int:

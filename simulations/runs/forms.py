@@ -10,6 +10,8 @@ from django.utils.http import urlencode
 
 from oo_common.errors import InvalidInput
 from policies.algorithms.catalog import BUILT_IN
+from simulations.judges.choosing import can_repeat
+from simulations.llm.configured import available_models
 from simulations.records.config import RunConfig
 from simulations.runs import requests
 from simulations.runs.choices import (
@@ -50,6 +52,15 @@ def _scenarios() -> list[tuple[str, str]]:
     return [_described(name, scenario.description) for name, scenario in available_scenarios().items()]
 
 
+def _judges() -> list[tuple[str, str]]:
+    models = available_models()
+    return [
+        _described("rule", "The personas’ coefficients. Fast and free, but it cannot read a task’s title."),
+        *(_described(mode, f"Each persona is played by {model.label}.") for mode, model in models.items()),
+        _described("file", "The run waits while you download requests and upload responses."),
+    ]
+
+
 class RunForm(forms.Form):
     """Once it is valid, `config` is the run to start."""
 
@@ -84,6 +95,18 @@ class RunForm(forms.Form):
         initial=_DEFAULTS.min_effect,
         help_text="In reward per tip. Policies that surely differ by less are called equivalent.",
     )
+    judge = forms.ChoiceField(
+        choices=_judges,
+        initial=_DEFAULTS.judge,
+        required=False,
+        widget=forms.RadioSelect,
+        help_text="Who says how users react. A model is listed once the operator has set one up.",
+    )
+    wave_rounds = forms.IntegerField(
+        label="Rounds per wave",
+        required=False,
+        help_text="Only for judging by file. Policies learn between waves; without any, none learns.",
+    )
     name = forms.CharField(
         max_length=200, required=False, help_text="Optional. Without one, the run is named for its policies."
     )
@@ -98,6 +121,7 @@ class RunForm(forms.Form):
     def clean(self) -> None:
         data = self.cleaned_data
         fields = {name: data[name] for name in (*_NUMBERS, "scenario") if name in data}
+        fields |= {name: data[name] for name in ("judge", "wave_rounds") if data.get(name) not in (None, "")}
         if baseline := data.get("baseline"):
             challengers = [
                 f"{name}@copy" if name == baseline else name for name in data.get("challengers", ())
@@ -120,6 +144,8 @@ def prefill(config: RunConfig) -> tuple[str, list[str]]:
         "challengers": [name for name in challengers if name] or "",
         "scenario": config.scenario.name,
     }
+    if not config.judge.is_rule and can_repeat(config.judge):
+        settings |= {"judge": config.judge.mode, "wave_rounds": str(config.judge.wave_rounds or "")}
     query = urlencode(settings | config.model_dump(include=set(_NUMBERS)), doseq=True)
     return query, [name for name, match in matches.items() if match is None]
 

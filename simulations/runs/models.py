@@ -5,7 +5,7 @@ from django.db import models
 from django.urls import reverse
 
 from simulations.jobs.models import Job
-from simulations.records.config import RunConfig
+from simulations.records.config import JUDGED, RunConfig
 from simulations.records.result import Outcome, Result
 
 
@@ -40,6 +40,7 @@ class Run(InShards, models.Model):
     scenario_name = models.CharField(max_length=100)
     n_users = models.PositiveIntegerField()
     n_rounds = models.PositiveIntegerField()
+    judge_mode = models.CharField(max_length=10, default="rule", db_default="rule")
     outcome = models.CharField(
         max_length=12, blank=True, choices=[(outcome.value, outcome.title()) for outcome in Outcome]
     )
@@ -55,6 +56,11 @@ class Run(InShards, models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("runs:detail", args=[self.pk])
+
+    @property
+    def judged(self) -> str:
+        """What sets the run apart from a rule-judged one, if anything."""
+        return "" if self.judge_mode == "rule" else JUDGED[self.judge_mode]
 
     @cached_property
     def config(self) -> RunConfig:

@@ -27,8 +27,10 @@ class Pilot:
 
 
 def can_pilot(config: RunConfig) -> bool:
-    """Typing in a form must never call a service."""
-    return all(policy.is_reference or policy.algorithm in ALGORITHMS for policy in config.policies)
+    """Typing in a form must never call a service or a model, and the rule judge cannot stand in for one."""
+    return config.judge.is_rule and all(
+        policy.is_reference or policy.algorithm in ALGORITHMS for policy in config.policies
+    )
 
 
 def run_pilot(config: RunConfig) -> Pilot:

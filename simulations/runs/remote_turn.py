@@ -10,7 +10,9 @@ from policies.remote.calls import CallLog
 from policies.remote.outage import ServiceDown
 from policies.remote.policy import RemotePolicy
 from policies.remote.service import CredentialGone, Service
+from simulations.engine.judge import Judge
 from simulations.engine.loop import Simulation
+from simulations.engine.world import World
 from simulations.jobs.kinds import JobFailed, Pause
 from simulations.jobs.lease import Lease
 from simulations.records.config import RunConfig
@@ -29,6 +31,7 @@ def take_remote_turn(
     users: range,
     calls: dict[str, CallLog],
     play: Callable[[Simulation], None],
+    judge: Callable[[World], Judge],
 ) -> Simulation | Pause:
     # With the first call the services move past the checkpoint. Unless this turn leaves a new one, the
     # next must start at round 0, with users whom they have never met.
@@ -44,7 +47,7 @@ def take_remote_turn(
                     log = calls.setdefault(spec.name, CallLog())
                     policy = RemotePolicy(Service.of(spec.remote), ids, log, lease.check)
                     policies[spec.name] = stack.enter_context(policy)
-            simulation = Simulation.of(config, np.array(users), policies)
+            simulation = Simulation.of(config, np.array(users), policies, judge)
             if saved:
                 simulation.restore(saved)
             play(simulation)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from django.conf import settings
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from oo_common.errors import InvalidInput
@@ -85,10 +86,22 @@ def repeat(config: RunConfig, seed: int, n_users: int) -> RunConfig:
 
 def most_users(config: RunConfig) -> int:
     """The most users that a run with these rounds and policies may have."""
-    return min(MAX_USERS, MAX_DECISIONS // (config.n_rounds * len(config.policies)))
+    most = min(MAX_USERS, MAX_DECISIONS // (config.n_rounds * len(config.policies)))
+    if config.judge.model:
+        most = min(most, settings.OO_LLM_MAX_CALLS // config.most_judgments_per_user)
+    return most
 
 
 def _check_size(config: RunConfig) -> None:
+    if config.judge.model and config.most_judgments > settings.OO_LLM_MAX_CALLS:
+        most = most_users(config)
+        raise InvalidInput(
+            {
+                "n_users": f"This run could take {config.most_judgments:,} calls to the model; the cap "
+                f"(OO_LLM_MAX_CALLS) is {settings.OO_LLM_MAX_CALLS:,}, which "
+                + (f"allows {most:,} users here." if most else "is too few for one user: use fewer rounds.")
+            }
+        )
     if config.judge.mode == "file":
         check_fits_a_file(config)
     if config.n_decisions > MAX_DECISIONS:

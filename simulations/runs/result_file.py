@@ -7,6 +7,7 @@ from typing import Any
 
 from policies.algorithms.arrays import Floats
 from policies.algorithms.rewards import Action
+from simulations.llm.usage import usage_of
 from simulations.records.config import RunConfig
 from simulations.records.event_rows import all_event_rows
 from simulations.records.result import Comparison, PersonaEffect, PolicySummary, Result
@@ -72,6 +73,7 @@ def result_document(run: Run, result: Result) -> dict[str, Any]:
         "controls": {each.challenger: _control(each) for each in verdict.comparisons if each.control_against},
         "persona_breakdown": breakdown,
         "services": calls_document(run),
+        "model_usage": _model_usage(run) if config.judge.model else None,
     }
 
 
@@ -84,6 +86,15 @@ def config_document(config: RunConfig) -> dict[str, Any]:
         "use_llm": config.judge.model is not None,
         "judge": config.judge.mode,
         "wave_rounds": config.judge.wave_rounds,
+    }
+
+
+def _model_usage(run: Run) -> dict[str, Any]:
+    usage = usage_of(run.pk)
+    counts = ("calls", "retries", "cache_hits", "input_tokens", "output_tokens")
+    return {
+        **{name: getattr(usage, name) for name in counts},
+        "failures": {each.kind.value: each.count for each in usage.failures},
     }
 
 

@@ -33,8 +33,11 @@ def start_run(
             scenario_name=config.scenario.name,
             n_users=config.n_users,
             n_rounds=config.n_rounds,
+            judge_mode=config.judge.mode,
         )
         size = f"{config.n_users:,} × {config.n_rounds:,} (users × rounds), seed {config.seed}"
+        if run.judged:
+            size += f", {config.judge.description}"
         audit.record(user, run, audit.Action.STARTED, f"{', '.join(config.policy_names)}: {size}.")
         return run
 

@@ -14,6 +14,8 @@ _MOST_WORK = 4_000_000_000
 # A shard can pause only between rounds. With services, a round is a few waves of calls at the widest cap,
 # and never a great many at the narrowest.
 _WAVES_WANTED, _MOST_WAVES = 4, 16
+# With a model as the judge, a round is about this many calls.
+_MOST_JUDGMENTS_A_ROUND = 16
 
 
 def users_per_shard(config: RunConfig) -> int:
@@ -32,6 +34,8 @@ def users_per_shard(config: RunConfig) -> int:
     )
     if caps := [policy.remote.concurrency for policy in config.policies if policy.remote]:
         size = min(size, _WAVES_WANTED * max(caps), _MOST_WAVES * min(caps))
+    if config.judge.model:
+        size = min(size, _MOST_JUDGMENTS_A_ROUND // len(config.policies))
     return _divide_up(config.n_users, _divide_up(config.n_users, max(size, 1)))
 
 

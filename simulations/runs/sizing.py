@@ -18,6 +18,8 @@ from simulations.stats.reach import Reach, reach_of
 # A small run's duration is mostly overhead, so it is scaled up no further than this.
 _FURTHEST_SCALING = 10
 _RUNS_TO_CONSIDER = 20
+# These give a standard deviation to within about 13%.
+_FEWEST_WITHOUT_A_PILOT = 30
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,8 @@ class Sizing:
 
 def size_up(config: RunConfig) -> Sizing:
     earlier, deviations = _comparable_run(config)
-    seconds = _scaled_duration(earlier, config) if earlier else None
+    # Another judge's time goes on waiting for people, or depends on what was cached.
+    seconds = _scaled_duration(earlier, config) if earlier and config.judge.is_rule else None
     workers = min(max(alive(Role.WORKER).count(), 1), count_shards(config))
     pilot = None
     if seconds is None and can_pilot(config):
@@ -65,7 +68,8 @@ def _comparable_run(config: RunConfig) -> tuple[Run | None, dict[str, float]]:
         policy_names=" ".join(config.policy_names),
         scenario_name=config.scenario.name,
         n_rounds=config.n_rounds,
-        n_users__gte=MOST_USERS,
+        judge_mode=config.judge.mode,
+        n_users__gte=MOST_USERS if config.judge.is_rule else _FEWEST_WITHOUT_A_PILOT,
     )
     essence = _essence(config)
     for run in alike.order_by("-n_users", "-job__created_at")[:_RUNS_TO_CONSIDER]:

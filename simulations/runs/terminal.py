@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from rich.table import Table
 
 from oo_common.commands import BadInput, WorkFailed
 from oo_common.files import write_whole
+from simulations.llm.usage import usage_of
 from simulations.records.result import Result
 from simulations.runs.models import Run
 from simulations.runs.result_file import result_json
@@ -34,7 +36,9 @@ def deliver(run: Run, out: Path | None, with_events: bool, more: dict[str, Any] 
     console = Console(markup=False, highlight=False, emoji=False)
     if not console.is_terminal:
         console.width = 200
-    console.print(_table(result))
+    console.print(_table(result, with_gap=run.config.judge.is_rule))
+    for line in _about_the_judge(run):
+        console.print(line, soft_wrap=True)
     console.print(result.verdict.sentence, style="bold", soft_wrap=True)
     console.print(result.verdict.advice, f"Run {run.pk}", sep="\n", soft_wrap=True)
     if result.verdict.invalid:
@@ -42,13 +46,28 @@ def deliver(run: Run, out: Path | None, with_events: bool, more: dict[str, Any] 
     return result
 
 
-def _table(result: Result) -> Table:
+def _about_the_judge(run: Run) -> Iterator[str]:
+    if run.judged:
+        yield f"This run is {run.config.judge.description}."
+    if run.config.judge.model:
+        usage = usage_of(run.pk)
+        tokens = (
+            f"; tokens: {usage.input_tokens:,} in, {usage.output_tokens:,} out" if usage.input_tokens else ""
+        )
+        yield f"Calls: {usage.calls:,}; from the cache: {usage.cache_hits:,}; failures: {usage.n_failures:,}{tokens}."
+        yield from (f"{each.kind.label}: {each.count:,}. {each.message}" for each in usage.failures)
+
+
+def _table(result: Result, with_gap: bool) -> Table:
+    gap = ["Gap closed"] if with_gap else []
     table = Table("Policy", box=box.SIMPLE_HEAD, pad_edge=False)
-    for heading in ("Reward per tip", "Gap closed", "Difference", f"{result.verdict.level:.2%} interval"):
+    for heading in ("Reward per tip", *gap, "Difference", f"{result.verdict.level:.2%} interval"):
         table.add_column(heading.replace(".00%", "%"), justify="right")
     table.add_column("Verdict")
     for policy, comparison in zip(result.policies, (None, *result.verdict.comparisons), strict=True):
-        own = [policy.name, _shown(policy.mean_reward, ".4f"), _shown(policy.gap_closed, ".0%")]
+        own = [policy.name, _shown(policy.mean_reward, ".4f")]
+        if with_gap:
+            own.append(_shown(policy.gap_closed, ".0%"))
         if comparison is None:
             table.add_row(*own, "", "", "baseline")
             continue

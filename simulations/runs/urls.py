@@ -1,5 +1,6 @@
 from django.urls import include, path
 
+from simulations.judges.views import agreement
 from simulations.runs.comparing.views import compare
 from simulations.runs.views import detail, download, keeping, listing, pinning, starting, what_if
 
@@ -16,6 +17,7 @@ urlpatterns = [
     path("<uuid:pk>/pin/", pinning.pin, {"pinned": True}, name="pin"),
     path("<uuid:pk>/unpin/", pinning.pin, {"pinned": False}, name="unpin"),
     path("<uuid:pk>/what-if/", what_if.what_if, name="what_if"),
+    path("<uuid:pk>/agreement/", agreement, name="agreement"),
     path("<uuid:pk>/notes/", keeping.notes, name="notes"),
     path("<uuid:pk>/delete/", keeping.delete, name="delete"),
     path("<uuid:pk>/report.html", download.report, name="report"),

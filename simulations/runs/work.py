@@ -1,7 +1,7 @@
 """A run as a job: one step for each shard, then the result."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
@@ -10,11 +10,15 @@ import numpy as np
 from policies.algorithms.installed import PluginError
 from policies.remote.calls import CallLog
 from simulations.engine import ENGINE_VERSION
+from simulations.engine.judge import Judge
 from simulations.engine.loop import Simulation
+from simulations.engine.rule_judge import RuleJudge
 from simulations.engine.tallying import tally
+from simulations.engine.world import World
 from simulations.file_judging.work import play_wave
 from simulations.jobs.kinds import TURN_SECONDS, JobFailed, Pause, Save, Wait
 from simulations.jobs.lease import Lease
+from simulations.judges.storing import store_records
 from simulations.records.config import RunConfig
 from simulations.runs.models import EventBatch, Run, Shard, StoredResult
 from simulations.runs.selectors import add_up_shards
@@ -37,6 +41,19 @@ def _require_this_engine(config: RunConfig, noun: str) -> None:
             f"This {noun} was started on version {config.engine_version} of the engine, and a worker has "
             f"version {ENGINE_VERSION}. Their events cannot be mixed: start the {noun} again."
         )
+
+
+@contextmanager
+def _judging(lease: Lease, config: RunConfig) -> Iterator[Callable[[World], Judge]]:
+    if config.judge.model is None:
+        yield RuleJudge
+        return
+    # Imported here, so that other runs do not pay for the model layer.
+    from simulations.judges.model_judge import ModelJudge
+    from simulations.llm.asking import Asker
+
+    with Asker(config.judge.model, lease.job_id) as asker:
+        yield partial(ModelJudge, asker=asker, check=lease.check)
 
 
 @_blaming_plug_ins()
@@ -64,16 +81,17 @@ def take_turn(
             if time.monotonic() > turn_ends:
                 return
 
-    if not all(policy.is_local for policy in config.policies):
-        # Imported here, so that local runs do not pay for httpx.
-        from simulations.runs.remote_turn import take_remote_turn
+    with _judging(lease, config) as judge:
+        if not all(policy.is_local for policy in config.policies):
+            # Imported here, so that local runs do not pay for httpx.
+            from simulations.runs.remote_turn import take_remote_turn
 
-        return take_remote_turn(lease, config, users, {} if calls is None else calls, play)
+            return take_remote_turn(lease, config, users, {} if calls is None else calls, play, judge)
 
-    simulation = Simulation.of(config, np.array(users))
-    if checkpoint := lease.checkpoint():
-        simulation.restore(checkpoint)
-    play(simulation)
+        simulation = Simulation.of(config, np.array(users), judge=judge)
+        if checkpoint := lease.checkpoint():
+            simulation.restore(checkpoint)
+        play(simulation)
     return simulation if simulation.finished else Pause(simulation.save())
 
 
@@ -100,7 +118,7 @@ class RunWork:
 
         def save() -> None:
             shard.save()
-            EventBatch.objects.create(shard=shard, parquet=parquet)
+            store_records(EventBatch.objects.create(shard=shard, parquet=parquet), simulation.judge)
             save_calls()
 
         return save

@@ -30,6 +30,8 @@ def freeze(policy: str, values: Mapping[str, str], baseline: str = "", **fields:
     if spec is None or not parameters_of(spec):
         names = ", ".join(sweepable_policies())
         raise InvalidInput({"policy": f"'{policy}' cannot be swept. Choose from {names}."})
+    if fields.get("judge", "rule") != "rule":
+        raise InvalidInput({"judge": "A sweep needs the rule judge."})
     axes = _axes(spec, values)
     run = requests.freeze({**fields, "policies": [baseline or policy]})
     settings = [_setting(spec, changes) for changes in grid(axes)]

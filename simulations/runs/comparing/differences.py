@@ -68,6 +68,9 @@ def cautions(configs: Sequence[RunConfig]) -> list[str]:
     reasons: dict[str, list[Any]] = {
         "Rewards are not comparable: the reward tables differ, so the same reaction earns a different "
         "amount in each run.": [config.scenario.rewards for config in configs],
+        "The judges differ, so the same tip may get another reaction in each run.": [
+            (config.judge.mode, config.judge.model) for config in configs
+        ],
         "The baselines differ, so each run’s differences are measured from its own.": [
             _policy(config.policies[0]) for config in configs
         ],
@@ -84,7 +87,8 @@ def _groups(config: RunConfig) -> Iterator[tuple[str, _Facts]]:
     scenario = config.scenario
     baseline, *challengers = config.policy_names
     names = {"Seed": str(config.seed), "Baseline": baseline, "Challengers": challengers}
-    yield "Run", _fields(config, "policies", "scenario") | names
+    judge = {"Judge": config.judge.description, "Rounds per wave": config.judge.wave_rounds}
+    yield "Run", _fields(config, "policies", "scenario", "judge") | names | judge
     for policy in config.policies:
         yield f"Policy {policy.name}", _policy(policy)
     yield "Scenario", _fields(scenario, "personas", "tasks", "rewards") | {"Personas": config.persona_names}

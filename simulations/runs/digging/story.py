@@ -1,5 +1,6 @@
 """One user's rounds under every policy."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,6 +33,7 @@ class Decision:
     dwell_seconds: float | None
     reward: float | None
     total: float  # so far
+    reason: str  # a model's, or why it gave no judgment
 
 
 @dataclass(frozen=True)
@@ -48,8 +50,16 @@ class Round:
 class Story:
     """Differences are the challenger's from the baseline, over the rounds in which neither failed."""
 
-    def __init__(self, config: RunConfig, events: Events, user: int, challenger: int) -> None:
+    def __init__(
+        self,
+        config: RunConfig,
+        events: Events,
+        user: int,
+        challenger: int,
+        reason: Callable[[int, int], str] = lambda round_, policy: "",
+    ) -> None:
         """`user` counts from the start of the shard."""
+        self._reason = reason
         self._config, self._events, self._user = config, events, user
         self._titles = title_table(config.scenario.titles)
         bands = events.band[..., user]  # [policy, round]
@@ -112,7 +122,10 @@ class Story:
         at = policy, number, self._user
         position, band = self._events.position[at], int(self._events.band[at])
         tip, total = None if position == MISSING else candidates[position], float(self._totals[at[:2]])
+        reason = self._reason(number, policy)
         if band == MISSING:
-            return Decision(tip, None, None, None, total)
+            return Decision(tip, None, None, None, total, reason)
         dwell_seconds = int(self._events.dwell_ms[at]) / 1000
-        return Decision(tip, Action.of_band(band).label, dwell_seconds, float(self._rewards[at[:2]]), total)
+        return Decision(
+            tip, Action.of_band(band).label, dwell_seconds, float(self._rewards[at[:2]]), total, reason
+        )

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 from uuid import UUID
 
@@ -17,6 +17,8 @@ from django.views.decorators.http import require_safe
 from oo_common.errors import InvalidInput
 from oo_common.spreadsheets import CSV, attachment, csv_response
 from simulations.jobs.models import Status
+from simulations.judges.storing import Reasons
+from simulations.records.event_rows import USER_PREFIX
 from simulations.runs.digging.event_files import events_csv, events_parquet
 from simulations.runs.digging.extremes import extremes
 from simulations.runs.digging.forms import EventsForm, StoryForm, UsersForm
@@ -69,8 +71,11 @@ def events(request: HttpRequest, run: Run) -> HttpResponseBase:
         with suppress(EventsGone):
             found = find_events(run, form.wanted, after=after, before=before)
             rows = found.rows.to_pylist()
-            for row in rows:
+            shown = [int(row["user_id"].removeprefix(USER_PREFIX)) for row in rows]
+            reasons = Reasons(run, shown)
+            for row, user in zip(rows, shown, strict=True):
                 row["series"] = run.config.policy_names.index(row["policy"])
+                row["reason"] = reasons.of(user, row["round"], row["series"])
                 row["weekday"] = WEEKDAYS[row["day_of_week"]]
                 row["dwell_seconds"] = None if row["dwell_ms"] is None else row["dwell_ms"] / 1000
             context |= {"found": found, "rows": rows, "backwards": before is not None}
@@ -99,7 +104,8 @@ def story(request: HttpRequest, run: Run, user_id: str) -> HttpResponseBase:
     if form.is_valid():
         shard, place = divmod(user, run.users_per_shard)
         with suppress(EventsGone):
-            told = Story(run.config, events_of_shard(run, shard), place, form.challenger)
+            reason = partial(Reasons(run, [user]).of, user)
+            told = Story(run.config, events_of_shard(run, shard), place, form.challenger, reason)
             numbers: Sequence[int] = (
                 told.lost_rounds if form.cleaned_data.get("lost") else range(run.n_rounds)
             )

@@ -10,6 +10,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from simulations.jobs.models import Status
+from simulations.judges.choosing import can_repeat
 from simulations.runs.forms import prefill
 from simulations.runs.models import Run
 from simulations.runs.provisional import provisional_curves, shards_to_show
@@ -31,6 +32,7 @@ def frame_context(run: Run) -> dict[str, Any]:
         "run": run,
         "config": run.config,
         "prefill": query,
+        "repeatable": can_repeat(run.config.judge),
         "unregistered": unregistered,
         "file_size": size,
         "file_is_large": size > LARGE_FILE,

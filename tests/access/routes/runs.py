@@ -29,6 +29,7 @@ ROUTES = {
     "runs:unpin": Route(ANALYST, pinned),
     "runs:sizing": Route(ANALYST),
     "runs:what_if": Route(VIEWER, finished),
+    "runs:agreement": Route(VIEWER, finished),
     "runs:notes": Route(ANALYST, finished),
     "runs:delete": Route(ANALYST, finished),
     "runs:report": Route(VIEWER, finished),

@@ -46,7 +46,7 @@ def test_a_result_files_config_starts_the_same_run_again(api):
         ({"policies": ["linucb-v1", 3]}, "policies.1"),
         ({"policies": ["nobody"]}, "policies"),
         ({"scenario": "no\x00where"}, "scenario"),
-        ({"use_llm": True}, "use_llm"),
+        ({"use_llm": True, "judge": "rule"}, "use_llm"),
         ({"engine_version": 999}, "engine_version"),
         ({"name": "a\x00"}, "name"),
         ({"name": "a" * 201}, "name"),
