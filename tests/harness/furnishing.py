@@ -33,6 +33,7 @@ def furnish(console, page):
 
     scenario = api("/scenarios", _with_a_rebel(api("/scenarios/default")))["name"]
     tiny = api("/runs", {})["id"]
+    waiting = api("/runs", {"judge": "file", "wave_rounds": 5})["id"]
     body = {
         "name": RUN,
         "scenario": scenario,
@@ -41,6 +42,7 @@ def furnish(console, page):
     }
     run = api("/runs", body)["id"]
     wait_until(lambda: all(api(f"/runs/{each}")["status"] == "done" for each in (tiny, run)), "the runs")
+    wait_until(lambda: api(f"/runs/{waiting}")["status"] == "waiting", "the run that is judged by file")
 
     page.goto(f"/runs/{run}/notes/")
     page.get_by_label("Notes").fill(f"Notes {MARKUP}")
@@ -63,7 +65,7 @@ def furnish(console, page):
     own_scenario = page.get_by_role("link", name=scenario).first.get_attribute("href")
     result, comparison = f"/runs/{run}/", f"/runs/compare/?run={run}&run={tiny}"
     starts = ("/", result, f"/runs/{tiny}/", comparison, own_scenario, "/policies/linucb-v1/")
-    return Furniture(result, comparison, (*starts, *remote, *promoted))
+    return Furniture(result, comparison, (*starts, f"/runs/{waiting}/", *remote, *promoted))
 
 
 def _serve(page, headers):

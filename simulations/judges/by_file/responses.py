@@ -19,7 +19,7 @@ MAX_BYTES = MAX_MEGABYTES * 2**20
 Judgments = dict[str, tuple[str, int] | None]
 
 _ACTIONS = [action.label for action in reversed(Action)]
-_FENCED = re.compile(r"^[ \t]*```[a-z]*(.*?)```[ \t]*$", re.DOTALL | re.MULTILINE | re.IGNORECASE)
+_FENCED = re.compile(r"^[ \t]*```[ \t]*[a-z]*(.*?)```[ \t]*$", re.DOTALL | re.MULTILINE | re.IGNORECASE)
 _PLAIN_NUMBER = re.compile(r"\s*-?\d+\s*", re.ASCII)
 _LONGEST_QUOTE = 60
 _MISSING_NAMED = 5
@@ -122,13 +122,18 @@ def _judgment(response: Any) -> tuple[tuple[str, int] | None, list[str]]:
             faults.append(f"there is no field {_quoted(written)}. Give dwell_ms, in milliseconds.")
         fields[name] = value
 
-    values: list[Any] = []
-    for read, name in ((_action, "action"), (_dwell_ms, "dwellms")):
+    action, dwell_ms = "", DEFAULT_DWELL_MS
+    try:
+        action = _action(fields.get("action"))
+    except _Unusable as fault:
+        faults.append(str(fault))
+    # A null may be a script's lost number, so it passes only where the dwell has no bearing on the reward.
+    if "dwellms" in fields and (fields["dwellms"] is not None or action == Action.DONE.label):
         try:
-            values.append(read(fields.get(name)))
+            dwell_ms = _dwell_ms(fields["dwellms"])
         except _Unusable as fault:
             faults.append(str(fault))
-    return None if faults else (values[0], values[1]), faults
+    return None if faults else (action, dwell_ms), faults
 
 
 def _action(value: Any) -> str:
@@ -142,8 +147,6 @@ def _action(value: Any) -> str:
 
 
 def _dwell_ms(value: Any) -> int:
-    if value is None:
-        return DEFAULT_DWELL_MS
     number = float(value) if isinstance(value, str) and _PLAIN_NUMBER.fullmatch(value) else value
     if not (isinstance(number, float) and 0 <= number <= MAX_DWELL_MS):
         raise _Unusable(f"dwell_ms must be a number from 0 to {MAX_DWELL_MS:,}, not {_quoted(value)}.")

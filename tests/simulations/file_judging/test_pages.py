@@ -54,7 +54,8 @@ def test_a_refused_upload_lists_its_problems_as_text(staff_client, run):
 def test_a_waiting_run_shows_as_such_without_polling_and_cannot_be_deleted(staff_client, run):
     for path in ("/", "/runs/?status=waiting", run.get_absolute_url()):
         page = staff_client.get(path).text
-        assert str(run.pk) in page and ">Waiting</span>" in page
+        assert str(run.pk) in page
+        assert ">Waiting</span>" in page
         assert f"/jobs/{run.pk}/progress" not in page
     assert f"/jobs/{run.pk}/cancel" in page
     assert "Cancel it first" in obstacle_to_deleting(run)

@@ -138,7 +138,8 @@ def test_responses_of_an_earlier_wave_or_another_run_are_refused():
         Path("x-responses.json").write_text(json.dumps(stale))
         before = everything()
         message = refusal(f"{REWARD} --allow-missing")
-        assert "earlier wave" in message and "waiting for wave 3 of 3" in message
+        assert "earlier wave" in message
+        assert "waiting for wave 3 of 3" in message
         assert everything() == before
 
     simulate(f"{SCORE} --wave-rounds 2")

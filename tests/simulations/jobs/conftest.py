@@ -27,7 +27,8 @@ def script(db, settings, monkeypatch):
     """Registers the job kind `scripted`, which retries without delay."""
     settings.OO_JOB_KINDS = {**settings.OO_JOB_KINDS, "scripted": "scripted"}
     monkeypatch.setattr("simulations.jobs.kinds.import_string", lambda path: ScriptedKind)
-    monkeypatch.setattr(transitions, "FIRST_DELAY", timedelta(0))
+    # With a delay of zero, SQLite would hold the step back for the rest of that millisecond.
+    monkeypatch.setattr(transitions, "FIRST_DELAY", timedelta(milliseconds=-1))
     monkeypatch.setattr(ScriptedKind, "script", {})
     return ScriptedKind.script
 

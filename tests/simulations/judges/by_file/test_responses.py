@@ -38,13 +38,17 @@ def test_every_problem_is_listed():
     text = '{"a": "done", "A ": "done", "b": {"action": "snoze", "dwell_ms": -1}, "z": "done"}'
     repeated, action, dwell, unknown, missing = problems(text, "abc")
     assert repeated == '"a": the id is given 2 times.'
-    assert action.startswith('"b": the action') and action.endswith("Did you mean 'snooze'?")
-    assert dwell.startswith('"b": dwell_ms') and dwell.endswith("not -1.")
+    assert action.startswith('"b": the action')
+    assert action.endswith("Did you mean 'snooze'?")
+    assert dwell.startswith('"b": dwell_ms')
+    assert dwell.endswith("not -1.")
     assert unknown == '"z": no request has this id.'
     assert "1 of 3 requests: c." in missing
 
 
-@pytest.mark.parametrize("dwell", ['"long"', '"45,000"', "true", "NaN", "1e999", "9" * 5000, "[1]", "-0.5"])
+@pytest.mark.parametrize(
+    "dwell", ['"long"', '"45,000"', "true", "null", "NaN", "1e999", "9" * 5000, "[1]", "-0.5"]
+)
 def test_a_dwell_that_is_not_a_usable_number_is_refused(dwell):
     (problem,) = problems(f'{{"a": {{"action": "done", "dwell_ms": {dwell}}}}}', "a")
     assert "dwell_ms must be a number from 0 to 86,400,000" in problem
