@@ -1,0 +1,86 @@
+"""What the flags of `oo-admin rollout` mean. Everything here raises `BadInput`."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from oo_common.commands import BadInput
+from oo_common.errors import InvalidInput
+from oo_common.text import decode
+from simulations.llm.configured import configured_model
+from simulations.llm.spec import ModelSpec
+from simulations.rollouts.plan import NoPlan, parse_plan
+from simulations.rollouts.records import EpisodeSettings
+from simulations.runs.requests import MAX_SEED, freeze
+from simulations.runs.scenario_argument import scenario_argument
+
+MAX_FILE_BYTES = 1_000_000
+_SEED = re.compile(r"\s*\d{1,20}\s*", re.ASCII)
+
+
+def flag_errors(error: InvalidInput) -> BadInput:
+    lines = (f"--{field.replace('_', '-')}: {text}" for field, text in error.problems.items())
+    return BadInput("\n".join(lines))
+
+
+def seeds_argument(options: Mapping[str, Any]) -> list[int]:
+    single = options.get("seed") is not None
+    flag, words = ("--seed", [options["seed"]]) if single else ("--seeds", options["seeds"].split(","))
+    for word in words:
+        if not _SEED.fullmatch(word) or int(word) > MAX_SEED:
+            raise BadInput(f"{flag}: {word!r} is not a whole number from 0 to {MAX_SEED:,}.")
+    seeds = [int(word) for word in words]
+    seed, times = Counter(seeds).most_common(1)[0]
+    if times > 1:
+        raise BadInput(f"{flag}: {seed} is given {times} times.")
+    return seeds
+
+
+def model_argument(command: str | None) -> ModelSpec:
+    """The command if there is one, or else the configured model."""
+    if command is None:
+        try:
+            return configured_model()
+        except InvalidInput as error:
+            raise BadInput(f"--llm: {error}") from None
+    if not command.strip():
+        raise BadInput("--completion-command: the command is empty.")
+    return ModelSpec(backend="command", command=command)
+
+
+def settings_argument(options: Mapping[str, Any]) -> EpisodeSettings:
+    fields = {field: options[field] for field in EpisodeSettings.model_fields}
+    try:
+        fields["scenario"] = freeze({"scenario": scenario_argument(options["scenario"])}).scenario
+        return EpisodeSettings.model_validate(fields)
+    except ValidationError as error:
+        raise flag_errors(InvalidInput.from_pydantic(error, EpisodeSettings)) from None
+    except InvalidInput as error:
+        raise flag_errors(error) from None
+
+
+def completion_argument(path: Path, flag: str = "--completion-file") -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+        if len(data) > MAX_FILE_BYTES:
+            raise BadInput(f"{flag}: {path} is larger than {MAX_FILE_BYTES:,} bytes.")
+        return decode(data)
+    except OSError as error:
+        raise BadInput(f"{flag}: cannot read {path}: {error.strerror}.") from None
+    except InvalidInput as error:
+        raise BadInput(f"{flag}: {path}: {error}") from None
+
+
+def plan_argument(path: Path, n_rounds: int) -> str:
+    """The file's text. A completion without a plan is a model's failure, but this file is the caller's."""
+    text = completion_argument(path, "--action-plan-file")
+    try:
+        parse_plan(text, n_rounds)
+    except NoPlan as error:
+        raise BadInput(f"--action-plan-file: {path}: {error} Write a plan such as [0, 3, 1].") from None
+    return text
