@@ -111,7 +111,8 @@ class AnthropicServer(_ModelServer):
         return ModelSpec(backend="anthropic", model="test-model", url=self.url)
 
     def is_authorised(self, headers):
-        return headers.get("x-api-key") == KEY and "anthropic-version" in headers
+        key = headers.get("x-api-key") or headers.get("authorization", "").removeprefix("Bearer ")
+        return key == KEY and "anthropic-version" in headers
 
     def completion(self, outcome, model):
         thinking = {"type": "thinking", "thinking": "Let me see.", "signature": "c2ln"}
