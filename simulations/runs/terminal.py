@@ -54,7 +54,8 @@ def _about_the_judge(run: Run) -> Iterator[str]:
         tokens = (
             f"; tokens: {usage.input_tokens:,} in, {usage.output_tokens:,} out" if usage.input_tokens else ""
         )
-        yield f"Calls: {usage.calls:,}; from the cache: {usage.cache_hits:,}; failures: {usage.n_failures:,}{tokens}."
+        calls = f"Calls: {usage.calls:,}; from the cache: {usage.cache_hits:,}"
+        yield f"{calls}; failures: {usage.n_failures:,}{tokens}."
         yield from (f"{each.kind.label}: {each.count:,}. {each.message}" for each in usage.failures)
 
 
