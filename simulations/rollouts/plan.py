@@ -2,6 +2,7 @@
 
 import json
 import re
+import reprlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -105,5 +106,6 @@ def _plan_of(items: Sequence[Any], n_rounds: int) -> Plan:
 
 
 def _shown(item: Any) -> str:
-    text = json.dumps(item)
+    # Unlike json.dumps, reprlib stops short of an item that nests too deeply.
+    text = reprlib.repr(item) if isinstance(item, list | dict) else json.dumps(item)
     return text if len(text) <= _SHOWN_CHARACTERS else f"{text[:_SHOWN_CHARACTERS]}…"

@@ -1,6 +1,5 @@
-"""What a set of episodes adds up to, and how two such sets rank."""
+"""What a set of episodes adds up to."""
 
-import math
 from collections.abc import Sequence
 from statistics import correlation, fmean
 
@@ -19,11 +18,6 @@ class Summary(Record):
     # Pearson's, on earned reward: the charges for no-ops say nothing about the reward table.
     reward_final_score_correlation: float | None
     reward_goal_correlation: float | None
-
-    @property
-    def rank(self) -> tuple[float, float]:
-        """Higher is better. Completeness comes first, so failing or skipping on hard seeds cannot pay."""
-        return self.complete_rate, -math.inf if self.mean_total_reward is None else self.mean_total_reward
 
 
 def summarise(episodes: Sequence[Episode]) -> Summary:

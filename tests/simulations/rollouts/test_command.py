@@ -7,6 +7,7 @@ from django.core.management import CommandError, call_command
 
 from simulations.rollouts.models import Evaluation
 from simulations.rollouts.services import episodes_of
+from tests.harness.model_servers import OpenAIServer
 
 pytestmark = pytest.mark.django_db
 
@@ -118,3 +119,15 @@ def test_evaluate_exits_1_with_a_result_when_every_seed_fails(tmp_path):
     assert rollout("evaluate --completion-command false --output-dir out")[0] == 1
     summary = read(tmp_path / "out/result.json")["summary"]
     assert (summary["failed_rate"], summary["mean_total_reward"]) == (1, None)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_evaluate_can_ask_the_configured_model_once_for_each_seed(tmp_path, settings):
+    with OpenAIServer("As [1] says: [2, 0, 1]") as server:
+        server.configure(settings)
+        assert rollout("evaluate --llm --seeds 3,4 --output-dir out")[0] == 0
+    episodes = read(tmp_path / "out/result.json")["episodes"]
+    assert [each["plan"] for each in episodes] == [[2, 0, 1]] * 2
+    assert sorted(asked.prompt for asked in server.asked) == sorted(
+        e["messages"][1]["content"] for e in episodes
+    )

@@ -37,10 +37,3 @@ def test_what_is_undefined_is_null(episodes):
     assert all_met.reward_final_score_correlation is not None
     assert summarise(episodes[:1]).reward_final_score_correlation is None
     assert summarise([FAILED]).mean_total_reward is None
-
-
-def test_failing_on_the_worst_seed_raises_the_mean_but_lowers_the_rank(episodes):
-    honest = summarise(episodes)
-    dodging = summarise([FAILED, *sorted(episodes, key=lambda each: each.total_reward)[1:]])
-    assert dodging.mean_total_reward > honest.mean_total_reward
-    assert summarise([FAILED]).rank < dodging.rank < honest.rank
