@@ -25,6 +25,7 @@ _DIVERGING = (
     (0, "rgba(214,110,0,0.75)"), (0.5, "rgba(214,110,0,0)"),
     (0.5, "rgba(43,123,214,0)"), (1, "rgba(43,123,214,0.75)"),
 )  # fmt: skip
+_LEGEND = {"orientation": "h", "x": 0, "yref": "container", "y": 1, "yanchor": "top", "traceorder": "normal"}
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,17 @@ class Estimate:
     high: float | None = None
 
 
+@dataclass(frozen=True)
+class Cloud:
+    """A scatter plot's points in one colour. `notes` names each when it is hovered over."""
+
+    name: str
+    series: int
+    x: Sequence[float]
+    y: Sequence[float]
+    notes: Sequence[str] = ()
+
+
 def colour(series: int) -> str:
     return PALETTE[series % len(PALETTE)]
 
@@ -74,14 +86,7 @@ def line_chart(lines: Sequence[Line], *, x_title: str, y_title: str, height: int
             "hovermode": "x unified",
             "dragmode": False,
             "showlegend": True,
-            "legend": {
-                "orientation": "h",
-                "x": 0,
-                "yref": "container",
-                "y": 1,
-                "yanchor": "top",
-                "traceorder": "normal",
-            },
+            "legend": _LEGEND,
             "xaxis": x_axis,
             "yaxis": {"title": _title(y_title), "zeroline": False},
         },
@@ -129,6 +134,39 @@ def forest_plot(estimates: Sequence[Estimate], *, x_title: str, band: float = 0)
                 "tickvals": list(range(len(estimates))),
                 "showticklabels": False,
                 "zeroline": False,
+            },
+        },
+    }
+
+
+def scatter_plot(clouds: Sequence[Cloud], *, x_title: str, y_title: str, goal: float) -> Figure:
+    """Shares from 0 to 1 against another value, with a dashed line at `goal`. In SVG, so keep points few."""
+    traces = [
+        {"type": "scatter", "mode": "markers", "name": plain(cloud.name), "x": _numbers(cloud.x),
+         "y": _numbers(cloud.y), "marker": {**_marker(cloud.series, 8), "opacity": 0.6},
+         "hovertext": [plain(note) for note in cloud.notes], "hoverinfo": "x+y+text+name"}
+        for cloud in clouds
+    ]  # fmt: skip
+    line = {
+        "type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": goal, "y1": goal, "layer": "below",
+        "line": {"width": 1, "color": "#7d8896", "dash": "dash"},
+    }  # fmt: skip
+    return {
+        "data": traces,
+        "layout": {
+            "height": 360,
+            "margin": {"l": 8, "r": 8, "t": 8, "b": 8},
+            "hovermode": "closest",
+            "dragmode": False,
+            "showlegend": True,
+            "legend": _LEGEND,
+            "shapes": [line],
+            "xaxis": {"title": _title(x_title), "showgrid": False, "zeroline": False, "hoverformat": ",.3~f"},
+            "yaxis": {
+                "title": _title(y_title),
+                "zeroline": False,
+                "range": [-0.04, 1.04],
+                "tickformat": ".0%",
             },
         },
     }

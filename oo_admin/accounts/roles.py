@@ -16,6 +16,7 @@ ROLES: dict[str, list[str]] = {
         "conformance.add_conformancecheck",
         "jobs.change_job",
         "nightly.add_night",
+        "rollouts.add_evaluation",
         "runs.add_run",
         "runs.change_run",
         "runs.delete_run",

@@ -6,6 +6,9 @@ from pydantic import BaseModel, ConfigDict
 
 Interval = tuple[float, float]
 
+# A user meets the goal when their share of done tips is above this.
+GOAL_THRESHOLD = 0.5
+
 
 class Outcome(StrEnum):
     BETTER = "better"
@@ -115,9 +118,27 @@ class PolicySummary(_Record):
     curves: dict[str, Curve]  # by the names in totals.CURVES; one that cannot be known is left out
 
 
+class PolicyAudit(_Record):
+    """Over the users for whom no decision failed. A correlation is None where either side does not vary."""
+
+    users: int
+    reached_goal: int
+    done_correlation: float | None
+    goal_correlation: float | None
+    sample: tuple[tuple[float, float], ...]  # the first users' reward and share of done tips
+
+
+class RewardAudit(_Record):
+    """Whether the users who earn more reward also get more done."""
+
+    goal: float  # met by a user whose share of done tips is above it
+    policies: tuple[PolicyAudit, ...]
+
+
 class Result(_Record):
     n_users: int
     curve_rounds: tuple[int, ...]
     policies: tuple[PolicySummary, ...]
     verdict: Verdict
     winner: str | None
+    reward_audit: RewardAudit | None = None  # None while provisional, and in results stored without one

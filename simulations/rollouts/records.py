@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from simulations.records.result import GOAL_THRESHOLD
 from simulations.records.scenario import Scenario
 
 MAX_ROUNDS = 200
@@ -19,7 +20,7 @@ class EpisodeSettings(Record):
     n_rounds: int = Field(default=20, ge=1, le=MAX_ROUNDS)
     tasks_per_round: int = Field(default=8, ge=1, le=MAX_TASKS_PER_ROUND)
     # The goal is met by a complete episode whose final score is above this.
-    goal_threshold: float = Field(default=0.5, ge=0, le=1)
+    goal_threshold: float = Field(default=GOAL_THRESHOLD, ge=0, le=1)
 
 
 class Message(Record):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from oo_common.charts import Estimate, Figure, Line, forest_plot, line_chart
+from oo_common.charts import Cloud, Estimate, Figure, Line, forest_plot, line_chart, scatter_plot
 from simulations.records.result import Comparison, PolicySummary, Result
 
 
@@ -56,6 +56,21 @@ def difference_chart(result: Result, min_effect: float) -> Figure | None:
     if not estimates:
         return None
     return forest_plot(estimates, x_title="← worse · reward per tip · better →", band=min_effect)
+
+
+def audit_chart(result: Result) -> Figure | None:
+    if result.reward_audit is None:
+        return None
+    clouds = [
+        Cloud(_label(policy), series, [x for x, _ in audit.sample], [y for _, y in audit.sample])
+        for series, (policy, audit) in enumerate(
+            zip(result.policies, result.reward_audit.policies, strict=True)
+        )
+        if audit.sample
+    ]
+    if not clouds:
+        return None
+    return scatter_plot(clouds, x_title="Reward per tip", y_title="Tips done", goal=result.reward_audit.goal)
 
 
 def _compared(comparison: Comparison) -> str:

@@ -6,8 +6,16 @@ from functools import cached_property
 from oo_common.charts import Figure
 from policies.algorithms.rewards import Action
 from simulations.records.config import RunConfig
-from simulations.records.result import Comparison, PersonaEffect, PersonaTotal, PolicySummary, Result
-from simulations.runs.charts import CurveChart, curve_charts, difference_chart
+from simulations.records.result import (
+    Comparison,
+    PersonaEffect,
+    PersonaTotal,
+    PolicyAudit,
+    PolicySummary,
+    Result,
+)
+from simulations.runs.charts import CurveChart, audit_chart, curve_charts, difference_chart
+from simulations.stats.reward_audit import tracking_sentence
 
 
 @dataclass(frozen=True)
@@ -97,6 +105,23 @@ class Sections:
     @cached_property
     def curves(self) -> list[CurveChart]:
         return curve_charts(self.result)
+
+    @cached_property
+    def audits(self) -> list[tuple[PolicyRow, PolicyAudit]]:
+        audit = self.result.reward_audit
+        return list(zip(self.policies, audit.policies, strict=True)) if audit else []
+
+    @cached_property
+    def audit_chart(self) -> Figure | None:
+        return audit_chart(self.result)
+
+    @property
+    def audit_points(self) -> int:
+        return max(len(audit.sample) for _, audit in self.audits)
+
+    @property
+    def audit_sentence(self) -> str:
+        return tracking_sentence([(audit.done_correlation, audit.users) for _, audit in self.audits], "users")
 
     @property
     def bands(self) -> list[tuple[str, float]]:

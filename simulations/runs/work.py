@@ -20,9 +20,11 @@ from simulations.jobs.kinds import TURN_SECONDS, JobFailed, Pause, Save, Wait
 from simulations.jobs.lease import Lease
 from simulations.judges.storing import store_records
 from simulations.records.config import RunConfig
+from simulations.records.result import GOAL_THRESHOLD
 from simulations.runs.models import EventBatch, Run, Shard, StoredResult
-from simulations.runs.selectors import add_up_shards
+from simulations.runs.selectors import add_up_shards, user_totals
 from simulations.runs.service_calls import calls_of, store_calls
+from simulations.stats.reward_audit import audit_rewards
 from simulations.stats.summary import summarise
 
 
@@ -128,7 +130,8 @@ class RunWork:
         sums = add_up_shards(run)
         if sums is None or sums.users.sum() != run.n_users:
             raise JobFailed("Some of this run's shards are missing from the database: start the run again.")
-        result = summarise(run.config, sums)
+        audit = audit_rewards(run.config, (totals for _, totals in user_totals(run)), GOAL_THRESHOLD)
+        result = summarise(run.config, sums).model_copy(update={"reward_audit": audit})
         stored = StoredResult(run=run, summary=result.model_dump(mode="json"), tally=sums.to_bytes())
         calls = calls_of(run)
 

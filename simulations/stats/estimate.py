@@ -17,7 +17,7 @@ def t_quantile(level: float, degrees_of_freedom: float) -> float:
     return float(stdtrit(degrees_of_freedom, (1 + level) / 2))
 
 
-def _unless_rounding(total: Floats, magnitude: Floats) -> float:
+def unless_rounding(total: Floats, magnitude: Floats) -> float:
     """Three snoozes cancel one stale tip on paper, but not in binary. What is left is no difference."""
     return float(total) if abs(total) > 1e-14 * magnitude else 0.0
 
@@ -32,12 +32,12 @@ class Estimate:
     @classmethod
     def from_counts(cls, n: int, sums: Ints, products: Ints, values: Floats) -> Self:
         """The mean of `values`·x over n > 0 users, from the sums of their counts x and of xxᵀ."""
-        mean = _unless_rounding(values @ sums, abs(values) @ abs(sums)) / n
+        mean = unless_rounding(values @ sums, abs(values) @ abs(sums)) / n
         if n < 2:
             return cls(n, mean, None)
         # Centred in whole numbers, so that equal users give a variance of exactly zero.
         scatter = n * products - np.outer(sums, sums)
-        spread = _unless_rounding(values @ scatter @ values, abs(values) @ abs(scatter) @ abs(values))
+        spread = unless_rounding(values @ scatter @ values, abs(values) @ abs(scatter) @ abs(values))
         return cls(n, mean, math.sqrt(spread / (n - 1)) / n)
 
     @classmethod

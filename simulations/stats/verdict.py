@@ -108,7 +108,7 @@ def _other_clauses(others: Sequence[Comparison]) -> list[str]:
         group = [comparison for comparison in others if comparison.outcome is outcome]
         harmful = [each for each in group if outcome is Outcome.BETTER and each.harmed_personas]
         if names := [each.challenger for each in group if each not in harmful]:
-            clauses.append(f"{_listed(names)} {'is' if len(names) == 1 else 'are'} {_IN_BRIEF[outcome]}")
+            clauses.append(f"{listed(names)} {'is' if len(names) == 1 else 'are'} {_IN_BRIEF[outcome]}")
         clauses += [f"{each.challenger} is better{_harm(each)}" for each in harmful]
     return clauses
 
@@ -117,7 +117,7 @@ def _harm(comparison: Comparison) -> str:
     harmed = comparison.harmed_personas
     if not harmed:
         return ""
-    return f", but it harms the persona{'s' * (len(harmed) > 1)} {_listed([f'“{name}”' for name in harmed])}"
+    return f", but it harms the persona{'s' * (len(harmed) > 1)} {listed([f'“{name}”' for name in harmed])}"
 
 
 def _advice(lead: Comparison, baseline: PolicySpec) -> str:
@@ -142,5 +142,5 @@ def _advice(lead: Comparison, baseline: PolicySpec) -> str:
     return f"Keep {baseline.name}."
 
 
-def _listed(names: Sequence[str]) -> str:
+def listed(names: Sequence[str]) -> str:
     return " and ".join([", ".join(names[:-1]), names[-1]] if len(names) > 1 else names)

@@ -32,7 +32,7 @@ def test_a_run_is_started_watched_and_read_in_a_browser(console, page):
 
     expect(page.locator("#verdict")).to_contain_text("egreedy-v1", timeout=PATIENCE)
     expect(page.get_by_role("heading", level=1)).to_have_text(NAME)
-    expect(page.locator(".chart:has(.scatterlayer .trace)")).to_have_count(4, timeout=PATIENCE)
+    expect(page.locator(".chart:has(.scatterlayer .trace)")).to_have_count(5, timeout=PATIENCE)
 
     requests.clear()
     page.wait_for_timeout(1500)

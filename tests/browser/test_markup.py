@@ -21,6 +21,7 @@ def test_markup_in_names_stays_text_in_pages(visitor, furniture):
         f"{furniture.run}what-if/": [RUN, PERSONA],
         f"{furniture.run}events/": [PERSONA, TASK],
         f"{furniture.run}users/u0/": [TASK],
+        f"{furniture.evaluation}seeds/0/": [RUN, TASK],
     }
     for address, names in names_by_address.items():
         visitor.goto(address)
@@ -47,4 +48,4 @@ def test_the_report_keeps_markup_as_text_and_needs_no_server(visitor, furniture,
     text = shown(offline)
     assert RUN in text
     assert PERSONA in text
-    expect(offline.locator(".chart:has(.trace)")).to_have_count(4)
+    expect(offline.locator(".chart:has(.trace)")).to_have_count(5)

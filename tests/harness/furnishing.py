@@ -1,5 +1,6 @@
 """Fills a real console with one of everything, through its own forms and API."""
 
+import shlex
 from dataclasses import dataclass
 
 from playwright.sync_api import expect
@@ -18,6 +19,7 @@ RUN, PERSONA, TASK = (f"{kind} {MARKUP}" for kind in ("Run", "Rebel", "Task"))
 class Furniture:
     run: str  # the address of a run whose challenger wins overall and harms `PERSONA`
     comparison: str
+    evaluation: str
     starts: tuple[str, ...]  # the home page, and the pages and states that no link is sure to lead to
 
 
@@ -59,13 +61,25 @@ def furnish(console, page):
 
     _serve(page, headers)
     remote = _add_a_faulty_service(page, api)
+    evaluation = _evaluate(console, page, scenario)
     promoted = _promote_and_roll_back(page, run)
 
     page.goto("/scenarios/")
     own_scenario = page.get_by_role("link", name=scenario).first.get_attribute("href")
     result, comparison = f"/runs/{run}/", f"/runs/compare/?run={run}&run={tiny}"
     starts = ("/", result, f"/runs/{tiny}/", comparison, own_scenario, "/policies/linucb-v1/")
-    return Furniture(result, comparison, (*starts, f"/runs/{waiting}/", *remote, *promoted))
+    return Furniture(
+        result, comparison, evaluation, (*starts, evaluation, f"/runs/{waiting}/", *remote, *promoted)
+    )
+
+
+def _evaluate(console, page, scenario):
+    """The address of an evaluation with a failed episode, and markup in its completions."""
+    command = f"test $OO_SEED != 1 && echo {shlex.quote(f'{MARKUP} [0, 1, 99]')}"
+    flags = ["--completion-command", command, "--scenario", scenario, "--n-rounds=3", "--label", RUN]
+    console.run("rollout", "evaluate", *flags, "--output-dir", str(console.home / "rollouts"))
+    page.goto("/evaluations/")
+    return page.get_by_role("link", name=RUN).get_attribute("href")
 
 
 def _serve(page, headers):

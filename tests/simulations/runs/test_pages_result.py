@@ -17,6 +17,7 @@ from tests.harness.runs import do_steps, finished_run, unfinished_run
 
 CURVES = {"Reward per round", "Cumulative reward", "Regret"}
 DIFFERENCES = "Each challenger’s difference from the baseline"
+AUDIT = "Each user’s reward against their share of done tips"
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
@@ -38,8 +39,9 @@ def test_the_result_leads_with_the_verdict_and_gives_each_interval(show):
 
 def test_a_policy_has_one_colour_on_every_chart(show):
     figures = charts(show(finished_run(policies=["random", "linucb-v2", "oracle"])))
-    assert set(figures) == {*CURVES, DIFFERENCES}
+    assert set(figures) == {*CURVES, DIFFERENCES, AUDIT}
     assert [point["marker"]["color"] for point in figures[DIFFERENCES]["data"]] == [colour(1), colour(2)]
+    assert [cloud["marker"]["color"] for cloud in figures[AUDIT]["data"]] == [colour(0), colour(1), colour(2)]
     for name in CURVES:
         colours = {line["name"]: line["line"]["color"] for line in figures[name]["data"] if "name" in line}
         assert colours == {"random": colour(0), "linucb-v2": colour(1), "oracle (reference)": colour(2)}
@@ -54,6 +56,20 @@ def test_the_result_page_reads_the_same_few_rows_however_large_the_run(show):
         assert not [query for query in queries if "runs_shard" in query["sql"] or "tally" in query["sql"]]
     # The session, its user, the run, its result, the registry and the active policy.
     assert counts == [6, 6]
+
+
+def test_the_reward_audit_is_shown_and_a_result_stored_without_one_still_opens(show):
+    run = finished_run(n_users=400, n_rounds=5)
+    audit = result_of(run).reward_audit.policies[0]
+    text = words(show(run))
+    assert (
+        f"linucb-v1 400 {audit.reached_goal} {audit.done_correlation:.2f} {audit.goal_correlation:.2f}"
+        in text
+    )
+    assert "a sample, the first 180 users" in text
+
+    StoredResult.objects.update(summary=result_of(run).model_dump(mode="json", exclude={"reward_audit"}))
+    assert set(charts(show(run))) == {*CURVES, DIFFERENCES}
 
 
 def test_an_inconclusive_run_offers_the_run_that_would_settle_it(staff_client, show):

@@ -31,7 +31,7 @@ def test_the_report_opens_from_disk_with_its_charts_and_leads_nowhere_else(staff
     with open_page(tmp_path.as_uri()) as page:
         page.goto((tmp_path / "report.html").as_uri())
         page.wait_for_selector(".chart .scatterlayer .trace")
-        assert page.locator(".chart:has(.main-svg)").count() == page.locator(".chart").count() == 4
+        assert page.locator(".chart:has(.main-svg)").count() == page.locator(".chart").count() == 5
         assert page.inner_text("h1") == MARKUP
         assert page.inner_text(".headline") == sentence
         assert MARKUP in page.inner_text("#notes")

@@ -1,0 +1,103 @@
+"""The form offers only what the operator has configured: a browser never names a command or an address."""
+
+from copy import deepcopy
+from typing import Any
+
+from django import forms
+from django.utils.http import urlencode
+from pydantic import ValidationError
+
+from oo_common.errors import InvalidInput
+from simulations.llm.configured import available_models
+from simulations.llm.spec import ModelSpec
+from simulations.rollouts.models import Evaluation
+from simulations.rollouts.records import MAX_ROUNDS, EpisodeSettings
+from simulations.rollouts.services import MAX_LABEL, most_seeds
+from simulations.rollouts.standings import FEWEST_SEEDS
+from simulations.runs.choices import available_scenarios
+from simulations.runs.forms import RunForm
+from simulations.runs.requests import MAX_SEED
+from simulations.stats.reward_audit import FEWEST_TO_TELL
+
+_DEFAULTS = {name: field.default for name, field in EpisodeSettings.model_fields.items()}
+_NUMBERS = ("n_rounds", "tasks_per_round", "goal_threshold")
+
+
+def _models() -> list[tuple[str, str]]:
+    return [(name, model.label) for name, model in available_models().items()]
+
+
+class EvaluationForm(forms.Form):
+    """Once it is valid, `settings`, `seeds` and `model` say what to start."""
+
+    settings: EpisodeSettings
+    seeds: range
+    model: ModelSpec
+
+    player = forms.ChoiceField(
+        label="Model or command", choices=_models, help_text="An operator sets up what is offered here."
+    )
+    label = forms.CharField(
+        max_length=MAX_LABEL, required=False, help_text="Optional. Without one, it is named for its model."
+    )
+    first_seed = forms.IntegerField(
+        initial=0, min_value=0, max_value=MAX_SEED, help_text="The same seeds give the same users."
+    )
+    n_rounds = forms.IntegerField(
+        label="Rounds", initial=_DEFAULTS["n_rounds"], help_text=f"Tips per episode, 1 to {MAX_ROUNDS}."
+    )
+    goal_threshold = forms.FloatField(
+        label="Goal",
+        initial=_DEFAULTS["goal_threshold"],
+        help_text="Met when the share of done tips is above this, 0 to 1.",
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields.update(
+            {name: deepcopy(RunForm.base_fields[name]) for name in ("scenario", "tasks_per_round")}
+        )
+        self.fields["n_seeds"] = forms.IntegerField(
+            label="Number of seeds",
+            initial=min(FEWEST_TO_TELL, most_seeds()),
+            min_value=1,
+            max_value=most_seeds(),
+            help_text=f"1 to {most_seeds():,}. A verdict needs {FEWEST_SEEDS} or more.",
+        )
+
+    def n_calls(self) -> int | None:
+        """Known before the rest of the form is."""
+        try:
+            n_seeds: int = self.fields["n_seeds"].clean(self["n_seeds"].value())
+        except forms.ValidationError:
+            return None
+        return n_seeds
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        data = self.cleaned_data
+        self.model = available_models()[data["player"]]
+        self.seeds = range(data["first_seed"], data["first_seed"] + data["n_seeds"])
+        scenario = available_scenarios()[data["scenario"]]
+        try:
+            self.settings = EpisodeSettings(scenario=scenario, **{name: data[name] for name in _NUMBERS})
+        except ValidationError as error:
+            self.refuse(InvalidInput.from_pydantic(error, EpisodeSettings))
+
+    def refuse(self, refusal: InvalidInput) -> None:
+        for name, problem in refusal.problems.items():
+            self.add_error(name if name in self.fields else None, problem)
+
+
+def prefill_query(evaluation: Evaluation) -> str:
+    """The query string that fills `EvaluationForm` with these settings."""
+    return urlencode(
+        {
+            "player": "command" if evaluation.model.backend == "command" else "llm",
+            "scenario": evaluation.scenario_name,
+            "first_seed": min(evaluation.seeds),
+            "n_seeds": evaluation.n_seeds,
+            **evaluation.settings.model_dump(include=set(_NUMBERS)),
+        }
+    )

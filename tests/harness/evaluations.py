@@ -1,0 +1,19 @@
+"""Real evaluations of a real command, made in the test's own process. They need the database."""
+
+from simulations.jobs.execution import execute_here
+from simulations.llm.spec import ModelSpec
+from simulations.rollouts.models import Evaluation
+from simulations.rollouts.records import EpisodeSettings
+from simulations.rollouts.services import start_evaluation
+from simulations.scenarios.shipped import shipped_scenarios
+
+PLANNER = "echo '[0, 1, 2]'"
+
+
+def finished_evaluation(command=PLANNER, seeds=(0,), label=""):
+    """Of three rounds."""
+    settings = EpisodeSettings(scenario=shipped_scenarios()["default"], n_rounds=3)
+    model = ModelSpec(backend="command", command=command)
+    evaluation = start_evaluation(settings, seeds, model, label, here=True)
+    execute_here(evaluation.job)
+    return Evaluation.objects.select_related("job").get(pk=evaluation.pk)

@@ -1,0 +1,62 @@
+import pytest
+from scipy import stats
+
+from oo_common.errors import InvalidInput
+from policies.algorithms.catalog import BUILT_IN
+from simulations.jobs.execution import execute_here
+from simulations.jobs.services import retry_job
+from simulations.llm.usage import usage_of
+from simulations.rollouts.conclusion import conclude
+from simulations.rollouts.episode import play_policy
+from simulations.rollouts.models import Evaluation
+from simulations.rollouts.services import episodes_of
+from tests.harness.evaluations import finished_evaluation
+
+pytestmark = pytest.mark.django_db
+
+
+def test_differences_are_paired_t_intervals_over_seeds(settings):
+    settings.OO_LLM_CONCURRENCY = 2
+    seeds = range(20, 10, -1)
+    evaluation = finished_evaluation("echo [$((OO_SEED % 8)), 0, 0]", seeds, "mine")
+    episodes, standings = episodes_of(evaluation), evaluation.standings
+    assert [(each.seed, each.plan[0]) for each in episodes] == [(seed, seed % 8) for seed in seeds]
+
+    oracle = next(rival for rival in standings.rivals if rival.name == "oracle")
+    theirs = [play_policy(evaluation.settings, seed, BUILT_IN["oracle"]).total_reward / 3 for seed in seeds]
+    paired = stats.ttest_rel([each.total_reward / 3 for each in episodes], theirs)
+    assert oracle.difference.interval == pytest.approx(tuple(paired.confidence_interval(standings.level)))
+    assert [rival.name for rival in standings.rivals if rival.outcome is None] == ["oracle"]
+    assert conclude("mine", standings).sentence.startswith("Over 10 seeds, mine ")
+
+
+def test_a_retry_pays_for_nothing_twice_and_a_new_evaluation_asks_afresh(settings):
+    settings.OO_LLM_MAX_CALLS = 2
+    first = finished_evaluation(seeds=[0, 1])
+    first.episodes.all().delete()
+    first.job.steps.filter(index=1).delete()
+    first.job.steps.update(status="queued")
+    type(first.job).objects.update(status="failed", steps_done=0)
+    retry_job(first.job, None)
+    execute_here(first.job)
+    assert len(episodes_of(first)) == 2
+    assert (usage_of(first.pk).calls, usage_of(first.pk).cache_hits) == (2, 2)
+
+    second = finished_evaluation(seeds=[0, 1])
+    assert (usage_of(second.pk).calls, usage_of(second.pk).cache_hits) == (2, 0)
+
+
+def test_few_seeds_get_no_verdict():
+    standings = finished_evaluation(seeds=[0, 1]).standings
+    assert {rival.outcome for rival in standings.rivals} == {None}
+    assert "2 seeds are too few" in conclude("it", standings).sentence
+
+
+@pytest.mark.parametrize(
+    ("seeds", "label"),
+    [([], ""), ([1, 1], ""), ([-1], ""), (range(1001), ""), ([0], "a\0"), ([0], "a" * 201)],
+)
+def test_bad_seeds_and_labels_are_refused_before_anything_is_stored(seeds, label):
+    with pytest.raises(InvalidInput):
+        finished_evaluation(seeds=seeds, label=label)
+    assert not Evaluation.objects.exists()
