@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from oo_common.errors import InvalidInput
 from policies.algorithms.catalog import PolicySpec
 from simulations.engine import ENGINE_VERSION
-from simulations.judges.by_file.limits import check_fits_a_file
+from simulations.judges.by_file.limits import check_fits_a_file, most_users_by_file
 from simulations.judges.choosing import check_oracle, check_repeatable, judge_for
 from simulations.records.config import JudgeMode, RunConfig
 from simulations.records.scenario import Scenario
@@ -86,6 +86,8 @@ def repeat(config: RunConfig, seed: int, n_users: int) -> RunConfig:
 
 def most_users(config: RunConfig) -> int:
     """The most users that a run with these rounds and policies may have."""
+    if config.judge.mode == "file":
+        return most_users_by_file(config)
     most = min(MAX_USERS, MAX_DECISIONS // (config.n_rounds * len(config.policies)))
     if config.judge.model:
         most = min(most, settings.OO_LLM_MAX_CALLS // config.most_judgments_per_user)

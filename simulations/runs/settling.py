@@ -28,7 +28,7 @@ def settling(config: RunConfig, verdict: Verdict) -> Settling | None:
         for each in verdict.comparisons
         if (each.outcome is Outcome.INCONCLUSIVE or may_agree_by_luck(each)) and not each.role
     ]
-    if verdict.invalid or not undecided:
+    if verdict.invalid or not undecided or not config.policies_learn:
         return None
     comparison = max(undecided, key=lambda each: (each.challenger == verdict.subject, each.difference or 0))
     most = most_users(config)

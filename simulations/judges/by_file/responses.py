@@ -67,7 +67,7 @@ class Responses:
         answered = {request_id for request_id, response in self.entries if response is not None}
         missing = [request_id for request_id in judgments if request_id not in answered]
         if missing and not allow_missing:
-            named = ", ".join(missing[:_MISSING_NAMED]) + (", …" if missing[_MISSING_NAMED:] else "")
+            named = ", ".join(missing[:_MISSING_NAMED]) + (" and others" if missing[_MISSING_NAMED:] else "")
             problems.append(
                 f"Responses are missing for {len(missing):,} of {len(judgments):,} requests: {named}. "
                 "Add them, or allow missing responses (--allow-missing) to record them as failures."

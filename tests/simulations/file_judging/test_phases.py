@@ -13,6 +13,7 @@ from simulations.file_judging.models import Wave
 from simulations.jobs.execution import execute_here
 from simulations.jobs.services import cancel_job, retry_job
 from simulations.runs.models import Run
+from simulations.runs.settling import settling
 
 pytestmark = pytest.mark.django_db
 
@@ -117,6 +118,7 @@ def test_after_one_wave_the_result_says_that_no_policy_learned(flags, capsys, st
     page = staff_client.get(f"/runs/{result['run_id']}/").text
     for text in (result["verdict"]["advice"], capsys.readouterr().out, page):
         assert "No policy learned" in text
+    assert settling(Run.objects.get().config, Run.objects.get().stored_result.result.verdict) is None
 
 
 def test_repeating_a_phase_changes_nothing():
