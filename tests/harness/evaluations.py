@@ -10,10 +10,14 @@ from simulations.scenarios.shipped import shipped_scenarios
 PLANNER = "echo '[0, 1, 2]'"
 
 
-def finished_evaluation(command=PLANNER, seeds=(0,), label=""):
+def unfinished_evaluation(command=PLANNER, seeds=(0,), label=""):
     """Of three rounds."""
     settings = EpisodeSettings(scenario=shipped_scenarios()["default"], n_rounds=3)
     model = ModelSpec(backend="command", command=command)
-    evaluation = start_evaluation(settings, seeds, model, label, here=True)
+    return start_evaluation(settings, seeds, model, label, here=True)
+
+
+def finished_evaluation(*arguments, **fields):
+    evaluation = unfinished_evaluation(*arguments, **fields)
     execute_here(evaluation.job)
     return Evaluation.objects.select_related("job").get(pk=evaluation.pk)

@@ -10,7 +10,7 @@ from simulations.rollouts.conclusion import conclude
 from simulations.rollouts.episode import play_policy
 from simulations.rollouts.models import Evaluation
 from simulations.rollouts.services import episodes_of
-from tests.harness.evaluations import finished_evaluation
+from tests.harness.evaluations import finished_evaluation, unfinished_evaluation
 
 pytestmark = pytest.mark.django_db
 
@@ -31,16 +31,16 @@ def test_differences_are_paired_t_intervals_over_seeds(settings):
 
 
 def test_a_retry_pays_for_nothing_twice_and_a_new_evaluation_asks_afresh(settings):
+    first = unfinished_evaluation(seeds=[0, 1])
+    settings.OO_LLM_MAX_CALLS = 1
+    execute_here(first.job)
+    assert "reached its cap" in first.job.error
+
     settings.OO_LLM_MAX_CALLS = 2
-    first = finished_evaluation(seeds=[0, 1])
-    first.episodes.all().delete()
-    first.job.steps.filter(index=1).delete()
-    first.job.steps.update(status="queued")
-    type(first.job).objects.update(status="failed", steps_done=0)
     retry_job(first.job, None)
     execute_here(first.job)
     assert len(episodes_of(first)) == 2
-    assert (usage_of(first.pk).calls, usage_of(first.pk).cache_hits) == (2, 2)
+    assert (usage_of(first.pk).calls, usage_of(first.pk).cache_hits) == (2, 1)
 
     second = finished_evaluation(seeds=[0, 1])
     assert (usage_of(second.pk).calls, usage_of(second.pk).cache_hits) == (2, 0)

@@ -66,7 +66,8 @@ def test_bad_input_starts_nothing(staff_client, change):
 
 
 def test_failed_and_incomplete_episodes_never_look_like_good_ones(staff_client):
-    command = f"case $OO_SEED in 0) echo [0,1,2];; 1) exit 3;; 2) echo '{MARKUP} [0, \"x\", 99]';; *) echo No.;; esac"
+    skipping = f"echo '{MARKUP} [0, \"x\", 99]'"
+    command = f"case $OO_SEED in 0) {PLANNER};; 1) exit 3;; 2) {skipping};; *) echo No.;; esac"
     evaluation = finished_evaluation(command, range(4), MARKUP)
     url = evaluation.get_absolute_url()
     page = staff_client.get(url)
@@ -86,5 +87,5 @@ def test_failed_and_incomplete_episodes_never_look_like_good_ones(staff_client):
     ):
         assert text in words(skipped)
     assert not [each for each in (page, listing, skipped) if MARKUP in each.text]
-    assert "As written No." in words(staff_client.get(f"{url}seeds/3/"))
+    assert ">No." in staff_client.get(f"{url}seeds/3/").text
     assert staff_client.get(f"{url}seeds/{10**30}/").status_code == 404
