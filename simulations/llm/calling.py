@@ -21,6 +21,7 @@ FIRST_WAIT_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 30.0
 # After this many questions in a row that the server failed, it counts as down.
 OUTAGE_LENGTH = 8
+_SERVER_FAULTS = (Kind.REJECTED, Kind.MALFORMED)
 _TICK_SECONDS = 0.1
 # Back ends time out by themselves. This catches one that a trickle of bytes keeps waiting.
 _GRACE_SECONDS = 1.0
@@ -82,9 +83,6 @@ class Caller:
         if self._failed_in_a_row < OUTAGE_LENGTH:
             return ""
         return f"The model's server failed {OUTAGE_LENGTH} questions in a row. {failure.message}"
-
-
-_SERVER_FAULTS = (Kind.REJECTED, Kind.MALFORMED)
 
 
 def _may_repeat(reply: Reply, attempt: int) -> bool:

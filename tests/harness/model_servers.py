@@ -124,7 +124,12 @@ class AnthropicServer(_ModelServer):
             "content": [thinking, {"type": "text", "text": outcome.text}] if outcome.text else [],
             "stop_reason": outcome.reason,
             "stop_sequence": None,
-            "usage": {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS},
+            "usage": {
+                "input_tokens": INPUT_TOKENS - 4,
+                "cache_read_input_tokens": 4,
+                "cache_creation_input_tokens": None,
+                "output_tokens": OUTPUT_TOKENS,
+            },
         }
 
 

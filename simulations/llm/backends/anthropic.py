@@ -20,6 +20,15 @@ class _Block(BaseModel):
 class _Tokens(BaseModel):
     input_tokens: http.TokenCount = 0
     output_tokens: http.TokenCount = 0
+    cache_creation_input_tokens: http.TokenCount | None = None
+    cache_read_input_tokens: http.TokenCount | None = None
+
+    @property
+    def of_prompt(self) -> int:
+        """`input_tokens` leaves out the part of the prompt that the server has cached."""
+        return (
+            self.input_tokens + (self.cache_creation_input_tokens or 0) + (self.cache_read_input_tokens or 0)
+        )
 
 
 class _Message(BaseModel):
@@ -81,4 +90,4 @@ def _reply(body: str) -> Reply:
     except ValidationError:
         return http.malformed(body)
     text = "".join(block.text for block in message.content if block.type == "text")
-    return Reply(text, message.failure, message.usage.input_tokens, message.usage.output_tokens)
+    return Reply(text, message.failure, message.usage.of_prompt, message.usage.output_tokens)
