@@ -59,3 +59,13 @@ def test_a_waiting_run_shows_as_such_without_polling_and_cannot_be_deleted(staff
         assert f"/jobs/{run.pk}/progress" not in page
     assert f"/jobs/{run.pk}/cancel" in page
     assert "Cancel it first" in obstacle_to_deleting(run)
+
+
+def test_a_finished_run_with_a_missing_response_has_the_ordinary_pages(staff_client, run):
+    for _ in range(2):
+        upload(staff_client, run, dict.fromkeys(ids(staff_client, run)[1:], "done"), allow_missing="on")
+        run.job.refresh_from_db()
+        execute_here(run.job)
+    assert "invalid" in staff_client.get(run.get_absolute_url()).text
+    for path in ("what-if/", "users/", "users/u0/", "events/", "learning/", "report.html"):
+        assert staff_client.get(f"/runs/{run.pk}/{path}").status_code == 200, path
