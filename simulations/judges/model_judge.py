@@ -14,7 +14,7 @@ from simulations.judges.recording import Recording, reason_key
 from simulations.judges.situations import docket_of
 from simulations.llm.asking import Asker, Question
 
-_MOST_TOKENS = 300
+_MOST_TOKENS = 2000
 
 
 class ModelJudge(Recording):

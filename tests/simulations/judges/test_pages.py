@@ -3,6 +3,7 @@ from django.urls import reverse
 
 from simulations.promotion.selectors import propose
 from simulations.runs.comparing.differences import cautions, differences
+from simulations.runs.digging.table_files import TABLES
 from simulations.runs.requests import freeze
 from tests.harness.model_servers import PROSE
 from tests.harness.runs import finished_run
@@ -17,7 +18,7 @@ def test_every_page_says_model_judged_and_shows_reasons_as_text(staff_client, mo
     run = finished_run(**SMALL, policies=["random", "linucb-v2"])
     pages = {
         name: staff_client.get(reverse(f"runs:{name}", args=[run.pk, "u1"][: 1 + (name == "story")])).text
-        for name in ("detail", "events", "story", "agreement")
+        for name in ("detail", "events", "story", "agreement", "what_if", "users", "learning")
     }
     for page in (*pages.values(), staff_client.get(reverse("runs:list")).text):
         assert "model-judged" in page
@@ -26,6 +27,7 @@ def test_every_page_says_model_judged_and_shows_reasons_as_text(staff_client, mo
     assert pages["story"].count("&lt;b&gt;Mine") == 4
     assert pages["detail"].count('id="model-usage"') == 1
     assert f"of {len(model.asked)} tips" in pages["agreement"]
+    assert "nan" not in {str(cell) for table in TABLES.values() for row in table.rows(run) for cell in row}
     assert any("model-judged" in each for each in propose(run, "linucb-v2").evidence.shortfalls)
 
 
