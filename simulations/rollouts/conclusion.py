@@ -30,7 +30,7 @@ def conclude(name: str, standings: Standings) -> Conclusion:
             "bad",
             f"{name} completed {standings.n_complete:,} of {n_seeds:,} episode{'s' * (n_seeds > 1)} "
             f"({counts}), so it ranks below every built-in policy.",
-            "Open one of those episodes to see what went wrong.",
+            "The episodes that went wrong come first in the list below.",
         )
     if n_seeds < FEWEST_SEEDS:
         return Conclusion(

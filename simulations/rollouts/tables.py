@@ -23,7 +23,6 @@ class EvaluationTable(django_tables2.Table):  # type: ignore[misc]
     goal_rate = django_tables2.Column("Goal met", attrs=NUMBER)
     scenario_name = django_tables2.Column("Scenario")
     n_seeds = django_tables2.Column("Seeds", attrs=NUMBER)
-    by = django_tables2.Column("By", accessor="job__created_by__username")
     started = django_tables2.Column("Started", accessor="job__created_at")
 
     def render_label(self, record: Evaluation) -> str:

@@ -89,3 +89,14 @@ def test_failed_and_incomplete_episodes_never_look_like_good_ones(staff_client):
     assert not [each for each in (page, listing, skipped) if MARKUP in each.text]
     assert ">No." in staff_client.get(f"{url}seeds/3/").text
     assert staff_client.get(f"{url}seeds/{10**30}/").status_code == 404
+
+
+def test_a_plan_that_picks_what_the_built_in_policies_pick_ties_with_them(staff_client, settings):
+    settings.OO_LLM_CONCURRENCY = 8
+    # With one candidate a round, every policy picks the same tips.
+    staff_client.post(NEW, FIELDS | {"n_seeds": 10, "tasks_per_round": 1, "label": "Copy"})
+    evaluation = Evaluation.objects.get()
+    execute_here(evaluation.job)
+    text = words(staff_client.get(evaluation.get_absolute_url()))
+    assert "Over 10 seeds, Copy earns the same on every seed as linucb-v1" in text
+    assert text.count("0.000 to 0.000 Equivalent") == 6
