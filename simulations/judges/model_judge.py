@@ -35,7 +35,7 @@ class ModelJudge(Recording):
         ]
         answers = self._asker.ask(questions, read_judgment, on_progress=lambda share: self._check())
         reactions = docket.reactions(
-            [each.value and (each.value.action, each.value.dwell_ms) for each in answers]
+            [(each.value.action, each.value.dwell_ms) if each.value else None for each in answers]
         )
 
         for policy, column in np.argwhere(wanted).tolist():
