@@ -27,7 +27,8 @@ def test_every_page_says_model_judged_and_shows_reasons_as_text(staff_client, mo
     assert pages["story"].count("&lt;b&gt;Mine") == 4
     assert pages["detail"].count('id="model-usage"') == 1
     assert f"of {len(model.asked)} tips" in pages["agreement"]
-    assert "nan" not in {str(cell) for table in TABLES.values() for row in table.rows(run) for cell in row}
+    assert {row[1] for row in TABLES["curves"].rows(run)} == {"reward", "cumulative_reward"}
+    assert {row[2:4] for row in TABLES["differences"].rows(run)} == {(None, None)}
     assert any("model-judged" in each for each in propose(run, "linucb-v2").evidence.shortfalls)
 
 

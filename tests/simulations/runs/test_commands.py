@@ -125,8 +125,8 @@ def test_fail_if_worse_exits_3_and_still_writes_the_file(out):
 def test_an_invalid_verdict_exits_1_ahead_of_the_gate_and_still_writes_the_file(out, monkeypatch):
     sound = work.Simulation.of
 
-    def with_failures(config, users):
-        simulation = sound(config, users)
+    def with_failures(config, users, judge):
+        simulation = sound(config, users, judge=judge)
         simulation.policies[2] = FailingPolicy(Random(), len(users))
         return simulation
 
