@@ -17,8 +17,8 @@ def run(db, monkeypatch):
     """Six shards, with awkward names. The last policy fails for u20."""
     real = Simulation.of
 
-    def failing(config, users, judge):
-        simulation = real(config, users, judge=judge)
+    def failing(config, users, **options):
+        simulation = real(config, users, **options)
         if users[0] == 20:
             simulation.policies[-1] = FailingPolicy(simulation.policies[-1], 1)
         return simulation
