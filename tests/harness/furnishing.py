@@ -55,6 +55,9 @@ def furnish(console, page):
     page.get_by_role("button", name="Start sweep").click()
     expect(page.locator(".chart").first).to_be_visible(timeout=PATIENCE)
 
+    night = console.run("nightly", "run")
+    assert night.returncode == 0, night.stderr
+
     _serve(page, headers)
     remote = _add_a_faulty_service(page, api)
     promoted = _promote_and_roll_back(page, run)
