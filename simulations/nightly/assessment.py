@@ -29,6 +29,9 @@ def close_night(night: Night) -> None:
         Schedule.objects.select_for_update().filter(pk=night.schedule_id).first()
         closed = Night.objects.filter(schedule=night.schedule_id).exclude(closed_at=None).order_by("-slot")
         before, after = closed.filter(slot__lt=night.slot), closed.filter(slot__gt=night.slot)
+        if night.slot <= (now := timezone.now()):
+            # The command can run a night ahead. Every night until then would be late, and so silent.
+            after = after.filter(slot__lte=now)
         earlier = []
         if findings.fault:
             status = NightStatus.MISSED if night.status == NightStatus.MISSED else NightStatus.FAILED
@@ -42,7 +45,7 @@ def close_night(night: Night) -> None:
 
         still_open = Night.objects.filter(pk=night.pk, attempt=night.attempt, closed_at=None)
         won = still_open.update(
-            status=status, cause=cause, findings=findings.model_dump(mode="json"), closed_at=timezone.now()
+            status=status, cause=cause, findings=findings.model_dump(mode="json"), closed_at=now
         )
         if won:
             night.refresh_from_db()

@@ -22,8 +22,12 @@ def ended_nights() -> QuerySet[Night]:
 
 
 def last_night(schedule: Schedule, now: datetime) -> Night | None:
-    """The command can run a night ahead of its slot. Today's counts; next year's does not."""
-    return schedule.nights.filter(slot__lt=now + timedelta(days=1)).order_by("-slot").first()
+    return nights_so_far(schedule, now).first()
+
+
+def nights_so_far(schedule: Schedule, now: datetime) -> QuerySet[Night]:
+    """Newest first. The command can run a night ahead of its slot: today's counts, next year's does not."""
+    return schedule.nights.filter(slot__lt=now + timedelta(days=1)).order_by("-slot")
 
 
 def upcoming_slot(schedule: Schedule, now: datetime) -> datetime | None:

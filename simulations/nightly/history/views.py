@@ -9,13 +9,16 @@ from simulations.nightly.history.charts import trends
 from simulations.nightly.history.entries import Entry, good_nights, standing_after
 from simulations.nightly.history.months import month_named, month_of, shifted
 from simulations.nightly.models import Night, NightStatus, Schedule
+from simulations.nightly.selectors import nights_so_far
 
 
 @require_safe
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
     schedule = get_object_or_404(Schedule, pk=pk)
     nights, good = schedule.nights.order_by("-slot"), good_nights(schedule)
-    last = nights.exclude(status=NightStatus.RUNNING).first()
+    ended = nights_so_far(schedule, timezone.now()).exclude(status=NightStatus.RUNNING)
+    last = ended.first() or nights.exclude(status=NightStatus.RUNNING).first()
+    good_so_far = [each for each in good if last and each[0].slot <= last.slot]
     first = nights.last()
     current = timezone.now().astimezone(schedule.zone).date().replace(day=1)
     month = month_named(request.GET.get("month", "")) or current
@@ -23,7 +26,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         "schedule": schedule,
         "last": last and Entry(last),
         "running": nights.filter(status=NightStatus.RUNNING).first(),
-        "standing": standing_after(*good[-1]) if good else None,
+        "standing": standing_after(*good_so_far[-1]) if good_so_far else None,
         "trends": trends(good),
         "changed": [
             (night, each)

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from django.utils import timezone
 from scipy import stats
 
 from policies.algorithms.installed import PluginError
@@ -143,3 +144,15 @@ def test_a_failed_run_says_whether_a_policy_broke(monkeypatch):
     night = closed_night(small_schedule(), 0)
     assert (night.status, findings_of(night).fault) == ("failed", "policy")
     assert "A policy broke" in Alert.objects.get().body
+
+
+def test_a_night_run_far_ahead_does_not_silence_the_nights_before_it(staff_client):
+    schedule = small_schedule(ping_url="http://127.0.0.1:1/ping")
+    today = (timezone.now() - slot_of(0)).days
+    closed_night(schedule, today + 400)
+    closed_night(schedule, today - 1, status="missed", cause="Down.")
+    tonight = closed_night(schedule, today)
+    assert not findings_of(tonight).late
+    assert kinds() == ["ping", "missed", "recovery", "ping"]
+    page = staff_client.get(schedule.get_absolute_url()).context
+    assert page["last"].night == page["standing"].night == tonight
