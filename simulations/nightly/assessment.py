@@ -1,7 +1,9 @@
 """Closing a night: what it found, its status and its alerts."""
 
+import logging
+
 import numpy as np
-from django.db import transaction
+from django.db import InterfaceError, OperationalError, transaction
 from django.utils import timezone
 
 from policies.algorithms.arrays import Ints
@@ -15,6 +17,8 @@ from simulations.nightly.plan import left_out
 from simulations.runs.models import Run
 from simulations.runs.selectors import result_of, tally_of, user_totals
 
+logger = logging.getLogger(__name__)
+
 _BAD = (NightStatus.FAILED, NightStatus.MISSED)
 
 
@@ -23,7 +27,15 @@ def close_night(night: Night) -> None:
 
     Of several calls for one attempt, only the first does anything.
     """
-    findings, cause = _measured(night)
+    try:
+        findings, cause = _measured(night)
+    except (OperationalError, InterfaceError):
+        raise
+    except Exception as error:
+        # Left open, it would show as under way for good, and nobody would be told.
+        logger.exception("Could not assess night %s.", night.pk)
+        cause = f"Its results could not be assessed ({type(error).__name__}). The log has the details."
+        findings = Findings(headline=f"Failed: {cause}", fault=Fault.MACHINERY)
     with transaction.atomic():
         # A schedule's nights close one at a time, so that each sees what the last one raised.
         Schedule.objects.select_for_update().filter(pk=night.schedule_id).first()

@@ -128,3 +128,20 @@ def test_a_night_outlasts_its_runs(schedule):
     night = Night.objects.get()
     assert (night.status, night.runs) == ("ok", [])
     assert night.findings["readings"]
+
+
+def test_a_night_whose_results_cannot_be_read_fails_and_can_be_run_again(schedule, monkeypatch):
+    def unreadable(run):
+        raise ValueError("Not an array.")
+
+    night = started(schedule)
+    finish_runs(night)
+    with monkeypatch.context() as patch:
+        patch.setattr("simulations.nightly.assessment.tally_of", unreadable)
+        tend()
+    assert statuses() == ["failed"]
+    assert "could not be assessed (ValueError)" in Alert.objects.get().body
+    retry_night(night, None)
+    finish_runs(night)
+    tend()
+    assert statuses() == ["ok"]
