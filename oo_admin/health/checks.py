@@ -17,7 +17,7 @@ from simulations.jobs.models import Job, Role, Status, Step
 from simulations.jobs.presence import alive
 from simulations.jobs.queue import waiting_jobs
 from simulations.nightly.models import Schedule
-from simulations.nightly.selectors import overdue_slot
+from simulations.nightly.selectors import overdue_slot, stalled_night
 
 
 class Problem(Exception):
@@ -79,7 +79,9 @@ def queue() -> str:
 
 def nightly() -> str:
     now = timezone.now()
-    if count := sum(overdue_slot(each, now) is not None for each in Schedule.objects.all()):
+    if count := sum(
+        bool(overdue_slot(each, now) or stalled_night(each, now)) for each in Schedule.objects.all()
+    ):
         raise Problem(f"{count} schedule{pluralize(count, ' has,s have')} a night that is overdue.")
     return "No night is overdue."
 
@@ -118,7 +120,7 @@ CHECKS = [
     Check(
         "nightly",
         nightly,
-        "The scheduler is down, or an earlier night is still under way: see Nightly. "
-        "Once that is over, the latest slot runs by itself.",
+        "The scheduler is down, no worker takes a night’s work, or an earlier night is still under way: "
+        "see Nightly. Once that is over, the nights go on by themselves.",
     ),
 ]

@@ -12,3 +12,7 @@ def history() -> QuerySet[Alert]:
 
 def failing() -> QuerySet[Delivery]:
     return Delivery.objects.filter(status=Delivery.Status.PENDING).exclude(cause="")
+
+
+def was_raised(key: str) -> bool:
+    return Alert.objects.filter(key=key).exists()

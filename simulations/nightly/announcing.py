@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from simulations.alerts.selectors import was_raised
 from simulations.alerts.services import raise_alert, send_ping
 from simulations.nightly.findings import Fault, Findings
 from simulations.nightly.judging import fall_in_words
@@ -13,11 +14,28 @@ ADVICE = {
     Fault.SCHEDULE: "The schedule asks for something that cannot run. Edit it; then it is safe to run again.",
     Fault.MACHINERY: "The machinery stopped, and no policy is known to be at fault. It is safe to run again.",
 }
+STALLED = (
+    "No worker is taking its work, so it is the machinery and not a policy. "
+    "Start a worker, and it goes on by itself."
+)
+
+
+def announce_stall(night: Night) -> None:
+    subject = f"{night.schedule}: the night of {night.local_slot:%Y-%m-%d %H:%M} has stalled"
+    raise_alert(f"{_key(night)} stalled", "stalled", subject, STALLED, night.get_absolute_url())
+
+
+def had_stalled(night: Night) -> bool:
+    return was_raised(f"{_key(night)} stalled")
+
+
+def _key(night: Night) -> str:
+    return f"night {night.pk} attempt {night.attempt}"
 
 
 def announce(night: Night, findings: Findings, before: Findings | None, ends_failures: bool) -> None:
     """Call it in the transaction that closes the night. `before` is the previous good night."""
-    key = f"night {night.pk} attempt {night.attempt}"
+    key = _key(night)
     for kind, topic, subject, body in _news(night, findings, before, ends_failures):
         raise_alert(
             f"{key} {kind} {topic}", kind, f"{night.schedule}: {subject}", body, night.get_absolute_url()

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from policies.algorithms.arrays import Ints
 from policies.selectors import active_version
-from simulations.nightly.announcing import announce
+from simulations.nightly.announcing import announce, had_stalled
 from simulations.nightly.findings import Fault, Findings
 from simulations.nightly.judging import judge
 from simulations.nightly.measuring import measure
@@ -61,7 +61,8 @@ def close_night(night: Night) -> None:
         )
         if won:
             night.refresh_from_db()
-            was_failing = night.attempt > 1 or before.values_list("status", flat=True).first() in _BAD
+            previous = before.values_list("status", flat=True).first()
+            was_failing = night.attempt > 1 or previous in _BAD or had_stalled(night)
             announce(night, findings, next(iter(earlier), None), was_failing and not after.exists())
 
 

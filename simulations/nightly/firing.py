@@ -11,10 +11,11 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from simulations.jobs.models import ACTIVE, Status
+from simulations.nightly.announcing import announce_stall, had_stalled
 from simulations.nightly.assessment import close_night
 from simulations.nightly.models import Night, NightStatus, Schedule
 from simulations.nightly.nights import lock, reopen, start_runs
-from simulations.nightly.selectors import ended_nights, night_under_way, upcoming_slot
+from simulations.nightly.selectors import ended_nights, night_under_way, stalled_night, upcoming_slot
 from simulations.nightly.slots import latest_slots
 from simulations.records.result import Outcome
 
@@ -29,6 +30,7 @@ def tend() -> None:
     for night in ended_nights():
         with _apart(night):
             close_night(night)
+    _report_stalls()
     if settings.OO_FIRE_SCHEDULES:
         now = timezone.now()
         for schedule in Schedule.objects.filter(Q(next_slot=None) | Q(next_slot__lte=now), paused=False):
@@ -70,6 +72,13 @@ def _record_missed(schedule: Schedule, slots: list[datetime]) -> None:
         count = f"More than {MAX_MISSED}" if len(slots) > MAX_MISSED else len(slots)
         cause += f" {count} nights were missed, of which this is the last."
     schedule.nights.create(slot=newest, status=NightStatus.MISSED, cause=cause)
+
+
+def _report_stalls() -> None:
+    """A stalled night neither closes nor lets the next one start, so nothing else would alert."""
+    for schedule in Schedule.objects.filter(nights__status=NightStatus.RUNNING).distinct():
+        if (night := stalled_night(schedule, timezone.now())) and not had_stalled(night):
+            announce_stall(night)
 
 
 def _follow_retried_runs() -> None:

@@ -1,4 +1,4 @@
-"""Where each schedule stands, for the list and the home page."""
+"""Where each schedule stands, for its page, the list and the home page."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from simulations.nightly.history.entries import Entry
 from simulations.nightly.models import Night, Schedule
-from simulations.nightly.selectors import last_night, overdue_slot, upcoming_slot
+from simulations.nightly.selectors import last_night, overdue_slot, stalled_night, upcoming_slot
 from simulations.nightly.slots import in_words
 
 
@@ -17,6 +17,7 @@ class Standing:
     last: Night | None
     upcoming: datetime | None
     overdue: datetime | None
+    stalled: Night | None
 
     @property
     def timing(self) -> str:
@@ -26,16 +27,23 @@ class Standing:
     def is_news(self) -> bool:
         """A paused schedule has none, unless it has just been run by hand or by the command."""
         is_recent = self.last is not None and self.last.slot > timezone.now() - timedelta(days=2)
-        return is_recent or not self.schedule.paused
+        return is_recent or self.stalled is not None or not self.schedule.paused
 
     @property
     def entry(self) -> Entry | None:
         return Entry(self.last) if self.last else None
 
 
-def standings() -> list[Standing]:
+def standing_of(schedule: Schedule) -> Standing:
     now = timezone.now()
-    return [
-        Standing(each, last_night(each, now), upcoming_slot(each, now), overdue_slot(each, now))
-        for each in Schedule.objects.order_by("paused", "name")
-    ]
+    return Standing(
+        schedule,
+        last=last_night(schedule, now),
+        upcoming=upcoming_slot(schedule, now),
+        overdue=overdue_slot(schedule, now),
+        stalled=stalled_night(schedule, now),
+    )
+
+
+def standings() -> list[Standing]:
+    return [standing_of(each) for each in Schedule.objects.order_by("paused", "name")]

@@ -1,8 +1,9 @@
 from datetime import datetime, timedelta
 
-from django.db.models import Q, QuerySet
+from django.conf import settings
+from django.db.models import Max, Q, QuerySet
 
-from simulations.jobs.models import ACTIVE
+from simulations.jobs.models import ACTIVE, Step
 from simulations.nightly.models import Night, Schedule
 from simulations.nightly.slots import latest_slots, slots_after
 
@@ -14,6 +15,17 @@ _HAS_ACTIVE_RUN = Q(run__job__status__in=ACTIVE) | Q(canary__job__status__in=ACT
 
 def night_under_way(schedule: Schedule) -> Night | None:
     return schedule.nights.filter(_HAS_ACTIVE_RUN, closed_at=None).first()
+
+
+def stalled_night(schedule: Schedule, now: datetime) -> Night | None:
+    """The night under way, if none of its steps has been queued or begun for a long while."""
+    night = night_under_way(schedule)
+    if night is None:
+        return None
+    steps = Step.objects.filter(job__in=[run.job for run in night.runs])
+    moved = steps.aggregate(Max("available_at"), Max("job__last_claimed_at")).values()
+    patience = max(GRACE, 2 * timedelta(seconds=settings.OO_STEP_DEADLINE))
+    return night if max(filter(None, moved), default=now) < now - patience else None
 
 
 def ended_nights() -> QuerySet[Night]:

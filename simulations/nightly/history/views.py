@@ -9,7 +9,8 @@ from simulations.nightly.history.charts import trends
 from simulations.nightly.history.entries import Entry, good_nights, standing_after
 from simulations.nightly.history.months import month_named, month_of, shifted
 from simulations.nightly.models import Night, NightStatus, Schedule
-from simulations.nightly.selectors import nights_so_far
+from simulations.nightly.overview import standing_of
+from simulations.nightly.selectors import nights_so_far, stalled_night
 
 
 @require_safe
@@ -24,6 +25,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     month = month_named(request.GET.get("month", "")) or current
     context = {
         "schedule": schedule,
+        "timing": standing_of(schedule),
         "last": last and Entry(last),
         "running": nights.filter(status=NightStatus.RUNNING).first(),
         "standing": standing_after(*good_so_far[-1]) if good_so_far else None,
@@ -48,6 +50,7 @@ def night(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         "night": shown,
         "entry": Entry(shown),
+        "stalled": shown if shown == stalled_night(shown.schedule, timezone.now()) else None,
         "previous": others.filter(slot__lt=shown.slot).last(),
         "following": others.filter(slot__gt=shown.slot).first(),
     }

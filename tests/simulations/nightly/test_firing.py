@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from oo_admin.health import checks
 from simulations.alerts.models import Alert
+from simulations.jobs.models import Job, Step
 from simulations.jobs.services import cancel_job, retry_job
 from simulations.nightly.firing import MAX_MISSED, fire, tend
 from simulations.nightly.models import Night, Schedule
@@ -145,3 +146,32 @@ def test_a_night_whose_results_cannot_be_read_fails_and_can_be_run_again(schedul
     finish_runs(night)
     tend()
     assert statuses() == ["ok"]
+
+
+def test_a_stalled_night_is_overdue_alerts_once_and_again_when_it_finishes(schedule, staff_client):
+    night = started(schedule)
+    small_schedule(next_slot=timezone.now() + DAY)
+    long_ago = timezone.now() - timedelta(minutes=20)
+    Step.objects.update(available_at=long_ago)
+    do_steps(night.run, 1)
+    tend()
+    assert (checks.nightly(), Alert.objects.count()) == ("No night is overdue.", 0)
+
+    Step.objects.update(available_at=long_ago)
+    Job.objects.update(last_claimed_at=long_ago)
+    tend()
+    tend()
+    assert Alert.objects.get().subject == "small: the night of 2026-01-10 02:00 has stalled"
+    with pytest.raises(checks.Problem, match="overdue"):
+        checks.nightly()
+    for url in ("/", "/nightly/", schedule.get_absolute_url(), night.get_absolute_url()):
+        assert "has stalled" in staff_client.get(url).text
+
+    finish_runs(night)
+    tend()
+    assert list(Alert.objects.order_by("pk").values_list("kind", flat=True)) == ["stalled", "recovery"]
+    assert checks.nightly() == "No night is overdue."
+
+
+def test_a_schedules_own_page_says_that_a_night_has_not_started(schedule, staff_client):
+    assert "has not started" in staff_client.get(schedule.get_absolute_url()).text
