@@ -60,6 +60,7 @@ class Reading(_Record):
     usual: float | None = None
     nights_compared: int = 0
     p_value: float | None = None
+    detectable: float | None = None
     in_regression: bool = False
     cause: str = ""
     # What the next canary is held against. A service's is kept until a change is found.

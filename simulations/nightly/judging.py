@@ -76,6 +76,7 @@ def _held_against(
         "usual": fall.usual,
         "nights_compared": fall.nights,
         "p_value": fall.p_value,
+        "detectable": fall.detectable,
         "in_regression": fall.in_regression,
         "cause": cause,
     }

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtr
+from scipy.special import ndtri, stdtr
 
 from simulations.stats.estimate import Estimate
 
 REGRESSION_ALPHA = 0.001
 NIGHTS_COMPARED = 7
 DRIFT_ALPHA = 0.01
+_POWER = 0.8
 _RISE_ALPHA = 0.05
 # How much of a fall must be won back. Without it, a fall near the threshold would come and go by chance.
 _WON_BACK = 0.75
@@ -23,6 +24,7 @@ class Fall:
     nights: int  # on which `usual` rests
     p_value: float  # one-sided, corrected for the number of policies
     in_regression: bool
+    detectable: float | None  # the fall that is caught on four nights in five
 
 
 def assess_fall(tonight: Estimate, earlier: Sequence[tuple[Estimate, bool]], n_policies: int) -> Fall | None:
@@ -43,7 +45,16 @@ def assess_fall(tonight: Estimate, earlier: Sequence[tuple[Estimate, bool]], n_p
             break
         first_fallen = night
     still_down = first_fallen is not None and not _is_back(tonight, first_fallen, usual)
-    return Fall(usual.mean, len(healthy), p_value, p_value < REGRESSION_ALPHA or still_down)
+    in_regression = p_value < REGRESSION_ALPHA or still_down
+    return Fall(usual.mean, len(healthy), p_value, in_regression, _detectable(tonight, usual, n_policies))
+
+
+def _detectable(tonight: Estimate, usual: Estimate, n_policies: int) -> float | None:
+    """By the normal approximation, which is hopeful below about 50 users."""
+    if not (tonight.standard_error and usual.standard_error):
+        return None
+    errors = float(ndtri(_POWER) - ndtri(REGRESSION_ALPHA / n_policies))
+    return errors * math.hypot(tonight.standard_error, usual.standard_error)
 
 
 def _is_back(tonight: Estimate, fallen: Estimate, usual: Estimate) -> bool:

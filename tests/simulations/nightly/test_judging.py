@@ -9,7 +9,7 @@ from simulations.nightly.measuring import measure
 from simulations.nightly.models import Schedule
 from simulations.nightly.plan import plan_night
 from simulations.stats.estimate import Estimate
-from simulations.stats.regression import p_below
+from simulations.stats.regression import assess_fall, p_below
 from simulations.stats.verdict import reach_verdict
 from tests.harness.engine import played
 from tests.harness.findings import slot_of
@@ -38,6 +38,18 @@ def days(nights, field):
 def test_the_test_is_welchs():
     expected = stats.ttest_ind_from_stats(0.4, 0.05 * 4, 16, 0.5, 0.01 * 10, 100, False, "less").pvalue
     assert p_below(Estimate(16, 0.4, 0.05), Estimate(100, 0.5, 0.01)) == pytest.approx(expected)
+
+
+def test_the_visible_fall_is_caught_four_times_in_five():
+    rng = np.random.default_rng(0)
+    fall = assess_fall(Estimate(500, 0.5, 0.01), [(Estimate(500, 0.5, 0.01), False)] * 7, 6).detectable
+
+    def is_caught():
+        tonight, *earlier = (Estimate(500, mean, 0.01) for mean in rng.normal([0.5 - fall] + [0.5] * 7, 0.01))
+        return assess_fall(tonight, [(each, False) for each in earlier], 6).in_regression
+
+    assert np.mean([is_caught() for _ in range(1500)]) == pytest.approx(0.8, abs=0.035)
+    assert judged([night(), night()])[-1].readings[0].detectable > fall
 
 
 def test_a_lasting_fall_never_becomes_the_usual_level():
