@@ -54,7 +54,7 @@ def canary_change(
             f"The remote service behind {now.name} now behaves differently: "
             f"{signed(moved)} reward per tip for the same users on the fixed seed."
         )
-        return Change(kind="service", policy=now.name, text=text), now.canary
+        return Change(kind="service", policy=now.name, text=text, rose=moved > 0), now.canary
     # A reference from a smaller or half-failed canary would stay blind for good.
     return None, now.canary if _known(now.canary) >= 2 * _known(reference) else reference
 
@@ -66,11 +66,15 @@ def _known(trace: CanaryTrace) -> int:
 def cause_of_fall(now: Reading, change: Change | None, recent: Sequence[Findings]) -> str:
     """`recent` are the nights that it fell from: the canary may have seen the change first."""
     if change:
-        return change.text
-    for night in recent:
-        for each in night.changes:
-            if each.policy == now.name and each.kind in ("service", "code"):
-                return f"On a recent night: {each.text}"
+        return (
+            "The service earns more on the fixed seed, so the cause is not known."
+            if change.rose
+            else change.text
+        )
+    seen = (each for night in recent for each in night.changes if each.policy == now.name)
+    latest = next((each for each in seen if each.kind in ("service", "code")), None)
+    if latest and not latest.rose:
+        return f"On a recent night: {latest.text}"
     if now.canary is None:
         return "The canary did not finish, so the cause is not known."
     if now.is_remote:

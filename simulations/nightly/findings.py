@@ -76,6 +76,7 @@ class Change(_Record):
     kind: Literal["baseline", "size", "scenario", "engine", "settings", "service", "code"]
     text: str
     policy: str | None = None  # None if it bears on all
+    rose: bool = False  # a service that now earns more, which explains no fall
 
 
 class Findings(_Record):

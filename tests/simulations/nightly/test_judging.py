@@ -91,6 +91,24 @@ def test_a_service_is_blamed_for_slow_drift_and_not_for_its_own_randomness():
     assert drifting[first].readings[0].canary != drifting[0].readings[0].canary
 
 
+@pytest.mark.parametrize(
+    ("shifts", "is_blamed"),
+    [((0, 0, -0.1), True), ((0, -0.1, -0.1), True), ((0, 0, 0.1), False), ((0, -0.1, 0, 0), False)],
+)
+def test_a_service_is_blamed_for_a_fall_only_if_its_canary_last_went_down(shifts, is_blamed):
+    rewards = np.random.default_rng(0).normal(0, 0.1, 200)
+    jitter = np.resize([0.01, -0.01], 200)
+    traces = [
+        CanaryTrace(users=200, rewards=tuple(rewards + by + day * jitter)) for day, by in enumerate(shifts)
+    ]
+    means = [0.5] * (len(shifts) - 1) + [0.4]
+    last = judged(
+        [night(mean, is_remote=True, canary=each) for mean, each in zip(means, traces, strict=True)]
+    )[-1]
+    assert last.regressed == ("a",)
+    assert ("now behaves differently" in last.readings[0].cause) == is_blamed
+
+
 @pytest.mark.study
 @pytest.mark.django_db
 def test_quiet_nights_raise_almost_no_regression_and_a_real_fall_is_caught():
