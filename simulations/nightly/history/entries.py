@@ -5,7 +5,7 @@ from functools import cached_property
 
 from policies.selectors import active_version, available_policies
 from simulations.nightly.announcing import ADVICE
-from simulations.nightly.findings import Findings, Reading
+from simulations.nightly.findings import Fault, Findings, Reading
 from simulations.nightly.models import Night, NightStatus, Schedule
 
 NIGHTS_CHARTED = 90
@@ -43,7 +43,8 @@ class Entry:
     @property
     def advice(self) -> str:
         if self.findings is None:
-            return ""
+            # Of several missed nights, only the last has findings.
+            return ADVICE[Fault.MACHINERY] if self.night.status == NightStatus.MISSED else ""
         if self.findings.fault:
             return ADVICE[self.findings.fault]
         if self.findings.in_regression:

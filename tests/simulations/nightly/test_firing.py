@@ -61,6 +61,11 @@ def test_after_downtime_the_latest_slot_runs_and_the_rest_are_missed_with_one_al
     assert "3 nights were missed" in Alert.objects.get().body
 
 
+def test_every_missed_night_says_that_it_is_safe_to_run(schedule, staff_client):
+    fire(schedule, SLOT + 2.5 * DAY)
+    assert "safe to run again" in staff_client.get(Night.objects.get(slot=SLOT).get_absolute_url()).text
+
+
 def test_a_year_of_minutes_leaves_a_bounded_record(schedule):
     fire(small_schedule(cron="* * * * *"), SLOT + 365 * DAY)
     assert statuses() == ["missed"] * MAX_MISSED + ["running"]
