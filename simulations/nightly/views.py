@@ -1,3 +1,4 @@
+from django.conf import settings
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -17,7 +18,9 @@ _form_methods = require_http_methods(["GET", "HEAD", "POST"])
 
 @require_safe
 def schedules(request: HttpRequest) -> HttpResponse:
-    return render(request, "nightly/schedules.html", {"standings": standings()})
+    return render(
+        request, "nightly/schedules.html", {"standings": standings(), "fires": settings.OO_FIRE_SCHEDULES}
+    )
 
 
 @requires("nightly.add_schedule")

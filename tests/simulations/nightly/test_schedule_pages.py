@@ -85,3 +85,9 @@ def test_a_schedule_is_deleted_only_when_idle_and_its_runs_stay(staff_client):
     finish_runs(Night.objects.get())
     staff_client.post(reverse("nightly:delete", args=[pk]))
     assert (Night.objects.count(), Run.objects.count()) == (0, 2)
+
+
+@pytest.mark.parametrize("fires", [True, False])
+def test_the_list_warns_when_no_schedule_is_fired(staff_client, settings, fires):
+    settings.OO_FIRE_SCHEDULES = fires
+    assert ("No night starts by itself" in staff_client.get(reverse("nightly:list")).text) != fires
