@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import time
 
 import pytest
 
@@ -13,21 +12,22 @@ pytestmark = pytest.mark.drill
 
 STATE = """
 import json
+from simulations.jobs.presence import alive
 from simulations.nightly.models import Night, Schedule
 from simulations.runs.models import Run
 print(json.dumps({
     "schedules": list(Schedule.objects.values_list("name", "cron", "time_zone", "paused")),
+    "beats": alive("scheduler").count(),
     "nights": list(Night.objects.values_list("status", flat=True)),
     "runs": list(Run.objects.values_list("job__status", flat=True)),
 }))
 """
-DUE_WITHIN_A_MINUTE = """
+DUE_NOW = """
 from datetime import timedelta
 from django.utils import timezone
 from simulations.nightly.models import Schedule
-from simulations.nightly.services import save_schedule
-slot = timezone.now() + timedelta(seconds=65)
-save_schedule(Schedule.objects.get(), {"cron": f"{slot.minute} {slot.hour} * * *", "n_users": 50}, None)
+slot = timezone.now().replace(second=0, microsecond=0) - timedelta(minutes={minutes_ago})
+Schedule.objects.update(cron=f"{{slot.minute}} {{slot.hour}} * * *", next_slot=slot, n_users=50)
 """
 
 
@@ -37,25 +37,33 @@ def shell(console, code):
     return done.stdout
 
 
-@pytest.mark.parametrize("extra_beats", [0, 1])
-def test_beat_fires_a_slot_once_and_a_worker_finishes_the_night(tmp_path, extra_beats):
+def state_once(console, is_reached, what):
+    def reached():
+        state = json.loads(shell(console, STATE))
+        return state if is_reached(state) else None
+
+    return wait_until(reached, what, timeout=90)
+
+
+def closed(count):
+    return lambda state: len(state["nights"]) >= count and "running" not in state["nights"]
+
+
+def test_one_beat_and_then_two_fire_a_slot_once_and_a_worker_finishes_the_night(tmp_path):
     with Console(tmp_path, workers=1, env={"OO_FIRE_SCHEDULES": "1"}) as console:
-        beats = [subprocess.Popen([*OO_ADMIN, "beat"], env=console.env) for _ in range(extra_beats)]
+        new = json.loads(shell(console, STATE))
+        assert (new["schedules"], new["nights"]) == ([["nightly", "0 2 * * *", "UTC", False]], [])
+        shell(console, DUE_NOW.format(minutes_ago=5))
+        state = state_once(console, closed(1), "the first night to close")
+        assert (state["nights"], state["runs"]) == (["ok"], ["done"] * 2)
+
+        beat = subprocess.Popen([*OO_ADMIN, "beat"], env=console.env)
         try:
-            new = json.loads(shell(console, STATE))
-            assert new == {"schedules": [["nightly", "0 2 * * *", "UTC", False]], "nights": [], "runs": []}
-            shell(console, DUE_WITHIN_A_MINUTE)
-
-            def closed():
-                time.sleep(3)
-                state = json.loads(shell(console, STATE))
-                return state if set(state["nights"]) - {"running"} else None
-
-            state = wait_until(closed, "the night to close", timeout=150)
-            assert (state["nights"], state["runs"]) == (["ok"], ["done", "done"])
-            assert all(beat.poll() is None for beat in beats)
+            state_once(console, lambda state: state["beats"] == 2, "the second beat")
+            shell(console, DUE_NOW.format(minutes_ago=1))
+            state = state_once(console, closed(2), "the second night to close")
+            assert (state["nights"], state["runs"], state["beats"]) == (["ok"] * 2, ["done"] * 4, 2)
             assert "Traceback" not in console.output
         finally:
-            for beat in beats:
-                beat.terminate()
-                beat.wait(timeout=30)
+            beat.terminate()
+            beat.wait(timeout=30)
