@@ -1,5 +1,6 @@
 """Doing a claimed step, and recording how it went."""
 
+import gc
 import logging
 import time
 import traceback
@@ -29,6 +30,9 @@ def execute(lease: Lease) -> None:
             raise
         except Exception as error:
             _record_failure(lease, error)
+    # Model instances refer to each other, so a step's blobs are freed only by the collector, which counts
+    # objects and not bytes. The young generations are enough, and quick.
+    gc.collect(1)
 
 
 def execute_here(job: Job, after_step: Callable[[], None] = lambda: None) -> None:

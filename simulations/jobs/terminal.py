@@ -13,7 +13,7 @@ from simulations.jobs.models import Job, Status
 from simulations.jobs.progress import progress_of
 from simulations.jobs.services import cancel_job
 
-_POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.25
 _PATIENCE_SECONDS = 300
 _INTERRUPTED = 130
 
