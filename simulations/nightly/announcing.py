@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+from django.template.defaultfilters import pluralize
+
 from simulations.alerts.selectors import was_raised
 from simulations.alerts.services import raise_alert, send_ping
-from simulations.nightly.findings import Fault, Findings
+from simulations.nightly.findings import Fault, Findings, Reading
 from simulations.nightly.judging import fall_in_words
 from simulations.nightly.models import Night, NightStatus
 
@@ -76,8 +78,15 @@ def _news(
                 f"On {when}, {name} was back at its usual reward.",
             )
         if name in findings.recommended and not _was_recommended(name, reading.streak, before):
-            body = f"{name} beat the active policy {reading.streak} nights in a row, and harmed no persona."
-            yield "recommendation", name, f"{name} is ready to promote", body
+            yield "recommendation", name, f"{name} is ready to promote", _case_for(reading)
+
+
+def _case_for(reading: Reading) -> str:
+    nights = f"{reading.streak} night{pluralize(reading.streak)}"
+    case = f"{reading.name} beat the active policy {nights} in a row, and measurably harmed no persona."
+    if reading.weakest and reading.weakest.mean < 0:
+        case += f" A small harm to “{reading.weakest.persona}” is possible."
+    return case
 
 
 def _was_recommended(name: str, streak: int, before: Findings | None) -> bool:

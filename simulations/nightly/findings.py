@@ -40,6 +40,27 @@ class CanaryTrace(_Record):
     rewards: tuple[float | None, ...] = ()  # a remote policy's, by user
 
 
+class PersonaReading(_Record):
+    """A challenger's difference from the baseline among one persona's users."""
+
+    users: int
+    mean: float
+    standard_error: float | None
+
+
+class PooledEffect(_Record):
+    """The same, over several nights."""
+
+    persona: str
+    nights: int
+    mean: float
+    interval: Interval
+
+    @property
+    def is_harm(self) -> bool:
+        return self.interval[1] < 0
+
+
 class Reading(_Record):
     """One policy on one night."""
 
@@ -55,6 +76,8 @@ class Reading(_Record):
     difference: float | None = None
     interval: Interval | None = None
     harmed: tuple[str, ...] = ()
+    personas: dict[str, PersonaReading] = {}
+    weakest: PooledEffect | None = None
     streak: int = 0
     # Against earlier nights.
     usual: float | None = None

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from oo_common.figures import number
 from simulations.nightly.changes import canary_change, cause_of_fall, settings_change, setup_changes
 from simulations.nightly.findings import Change, Findings, Reading, Setup
+from simulations.nightly.pooling import weakest_persona
 from simulations.records.result import Outcome
 from simulations.stats.estimate import Estimate
 from simulations.stats.regression import NIGHTS_COMPARED, assess_fall
@@ -20,7 +21,11 @@ def judge(tonight: Findings, earlier: Sequence[Findings], nights_to_recommend: i
         nights = [night for night in earlier if _is_comparable(night, setup, measured)]
         comparable = [reading for night in nights if (reading := night.reading(name))]
         reading, change = _held_against(measured, tonight, nights, comparable)
-        readings.append(reading.model_copy(update={"streak": _streak(measured, setup, earlier)}))
+        contest = [
+            then for night, then in zip(nights, comparable, strict=True) if _same_baseline(night, setup)
+        ]
+        reading = reading.model_copy(update={"weakest": weakest_persona([measured, *contest])})
+        readings.append(reading.model_copy(update={"streak": _streak(reading, setup, earlier)}))
         changes += filter(None, [settings_change(measured, earlier), change])
 
         was_down = bool(comparable) and comparable[0].in_regression
@@ -59,6 +64,10 @@ def _is_comparable(night: Findings, setup: Setup, now: Reading) -> bool:
     return then is not None and then.settings == now.settings and _setup(night).world == setup.world
 
 
+def _same_baseline(night: Findings, setup: Setup) -> bool:
+    return _setup(night).baseline == setup.baseline
+
+
 def _held_against(
     now: Reading, tonight: Findings, nights: Sequence[Findings], comparable: Sequence[Reading]
 ) -> tuple[Reading, Change | None]:
@@ -89,12 +98,13 @@ def _estimate(reading: Reading) -> Estimate:
 
 def _streak(now: Reading, setup: Setup, earlier: Sequence[Findings]) -> int:
     """Good nights in a row on which it was better, harming nobody, in the same contest."""
-    if now.outcome is not Outcome.BETTER or now.harmed or not now.can_ship:
+    harms = now.harmed or (now.weakest and now.weakest.is_harm)
+    if now.outcome is not Outcome.BETTER or harms or not now.can_ship:
         return 0
     if not earlier or not _is_comparable(earlier[0], setup, now):
         return 1
     before = earlier[0].reading(now.name)
-    return 1 + (before.streak if before and _setup(earlier[0]).baseline == setup.baseline else 0)
+    return 1 + (before.streak if before and _same_baseline(earlier[0], setup) else 0)
 
 
 def fall_in_words(reading: Reading) -> str:

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from policies.algorithms.arrays import Ints
-from simulations.nightly.findings import CanaryTrace, Findings, Noise, Reading, Setup
+from policies.algorithms.arrays import Floats, Ints
+from simulations.nightly.findings import CanaryTrace, Findings, Noise, PersonaReading, Reading, Setup
 from simulations.nightly.plan import CONTROL_COPY
 from simulations.records.config import RunConfig
 from simulations.records.result import Verdict
 from simulations.records.totals import Tally
+from simulations.stats.comparison import paired_estimate
 from simulations.stats.estimate import Estimate
 
 
@@ -46,6 +47,7 @@ def measure(config: RunConfig, tally: Tally, verdict: Verdict, canary: Ints | No
                 mean=own.mean,
                 standard_error=own.standard_error,
                 harmed=tuple(versus.harmed_personas) if versus else (),
+                personas=_personas(config, tally, index, values) if versus else {},
                 canary=None if canary is None else _trace(config, canary[index], spec.is_local),
                 **(versus.model_dump(include={"outcome", "difference", "interval"}) if versus else {}),
             )
@@ -65,6 +67,17 @@ def measure(config: RunConfig, tally: Tally, verdict: Verdict, canary: Ints | No
 
 
 _WORDS: Any = {"name": True, "description": True, "personas": {"__all__": {"description"}}}
+
+
+def _personas(config: RunConfig, tally: Tally, policy: int, values: Floats) -> dict[str, PersonaReading]:
+    found = {}
+    for persona, name in enumerate(config.persona_names):
+        if tally.paired_users[policy, persona] > 1:
+            effect = paired_estimate(tally, policy, values, persona)
+            found[name] = PersonaReading(
+                users=effect.n, mean=effect.mean, standard_error=effect.standard_error
+            )
+    return found
 
 
 def _trace(config: RunConfig, bands: Ints, is_local: bool) -> CanaryTrace:

@@ -123,6 +123,7 @@ def test_a_streak_is_recommended_once_and_only_against_the_active_policy(staff_c
     link = f"{closed_night(schedule, 2).run_id}/?policy=linucb-v1"
     assert kinds() == ["recommendation"]
     assert link in staff_client.get(schedule.get_absolute_url()).text
+    assert "fares worst" in staff_client.get(schedule.get_absolute_url()).text
     activate("egreedy-v1")
     assert link not in staff_client.get(schedule.get_absolute_url()).text
 

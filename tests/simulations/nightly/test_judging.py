@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from simulations.engine.tallying import tally
-from simulations.nightly.findings import CanaryTrace, Findings, Reading, Setup
+from simulations.nightly.findings import CanaryTrace, Findings, PersonaReading, Reading, Setup
 from simulations.nightly.judging import judge
 from simulations.nightly.measuring import measure
 from simulations.nightly.models import Schedule
@@ -107,6 +107,17 @@ def test_a_service_is_blamed_for_a_fall_only_if_its_canary_last_went_down(shifts
     )[-1]
     assert last.regressed == ("a",)
     assert ("now behaves differently" in last.readings[0].cause) == is_blamed
+
+
+@pytest.mark.parametrize(("effect", "streaks"), [(-0.012, [1, 2, 3, 0, 0, 0]), (0.001, [1, 2, 3, 4, 5, 6])])
+def test_a_harm_too_small_for_one_night_ends_the_streak_once_the_nights_together_show_it(effect, streaks):
+    personas = {
+        name: PersonaReading(users=100, mean=mean, standard_error=0.01)
+        for name, mean in (("Most", 0.05), ("Few", effect))
+    }
+    nights = judged([night(outcome="better", personas=personas)] * 6)
+    assert [each.readings[0].streak for each in nights] == streaks
+    assert nights[-1].readings[0].weakest.persona == "Few"
 
 
 @pytest.mark.study
