@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import template
+from django.db.models import Q
 
 from oo_common.figures import signed
 from simulations.jobs.models import ACTIVE, Status
@@ -52,6 +53,9 @@ def run_panels() -> dict[str, Any]:
     ended = listed_runs().filter(job__status__in=[Status.DONE, Status.FAILED]).order_by("-job__finished_at")
     # A night's small run on the fixed seed is there to explain a change: its verdict is not news.
     ended = ended.filter(canary_of=None)
+    # Nor must a week of nights push out what people ran.
+    of_last_night = ended.exclude(night=None).values_list("pk", flat=True).first()
+    ended = ended.filter(Q(night=None) | Q(pk=of_last_night))
     return {
         "active": active[:_RUNS_IN_A_PANEL],
         "more_active": max(active.count() - _RUNS_IN_A_PANEL, 0),

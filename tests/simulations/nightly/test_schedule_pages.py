@@ -78,6 +78,14 @@ def test_the_home_page_tells_of_last_night_and_not_of_its_fixed_seed_run(staff_c
     assert "Fixed seed: small" not in home
 
 
+def test_the_home_page_lists_the_run_of_the_latest_night_only(staff_client):
+    for name in ("earlier", "later"):
+        staff_client.post(reverse("nightly:run_now", args=[small_schedule(name).pk]))
+        finish_runs(Night.objects.get(schedule__name=name))
+    home = words(staff_client.get("/"))
+    assert ("Night: earlier" in home, "Night: later" in home) == (False, True)
+
+
 def test_a_schedule_is_deleted_only_when_idle_and_its_runs_stay(staff_client):
     pk = small_schedule().pk
     staff_client.post(reverse("nightly:run_now", args=[pk]))
