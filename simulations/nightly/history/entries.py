@@ -38,7 +38,8 @@ class Entry:
 
     @property
     def headline(self) -> str:
-        return self.findings.headline if self.findings else self.night.cause or "This night is under way."
+        """It stands beside the status, so it does not repeat it."""
+        return self.night.cause or (self.findings.headline if self.findings else "This night is under way.")
 
     @property
     def advice(self) -> str:

@@ -113,11 +113,13 @@ def test_a_retried_night_keeps_its_shards_and_is_closed_anew(schedule, retry):
     assert Night.objects.get().run.shards.get(index=0) == shard
 
 
-def test_a_night_that_cannot_start_fails_with_the_cause_and_runs_once_that_is_mended(schedule):
+def test_a_night_that_cannot_start_fails_with_the_cause_and_runs_once_that_is_mended(schedule, staff_client):
     night = started(small_schedule(scenario="gone"))
     tend()
     assert (statuses(), Run.objects.count()) == (["failed"], 0)
     assert "no scenario named 'gone'" in Alert.objects.get().body
+    page = staff_client.get(night.get_absolute_url()).text
+    assert ("Edit the schedule" in page, "Failed: " in page) == (True, False)
     small_schedule(scenario="default")
     retry_night(night, None)
     finish_runs(night)
