@@ -7,6 +7,8 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from oo_common.access import requires
 from oo_common.errors import InvalidInput
 from oo_common.web import submission_key, user_of
+from simulations.alerts.models import Recipient
+from simulations.alerts.selectors import failing
 from simulations.nightly import nights, services
 from simulations.nightly.forms import ScheduleForm, TimingForm
 from simulations.nightly.models import Night, Schedule
@@ -18,9 +20,13 @@ _form_methods = require_http_methods(["GET", "HEAD", "POST"])
 
 @require_safe
 def schedules(request: HttpRequest) -> HttpResponse:
-    return render(
-        request, "nightly/schedules.html", {"standings": standings(), "fires": settings.OO_FIRE_SCHEDULES}
-    )
+    context = {
+        "standings": standings(),
+        "fires": settings.OO_FIRE_SCHEDULES,
+        "n_failing": failing().count(),
+        "anyone_is_told": Recipient.objects.exists(),
+    }
+    return render(request, "nightly/schedules.html", context)
 
 
 @requires("nightly.add_schedule")

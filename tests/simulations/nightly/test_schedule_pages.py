@@ -2,6 +2,8 @@ import pytest
 from django.contrib.admin.models import LogEntry
 from django.urls import reverse
 
+from simulations.alerts.delivery import deliver_due
+from simulations.alerts.services import add_recipient, raise_alert
 from simulations.nightly.firing import tend
 from simulations.nightly.models import Night, Schedule
 from simulations.runs.models import Run
@@ -99,3 +101,14 @@ def test_a_schedule_is_deleted_only_when_idle_and_its_runs_stay(staff_client):
 def test_the_list_warns_when_no_schedule_is_fired(staff_client, settings, fires):
     settings.OO_FIRE_SCHEDULES = fires
     assert ("No night starts by itself" in staff_client.get(reverse("nightly:list")).text) != fires
+
+
+def test_the_list_says_when_alerts_reach_nobody(staff_client, settings):
+    settings.OO_EMAIL_URL = ""
+    small_schedule()
+    assert "Nobody is told" in staff_client.get(reverse("nightly:list")).text
+    add_recipient("on-call@example.com", None)
+    raise_alert("key", "failed", "It failed", "", "/")
+    deliver_due()
+    page = staff_client.get(reverse("nightly:list")).text
+    assert ("Nobody is told" in page, "1 delivery of an alert has failed" in page) == (False, True)
