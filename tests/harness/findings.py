@@ -5,14 +5,9 @@ from datetime import UTC, datetime, timedelta
 from simulations.jobs.execution import execute_here
 from simulations.nightly.assessment import close_night
 from simulations.nightly.findings import Findings
-from simulations.nightly.models import Night, Schedule
+from simulations.nightly.models import Night
 from simulations.nightly.plan import plan_night
 from simulations.runs.services import start_run
-
-
-def small_schedule(**fields):
-    size = {"n_users": 20, "n_rounds": 4, "challengers": ["random"]}
-    return Schedule.objects.create(**{"name": "Small", **size, **fields})
 
 
 def slot_of(day):

@@ -54,7 +54,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Standing:
+class Streaks:
     """The challengers' streaks, as of the latest good night."""
 
     night: Night
@@ -70,8 +70,8 @@ def good_nights(schedule: Schedule) -> list[tuple[Night, Findings]]:
     return [(night, Findings.model_validate(night.findings)) for night in reversed(latest)]
 
 
-def standing_after(night: Night, findings: Findings) -> Standing:
+def streaks_after(night: Night, findings: Findings) -> Streaks:
     is_current = findings.setup is not None and findings.setup.baseline == active_version().name
     available = available_policies() if is_current else {}
     readings = (findings.reading(name) for name in findings.recommended if name in available)
-    return Standing(night, findings, is_current, list(filter(None, readings)))
+    return Streaks(night, findings, is_current, list(filter(None, readings)))

@@ -6,7 +6,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from simulations.nightly.history.charts import trends
-from simulations.nightly.history.entries import Entry, good_nights, standing_after
+from simulations.nightly.history.entries import Entry, good_nights, streaks_after
 from simulations.nightly.history.months import month_named, month_of, shifted
 from simulations.nightly.models import Night, NightStatus, Schedule
 from simulations.nightly.overview import standing_of
@@ -25,10 +25,10 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     month = month_named(request.GET.get("month", "")) or current
     context = {
         "schedule": schedule,
-        "timing": standing_of(schedule),
+        "standing": standing_of(schedule),
         "last": last and Entry(last),
         "running": nights.filter(status=NightStatus.RUNNING).first(),
-        "standing": standing_after(*good_so_far[-1]) if good_so_far else None,
+        "streaks": streaks_after(*good_so_far[-1]) if good_so_far else None,
         "trends": trends(good),
         "changed": [
             (night, each)

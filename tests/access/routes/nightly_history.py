@@ -1,5 +1,6 @@
 from tests.harness.access import VIEWER, Route
-from tests.harness.findings import closed_night, small_schedule
+from tests.harness.findings import closed_night
+from tests.harness.schedules import small_schedule
 
 
 def a_night():

@@ -15,7 +15,8 @@ from simulations.nightly.plan import left_out, plan_night
 from simulations.runs.result_file import result_document
 from simulations.runs.selectors import result_of, user_totals
 from simulations.runs.terminal import deliver
-from tests.harness.findings import closed_night, ended_night, findings_of, slot_of, small_schedule
+from tests.harness.findings import closed_night, ended_night, findings_of, slot_of
+from tests.harness.schedules import small_schedule
 
 pytestmark = pytest.mark.django_db
 
@@ -53,7 +54,7 @@ def test_policies_beyond_the_limit_are_named():
 
 def test_the_control_is_paired_with_its_original_whatever_the_baseline(staff_client, capsys):
     activate("linucb-v1")
-    run = closed_night(small_schedule(), 0).run
+    run = closed_night(small_schedule(n_users=20, challengers=["random"]), 0).run
     result = result_of(run)
     assert run.config.policy_names == ["linucb-v1", "random", "egreedy-v1", "egreedy-v1@control"]
     assert (result.verdict.level, result.verdict.subject) == (0.95, "random")
@@ -142,7 +143,7 @@ def test_a_failed_run_says_whether_a_policy_broke(monkeypatch):
         raise PluginError("The algorithm 'random' failed in choose().")
 
     monkeypatch.setattr(Random, "choose", refuse)
-    night = closed_night(small_schedule(), 0)
+    night = closed_night(small_schedule(challengers=["random"]), 0)
     assert (night.status, findings_of(night).fault) == ("failed", "policy")
     assert "A policy broke" in Alert.objects.get().body
 
@@ -156,4 +157,4 @@ def test_a_night_run_far_ahead_does_not_silence_the_nights_before_it(staff_clien
     assert not findings_of(tonight).late
     assert kinds() == ["ping", "missed", "recovery", "ping"]
     page = staff_client.get(schedule.get_absolute_url()).context
-    assert page["last"].night == page["standing"].night == tonight
+    assert page["last"].night == page["streaks"].night == tonight
