@@ -41,7 +41,7 @@ def judge(tonight: Findings, earlier: Sequence[Findings], nights_to_recommend: i
         for each in sorted(readings, key=lambda each: -(each.difference or 0))
         if each.streak >= nights_to_recommend and not each.in_regression
     ]
-    found = {
+    found: dict[str, Sequence[object]] = {
         "readings": readings,
         "changes": changes,
         "regressed": regressed,
@@ -81,7 +81,7 @@ def _held_against(
     if fall.in_regression:
         known = comparable[0].cause if change is None else ""
         cause = known or cause_of_fall(now, change, nights[:NIGHTS_COMPARED])
-    found = {
+    found: dict[str, Sequence[object]] = {
         "usual": fall.usual,
         "nights_compared": fall.nights,
         "p_value": fall.p_value,
