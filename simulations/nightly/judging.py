@@ -81,7 +81,7 @@ def _held_against(
     if fall.in_regression:
         known = comparable[0].cause if change is None else ""
         cause = known or cause_of_fall(now, change, nights[:NIGHTS_COMPARED])
-    found: dict[str, Sequence[object]] = {
+    found: dict[str, object] = {
         "usual": fall.usual,
         "nights_compared": fall.nights,
         "p_value": fall.p_value,
