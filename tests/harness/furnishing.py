@@ -55,9 +55,7 @@ def furnish(console, page):
     page.get_by_role("button", name="Start sweep").click()
     expect(page.locator(".chart").first).to_be_visible(timeout=PATIENCE)
 
-    night = console.run("nightly", "run")
-    assert night.returncode == 0, night.stderr
-
+    _add_a_night_with_an_alert(console, page, api)
     _serve(page, headers)
     remote = _add_a_faulty_service(page, api)
     promoted = _promote_and_roll_back(page, run)
@@ -67,6 +65,27 @@ def furnish(console, page):
     result, comparison = f"/runs/{run}/", f"/runs/compare/?run={run}&run={tiny}"
     starts = ("/", result, f"/runs/{tiny}/", comparison, own_scenario, "/policies/linucb-v1/")
     return Furniture(result, comparison, (*starts, *remote, *promoted))
+
+
+def _add_a_night_with_an_alert(console, page, api):
+    """It recommends a policy, and that cannot be delivered, since email is not set up."""
+    page.goto("/alerts/recipients/new/")
+    page.get_by_label("Email address").fill("on-call@example.com")
+    page.get_by_label("Note").fill(f"Note {MARKUP}")
+    page.get_by_role("button", name="Add recipient").click()
+    page.wait_for_url("**/alerts/")
+    rebels = _with_a_rebel(api("/scenarios/default"))
+    api("/scenarios", rebels | {"name": "keen", "personas": [rebels["personas"][0] | {"weight": 1}]})
+    page.goto("/nightly/1/edit/")
+    page.check("[name=scenario][value=keen]")
+    page.get_by_label("Rounds").fill("20")
+    page.get_by_label("Nights before recommending").fill("1")
+    page.get_by_role("button", name="Save schedule").click()
+    page.wait_for_url("**/nightly/")
+    night = console.run("nightly", "run")
+    assert night.returncode == 0, night.stderr
+    page.goto("/alerts/")
+    expect(page.get_by_text("Failing")).not_to_have_count(0)
 
 
 def _serve(page, headers):
