@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator
 
+from django.template.defaultfilters import pluralize
+
+from simulations.alerts.selectors import was_raised
 from simulations.alerts.services import raise_alert, send_ping
-from simulations.nightly.findings import Fault, Findings
+from simulations.nightly.findings import Fault, Findings, Reading
 from simulations.nightly.judging import fall_in_words
 from simulations.nightly.models import Night, NightStatus
 
@@ -13,11 +16,28 @@ ADVICE = {
     Fault.SCHEDULE: "The schedule asks for something that cannot run. Edit it; then it is safe to run again.",
     Fault.MACHINERY: "The machinery stopped, and no policy is known to be at fault. It is safe to run again.",
 }
+STALLED = (
+    "No worker is taking its work, so it is the machinery and not a policy. "
+    "Start a worker, and it goes on by itself."
+)
+
+
+def announce_stall(night: Night) -> None:
+    subject = f"{night.schedule}: the night of {night.local_slot:%Y-%m-%d %H:%M} has stalled"
+    raise_alert(f"{_key(night)} stalled", "stalled", subject, STALLED, night.get_absolute_url())
+
+
+def had_stalled(night: Night) -> bool:
+    return was_raised(f"{_key(night)} stalled")
+
+
+def _key(night: Night) -> str:
+    return f"night {night.pk} attempt {night.attempt}"
 
 
 def announce(night: Night, findings: Findings, before: Findings | None, ends_failures: bool) -> None:
     """Call it in the transaction that closes the night. `before` is the previous good night."""
-    key = f"night {night.pk} attempt {night.attempt}"
+    key = _key(night)
     for kind, topic, subject, body in _news(night, findings, before, ends_failures):
         raise_alert(
             f"{key} {kind} {topic}", kind, f"{night.schedule}: {subject}", body, night.get_absolute_url()
@@ -58,8 +78,15 @@ def _news(
                 f"On {when}, {name} was back at its usual reward.",
             )
         if name in findings.recommended and not _was_recommended(name, reading.streak, before):
-            body = f"{name} beat the active policy {reading.streak} nights in a row, and harmed no persona."
-            yield "recommendation", name, f"{name} is ready to promote", body
+            yield "recommendation", name, f"{name} is ready to promote", _case_for(reading)
+
+
+def _case_for(reading: Reading) -> str:
+    nights = f"{reading.streak} night{pluralize(reading.streak)}"
+    case = f"{reading.name} beat the active policy {nights} in a row, and measurably harmed no persona."
+    if reading.weakest and reading.weakest.mean < 0:
+        case += f" A small harm to “{reading.weakest.persona}” is possible."
+    return case
 
 
 def _was_recommended(name: str, streak: int, before: Findings | None) -> bool:

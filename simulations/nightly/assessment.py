@@ -1,12 +1,14 @@
 """Closing a night: what it found, its status and its alerts."""
 
+import logging
+
 import numpy as np
-from django.db import transaction
+from django.db import InterfaceError, OperationalError, transaction
 from django.utils import timezone
 
 from policies.algorithms.arrays import Ints
 from policies.selectors import active_version
-from simulations.nightly.announcing import announce
+from simulations.nightly.announcing import announce, had_stalled
 from simulations.nightly.findings import Fault, Findings
 from simulations.nightly.judging import judge
 from simulations.nightly.measuring import measure
@@ -14,6 +16,8 @@ from simulations.nightly.models import Night, NightStatus, Schedule
 from simulations.nightly.plan import left_out
 from simulations.runs.models import Run
 from simulations.runs.selectors import result_of, tally_of, user_totals
+
+logger = logging.getLogger(__name__)
 
 _BAD = (NightStatus.FAILED, NightStatus.MISSED)
 
@@ -23,12 +27,23 @@ def close_night(night: Night) -> None:
 
     Of several calls for one attempt, only the first does anything.
     """
-    findings, cause = _measured(night)
+    try:
+        findings, cause = _measured(night)
+    except (OperationalError, InterfaceError):
+        raise
+    except Exception as error:
+        # Left open, it would show as under way for good, and nobody would be told.
+        logger.exception("Could not assess night %s.", night.pk)
+        cause = f"Its results could not be assessed ({type(error).__name__}). The log has the details."
+        findings = Findings(headline=f"Failed: {cause}", fault=Fault.MACHINERY)
     with transaction.atomic():
         # A schedule's nights close one at a time, so that each sees what the last one raised.
         Schedule.objects.select_for_update().filter(pk=night.schedule_id).first()
         closed = Night.objects.filter(schedule=night.schedule_id).exclude(closed_at=None).order_by("-slot")
         before, after = closed.filter(slot__lt=night.slot), closed.filter(slot__gt=night.slot)
+        if night.slot <= (now := timezone.now()):
+            # The command can run a night ahead. Every night until then would be late, and so silent.
+            after = after.filter(slot__lte=now)
         earlier = []
         if findings.fault:
             status = NightStatus.MISSED if night.status == NightStatus.MISSED else NightStatus.FAILED
@@ -42,11 +57,12 @@ def close_night(night: Night) -> None:
 
         still_open = Night.objects.filter(pk=night.pk, attempt=night.attempt, closed_at=None)
         won = still_open.update(
-            status=status, cause=cause, findings=findings.model_dump(mode="json"), closed_at=timezone.now()
+            status=status, cause=cause, findings=findings.model_dump(mode="json"), closed_at=now
         )
         if won:
             night.refresh_from_db()
-            was_failing = night.attempt > 1 or before.values_list("status", flat=True).first() in _BAD
+            previous = before.values_list("status", flat=True).first()
+            was_failing = night.attempt > 1 or previous in _BAD or had_stalled(night)
             announce(night, findings, next(iter(earlier), None), was_failing and not after.exists())
 
 

@@ -40,6 +40,27 @@ class CanaryTrace(_Record):
     rewards: tuple[float | None, ...] = ()  # a remote policy's, by user
 
 
+class PersonaReading(_Record):
+    """A challenger's difference from the baseline among one persona's users."""
+
+    users: int
+    mean: float
+    standard_error: float | None
+
+
+class PooledEffect(_Record):
+    """The same, over several nights."""
+
+    persona: str
+    nights: int
+    mean: float
+    interval: Interval
+
+    @property
+    def is_harm(self) -> bool:
+        return self.interval[1] < 0
+
+
 class Reading(_Record):
     """One policy on one night."""
 
@@ -55,11 +76,14 @@ class Reading(_Record):
     difference: float | None = None
     interval: Interval | None = None
     harmed: tuple[str, ...] = ()
+    personas: dict[str, PersonaReading] = {}
+    weakest: PooledEffect | None = None
     streak: int = 0
     # Against earlier nights.
     usual: float | None = None
     nights_compared: int = 0
     p_value: float | None = None
+    detectable: float | None = None
     in_regression: bool = False
     cause: str = ""
     # What the next canary is held against. A service's is kept until a change is found.
@@ -75,6 +99,7 @@ class Change(_Record):
     kind: Literal["baseline", "size", "scenario", "engine", "settings", "service", "code"]
     text: str
     policy: str | None = None  # None if it bears on all
+    rose: bool = False  # a service that now earns more, which explains no fall
 
 
 class Findings(_Record):

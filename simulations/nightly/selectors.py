@@ -1,8 +1,9 @@
 from datetime import datetime, timedelta
 
-from django.db.models import Q, QuerySet
+from django.conf import settings
+from django.db.models import Max, Q, QuerySet
 
-from simulations.jobs.models import ACTIVE
+from simulations.jobs.models import ACTIVE, Step
 from simulations.nightly.models import Night, Schedule
 from simulations.nightly.slots import latest_slots, slots_after
 
@@ -16,14 +17,29 @@ def night_under_way(schedule: Schedule) -> Night | None:
     return schedule.nights.filter(_HAS_ACTIVE_RUN, closed_at=None).first()
 
 
+def stalled_night(schedule: Schedule, now: datetime) -> Night | None:
+    """The night under way, if none of its steps has been queued or begun for a long while."""
+    night = night_under_way(schedule)
+    if night is None:
+        return None
+    steps = Step.objects.filter(job__in=[run.job for run in night.runs])
+    moved = steps.aggregate(Max("available_at"), Max("job__last_claimed_at")).values()
+    patience = max(GRACE, 2 * timedelta(seconds=settings.OO_STEP_DEADLINE))
+    return night if max(filter(None, moved), default=now) < now - patience else None
+
+
 def ended_nights() -> QuerySet[Night]:
     """Those that wait to be closed, oldest first, since each is judged against the ones before it."""
     return Night.objects.filter(closed_at=None).exclude(_HAS_ACTIVE_RUN).order_by("slot")
 
 
 def last_night(schedule: Schedule, now: datetime) -> Night | None:
-    """The command can run a night ahead of its slot. Today's counts; next year's does not."""
-    return schedule.nights.filter(slot__lt=now + timedelta(days=1)).order_by("-slot").first()
+    return nights_so_far(schedule, now).first()
+
+
+def nights_so_far(schedule: Schedule, now: datetime) -> QuerySet[Night]:
+    """Newest first. The command can run a night ahead of its slot: today's counts, next year's does not."""
+    return schedule.nights.filter(slot__lt=now + timedelta(days=1)).order_by("-slot")
 
 
 def upcoming_slot(schedule: Schedule, now: datetime) -> datetime | None:

@@ -59,6 +59,7 @@ def furnish(console, page):
     page.get_by_role("button", name="Start sweep").click()
     expect(page.locator(".chart").first).to_be_visible(timeout=PATIENCE)
 
+    _add_a_night_with_an_alert(console, page, api)
     _serve(page, headers)
     remote = _add_a_faulty_service(page, api)
     evaluation = _evaluate(console, page, scenario)
@@ -80,6 +81,27 @@ def _evaluate(console, page, scenario):
     console.run("rollout", "evaluate", *flags, "--output-dir", str(console.home / "rollouts"))
     page.goto("/evaluations/")
     return page.get_by_role("link", name=RUN).get_attribute("href")
+
+
+def _add_a_night_with_an_alert(console, page, api):
+    """It recommends a policy, and that cannot be delivered, since email is not set up."""
+    page.goto("/alerts/recipients/new/")
+    page.get_by_label("Email address").fill("on-call@example.com")
+    page.get_by_label("Note").fill(f"Note {MARKUP}")
+    page.get_by_role("button", name="Add recipient").click()
+    page.wait_for_url("**/alerts/")
+    rebels = _with_a_rebel(api("/scenarios/default"))
+    api("/scenarios", rebels | {"name": "keen", "personas": [rebels["personas"][0] | {"weight": 1}]})
+    page.goto("/nightly/1/edit/")
+    page.check("[name=scenario][value=keen]")
+    page.get_by_label("Rounds").fill("20")
+    page.get_by_label("Nights before recommending").fill("1")
+    page.get_by_role("button", name="Save schedule").click()
+    page.wait_for_url("**/nightly/")
+    night = console.run("nightly", "run")
+    assert night.returncode == 0, night.stderr
+    page.goto("/alerts/")
+    expect(page.get_by_text("Failing")).not_to_have_count(0)
 
 
 def _serve(page, headers):

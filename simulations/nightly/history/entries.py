@@ -5,7 +5,7 @@ from functools import cached_property
 
 from policies.selectors import active_version, available_policies
 from simulations.nightly.announcing import ADVICE
-from simulations.nightly.findings import Findings, Reading
+from simulations.nightly.findings import Fault, Findings, Reading
 from simulations.nightly.models import Night, NightStatus, Schedule
 
 NIGHTS_CHARTED = 90
@@ -38,12 +38,14 @@ class Entry:
 
     @property
     def headline(self) -> str:
-        return self.findings.headline if self.findings else self.night.cause or "This night is under way."
+        """It stands beside the status, so it does not repeat it."""
+        return self.night.cause or (self.findings.headline if self.findings else "This night is under way.")
 
     @property
     def advice(self) -> str:
         if self.findings is None:
-            return ""
+            # Of several missed nights, only the last has findings.
+            return ADVICE[Fault.MACHINERY] if self.night.status == NightStatus.MISSED else ""
         if self.findings.fault:
             return ADVICE[self.findings.fault]
         if self.findings.in_regression:
@@ -52,7 +54,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Standing:
+class Streaks:
     """The challengers' streaks, as of the latest good night."""
 
     night: Night
@@ -68,8 +70,8 @@ def good_nights(schedule: Schedule) -> list[tuple[Night, Findings]]:
     return [(night, Findings.model_validate(night.findings)) for night in reversed(latest)]
 
 
-def standing_after(night: Night, findings: Findings) -> Standing:
+def streaks_after(night: Night, findings: Findings) -> Streaks:
     is_current = findings.setup is not None and findings.setup.baseline == active_version().name
     available = available_policies() if is_current else {}
     readings = (findings.reading(name) for name in findings.recommended if name in available)
-    return Standing(night, findings, is_current, list(filter(None, readings)))
+    return Streaks(night, findings, is_current, list(filter(None, readings)))

@@ -6,24 +6,29 @@ from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from simulations.nightly.history.charts import trends
-from simulations.nightly.history.entries import Entry, good_nights, standing_after
+from simulations.nightly.history.entries import Entry, good_nights, streaks_after
 from simulations.nightly.history.months import month_named, month_of, shifted
 from simulations.nightly.models import Night, NightStatus, Schedule
+from simulations.nightly.overview import standing_of
+from simulations.nightly.selectors import nights_so_far, stalled_night
 
 
 @require_safe
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
     schedule = get_object_or_404(Schedule, pk=pk)
     nights, good = schedule.nights.order_by("-slot"), good_nights(schedule)
-    last = nights.exclude(status=NightStatus.RUNNING).first()
+    ended = nights_so_far(schedule, timezone.now()).exclude(status=NightStatus.RUNNING)
+    last = ended.first() or nights.exclude(status=NightStatus.RUNNING).first()
+    good_so_far = [each for each in good if last and each[0].slot <= last.slot]
     first = nights.last()
     current = timezone.now().astimezone(schedule.zone).date().replace(day=1)
     month = month_named(request.GET.get("month", "")) or current
     context = {
         "schedule": schedule,
+        "standing": standing_of(schedule),
         "last": last and Entry(last),
         "running": nights.filter(status=NightStatus.RUNNING).first(),
-        "standing": standing_after(*good[-1]) if good else None,
+        "streaks": streaks_after(*good_so_far[-1]) if good_so_far else None,
         "trends": trends(good),
         "changed": [
             (night, each)
@@ -45,6 +50,7 @@ def night(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         "night": shown,
         "entry": Entry(shown),
+        "stalled": shown if shown == stalled_night(shown.schedule, timezone.now()) else None,
         "previous": others.filter(slot__lt=shown.slot).last(),
         "following": others.filter(slot__gt=shown.slot).first(),
     }

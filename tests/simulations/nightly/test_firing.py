@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from oo_admin.health import checks
 from simulations.alerts.models import Alert
+from simulations.jobs.models import Job, Step
 from simulations.jobs.services import cancel_job, retry_job
 from simulations.nightly.firing import MAX_MISSED, fire, tend
 from simulations.nightly.models import Night, Schedule
@@ -60,6 +61,11 @@ def test_after_downtime_the_latest_slot_runs_and_the_rest_are_missed_with_one_al
     assert "3 nights were missed" in Alert.objects.get().body
 
 
+def test_every_missed_night_says_that_it_is_safe_to_run(schedule, staff_client):
+    fire(schedule, SLOT + 2.5 * DAY)
+    assert "safe to run again" in staff_client.get(Night.objects.get(slot=SLOT).get_absolute_url()).text
+
+
 def test_a_year_of_minutes_leaves_a_bounded_record(schedule):
     fire(small_schedule(cron="* * * * *"), SLOT + 365 * DAY)
     assert statuses() == ["missed"] * MAX_MISSED + ["running"]
@@ -107,11 +113,13 @@ def test_a_retried_night_keeps_its_shards_and_is_closed_anew(schedule, retry):
     assert Night.objects.get().run.shards.get(index=0) == shard
 
 
-def test_a_night_that_cannot_start_fails_with_the_cause_and_runs_once_that_is_mended(schedule):
+def test_a_night_that_cannot_start_fails_with_the_cause_and_runs_once_that_is_mended(schedule, staff_client):
     night = started(small_schedule(scenario="gone"))
     tend()
     assert (statuses(), Run.objects.count()) == (["failed"], 0)
     assert "no scenario named 'gone'" in Alert.objects.get().body
+    page = staff_client.get(night.get_absolute_url()).text
+    assert ("Edit the schedule" in page, "Failed: " in page) == (True, False)
     small_schedule(scenario="default")
     retry_night(night, None)
     finish_runs(night)
@@ -128,3 +136,49 @@ def test_a_night_outlasts_its_runs(schedule):
     night = Night.objects.get()
     assert (night.status, night.runs) == ("ok", [])
     assert night.findings["readings"]
+
+
+def test_a_night_whose_results_cannot_be_read_fails_and_can_be_run_again(schedule, monkeypatch):
+    def unreadable(run):
+        raise ValueError("Not an array.")
+
+    night = started(schedule)
+    finish_runs(night)
+    with monkeypatch.context() as patch:
+        patch.setattr("simulations.nightly.assessment.tally_of", unreadable)
+        tend()
+    assert statuses() == ["failed"]
+    assert "could not be assessed (ValueError)" in Alert.objects.get().body
+    retry_night(night, None)
+    finish_runs(night)
+    tend()
+    assert statuses() == ["ok"]
+
+
+def test_a_stalled_night_is_overdue_alerts_once_and_again_when_it_finishes(schedule, staff_client):
+    night = started(schedule)
+    small_schedule(next_slot=timezone.now() + DAY)
+    long_ago = timezone.now() - timedelta(minutes=20)
+    Step.objects.update(available_at=long_ago)
+    do_steps(night.run, 1)
+    tend()
+    assert (checks.nightly(), Alert.objects.count()) == ("No night is overdue.", 0)
+
+    Step.objects.update(available_at=long_ago)
+    Job.objects.update(last_claimed_at=long_ago)
+    tend()
+    tend()
+    assert Alert.objects.get().subject == "small: the night of 2026-01-10 02:00 has stalled"
+    with pytest.raises(checks.Problem, match="overdue"):
+        checks.nightly()
+    for url in ("/", "/nightly/", schedule.get_absolute_url(), night.get_absolute_url()):
+        assert "has stalled" in staff_client.get(url).text
+
+    finish_runs(night)
+    tend()
+    assert list(Alert.objects.order_by("pk").values_list("kind", flat=True)) == ["stalled", "recovery"]
+    assert checks.nightly() == "No night is overdue."
+
+
+def test_a_schedules_own_page_says_that_a_night_has_not_started(schedule, staff_client):
+    assert "has not started" in staff_client.get(schedule.get_absolute_url()).text

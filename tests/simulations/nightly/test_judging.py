@@ -3,13 +3,13 @@ import pytest
 from scipy import stats
 
 from simulations.engine.tallying import tally
-from simulations.nightly.findings import CanaryTrace, Findings, Reading, Setup
+from simulations.nightly.findings import CanaryTrace, Findings, PersonaReading, Reading, Setup
 from simulations.nightly.judging import judge
 from simulations.nightly.measuring import measure
 from simulations.nightly.models import Schedule
 from simulations.nightly.plan import plan_night
 from simulations.stats.estimate import Estimate
-from simulations.stats.regression import p_below
+from simulations.stats.regression import assess_fall, p_below
 from simulations.stats.verdict import reach_verdict
 from tests.harness.engine import played
 from tests.harness.findings import slot_of
@@ -38,6 +38,18 @@ def days(nights, field):
 def test_the_test_is_welchs():
     expected = stats.ttest_ind_from_stats(0.4, 0.05 * 4, 16, 0.5, 0.01 * 10, 100, False, "less").pvalue
     assert p_below(Estimate(16, 0.4, 0.05), Estimate(100, 0.5, 0.01)) == pytest.approx(expected)
+
+
+def test_the_visible_fall_is_caught_four_times_in_five():
+    rng = np.random.default_rng(0)
+    fall = assess_fall(Estimate(500, 0.5, 0.01), [(Estimate(500, 0.5, 0.01), False)] * 7, 6).detectable
+
+    def is_caught():
+        tonight, *earlier = (Estimate(500, mean, 0.01) for mean in rng.normal([0.5 - fall] + [0.5] * 7, 0.01))
+        return assess_fall(tonight, [(each, False) for each in earlier], 6).in_regression
+
+    assert np.mean([is_caught() for _ in range(1500)]) == pytest.approx(0.8, abs=0.035)
+    assert judged([night(), night()])[-1].readings[0].detectable > fall
 
 
 def test_a_lasting_fall_never_becomes_the_usual_level():
@@ -77,6 +89,35 @@ def test_a_service_is_blamed_for_slow_drift_and_not_for_its_own_randomness():
     assert "remote service behind a" in drifting[first].headline
     assert drifting[first - 1].readings[0].canary == drifting[0].readings[0].canary
     assert drifting[first].readings[0].canary != drifting[0].readings[0].canary
+
+
+@pytest.mark.parametrize(
+    ("shifts", "is_blamed"),
+    [((0, 0, -0.1), True), ((0, -0.1, -0.1), True), ((0, 0, 0.1), False), ((0, -0.1, 0, 0), False)],
+)
+def test_a_service_is_blamed_for_a_fall_only_if_its_canary_last_went_down(shifts, is_blamed):
+    rewards = np.random.default_rng(0).normal(0, 0.1, 200)
+    jitter = np.resize([0.01, -0.01], 200)
+    traces = [
+        CanaryTrace(users=200, rewards=tuple(rewards + by + day * jitter)) for day, by in enumerate(shifts)
+    ]
+    means = [0.5] * (len(shifts) - 1) + [0.4]
+    last = judged(
+        [night(mean, is_remote=True, canary=each) for mean, each in zip(means, traces, strict=True)]
+    )[-1]
+    assert last.regressed == ("a",)
+    assert ("now behaves differently" in last.readings[0].cause) == is_blamed
+
+
+@pytest.mark.parametrize(("effect", "streaks"), [(-0.012, [1, 2, 3, 0, 0, 0]), (0.001, [1, 2, 3, 4, 5, 6])])
+def test_a_harm_too_small_for_one_night_ends_the_streak_once_the_nights_together_show_it(effect, streaks):
+    personas = {
+        name: PersonaReading(users=100, mean=mean, standard_error=0.01)
+        for name, mean in (("Most", 0.05), ("Few", effect))
+    }
+    nights = judged([night(outcome="better", personas=personas)] * 6)
+    assert [each.readings[0].streak for each in nights] == streaks
+    assert nights[-1].readings[0].weakest.persona == "Few"
 
 
 @pytest.mark.study
