@@ -14,7 +14,7 @@ run: .venv/.installed
 	@exec $(BIN)/oo-admin up $(ARGS)
 
 test: install
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile $(ARGS)
 
 test-postgres: install
 	$(BIN)/python -m tests.on_postgres $(ARGS)
