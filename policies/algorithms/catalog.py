@@ -1,6 +1,8 @@
 """The algorithms by name, the settings that make one a policy, and the policies that ship."""
 
+from collections.abc import Iterable
 from contextlib import suppress
+from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -12,6 +14,7 @@ from policies.algorithms.features import FEATURE_SETS
 from policies.algorithms.installed import Algorithm, PluginError
 from policies.algorithms.interface import Policy
 from policies.algorithms.linucb import LinUCB
+from policies.algorithms.playbook import Rule, following
 from policies.algorithms.rules import PriorityFirst, Random
 from policies.algorithms.thompson import Thompson
 
@@ -73,6 +76,7 @@ class PolicySpec(BaseModel):
     parameters: dict[str, float] = {}
     description: str = ""
     remote: RemoteSettings | None = None
+    playbook: tuple[Rule, ...] = Field(default=(), exclude_if=lambda rules: not rules)
 
     @property
     def is_local(self) -> bool:
@@ -107,8 +111,15 @@ class PolicySpec(BaseModel):
         words = {"name", "description"}
         return self.model_dump(exclude=words) == other.model_dump(exclude=words)
 
+    def with_rules(self, rules: Iterable[Rule], name: str | None = None) -> Self:
+        """The same base policy under another playbook."""
+        return self.model_copy(update={"playbook": tuple(rules), "name": name or self.name})
+
     def build(self) -> Policy:
         """Raises `PluginError`."""
+        return following(self.playbook, self._base())
+
+    def _base(self) -> Policy:
         if self.algorithm in ALGORITHMS:
             return self._policy()
         try:

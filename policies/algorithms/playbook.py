@@ -1,0 +1,161 @@
+"""A playbook: rules that narrow the candidates from which a policy picks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from policies.algorithms import rule_wording
+from policies.algorithms.arrays import Bools, Floats, Ints
+from policies.algorithms.interface import Choice, Noise, Policy, State
+from policies.algorithms.situation import Situation
+
+MAX_RULES = 20
+MAX_AGE_DAYS = 3650
+
+_Priority = Annotated[int, Field(ge=1, le=4)]
+_Days = Annotated[float, Field(gt=0, le=MAX_AGE_DAYS)]
+
+
+class Rule(BaseModel):
+    """When it applies, and which tasks it is about. A condition that is None always holds."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    verb: Literal["prefer", "avoid"]
+    # From the first up to, but not including, the second. (22, 6) passes midnight.
+    hours: tuple[Annotated[int, Field(ge=0, le=23)], Annotated[int, Field(ge=1, le=24)]] | None = None
+    weekdays: tuple[Annotated[int, Field(ge=0, le=6)], ...] | None = Field(default=None, min_length=1)
+    priority: tuple[_Priority, _Priority] | None = None  # both included
+    overdue: bool | None = None
+    min_age_days: _Days | None = None  # at least this old
+    max_age_days: _Days | None = None  # younger than this
+
+    @field_validator("hours")
+    @classmethod
+    def _part_of_the_day(cls, hours: tuple[int, int] | None) -> tuple[int, int] | None:
+        if hours and hours[0] == hours[1]:
+            raise ValueError("The hours start and end at the same time.")
+        return None if hours == (0, 24) else hours
+
+    @field_validator("weekdays")
+    @classmethod
+    def _part_of_the_week(cls, days: tuple[int, ...] | None) -> tuple[int, ...] | None:
+        return tuple(sorted(set(days))) if days and len(set(days)) < 7 else None
+
+    @field_validator("priority")
+    @classmethod
+    def _some_priorities(cls, priority: tuple[int, int] | None) -> tuple[int, int] | None:
+        if priority and priority[0] > priority[1]:
+            raise ValueError("Give the lower priority first.")
+        return None if priority == (1, 4) else priority
+
+    @model_validator(mode="after")
+    def _tells_tasks_apart(self) -> Self:
+        if (self.priority, self.overdue, self.min_age_days, self.max_age_days) == (None,) * 4:
+            raise ValueError("It is about every task alike. Name a priority, an age or being overdue.")
+        if self.min_age_days and self.max_age_days and self.min_age_days >= self.max_age_days:
+            raise ValueError("No task has such an age.")
+        return self
+
+    def __str__(self) -> str:
+        when = rule_wording.when(self.hours, self.weekdays)
+        which = rule_wording.tasks(self.priority, self.overdue, self.min_age_days, self.max_age_days)
+        return f"{when}, {self.verb} {which}" if when else f"{self.verb} {which}"
+
+    def applies(self, hour: Ints, weekday: Ints) -> Bools:
+        """Whether it is the rule's time, for two arrays of one shape."""
+        holds = np.ones(hour.shape, bool)
+        if self.hours:
+            start, end = self.hours
+            holds &= (hour >= start) & (hour < end) if start < end else (hour >= start) | (hour < end)
+        if self.weekdays:
+            holds &= np.array([day in self.weekdays for day in range(7)]).take(weekday)
+        return holds
+
+    def describes(self, priority: Ints, overdue: Bools, age_days: Floats) -> Bools:
+        """Whether a task is one that the rule is about, for three arrays of one shape."""
+        holds = np.ones(priority.shape, bool)
+        if self.priority:
+            holds &= (priority >= self.priority[0]) & (priority <= self.priority[1])
+        if self.overdue is not None:
+            holds &= overdue == self.overdue
+        if self.min_age_days:
+            holds &= age_days >= self.min_age_days
+        if self.max_age_days:
+            holds &= age_days < self.max_age_days
+        return holds
+
+    def matches(self, situation: Situation) -> Bools:
+        """The candidates that it prefers or avoids just now: [candidate, user]."""
+        described = self.describes(situation.priority, situation.overdue, situation.age_days)
+        return described & self.applies(situation.hour, situation.weekday)
+
+
+def narrow(rules: Sequence[Rule], situation: Situation, eligible: Bools) -> Bools:
+    """What the rules, in order, leave of `eligible` [candidate, user].
+
+    For a user whom it would leave with nothing, a rule is passed over.
+    """
+    for rule in rules:
+        matches = rule.matches(situation)
+        kept = eligible & (matches if rule.verb == "prefer" else ~matches)
+        eligible = kept | (eligible & ~kept.any(axis=0))
+    return eligible
+
+
+@dataclass(frozen=True)
+class PlaybookPolicy:
+    """The base picks among what the rules leave, so its propensity is that of the whole."""
+
+    base: Policy
+    rules: Sequence[Rule]
+
+    def start(self, n_users: int) -> State:
+        return self.base.start(n_users)
+
+    def choose(self, state: State, situation: Situation, eligible: Bools, noise: Noise) -> Choice:
+        return self.base.choose(state, situation, narrow(self.rules, situation, eligible), noise)
+
+    def learn(self, state: State, situation: Situation, position: Ints, reward: Floats, ok: Bools) -> Bools:
+        return self.base.learn(state, situation, position, reward, ok)
+
+
+def following(rules: Sequence[Rule], base: Policy) -> Policy:
+    return PlaybookPolicy(base, rules) if rules else base
+
+
+def repeats(rule: Rule, other: Rule) -> bool:
+    """They keep the same tasks, and one applies whenever the other does."""
+    mine, theirs = _times(rule), _times(other)
+    return np.array_equal(*_kept(rule, other)) and bool((mine <= theirs).all() or (theirs <= mine).all())
+
+
+def contradicts(rule: Rule, other: Rule) -> bool:
+    """At some time both apply, and no task could satisfy both."""
+    mine, theirs = _kept(rule, other)
+    return bool((_times(rule) & _times(other)).any() and not (mine & theirs).any())
+
+
+def conflict(rule: Rule, others: Sequence[Rule]) -> str | None:
+    """Why `rule` cannot stand beside `others`, if that is so."""
+    for other in others:
+        if repeats(rule, other):
+            return f"It repeats “{other}”."
+        if contradicts(rule, other):
+            return f"It contradicts “{other}”: when both apply, no task satisfies both."
+    return None
+
+
+def _times(rule: Rule) -> Bools:
+    hour, weekday = np.indices((24, 7))
+    return rule.applies(hour, weekday)
+
+
+def _kept(*rules: Rule) -> list[Bools]:
+    """For each rule, which it keeps of all the kinds of task that these rules can tell apart."""
+    ages = [0.0, *(age for rule in rules for age in (rule.min_age_days, rule.max_age_days) if age)]
+    priority, overdue, age_days = np.meshgrid([1, 2, 3, 4], [False, True], ages)
+    return [rule.describes(priority, overdue, age_days) == (rule.verb == "prefer") for rule in rules]
