@@ -1,0 +1,1 @@
+"""Tuning: learning a playbook from rollouts, and keeping only what proves itself."""
