@@ -16,6 +16,7 @@ GLOSSARY = {
     "oracle": "A reference that knows each user’s true preferences. No real policy can.",
     "p-value": "How often chance alone gives a difference this large, times the number of challengers.",
     "persona": "A kind of user, with its own taste in tasks and times.",
+    "playbook": "Rules that narrow the tasks from which a policy picks.",
     "policy": "A way of picking which task to show.",
     "propensity": "The probability that the policy had of picking this tip.",
     "regret": "The expected reward lost by not picking the best tip. Lower is better.",
