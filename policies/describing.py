@@ -1,6 +1,18 @@
 """A policy's settings in words, and what changed between two versions."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from typing import Literal
+
 from policies.algorithms.catalog import PolicySpec
+from policies.algorithms.playbook import Rule
+
+
+@dataclass(frozen=True)
+class Line:
+    change: Literal["kept", "added", "removed"]
+    text: str
 
 
 def exact(value: float) -> str:
@@ -35,7 +47,23 @@ def parameter_label(name: str, title: str | None) -> str:
     return f"{title} ({name})" if title else name
 
 
+def line_diff(before: Sequence[Rule | str], after: Sequence[Rule | str]) -> list[Line]:
+    """Order matters in a playbook, so a rule that moved is removed and added."""
+    old, new = list(map(str, before)), list(map(str, after))
+    lines = []
+    for kind, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        lines += [Line("kept" if kind == "equal" else "removed", text) for text in old[old_start:old_end]]
+        if kind != "equal":
+            lines += [Line("added", text) for text in new[new_start:new_end]]
+    return lines
+
+
+def quoted(rules: Sequence[Rule | str]) -> str:
+    return "; ".join(f"“{rule}”" for rule in rules)
+
+
 def changes(before: PolicySpec, after: PolicySpec) -> list[str]:
+    """All but the rules, which `line_diff` compares."""
     old, new = settings_of(before), settings_of(after)
     found = [
         f"{label}: {old.get(label, 'none')} → {new.get(label, 'none')}"

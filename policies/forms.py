@@ -12,6 +12,7 @@ from policies.algorithms.catalog import PolicySpec, survey_algorithms
 from policies.algorithms.features import FEATURE_SETS
 from policies.describing import exact, parameter_label
 from policies.names import MAX_LENGTH
+from policies.playbook_field import PlaybookField
 
 _PARAMETER = "parameters."
 
@@ -26,6 +27,7 @@ class PolicyForm(forms.Form):
     description = forms.CharField(
         max_length=300, required=False, help_text="Optional. One line, shown where people pick policies."
     )
+    playbook = PlaybookField()
 
     def __init__(self, data: QueryDict | None, initial: dict[str, Any]) -> None:
         super().__init__(data, initial=initial)

@@ -28,6 +28,11 @@ def active_version() -> PolicyVersion:
     return PolicyVersion.objects.get(activation__isnull=False)
 
 
+def latest_version(version: PolicyVersion) -> PolicyVersion:
+    """The newest of its family, archived or not."""
+    return PolicyVersion.objects.filter(family=version.family).latest("version")
+
+
 def free_name(after: str) -> str:
     """A name for the version that follows the one named `after`: `mine-v2` for `mine` or `mine-v1`."""
     numbered = re.fullmatch(r"(.+)-v(\d{1,6})", after)

@@ -1,5 +1,7 @@
 """Changing the registry."""
 
+from collections.abc import Iterable
+
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 from pydantic import ValidationError
@@ -10,6 +12,7 @@ from policies.algorithms.algorithm import Learner
 from policies.algorithms.catalog import PolicySpec, algorithm_named
 from policies.algorithms.features import FEATURE_SETS
 from policies.algorithms.installed import PluginError
+from policies.algorithms.playbook import MAX_RULES, Rule, conflict
 from policies.models import ActivePolicy, PolicyVersion
 from policies.names import name_problem
 from policies.selectors import free_name
@@ -35,6 +38,23 @@ def new_version(parent: PolicyVersion, spec: PolicySpec, user: User | None) -> P
     # The first version's row is the lock under which a family's numbers are handed out.
     family.select_for_update().get(version=1)
     return _store(spec, user, parent.family, family.latest("version").version + 1, parent)
+
+
+def with_rules(
+    parent: PolicyVersion,
+    rules: Iterable[Rule],
+    user: User | None,
+    name: str | None = None,
+    description: str | None = None,
+) -> PolicyVersion:
+    """A new version with `rules` in place of the parent's, by default under the next free name.
+
+    Raises `InvalidInput`.
+    """
+    spec = parent.spec.with_rules(rules, name or free_name(parent.name))
+    if description is not None:
+        spec = spec.model_copy(update={"description": description})
+    return new_version(parent, spec, user)
 
 
 @transaction.atomic
@@ -89,10 +109,19 @@ def _store(
     return version
 
 
+def _check_playbook(rules: tuple[Rule, ...]) -> None:
+    if len(rules) > MAX_RULES:
+        raise InvalidInput({"playbook": f"A playbook has at most {MAX_RULES} rules."})
+    for index, rule in enumerate(rules):
+        if problem := conflict(rule, rules[:index]):
+            raise InvalidInput({"playbook": f"Rule {index + 1}: {problem}"})
+
+
 def _checked(spec: PolicySpec) -> PolicySpec:
     """With every parameter written out, so that a later change of a default cannot change the policy."""
     if problem := name_problem(spec.name):
         raise InvalidInput({"name": problem})
+    _check_playbook(spec.playbook)
     if not spec.is_local:
         return spec
     try:

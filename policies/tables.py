@@ -2,6 +2,7 @@
 
 import django_tables2
 from django.db.models import QuerySet
+from django.template.defaultfilters import pluralize
 
 from oo_common.lists import NUMBER, SearchFilterSet, TickFilter
 from oo_common.templatetags.console import when
@@ -20,6 +21,8 @@ class PolicyTable(django_tables2.Table):  # type: ignore[misc]
         spec = record.spec
         parameters = (f"{name} = {exact(value)}" for name, value in sorted(spec.parameters.items()))
         parts = [algorithm_label(spec), spec.feature_set, spec.remote and spec.remote.url, *parameters]
+        if count := len(spec.playbook):
+            parts.append(f"{count} rule{pluralize(count)}")
         return ", ".join(part for part in parts if part)
 
     value_settings = render_settings

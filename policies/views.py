@@ -55,7 +55,8 @@ def new_version(request: HttpRequest, name: str) -> HttpResponse:
     if spec.algorithm_class is None:
         messages.error(request, spec.problem or f"{name} has no algorithm here whose settings could change.")
         return redirect(parent)
-    initial = setting_values(spec) | {"name": free_name(name), "description": spec.description}
+    carried = {"name": free_name(name), "description": spec.description, "playbook": spec.playbook}
+    initial = setting_values(spec) | carried
     return _form_page(request, partial(services.new_version, parent), initial, parent)
 
 

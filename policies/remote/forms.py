@@ -9,6 +9,7 @@ from django import forms
 from oo_common.errors import InvalidInput
 from policies.algorithms.catalog import RemoteSettings
 from policies.names import MAX_LENGTH
+from policies.playbook_field import PlaybookField
 from policies.remote.service import CredentialGone, Service, read_service
 
 _DEFAULTS = {name: field.default for name, field in RemoteSettings.model_fields.items()}
@@ -86,6 +87,7 @@ class ServiceForm(forms.Form):
 class RemotePolicyForm(ServiceForm):
     name = forms.CharField(max_length=MAX_LENGTH, help_text="What runs and the command line call it.")
     description = forms.CharField(required=False, max_length=200)
+    playbook = PlaybookField()
 
     field_order = ("name", "description")
 

@@ -46,7 +46,8 @@ def new(request: HttpRequest, name: str | None = None) -> HttpResponse:
 
 
 def _like(parent: PolicyVersion, settings: RemoteSettings) -> dict[str, Any]:
-    return {"name": free_name(parent.name), "description": parent.spec.description, **settings.model_dump()}
+    carried = {"description": parent.spec.description, "playbook": parent.spec.playbook}
+    return {"name": free_name(parent.name), **carried, **settings.model_dump()}
 
 
 def _test(request: HttpRequest, form: ServiceForm) -> HttpResponse:
@@ -56,6 +57,6 @@ def _test(request: HttpRequest, form: ServiceForm) -> HttpResponse:
 
 @transaction.atomic
 def _save(request: HttpRequest, form: RemotePolicyForm, parent: PolicyVersion | None) -> PolicyVersion:
-    words = {field: form.cleaned_data[field] for field in ("name", "description")}
-    spec = PolicySpec(algorithm=REMOTE, remote=form.service.store(), **words)
+    typed = {field: form.cleaned_data[field] for field in ("name", "description", "playbook")}
+    spec = PolicySpec(algorithm=REMOTE, remote=form.service.store(), **typed)
     return new_version(parent, spec, user_of(request)) if parent else register(spec, user_of(request))

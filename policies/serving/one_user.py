@@ -14,6 +14,7 @@ from policies.algorithms.checking import CheckedPolicy
 from policies.algorithms.features import FEATURE_SETS, HOUR_TERMS, WEEKDAY_TERMS, Features, FeatureSet
 from policies.algorithms.installed import PluginError
 from policies.algorithms.interface import Policy, State
+from policies.algorithms.playbook import following
 from policies.algorithms.situation import Situation
 from policies.serving.wire import Task
 
@@ -70,12 +71,15 @@ class _OnAnAverageDay(FeatureSet):
 
 
 def _build(spec: PolicySpec, weekday: int | None) -> Policy:
-    if weekday is None and spec.feature_set and (feature_set := FEATURE_SETS[spec.feature_set]).weekday:
+    if weekday is not None:
+        return spec.build()
+    rules = [rule for rule in spec.playbook if not rule.weekdays]
+    if spec.feature_set and (feature_set := FEATURE_SETS[spec.feature_set]).weekday:
         algorithm = algorithm_named(spec.algorithm).model_validate(spec.parameters)
         if isinstance(algorithm, Learner):
             policy = LearningPolicy(algorithm, _OnAnAverageDay(**asdict(feature_set)))
-            return CheckedPolicy(policy, spec.algorithm)
-    return spec.build()
+            return following(rules, CheckedPolicy(policy, spec.algorithm))
+    return spec.with_rules(rules).build()
 
 
 def _situation(tasks: Sequence[Task], hour: int, weekday: int | None) -> Situation:

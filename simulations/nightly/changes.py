@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 from oo_common.figures import signed
+from policies.describing import quoted
 from simulations.nightly.findings import CanaryTrace, Change, Findings, Reading, Setup
 from simulations.stats.regression import drift
 
 
 def setup_changes(now: Setup, before: Setup) -> Iterator[Change]:
     if now.baseline != before.baseline:
-        yield Change(
-            kind="baseline", text=f"The active policy changed from {before.baseline} to {now.baseline}."
-        )
+        text = f"The active policy changed from {before.baseline} to {now.baseline}."
+        yield Change(kind="baseline", text=text + _rule_changes(now.baseline_rules, before.baseline_rules))
     if _size(now) != _size(before):
         yield Change(
             kind="size",
@@ -24,6 +24,17 @@ def setup_changes(now: Setup, before: Setup) -> Iterator[Change]:
             kind="engine",
             text=f"The engine changed from version {before.engine_version} to {now.engine_version}.",
         )
+
+
+def _rule_changes(now: Sequence[str], before: Sequence[str]) -> str:
+    added, dropped = (
+        [rule for rule in now if rule not in before],
+        [rule for rule in before if rule not in now],
+    )
+    parts = [f"{verb} {quoted(rules)}" for verb, rules in (("adds", added), ("drops", dropped)) if rules]
+    if not parts:
+        return "" if now == before else " Its playbook has the same rules in another order."
+    return f" Its playbook {' and '.join(parts)}."
 
 
 def _size(setup: Setup) -> str:

@@ -20,6 +20,7 @@ class Fault(StrEnum):
 
 class Setup(_Record):
     baseline: str
+    baseline_rules: tuple[str, ...] = ()
     scenario: str  # a digest
     n_users: int
     n_rounds: int

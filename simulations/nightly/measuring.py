@@ -58,6 +58,7 @@ def measure(config: RunConfig, tally: Tally, verdict: Verdict, canary: Ints | No
         verdict=verdict.sentence,
         setup=Setup(
             baseline=verdict.baseline,
+            baseline_rules=tuple(map(str, config.policies[0].playbook)),
             scenario=_digest(config.scenario.model_dump(mode="json", exclude=_WORDS)),
             **config.model_dump(include={"n_users", "n_rounds", "tasks_per_round", "engine_version"}),
         ),

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from oo_common.figures import number, percent, signed
 from policies.algorithms.catalog import PolicySpec
+from policies.describing import quoted
 from simulations.conformance.selectors import address_of
 from simulations.promotion.evidence import Evidence
 from simulations.promotion.models import Promotion
@@ -98,6 +99,10 @@ def _persona_row(each: PersonaEffect) -> list[str]:
 
 
 def _described(spec: PolicySpec) -> str:
+    return _base(spec) + (f" with the playbook {quoted(spec.playbook)}" if spec.playbook else "")
+
+
+def _base(spec: PolicySpec) -> str:
     if spec.remote:
         return f"{spec.name} (the service at {address_of(spec.remote)})"
     features = [f"{spec.feature_set} features"] if spec.feature_set else []

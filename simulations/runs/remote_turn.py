@@ -6,6 +6,7 @@ from contextlib import ExitStack
 import numpy as np
 from pydantic import BaseModel
 
+from policies.algorithms.playbook import following
 from policies.remote.calls import CallLog
 from policies.remote.outage import ServiceDown
 from policies.remote.policy import RemotePolicy
@@ -46,7 +47,7 @@ def take_remote_turn(
                     ids = [f"sim-{lease.job_id.hex[:8]}-{attempt.id}-p{index}-u{user}" for user in users]
                     log = calls.setdefault(spec.name, CallLog())
                     policy = RemotePolicy(Service.of(spec.remote), ids, log, lease.check)
-                    policies[spec.name] = stack.enter_context(policy)
+                    policies[spec.name] = following(spec.playbook, stack.enter_context(policy))
             simulation = Simulation.of(config, np.array(users), policies, judge)
             if saved:
                 simulation.restore(saved)

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from oo_common.figures import MINUS
 from policies.algorithms.catalog import ALGORITHMS, PolicySpec
 from policies.algorithms.rewards import RewardTable
+from policies.describing import quoted
 from simulations.records.config import RunConfig
 from simulations.records.scenario import TERMS, Persona, Preferences
 
@@ -72,7 +73,7 @@ def cautions(configs: Sequence[RunConfig]) -> list[str]:
             (config.judge.mode, config.judge.model) for config in configs
         ],
         "The baselines differ, so each run’s differences are measured from its own.": [
-            _policy(config.policies[0]) for config in configs
+            (_policy(config.policies[0]), config.policies[0].playbook) for config in configs
         ],
         "The numbers of rounds differ. A policy that learns earns more per tip in a longer run, so compare "
         "the curves at the same round.": [config.n_rounds for config in configs],
@@ -89,6 +90,8 @@ def _groups(config: RunConfig) -> Iterator[tuple[str, _Facts]]:
     names = {"Seed": str(config.seed), "Baseline": baseline, "Challengers": challengers}
     judge = {"Judge": config.judge.description, "Rounds per wave": config.judge.wave_rounds}
     yield "Run", _fields(config, "policies", "scenario", "judge") | names | judge
+    # Other rules come under another name, so they show even where only one run has the policy.
+    yield "Playbooks", {policy.name: quoted(policy.playbook) for policy in config.policies if policy.playbook}
     for policy in config.policies:
         yield f"Policy {policy.name}", _policy(policy)
     yield "Scenario", _fields(scenario, "personas", "tasks", "rewards") | {"Personas": config.persona_names}
@@ -109,7 +112,7 @@ def _policy(policy: PolicySpec) -> _Facts:
     service = _fields(policy.remote, "credential_id") if policy.remote else {}
     return (
         service
-        | _fields(policy, "name", "description", "parameters", "remote")
+        | _fields(policy, "name", "description", "parameters", "remote", "playbook")
         | {
             f"{known[name].title} ({name})" if name in known else name: value
             for name, value in policy.parameters.items()

@@ -1,0 +1,36 @@
+"""A playbook in a form, as one rule a line."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django import forms
+from django.utils.html import format_html, format_html_join
+
+from policies.algorithms.playbook import Rule
+from policies.algorithms.rule_text import EXAMPLES, PlaybookError, parse_playbook
+
+
+class PlaybookField(forms.Field):
+    """Its value, initial or cleaned, is a sequence of rules."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            label="Playbook",
+            required=False,
+            widget=forms.Textarea({"rows": 5, "spellcheck": "false"}),
+            help_text=format_html(
+                "Optional. One rule a line, applied in order before the policy picks. A rule can name hours, "
+                "days, priority (4 is the most urgent), age and being overdue. For example:"
+                '<ul class="mt-1 mb-0 ps-3">{}</ul>',
+                format_html_join("", "<li>{}</li>", ((example,) for example in EXAMPLES)),
+            ),
+        )
+
+    def prepare_value(self, value: str | Sequence[Rule] | None) -> str:
+        return value if isinstance(value, str) else "\n".join(map(str, value or ()))
+
+    def to_python(self, value: Any) -> tuple[Rule, ...]:
+        try:
+            return parse_playbook(value or "")
+        except PlaybookError as error:
+            raise forms.ValidationError(error.problems) from None
