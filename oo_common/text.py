@@ -26,6 +26,11 @@ def decode(data: bytes) -> str:
     raise InvalidInput({"": "The file is not text, or is damaged. Save it as UTF-8."})
 
 
+def storable(text: str) -> str:
+    """With stand-ins for NUL, which PostgreSQL refuses, and for lone surrogates, which UTF-8 does."""
+    return text.replace("\x00", "\ufffd").encode(errors="replace").decode()
+
+
 def _likely_encodings(data: bytes) -> list[str]:
     for mark, encoding in _MARKS.items():
         if data.startswith(mark):

@@ -2,6 +2,8 @@
 
 from django.conf import settings
 
+from oo_common.text import storable
+
 # Local servers take a word such as "none" for a key, and hiding that would damage answers.
 _SHORTEST_SECRET = 8
 _EXCERPT_LENGTH = 300
@@ -12,7 +14,7 @@ def cleaned(text: str) -> str:
     for key in (settings.ANTHROPIC_API_KEY, settings.OO_LLM_API_KEY):
         if len(key) >= _SHORTEST_SECRET:
             text = text.replace(key, "[key]")
-    return text.replace("\x00", "\ufffd").encode(errors="replace").decode()
+    return storable(text)
 
 
 def excerpt(text: str, from_end: bool = False) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from oo_common.text import storable
 from policies.algorithms.catalog import PolicySpec
 from policies.algorithms.interface import Policy
 from simulations.engine.loop import Simulation
@@ -36,7 +37,7 @@ def play(settings: EpisodeSettings, seed: int, completion: str, sample: int = 0)
     episode = _play(
         settings, _world(settings, seed, sample), "plan", PlanPolicy(plan.positions), plan.positions
     )
-    source = {"messages": messages(settings, seed), "completion": _storable(completion)}
+    source = {"messages": messages(settings, seed), "completion": storable(completion)}
     return episode.model_copy(update={**source, "problems": plan.problems})
 
 
@@ -53,10 +54,10 @@ def failed_episode(
     return Episode(
         seed=seed,
         sample=sample,
-        failure=_storable(failure),
+        failure=storable(failure),
         goal_threshold=settings.goal_threshold,
         messages=messages(settings, seed),
-        completion=None if completion is None else _storable(completion),
+        completion=None if completion is None else storable(completion),
     )
 
 
@@ -88,8 +89,3 @@ def _play(
         plan=tuple(step.requested for step in steps),
         steps=steps,
     )
-
-
-def _storable(text: str) -> str:
-    """PostgreSQL refuses NUL, and UTF-8 a lone surrogate."""
-    return text.replace("\x00", "\ufffd").encode(errors="replace").decode()
