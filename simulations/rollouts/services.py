@@ -7,6 +7,8 @@ from django.contrib.auth.models import User
 
 from oo_common import audit
 from oo_common.errors import InvalidInput
+from policies.algorithms.catalog import PolicySpec
+from policies.selectors import available_policies
 from simulations.engine import ENGINE_VERSION
 from simulations.jobs.once import start_once
 from simulations.jobs.services import create_job
@@ -26,6 +28,11 @@ def most_seeds() -> int:
     return min(MAX_SEEDS, int(configuration.OO_LLM_MAX_CALLS))
 
 
+def model_policies() -> dict[str, PolicySpec]:
+    """The registered language models that are not archived."""
+    return {name: spec for name, spec in available_policies().items() if spec.is_model}
+
+
 def start_evaluation(
     settings: EpisodeSettings,
     seeds: Sequence[int],
@@ -39,13 +46,13 @@ def start_evaluation(
 
     When a user repeats a `key`, they get the evaluation that it first started.
     """
-    _check(seeds, label)
+    check_evaluation(seeds, label)
     per_step = _WAVES_A_STEP * configuration.OO_LLM_CONCURRENCY
 
     def start(request_key: str | None) -> Evaluation:
         evaluation = Evaluation.objects.create(
             job=create_job(JOB_KIND, -(-len(seeds) // per_step), user, here),
-            label=label,
+            label=label or (settings.policy.name if settings.policy else ""),
             frozen_settings=settings.model_dump(mode="json"),
             frozen_model=model.model_dump(mode="json"),
             seeds=list(seeds),
@@ -64,7 +71,8 @@ def start_evaluation(
     return start_once(Evaluation.objects.all(), user, key, start)
 
 
-def _check(seeds: Sequence[int], label: str) -> None:
+def check_evaluation(seeds: Sequence[int], label: str) -> None:
+    """Raises `InvalidInput`."""
     if not 1 <= len(seeds) <= most_seeds():
         cap = "" if most_seeds() == MAX_SEEDS else " Each is a call, and OO_LLM_MAX_CALLS caps those."
         raise InvalidInput(

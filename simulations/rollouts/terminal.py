@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,10 +14,14 @@ from simulations.rollouts.records import Episode, EpisodeSettings, Step
 from simulations.rollouts.summary import Summary, summarise
 
 RESULT_FILE = "result.json"
+_OUR_FILES = re.compile(r"(result|episode-\d+)\.json", re.ASCII)
 
 
 def prepare_folder(folder: Path, seeds: Sequence[int]) -> None:
-    """Make the folder, and refuse it before the work starts if a file could not be written there."""
+    """Make the folder, and refuse it before the work starts if a file could not be written there.
+
+    Earlier results get `.old` after their names, so that they cannot pass for this work's, even if it fails.
+    """
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -26,6 +31,12 @@ def prepare_folder(folder: Path, seeds: Sequence[int]) -> None:
         raise BadInput(f"--output-dir: {folder} is not writable.")
     for name in (RESULT_FILE, *map(_episode_file, seeds)):
         check_writable(folder / name, "--output-dir")
+    try:
+        for path in list(folder.iterdir()):
+            if _OUR_FILES.fullmatch(path.name) and path.is_file():
+                path.replace(f"{path}.old")
+    except OSError as error:
+        raise BadInput(f"--output-dir: cannot set {error.filename} aside: {error.strerror}.") from error
 
 
 def write_results(folder: Path, settings: EpisodeSettings, episodes: Sequence[Episode], **more: str) -> None:
@@ -36,7 +47,11 @@ def write_results(folder: Path, settings: EpisodeSettings, episodes: Sequence[Ep
     result = {
         "format": 1,
         **more,
-        "settings": {**settings.model_dump(exclude={"scenario"}), "scenario": settings.scenario.name},
+        **({"policy": settings.policy.name} if settings.policy else {}),
+        "settings": {
+            **settings.model_dump(exclude={"scenario", "policy"}),
+            "scenario": settings.scenario.name,
+        },
         "seeds": [each.seed for each in episodes],
         "summary": summarise(episodes).model_dump(),
         "episodes": documents,

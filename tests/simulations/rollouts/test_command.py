@@ -5,9 +5,11 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 
+from simulations.jobs.execution import execute_here
+from simulations.jobs.services import retry_job
 from simulations.rollouts.models import Evaluation
 from simulations.rollouts.services import episodes_of
-from tests.harness.model_servers import OpenAIServer
+from tests.harness.model_servers import AnthropicServer, Error, OpenAIServer, in_turn
 
 pytestmark = pytest.mark.django_db
 
@@ -47,6 +49,16 @@ def test_monitor_prints_each_step_and_writes_a_file_for_each_episode(tmp_path):
     assert json.loads(rollout("prompt --seed 4")[1])["messages"] == result["episodes"][0]["messages"]
 
 
+def test_earlier_results_in_the_folder_are_set_aside(tmp_path):
+    rollout("monitor --action-plan-file plan.json --seeds 1,2 --output-dir out")
+    (tmp_path / "out/episode-notes.json").write_text("{}")
+    assert rollout("replay --action-plan-file plan.json --seed 2 --output-dir out")[0] == 0
+
+    names = {path.name for path in (tmp_path / "out").glob("*.json")}
+    assert names == {"result.json", "episode-2.json", "episode-notes.json"}
+    assert read(tmp_path / "out/episode-1.json.old")["seed"] == 1
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
 def test_a_completion_is_read_however_it_was_saved(tmp_path, encoding):
     (tmp_path / "answer").write_bytes("Voilà [1]:\r\n```\r\n[2,\r\n0, 1]\r\n```".encode(encoding))
@@ -76,6 +88,7 @@ def test_a_completion_without_a_plan_is_recorded_and_exits_1(tmp_path):
         ("replay --completion-file plan.json --seed 1 --scenario nope", "--scenario"),
         ("evaluate --completion-command ' '", "--completion-command"),
         ("evaluate --llm", "--llm"),
+        pytest.param(f"evaluate --completion-command true --label {'a' * 201}", "--label", id="long label"),
     ],
 )
 def test_bad_input_names_its_flag_and_leaves_nothing(tmp_path, settings, line, flag):
@@ -131,3 +144,23 @@ def test_evaluate_can_ask_the_configured_model_once_for_each_seed(tmp_path, sett
     assert sorted(asked.prompt for asked in server.asked) == sorted(
         e["messages"][1]["content"] for e in episodes
     )
+
+
+@pytest.mark.django_db(transaction=True)
+def test_evaluate_leaves_no_result_when_its_job_fails_and_can_be_retried(tmp_path, settings):
+    rollout("replay --action-plan-file plan.json --seed 0 --output-dir out")
+    settings.OO_LLM_CONCURRENCY = 1
+    revoked = Error(401, "authentication_error", "Revoked.")
+    with AnthropicServer(in_turn(*["[2, 0, 1]"] * 3, revoked, "[1, 1, 1]")) as server:
+        server.configure(settings)
+        status, out = rollout("evaluate --llm --seeds 0,1,2,3 --output-dir out")
+        evaluation = Evaluation.objects.get()
+        assert status == 1
+        assert "Check ANTHROPIC_API_KEY" in out
+        assert evaluation.get_absolute_url() in out
+        assert not list((tmp_path / "out").glob("*.json"))
+
+        retry_job(evaluation.job, None)
+        execute_here(evaluation.job)
+    assert [each.plan for each in episodes_of(evaluation)] == [(2, 0, 1)] * 3 + [(1, 1, 1)]
+    assert len(server.asked) == 5

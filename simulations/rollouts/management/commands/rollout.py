@@ -6,11 +6,12 @@ from typing import Any
 from oo_common.commands import ConsoleCommand, WorkFailed
 from oo_common.errors import InvalidInput
 from oo_common.files import check_writable, write_whole
+from simulations.jobs.models import Status
 from simulations.jobs.terminal import see_through
 from simulations.rollouts import arguments
 from simulations.rollouts.episode import messages, play
 from simulations.rollouts.records import Episode, EpisodeSettings
-from simulations.rollouts.services import episodes_of, start_evaluation
+from simulations.rollouts.services import check_evaluation, episodes_of, start_evaluation
 from simulations.rollouts.terminal import as_json, prepare_folder, printable, report, write_results
 
 
@@ -43,6 +44,8 @@ class Command(ConsoleCommand):
         evaluate.add_argument("--seeds", default="0,1,2", metavar="0,1,2", help="default: %(default)s")
         evaluate.add_argument("--label", default="", help="its name in the console")
 
+        for each in (prompt, evaluate):
+            each.add_argument("--policy", metavar="NAME", help="a registered model, whose playbook is added")
         for each in (replay, monitor, evaluate):
             each.add_argument("--output-dir", type=Path, required=True, metavar="DIR", help="made if missing")
 
@@ -74,13 +77,22 @@ class Command(ConsoleCommand):
 
     def _evaluate(self, settings: EpisodeSettings, seeds: Sequence[int], options: dict[str, Any]) -> None:
         model = arguments.model_argument(options["completion_command"])
-        prepare_folder(options["output_dir"], seeds)
         try:
-            evaluation = start_evaluation(settings, seeds, model, options["label"], None, here=True)
+            check_evaluation(seeds, options["label"])
         except InvalidInput as error:
             raise arguments.flag_errors(error) from None
-        see_through(evaluation.job, "Evaluating", here=True)
+        prepare_folder(options["output_dir"], seeds)
+        evaluation = start_evaluation(settings, seeds, model, options["label"], None, here=True)
         self.stderr.write(f"Stored as evaluation {evaluation.pk}.", style_func=str)
+        try:
+            see_through(evaluation.job, "Evaluating", here=True)
+        except WorkFailed as failure:
+            if evaluation.job.status != Status.FAILED:
+                raise
+            raise WorkFailed(
+                f"{printable(str(failure))}\nNo file was written. The answers so far are kept: "
+                f"retry it in the console, at {evaluation.get_absolute_url()}"
+            ) from None
         about = {"evaluation_id": str(evaluation.pk), "label": evaluation.label, "model": model.label}
         self._deliver(options["output_dir"], settings, episodes_of(evaluation), **about)
 
