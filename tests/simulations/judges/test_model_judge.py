@@ -19,7 +19,18 @@ from simulations.runs.result_file import result_json
 from simulations.runs.selectors import result_of
 from simulations.runs.services import start_run
 from simulations.scenarios.shipped import shipped_scenarios
-from tests.harness.model_servers import CUT_OFF, PROSE, REFUSAL, Error, in_turn
+from tests.harness.model_servers import (
+    CUT_OFF,
+    INPUT_TOKENS,
+    KEY,
+    OVERLOADED,
+    PROSE,
+    RATE_LIMITED,
+    REFUSAL,
+    AnthropicServer,
+    Error,
+    in_turn,
+)
 from tests.harness.policy_service import PolicyService
 from tests.harness.runs import finished_run
 from tests.simulations.judges.conftest import DONE
@@ -95,6 +106,22 @@ def test_bad_answers_are_counted_and_make_the_run_invalid(model):
     assert len({event["tip_id"] for event in failed}) == 4
     assert {event["reward"] for event in failed} == {None}
     assert agreement_of(run).counts.sum() == len(model.asked) - 4
+
+
+def test_anthropic_judges_a_run_through_its_bad_moments(settings, monkeypatch):
+    monkeypatch.setattr("simulations.llm.calling.FIRST_WAIT_SECONDS", 0)
+    settings.OO_LLM_CONCURRENCY = 1
+    with AnthropicServer(in_turn(RATE_LIMITED, OVERLOADED, DONE, PROSE, REFUSAL, CUT_OFF, DONE)) as server:
+        server.configure(settings)
+        run = finished_run(**SMALL, policies=["random"])
+    file, usage = file_of(run), usage_of(run.pk)
+
+    assert Counter(event["reward"] for event in file["events"]) == {1.0: 6, None: 3}
+    assert file["model_usage"]["failures"] == {"unreadable": 1, "refused": 1, "cut_off": 1}
+    assert (usage.calls, usage.retries, usage.input_tokens) == (11, 2, 9 * INPUT_TOKENS)
+    schema = server.asked[0].body["output_config"]["format"]["schema"]
+    assert set(schema["required"]) == set(DONE)
+    assert KEY not in json.dumps(file) + run.config.model_dump_json()
 
 
 @pytest.mark.parametrize("remote", [False, True])
