@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Literal
 
-from policies.algorithms.catalog import PolicySpec
+from policies.algorithms.catalog import MODEL_LABEL, PolicySpec
 from policies.algorithms.playbook import Rule
 
 
@@ -21,7 +21,7 @@ def exact(value: float) -> str:
 
 def algorithm_label(spec: PolicySpec) -> str:
     algorithm = spec.algorithm_class
-    return algorithm.label if algorithm else spec.algorithm
+    return algorithm.label if algorithm else MODEL_LABEL if spec.is_model else spec.algorithm
 
 
 def settings_of(spec: PolicySpec) -> dict[str, str]:

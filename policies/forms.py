@@ -8,11 +8,11 @@ from django.utils.html import format_html
 
 from oo_common.errors import InvalidInput
 from policies.algorithms.algorithm import Learner
-from policies.algorithms.catalog import PolicySpec, survey_algorithms
+from policies.algorithms.catalog import MODEL, MODEL_LABEL, PolicySpec, survey_algorithms
 from policies.algorithms.features import FEATURE_SETS
 from policies.describing import exact, parameter_label
 from policies.names import MAX_LENGTH
-from policies.playbook_field import PlaybookField
+from policies.playbook_field import PlaybookField, ProseField
 
 _PARAMETER = "parameters."
 
@@ -33,10 +33,13 @@ class PolicyForm(forms.Form):
         super().__init__(data, initial=initial)
         algorithms, self.plugin_problems = survey_algorithms()
         self.fields["algorithm"] = forms.ChoiceField(
-            choices=[(name, algorithm.label) for name, algorithm in algorithms.items()],
+            choices=[*((name, each.label) for name, each in algorithms.items()), (MODEL, MODEL_LABEL)],
             # A browser that restored the choice would not restore its parameters' fields.
             widget=forms.Select({"autocomplete": "off"}),
         )
+        if self["algorithm"].value() == MODEL:
+            self.fields["playbook"] = ProseField()
+            return
         algorithm = algorithms.get(self["algorithm"].value()) or next(iter(algorithms.values()))
         if issubclass(algorithm, Learner):
             self.fields["feature_set"] = forms.ChoiceField(
@@ -67,6 +70,8 @@ class PolicyForm(forms.Form):
             name.removeprefix(_PARAMETER): data[name] for name in data if name.startswith(_PARAMETER)
         }
         others = {name: data[name] for name in data if not name.startswith(_PARAMETER)}
+        if data["algorithm"] == MODEL:
+            others["prose"] = others.pop("playbook")
         return PolicySpec(parameters=parameters, **others)
 
     def refuse(self, refusal: InvalidInput) -> None:

@@ -34,3 +34,17 @@ class PlaybookField(forms.Field):
             return parse_playbook(value or "")
         except PlaybookError as error:
             raise forms.ValidationError(error.problems) from None
+
+
+class ProseField(PlaybookField):
+    """For a language model. Its value is a sequence of lines."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.help_text = (
+            "Optional. One sentence a line, in your own words, added to the model’s prompt. "
+            "The model is chosen when the policy is evaluated or tuned. It cannot be run or served."
+        )
+
+    def to_python(self, value: Any) -> tuple[Any, ...]:
+        return tuple(" ".join(line.split()) for line in (value or "").splitlines() if line.strip())

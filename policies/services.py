@@ -13,6 +13,7 @@ from policies.algorithms.catalog import PolicySpec, algorithm_named
 from policies.algorithms.features import FEATURE_SETS
 from policies.algorithms.installed import PluginError
 from policies.algorithms.playbook import MAX_RULES, Rule, conflict
+from policies.algorithms.prose import prose_problem
 from policies.models import ActivePolicy, PolicyVersion
 from policies.names import name_problem
 from policies.selectors import free_name
@@ -117,10 +118,23 @@ def _check_playbook(rules: tuple[Rule, ...]) -> None:
             raise InvalidInput({"playbook": f"Rule {index + 1}: {problem}"})
 
 
+def _check_model(spec: PolicySpec) -> None:
+    if spec.playbook or spec.parameters or spec.feature_set or spec.remote:
+        raise InvalidInput({"algorithm": "A language model has no settings other than its prose."})
+    for index, line in enumerate(spec.prose):
+        if problem := prose_problem(line, spec.prose[:index]):
+            raise InvalidInput({"playbook": f"Rule {index + 1}: {problem}"})
+
+
 def _checked(spec: PolicySpec) -> PolicySpec:
     """With every parameter written out, so that a later change of a default cannot change the policy."""
     if problem := name_problem(spec.name):
         raise InvalidInput({"name": problem})
+    if spec.is_model:
+        _check_model(spec)
+        return spec
+    if spec.prose:
+        raise InvalidInput({"playbook": "Only a language model can follow prose."})
     _check_playbook(spec.playbook)
     if not spec.is_local:
         return spec

@@ -21,7 +21,7 @@ class PolicyTable(django_tables2.Table):  # type: ignore[misc]
         spec = record.spec
         parameters = (f"{name} = {exact(value)}" for name, value in sorted(spec.parameters.items()))
         parts = [algorithm_label(spec), spec.feature_set, spec.remote and spec.remote.url, *parameters]
-        if count := len(spec.playbook):
+        if count := len(spec.lines):
             parts.append(f"{count} rule{pluralize(count)}")
         return ", ".join(part for part in parts if part)
 

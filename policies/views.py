@@ -52,10 +52,10 @@ def new(request: HttpRequest) -> HttpResponse:
 def new_version(request: HttpRequest, name: str) -> HttpResponse:
     parent = version_or_404(name)
     spec = parent.spec
-    if spec.algorithm_class is None:
+    if spec.algorithm_class is None and not spec.is_model:
         messages.error(request, spec.problem or f"{name} has no algorithm here whose settings could change.")
         return redirect(parent)
-    carried = {"name": free_name(name), "description": spec.description, "playbook": spec.playbook}
+    carried = {"name": free_name(name), "description": spec.description, "playbook": spec.lines}
     initial = setting_values(spec) | carried
     return _form_page(request, partial(services.new_version, parent), initial, parent)
 

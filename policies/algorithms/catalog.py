@@ -15,6 +15,7 @@ from policies.algorithms.installed import Algorithm, PluginError
 from policies.algorithms.interface import Policy
 from policies.algorithms.linucb import LinUCB
 from policies.algorithms.playbook import Rule, following
+from policies.algorithms.rule_text import parse_rule
 from policies.algorithms.rules import PriorityFirst, Random
 from policies.algorithms.thompson import Thompson
 
@@ -30,11 +31,14 @@ ALGORITHMS: dict[str, Algorithm] = {
 ORACLE = "oracle"
 # It lives in a service of its own, so only `policies.remote` can build it.
 REMOTE = "remote"
+# A language model. It plans whole episodes, so only rollouts and tuning can play it.
+MODEL = "language-model"
+MODEL_LABEL = "Language model"
 
 
 def algorithm_named(name: str) -> Algorithm:
     """One of `ALGORITHMS`, or a plug-in's. Raises `PluginError`."""
-    if name in (ORACLE, REMOTE):
+    if name in (ORACLE, REMOTE, MODEL):
         raise PluginError(f"'{name}' is not an algorithm that runs by itself in this process.")
     return ALGORITHMS.get(name) or installed.load(name)
 
@@ -43,7 +47,7 @@ def survey_algorithms() -> tuple[dict[str, Algorithm], list[str]]:
     """All that can be used, and what is wrong with each other one. This imports every plug-in."""
     usable, problems = dict(ALGORITHMS), []
     for name in installed.entry_points():
-        if name in (*ALGORITHMS, ORACLE, REMOTE):
+        if name in (*ALGORITHMS, ORACLE, REMOTE, MODEL):
             problems.append(f"A plug-in is ignored, because its name '{name}' is built in.")
             continue
         try:
@@ -77,6 +81,8 @@ class PolicySpec(BaseModel):
     description: str = ""
     remote: RemoteSettings | None = None
     playbook: tuple[Rule, ...] = Field(default=(), exclude_if=lambda rules: not rules)
+    # In place of rules, for a language model.
+    prose: tuple[str, ...] = Field(default=(), exclude_if=lambda lines: not lines)
 
     @property
     def is_local(self) -> bool:
@@ -85,6 +91,15 @@ class PolicySpec(BaseModel):
     @property
     def is_reference(self) -> bool:
         return self.algorithm == ORACLE
+
+    @property
+    def is_model(self) -> bool:
+        return self.algorithm == MODEL
+
+    @property
+    def lines(self) -> tuple[str, ...]:
+        """Its playbook as text, whether rules or prose."""
+        return self.prose or tuple(map(str, self.playbook))
 
     @property
     def feature_names(self) -> tuple[str, ...]:
@@ -99,7 +114,12 @@ class PolicySpec(BaseModel):
 
     @property
     def problem(self) -> str | None:
-        """Why its plug-in cannot run it here, if that is so."""
+        """Why it cannot choose tips in this process, for lack of its plug-in or as a language model."""
+        if self.is_model:
+            return (
+                f"{self.name} is a language model, which plans whole episodes. "
+                "It can be evaluated and tuned, but not run, served or promoted."
+            )
         if self.algorithm not in (*ALGORITHMS, ORACLE, REMOTE):
             try:
                 self.build()
@@ -114,6 +134,12 @@ class PolicySpec(BaseModel):
     def with_rules(self, rules: Iterable[Rule], name: str | None = None) -> Self:
         """The same base policy under another playbook."""
         return self.model_copy(update={"playbook": tuple(rules), "name": name or self.name})
+
+    def with_lines(self, lines: Iterable[str]) -> Self:
+        """The inverse of `lines`. Raises `RuleError`, unless it is a language model."""
+        if self.is_model:
+            return self.model_copy(update={"prose": tuple(lines)})
+        return self.with_rules(map(parse_rule, lines))
 
     def build(self) -> Policy:
         """Raises `PluginError`."""

@@ -11,10 +11,12 @@ from pydantic import ValidationError
 from oo_common.commands import BadInput
 from oo_common.errors import InvalidInput
 from oo_common.text import decode
+from policies.algorithms.catalog import PolicySpec
 from simulations.llm.configured import configured_model
 from simulations.llm.spec import ModelSpec
 from simulations.rollouts.plan import NoPlan, parse_plan
 from simulations.rollouts.records import EpisodeSettings
+from simulations.rollouts.services import model_policies
 from simulations.runs.requests import MAX_SEED, freeze
 from simulations.runs.scenario_argument import scenario_argument
 
@@ -53,7 +55,9 @@ def model_argument(command: str | None) -> ModelSpec:
 
 
 def settings_argument(options: Mapping[str, Any]) -> EpisodeSettings:
-    fields = {field: options[field] for field in EpisodeSettings.model_fields}
+    fields = {field: options.get(field) for field in EpisodeSettings.model_fields}
+    if fields["policy"] is not None:
+        fields["policy"] = _policy_argument(fields["policy"])
     try:
         fields["scenario"] = freeze({"scenario": scenario_argument(options["scenario"])}).scenario
         return EpisodeSettings.model_validate(fields)
@@ -61,6 +65,16 @@ def settings_argument(options: Mapping[str, Any]) -> EpisodeSettings:
         raise flag_errors(InvalidInput.from_pydantic(error, EpisodeSettings)) from None
     except InvalidInput as error:
         raise flag_errors(error) from None
+
+
+def _policy_argument(name: str) -> PolicySpec:
+    offered = model_policies()
+    if name not in offered:
+        advice = f"Choose from {', '.join(offered)}." if offered else "Register one under Policies."
+        raise BadInput(
+            f"--policy: {name!r} is not a language model in the registry, or is archived. {advice}"
+        )
+    return offered[name]
 
 
 def completion_argument(path: Path, flag: str = "--completion-file") -> str:

@@ -12,7 +12,7 @@ from simulations.llm.configured import available_models
 from simulations.llm.spec import ModelSpec
 from simulations.rollouts.models import Evaluation
 from simulations.rollouts.records import MAX_ROUNDS, EpisodeSettings
-from simulations.rollouts.services import MAX_LABEL, most_seeds
+from simulations.rollouts.services import MAX_LABEL, model_policies, most_seeds
 from simulations.rollouts.standings import FEWEST_SEEDS
 from simulations.runs.choices import available_scenarios
 from simulations.runs.forms import RunForm
@@ -27,6 +27,10 @@ def _models() -> list[tuple[str, str]]:
     return [(name, model.label) for name, model in available_models().items()]
 
 
+def _policies() -> list[tuple[str, str]]:
+    return [("", "None: the plain prompt"), *((name, name) for name in model_policies())]
+
+
 class EvaluationForm(forms.Form):
     """Once it is valid, `settings`, `seeds` and `model` say what to start."""
 
@@ -37,8 +41,13 @@ class EvaluationForm(forms.Form):
     player = forms.ChoiceField(
         label="Model or command", choices=_models, help_text="An operator sets up what is offered here."
     )
+    policy = forms.ChoiceField(
+        choices=_policies, required=False, help_text="A registered language model adds its playbook."
+    )
     label = forms.CharField(
-        max_length=MAX_LABEL, required=False, help_text="Optional. Without one, it is named for its model."
+        max_length=MAX_LABEL,
+        required=False,
+        help_text="Optional. Without one, it is named for its policy or model.",
     )
     first_seed = forms.IntegerField(
         initial=0, min_value=0, max_value=MAX_SEED, help_text="The same seeds give the same users."
@@ -80,8 +89,9 @@ class EvaluationForm(forms.Form):
         self.model = available_models()[data["player"]]
         self.seeds = range(data["first_seed"], data["first_seed"] + data["n_seeds"])
         scenario = available_scenarios()[data["scenario"]]
+        policy, numbers = model_policies().get(data["policy"]), {name: data[name] for name in _NUMBERS}
         try:
-            self.settings = EpisodeSettings(scenario=scenario, **{name: data[name] for name in _NUMBERS})
+            self.settings = EpisodeSettings(scenario=scenario, policy=policy, **numbers)
         except ValidationError as error:
             self.refuse(InvalidInput.from_pydantic(error, EpisodeSettings))
 
@@ -95,6 +105,7 @@ def prefill_query(evaluation: Evaluation) -> str:
     return urlencode(
         {
             "player": "command" if evaluation.model.backend == "command" else "llm",
+            "policy": evaluation.settings.policy.name if evaluation.settings.policy else "",
             "scenario": evaluation.scenario_name,
             "first_seed": min(evaluation.seeds),
             "n_seeds": evaluation.n_seeds,

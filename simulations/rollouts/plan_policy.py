@@ -12,19 +12,21 @@ from policies.algorithms.situation import Situation
 class PlanPolicy:
     """Picks the eligible candidate nearest to each round's position. Without a position, the choice fails."""
 
-    def __init__(self, positions: Sequence[int | None]) -> None:
-        self._positions = positions
+    def __init__(self, *plans: Sequence[int | None]) -> None:
+        """One plan for each user."""
+        self._positions = np.array([[position or 0 for position in plan] for plan in plans]).T
+        self._planned = np.array([[position is not None for position in plan] for plan in plans]).T
 
     def start(self, n_users: int) -> State:
         return {"round": np.zeros(n_users, np.intp)}
 
     def choose(self, state: State, situation: Situation, eligible: Bools, noise: Noise) -> Choice:
-        planned = self._positions[state["round"][0]]
+        round_ = state["round"][0]
         state["round"] += 1
         n_candidates, n_users = eligible.shape
-        distance = np.abs(np.arange(n_candidates) - (planned or 0))[:, np.newaxis]
+        distance = np.abs(np.arange(n_candidates)[:, np.newaxis] - self._positions[round_])
         nearest = np.where(eligible, distance, np.iinfo(distance.dtype).max).argmin(axis=0)
-        return Choice(nearest, np.zeros(n_users), np.ones(n_users), np.full(n_users, planned is not None))
+        return Choice(nearest, np.zeros(n_users), np.ones(n_users), self._planned[round_])
 
     def learn(self, state: State, situation: Situation, position: Ints, reward: Floats, ok: Bools) -> Bools:
         return ok

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from policies.algorithms.catalog import PolicySpec
 from simulations.records.result import GOAL_THRESHOLD
 from simulations.records.scenario import Scenario
 
@@ -21,6 +22,8 @@ class EpisodeSettings(Record):
     tasks_per_round: int = Field(default=8, ge=1, le=MAX_TASKS_PER_ROUND)
     # The goal is met by a complete episode whose final score is above this.
     goal_threshold: float = Field(default=GOAL_THRESHOLD, ge=0, le=1)
+    # The registered policy that plays, if one does. Its prose is added to the prompt.
+    policy: PolicySpec | None = Field(default=None, exclude_if=lambda policy: policy is None)
 
 
 class Message(Record):

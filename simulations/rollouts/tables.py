@@ -39,6 +39,12 @@ class EvaluationTable(django_tables2.Table):  # type: ignore[misc]
 
 
 class EvaluationFilters(SearchFilterSet):
-    search_fields = ("label", "model_label", "scenario_name", "job__created_by__username")
+    search_fields = (
+        "label",
+        "model_label",
+        "frozen_settings__policy__name",
+        "scenario_name",
+        "job__created_by__username",
+    )
 
     status = django_filters.ChoiceFilter("job__status", label="Status", choices=Status.choices)

@@ -11,12 +11,10 @@ from simulations.llm.asking import Answer, Asker, Question, Unreadable
 from simulations.rollouts.episode import failed_episode, messages, play, play_policy
 from simulations.rollouts.models import Evaluation, StoredEpisode
 from simulations.rollouts.plan import NoPlan, parse_plan
+from simulations.rollouts.prompt import MAX_TOKENS
 from simulations.rollouts.records import Episode, EpisodeSettings
 from simulations.rollouts.services import outlines_of
 from simulations.rollouts.standings import compare
-
-# Room to reason before the plan.
-_MAX_TOKENS = 4096
 
 
 class EvaluationWork:
@@ -85,7 +83,7 @@ def _question(evaluation: Evaluation, seed: int) -> Question:
         user.content,
         sample=evaluation.pk.int,
         env={"OO_SEED": str(seed)},
-        max_tokens=_MAX_TOKENS,
+        max_tokens=MAX_TOKENS,
     )
 
 

@@ -10,7 +10,7 @@ from simulations.scenarios.shipped import shipped_scenarios
 
 
 def available_policies() -> Mapping[str, PolicySpec]:
-    return registry.available_policies()
+    return {name: spec for name, spec in registry.available_policies().items() if not spec.is_model}
 
 
 def policy_named(name: str) -> PolicySpec | None:
@@ -31,7 +31,10 @@ def registered_names(policies: Iterable[PolicySpec]) -> dict[str, str | None]:
 
 
 def no_such_policy(name: str) -> str:
-    if registry.version_named(name):
+    version = registry.version_named(name)
+    if version and version.spec.is_model:
+        return str(version.spec.problem)
+    if version:
         return f"'{name}' is archived. Unarchive it on its page to use it again."
     return f"There is no policy named '{name}'. Choose from {', '.join(available_policies())}."
 
