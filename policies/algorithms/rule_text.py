@@ -55,7 +55,10 @@ def _hour(text: str) -> int:
 
 
 def _hours(start: str, end: str) -> _Fields:
-    return {"hours": (_hour(start) % 24, _hour(end) or 24)}
+    first, last = _hour(start), _hour(end)
+    if first == last:
+        raise RuleError(f"No hour is meant: the hours start and end at the same time, {first:02}:00.")
+    return {"hours": (first % 24, last or 24)}
 
 
 def _weekdays(text: str) -> _Fields:
@@ -83,8 +86,9 @@ _WHEN: _Phrases = {
     rf"(?:from|between) {_TIME}(?: to | until | and | ?- ?){_TIME}": _hours,
     rf"(?:from|after) {_TIME}": lambda start: _hours(start, "24"),
     rf"(?:before|until) {_TIME}": lambda end: _hours("0", end),
-    rf"(?:on|at|from) ({_DAY}(?:(?:,? and |,? or |, ?| to | ?- ?){_DAY})*)": _weekdays,
-    r"always|and": dict,
+    rf"from ({_DAY} to {_DAY})": _weekdays,
+    rf"(?:on|at) ({_DAY}(?:(?:,? and |,? or |, ?| to | ?- ?){_DAY})*)": _weekdays,
+    r"always": dict,
 }
 _WHICH: _Phrases = {
     r"(?:not |non-?)overdue": lambda: {"overdue": False},
@@ -92,7 +96,8 @@ _WHICH: _Phrases = {
     r"priority (\d+)(?:(?: to | ?- ?)(\d+))?": _priority,
     rf"(?:at least|older than) {_NUMBER}{_DAYS_OLD}": lambda days: {"min_age_days": _days(days)},
     rf"(?:under|younger than|less than) {_NUMBER}{_DAYS_OLD}": lambda days: {"max_age_days": _days(days)},
-    r"tasks?|tips?|that are|of|with|and": dict,
+    # Any other "and" is refused: "overdue tasks and priority 4" could mean either or both.
+    r"tasks?|tips?|that are|of|with|and(?= at least| under| older| younger| less)": dict,
 }
 _NAMES = {"min_age_days": "the least age", "max_age_days": "the greatest age", "weekdays": "the days"}
 
@@ -105,7 +110,7 @@ def parse_rule(text: str) -> Rule:
     if forbidden := _FORBIDDEN.search(text):
         raise ForbiddenField(
             f"A rule cannot use “{forbidden[1]}”: only the hour, the weekday, "
-            "and a task's priority, age and whether it is overdue."
+            "and a task’s priority, age and whether it is overdue."
         )
     parts = re.split(r"\b(prefer|avoid)\b", text)
     if len(parts) != 3:

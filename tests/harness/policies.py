@@ -1,6 +1,11 @@
 from policies.algorithms.catalog import PolicySpec
+from policies.algorithms.rule_text import parse_rule
 from policies.selectors import version_named
 from policies.services import register
+
+
+def rules_of(*sentences):
+    return tuple(map(parse_rule, sentences))
 
 
 def spec_of(name="mine", **changes):

@@ -20,7 +20,7 @@ from policies.serving.wire import RewardRequest, ScoreRequest
 from simulations.jobs.execution import execute_here
 from simulations.promotion.services import promote
 from simulations.runs.requests import freeze
-from tests.harness.policies import registered
+from tests.harness.policies import registered, rules_of
 from tests.harness.runs import finished_run, unfinished_run
 from tests.harness.serving import candidate, reward_body, score_body
 from tests.harness.sweeps import confirmed_sweep
@@ -60,6 +60,14 @@ def test_a_plug_ins_policy_can_be_swept_promoted_and_served(site, admin_user):
     assert (first.policy, first.propensity) == ("mine", 0.5)
     reward("active", RewardRequest(**reward_body()))
     assert score("active", request).propensity != 0.5
+
+
+def test_a_plug_in_picks_among_what_a_playbook_leaves(site, db):
+    install_example(site)
+    registered(algorithm="softmax", parameters={}, playbook=rules_of("avoid priority 4"))
+    tasks = [candidate(f"t{priority}", priority=priority) for priority in (4, 3, 2)]
+    scored = score("mine", ScoreRequest(**score_body(candidates=tasks)))
+    assert (scored.tip_id != "t4", scored.propensity) == (True, 0.5)
 
 
 def test_the_example_installs_learns_and_can_be_removed_without_losing_its_runs(site, staff_client):

@@ -7,8 +7,9 @@ import pytest
 from scipy import stats
 
 from policies.algorithms.algorithm import Learner
-from policies.algorithms.catalog import ALGORITHMS, PolicySpec
+from policies.algorithms.catalog import ALGORITHMS, BUILT_IN, PolicySpec
 from policies.algorithms.features import FEATURE_SETS
+from policies.algorithms.rule_text import parse_playbook
 from policies.algorithms.situation import Situation
 from simulations.engine.draws import Draws
 
@@ -17,6 +18,8 @@ SPECS = [
     for name, algorithm in ALGORITHMS.items()
     for features in (FEATURE_SETS if issubclass(algorithm, Learner) else [None])
 ]
+_RULES = parse_playbook("avoid overdue tasks of priority 1–2\nfrom 09:00, avoid priority 4")
+SPECS += [BUILT_IN[name].with_rules(_RULES, f"{name} with rules") for name in ("egreedy-v1", "random")]
 EVERYONE = np.arange(40)
 
 
