@@ -59,6 +59,12 @@ def furnish(console, page):
     page.get_by_role("button", name="Start sweep").click()
     expect(page.locator(".chart").first).to_be_visible(timeout=PATIENCE)
 
+    page.goto("/policies/linucb-v1/new-version/")
+    page.get_by_label("Name").fill("linucb-calm")
+    page.get_by_label("Playbook").fill("from 20:00, avoid overdue tasks")
+    page.get_by_role("button", name="Register").click()
+    page.wait_for_url("**/policies/linucb-calm/")
+
     _add_a_night_with_an_alert(console, page, api)
     _serve(page, headers)
     remote = _add_a_faulty_service(page, api)
