@@ -1,10 +1,10 @@
 """A cycle's frozen config, and the users that it may meet."""
 
 from enum import IntEnum
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from policies.algorithms.arrays import Ints
 from policies.algorithms.catalog import PolicySpec
@@ -15,6 +15,8 @@ from simulations.rollouts.records import EpisodeSettings
 MAX_USERS = 100_000
 MAX_SAMPLES = 32
 MAX_EDITS = 8
+# Every training episode's tasks and picks are in memory at once.
+MAX_TRAINING_ENTRIES = 50_000_000
 # The indexes kept for each set of users. The first such range is left to ordinary runs.
 _RANGE = 1 << 24
 
@@ -42,6 +44,13 @@ class CycleConfig(EpisodeSettings):
     # The most users in one piece of work. None sizes the pieces for a policy that runs in this process.
     users_per_piece: int | None = Field(default=None, ge=1)
     engine_version: int = ENGINE_VERSION
+
+    @model_validator(mode="after")
+    def _rollouts_fit_in_memory(self) -> Self:
+        most = MAX_TRAINING_ENTRIES // (self.n_rounds * (self.n_samples + self.tasks_per_round))
+        if self.n_training_users > most:
+            raise ValueError(f"with these rounds, tasks and samples, at most {most:,} training users fit")
+        return self
 
     def users(self, which: UserSet) -> Ints:
         size = (self.n_training_users, self.n_validation_users, self.n_report_users)[which]

@@ -39,6 +39,7 @@ class RejectedEdit(Record):
 class Proposal(Record):
     edits: tuple[Edit, ...] = ()
     note: str = ""  # a sentence on why there are no edits, or on what could not be read
+    failed: bool = False  # the proposer could not do its work, and `note` says why
 
 
 class EpisodeSummary(Record):
@@ -88,6 +89,7 @@ class Contrast(Record):
 
 class Ending(StrEnum):
     NO_SPREAD = "no spread"
+    PROPOSER_FAILED = "proposer failed"
     NOTHING_PROPOSED = "nothing proposed"
     ALL_REJECTED = "all rejected"
     FAILED_GATE = "failed the gate"

@@ -1,0 +1,136 @@
+"""The default proposer: a search for the few edits that help most on average and harm no group of users."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from oo_common.figures import signed
+from policies.algorithms.arrays import Floats
+from policies.algorithms.catalog import PolicySpec
+from policies.algorithms.playbook import MAX_RULES, Rule, conflict
+from simulations.tuning.cycle.conditions import at_times, n_conditions, timeless_rules, windows
+from simulations.tuning.cycle.forecasting import Forecaster
+from simulations.tuning.cycle.records import Edit, Proposal
+from simulations.tuning.cycle.seams import Evidence
+from simulations.tuning.cycle.tastes import learn_tastes
+
+# One pass over the edits for each weight on harm. A rule that hurts one group is often made good by
+# another, so the first passes must tolerate harm, or the search would never take the first step.
+HARM_WEIGHTS = (1, 3, 10, 10)
+# Standard errors taken off the whole gain, for having tried so many rules, and off each group's.
+CAUTION, GROUP_CAUTION = 2.0, 1.0
+_RULES_TRIED_FOR_CONFLICT = 100
+
+
+@dataclass(frozen=True)
+class StatisticalProposer:
+    spec: PolicySpec
+
+    def propose(self, evidence: Evidence) -> Proposal:
+        search = _Search(self.spec.playbook, Forecaster(self.spec, evidence, learn_tastes(evidence)))
+        moves = search.best_moves(evidence.edit_budget)
+        if not moves:
+            return Proposal(note="No rule stood out from luck and spared every group of users.")
+        return Proposal(edits=tuple(search.explained(move, moves) for move in moves))
+
+
+@dataclass(frozen=True)
+class _Move:
+    old: Rule | None
+    new: Rule | None
+    n_conditions: float = 0
+
+
+class _Search:
+    def __init__(self, playbook: Sequence[Rule], forecaster: Forecaster) -> None:
+        self.playbook, self.forecaster = playbook, forecaster
+        tastes = forecaster.tastes
+        # What an edit must gain to be worth reading, and more where there is little to go on.
+        self.edit_cost = tastes.noise * (0.002 + 2 / tastes.n_picks**0.5)
+        self.condition_cost = self.edit_cost / 4
+        self.harm_weight = HARM_WEIGHTS[0]
+
+    def best_moves(self, budget: int) -> list[_Move]:
+        """Each pass reconsiders every move in the light of the others, and then fills the budget."""
+        moves: list[_Move] = []
+        for self.harm_weight in HARM_WEIGHTS:
+            for move in tuple(moves):
+                others = [other for other in moves if other is not move]
+                moves = self._best([moves, others, *self._extended(others)])
+            while len(moves) < budget and (longer := self._best([moves, *self._extended(moves)])) != moves:
+                moves = longer
+        return self._best([[], moves])
+
+    def explained(self, move: _Move, moves: Sequence[_Move]) -> Edit:
+        tastes = self.forecaster.tastes
+        others = self._rules([other for other in moves if other is not move])
+        gains = self.forecaster.of(self._rules(moves))[0] - self.forecaster.of(others)[0]
+        rationale = (
+            f"Contrasting the attempts at {len(tastes.group):,} episodes, this edit is worth about "
+            f"{signed(gains.sum())} reward per tip{' beside the others' * (len(moves) > 1)}."
+        )
+        if len(gains) > 1:
+            own = gains * len(tastes.group) / np.bincount(tastes.group)
+            rationale += (
+                f" Among {len(gains)} groups of users who react alike, that ranges from "
+                f"{signed(own.min())} to {signed(own.max())}."
+            )
+        return Edit(
+            kind="add" if move.old is None else "delete" if move.new is None else "replace",
+            rule=None if move.new is None else str(move.new),
+            old=None if move.old is None else str(move.old),
+            rationale=rationale,
+        )
+
+    def _best(self, options: Sequence[list[_Move]]) -> list[_Move]:
+        return max(options, key=self._merit)
+
+    def _merit(self, moves: Sequence[_Move]) -> float:
+        if not self._can_stand(moves):
+            return -np.inf
+        cost = sum(self.edit_cost + self.condition_cost * move.n_conditions for move in moves)
+        return float(self._worth(self.forecaster.of(self._rules(moves)))) - cost
+
+    def _worth(self, forecast: Floats) -> Floats:
+        gain, variance = forecast[0], np.maximum(forecast[1], 0)
+        harm = np.maximum(GROUP_CAUTION * np.sqrt(variance) - gain, 0).sum(axis=-1)
+        worth: Floats = gain.sum(axis=-1) - CAUTION * np.sqrt(variance.sum(axis=-1)) - self.harm_weight * harm
+        return worth
+
+    def _extended(self, moves: list[_Move]) -> Iterator[list[_Move]]:
+        """With the best addition; and with the least useful rule deleted, or best replaced."""
+        rules = self._rules(moves)
+        yield from self._with_best_rule(moves, None, rules, [])
+        if deletions := [[*moves, _Move(old, None)] for old in self.playbook if old in rules]:
+            deletion = self._best(deletions)
+            yield deletion
+            place = rules.index(deletion[-1].old)
+            yield from self._with_best_rule(moves, rules[place], rules[:place], rules[place + 1 :])
+
+    def _with_best_rule(
+        self, moves: list[_Move], old: Rule | None, before: list[Rule], after: list[Rule]
+    ) -> Iterator[list[_Move]]:
+        merit = self._worth(self.forecaster.of_every_rule(before, after))
+        merit -= self.condition_cost * n_conditions()
+        for index in np.argsort(-merit, axis=None)[:_RULES_TRIED_FOR_CONFLICT].tolist():
+            which, when = divmod(index, merit.shape[1])
+            rule = at_times(timeless_rules()[which], windows()[0][when])
+            if rule not in self.playbook and not conflict(rule, [*before, *after]):
+                yield [*moves, _Move(old, rule, n_conditions()[which, when])]
+                return
+
+    def _rules(self, moves: Sequence[_Move]) -> list[Rule]:
+        changed = {move.old: move.new for move in moves}
+        rules = [changed.get(rule, rule) for rule in self.playbook]
+        return [rule for rule in (*rules, *(move.new for move in moves if move.old is None)) if rule]
+
+    def _can_stand(self, moves: Sequence[_Move]) -> bool:
+        """As the guardrail will see them: one after another."""
+        for count, move in enumerate(moves, start=1):
+            others = self._rules(moves[:count])
+            if move.new:
+                others.remove(move.new)
+                if len(others) >= MAX_RULES or conflict(move.new, others):
+                    return False
+        return True

@@ -1,0 +1,124 @@
+"""What the contrasts say about which tasks pay, when, and for which group of users.
+
+An attempt's total is mostly luck, so attempts are contrasted round by round: each pick's reward and task
+are taken relative to the other attempts at the same round, which removes the user, the time and the
+tasks on offer. Users are grouped by how they reacted, because a proposer is never told their personas.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import logsumexp
+
+from policies.algorithms.arrays import Floats, Ints
+from simulations.engine.world import FIRST_HOUR, LAST_HOUR
+from simulations.records.tasks import Tasks
+from simulations.tuning.cycle.seams import Evidence
+
+AGE_EDGES_DAYS = (2, 7, 14)
+WEEKDAYS, WEEKEND = (0, 1, 2, 3, 4), (5, 6)
+
+# A kind of task is a priority, being overdue or not, and a band of age. A time is an hour of a weekday or
+# of the weekend.
+_KINDS = (4, 2, len(AGE_EDGES_DAYS) + 1)
+_TIMES = (2, LAST_HOUR - FIRST_HOUR + 1)
+N_KINDS, N_TIMES = int(np.prod(_KINDS)), int(np.prod(_TIMES))
+# [kind, trait]: for each of the three, an indicator of every level but the first.
+TRAITS = np.hstack(
+    [np.eye(n)[level.ravel(), 1:] for n, level in zip(_KINDS, np.indices(_KINDS), strict=True)]
+)
+# [time]: an hour and a weekday that it stands for.
+TIME_HOUR = FIRST_HOUR + np.arange(N_TIMES) % _TIMES[1]
+TIME_WEEKDAY = np.repeat([WEEKDAYS[0], WEEKEND[0]], _TIMES[1])
+
+_RIDGE = np.eye(TRAITS.shape[1])
+_END_OF_WORK = 18
+_MOST_GROUPS = 8
+_ITERATIONS = 25
+
+
+def kind_of(tasks: Tasks) -> Ints:
+    age = np.digitize(tasks.age_days, AGE_EDGES_DAYS)
+    return np.ravel_multi_index((tasks.priority - 1, tasks.overdue, age), _KINDS)
+
+
+def time_of(hour: Ints, weekday: Ints) -> Ints:
+    return np.ravel_multi_index((weekday >= WEEKEND[0], hour - FIRST_HOUR), _TIMES)
+
+
+@dataclass(frozen=True)
+class Tastes:
+    """A ridge regression of reward on the task's traits, for each group at each time."""
+
+    group: Ints  # [episode]
+    worth: Floats  # [group, time, trait]
+    covariance: Floats  # [group, time, trait, trait]
+    noise: float  # the standard deviation of one reward
+    n_picks: int
+
+
+def learn_tastes(evidence: Evidence) -> Tastes:
+    judged = ~np.isnan(evidence.reward)  # [sample, round, episode]
+    kinds = np.take_along_axis(kind_of(Tasks(evidence.tasks)), (evidence.position * judged).swapaxes(0, 1), 1)
+    # [round, episode, sample, the traits and then the reward]
+    picks = np.concatenate(
+        [TRAITS[kinds.swapaxes(1, 2)], np.nan_to_num(evidence.reward).transpose(1, 2, 0)[..., np.newaxis]], -1
+    )
+    counted = judged.transpose(1, 2, 0)[..., np.newaxis]
+    attempts = np.maximum(counted.sum(axis=2, keepdims=True), 1)
+    picks -= (picks * counted).sum(axis=2, keepdims=True) / attempts
+    picks *= counted
+    products = picks.swapaxes(2, 3) @ picks  # [round, episode, column, column]
+    variance = float(products[..., -1, -1].sum() / (attempts - 1).sum())
+
+    off_work = (evidence.hour >= _END_OF_WORK) | (evidence.weekday >= WEEKEND[0])
+    n_episodes = off_work.shape[1]
+    group = _groups(_summed(products, 2 * np.arange(n_episodes) + off_work, (n_episodes, 2)), variance)
+    cell = group * N_TIMES + time_of(evidence.hour, evidence.weekday)
+    worth, inverse = _regress(_summed(products, cell, (int(group.max()) + 1, N_TIMES)))
+    return Tastes(group, worth, variance * inverse, variance**0.5, int(judged.sum()))
+
+
+def _summed(products: Floats, cell: Ints, shape: tuple[int, int]) -> Floats:
+    """The products of the rounds in each cell, added up: [*shape, column, column]."""
+    entries = products.reshape(cell.size, -1).T
+    sums = [np.bincount(cell.ravel(), entry, shape[0] * shape[1]) for entry in entries]
+    return np.transpose(sums).reshape(*shape, *products.shape[-2:])
+
+
+def _regress(products: Floats) -> tuple[Floats, Floats]:
+    inverse = np.linalg.inv(products[..., :-1, :-1] + _RIDGE)
+    return np.einsum("...ab,...b->...a", inverse, products[..., :-1, -1]), inverse
+
+
+def _groups(products: Floats, variance: float) -> Ints:
+    """From [episode, in or out of working hours, column, column] to each episode's group, from 0.
+
+    A mixture of regressions, which gains groups for as long as that improves the BIC.
+    """
+    random = np.random.default_rng(0)
+    n_episodes = len(products)
+    cost_of_group = (2 * TRAITS.shape[1] + 1) * np.log(n_episodes) / 2
+    membership, best = _mixture(products, variance, np.ones((1, n_episodes)))
+    while len(membership) < _MOST_GROUPS:
+        start = random.dirichlet(np.ones(len(membership) + 1), n_episodes).T
+        finer, likelihood = _mixture(products, variance, start)
+        if likelihood - cost_of_group <= best:
+            break
+        membership, best = finer, likelihood
+    # Drawn, because giving everyone their likeliest group would make the groups differ more than they do.
+    drawn = (membership.cumsum(axis=0)[:-1] < random.random(n_episodes)).sum(axis=0)
+    return np.unique(drawn, return_inverse=True)[1]
+
+
+def _mixture(products: Floats, variance: float, membership: Floats) -> tuple[Floats, float]:
+    """Expectation–maximisation from `membership` [group, episode]. Also gives the log-likelihood."""
+    flat = products.reshape(len(products), -1)
+    for _ in range(_ITERATIONS):
+        worth, _inverse = _regress((membership @ flat).reshape(-1, *products.shape[1:]))
+        residual = np.concatenate([-worth, np.ones((*worth.shape[:2], 1))], axis=-1)
+        squares = np.einsum("gpa,gpb->gpab", residual, residual).reshape(len(worth), -1) @ flat.T
+        joint = np.log(membership.mean(axis=1, keepdims=True) + 1e-12) - squares / (2 * variance)
+        likelihood = logsumexp(joint, axis=0)
+        membership = np.exp(joint - likelihood)
+    return membership, float(likelihood.sum())
