@@ -1,0 +1,1 @@
+"""Language models in tuning: one that proposes the edits, and one that is the policy."""
