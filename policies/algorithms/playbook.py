@@ -130,7 +130,8 @@ def following(rules: Sequence[Rule], base: Policy) -> Policy:
 def repeats(rule: Rule, other: Rule) -> bool:
     """They keep the same tasks, and one applies whenever the other does."""
     mine, theirs = _times(rule), _times(other)
-    return np.array_equal(*_kept(rule, other)) and bool((mine <= theirs).all() or (theirs <= mine).all())
+    kept = _kept(rule, other)
+    return np.array_equal(kept[0], kept[1]) and bool((mine <= theirs).all() or (theirs <= mine).all())
 
 
 def contradicts(rule: Rule, other: Rule) -> bool:
