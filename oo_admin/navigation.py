@@ -32,6 +32,7 @@ SIDEBAR: dict[str, list[Item]] = {
     ],
     "Automate": [
         Item("Nightly", "nightly:list", "moon"),
+        Item("Tuning", "tuning:list", "wand"),
         Item("API tokens", "tokens:list", "key"),
         Item("API reference", "api_reference", "file"),
     ],

@@ -72,6 +72,7 @@ INSTALLED_APPS = [
     "simulations.runs",
     "simulations.scenarios",
     "simulations.sweeps",
+    "simulations.tuning",
     "oo_admin.apps.AdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -211,6 +212,7 @@ OO_EVENT_RETENTION_DAYS = environment.whole_number("OO_EVENT_RETENTION_DAYS", 0,
 OO_JOB_KINDS = {
     "run": "simulations.runs.work.RunWork",
     "sweep": "simulations.sweeps.work.SweepWork",
+    "tuning": "simulations.tuning.work.TuningWork",
     "evaluation": "simulations.rollouts.work.EvaluationWork",
     "conformance": "simulations.conformance.work.ConformanceWork",
 }

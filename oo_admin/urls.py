@@ -13,6 +13,7 @@ urlpatterns = [
     path("runs/<uuid:pk>/", include("simulations.file_judging.urls")),
     path("nightly/", include("simulations.nightly.urls")),
     path("sweeps/", include("simulations.sweeps.urls")),
+    path("tuning/", include("simulations.tuning.urls")),
     path("evaluations/", include("simulations.rollouts.urls")),
     path("scenarios/", include("simulations.scenarios.urls")),
     path("promotions/", include("simulations.promotion.urls")),

@@ -22,6 +22,7 @@ ROLES: dict[str, list[str]] = {
         "runs.delete_run",
         "serving.add_decision",
         "sweeps.add_sweep",
+        "tuning.add_tuning",
     ],
     "maintainer": [
         "alerts.add_recipient",
@@ -37,6 +38,7 @@ ROLES: dict[str, list[str]] = {
         "scenarios.change_storedscenario",
         "scenarios.delete_storedscenario",
         "serving.change_userstate",
+        "tuning.change_tuning",
     ],
 }
 

@@ -14,6 +14,7 @@ from simulations.nightly.judging import judge
 from simulations.nightly.measuring import measure
 from simulations.nightly.models import Night, NightStatus, Schedule
 from simulations.nightly.plan import left_out
+from simulations.nightly.tuning import not_tuned
 from simulations.runs.models import Run
 from simulations.runs.selectors import result_of, tally_of, user_totals
 
@@ -89,7 +90,7 @@ def _measured(night: Night) -> tuple[Findings, str]:
 
     canary = _canary_bands(night.canary)
     findings = measure(run.config, tally_of(run), result.verdict, canary)
-    notes = left_out(night.schedule, run.config)
+    notes = left_out(night.schedule, run.config) + not_tuned(night)
     if canary is None:
         notes.append(
             "The canary did not finish, so a change in a service or in code would go unseen tonight."

@@ -14,6 +14,7 @@ from simulations.alerts.models import Channel, shown
 from simulations.nightly import slots
 from simulations.nightly.models import Schedule
 from simulations.nightly.plan import left_out, plan_night
+from simulations.nightly.tuning import refusals, tunable_families
 from simulations.runs.forms import RunForm
 
 _FIRINGS_SHOWN = 5
@@ -54,6 +55,12 @@ class ScheduleForm(TimingForm):
         widget=forms.CheckboxSelectMultiple,
         help_text="Tick none for every local policy, including those made later.",
     )
+    tuned = forms.MultipleChoiceField(
+        label="Policies to tune",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="Each night looks for rules that improve the newest version, and stages those that pass.",
+    )
     scenario = _OF_A_RUN["scenario"]
     n_users = _OF_A_RUN["n_users"]
     n_rounds = _OF_A_RUN["n_rounds"]
@@ -82,6 +89,8 @@ class ScheduleForm(TimingForm):
         # Left off the form, an archived challenger would be dropped without a word.
         gone = {name: f"{name} (not available)" for name in schedule.challengers if name not in offered}
         self.fields["challengers"].choices = [*gone.items(), *offered.items()]  # type: ignore[attr-defined]
+        families = {family: f"{family} (not available)" for family in schedule.tuned} | tunable_families()
+        self.fields["tuned"].choices = list(families.items())  # type: ignore[attr-defined]
 
     def clean_ping_url(self) -> str:
         url = self.cleaned_data["ping_url"]
@@ -100,6 +109,8 @@ class ScheduleForm(TimingForm):
             return
         if wanted.challengers and (reasons := left_out(wanted, config)):
             self.add_error("challengers", f"Untick those that cannot take part. {' '.join(reasons)}")
+        for sentence in refusals(wanted, wanted.tuned):
+            self.add_error("tuned", sentence)
 
     def refuse(self, refusal: InvalidInput) -> None:
         for field, problem in refusal.problems.items():

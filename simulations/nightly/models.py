@@ -5,6 +5,7 @@ from django.db import models
 from django.urls import reverse
 
 from simulations.runs.models import Run
+from simulations.tuning.models import Tuning
 
 
 class Schedule(models.Model):
@@ -18,6 +19,8 @@ class Schedule(models.Model):
     min_effect = models.FloatField(default=0.01)
     # Policies' names. Empty means every local policy.
     challengers = models.JSONField(default=list, blank=True)
+    # Families of policies, of which each night tunes the newest version.
+    tuned = models.JSONField(default=list, blank=True)
     nights_to_recommend = models.PositiveSmallIntegerField(default=5)
     ping_url = models.CharField(max_length=500, blank=True)
     paused = models.BooleanField(default=False)
@@ -56,6 +59,7 @@ class Night(models.Model):
     run = models.OneToOneField(Run, null=True, on_delete=models.SET_NULL, related_name="night")
     # The small run on a fixed seed.
     canary = models.OneToOneField(Run, null=True, on_delete=models.SET_NULL, related_name="canary_of")
+    tunings = models.ManyToManyField(Tuning, related_name="nights")
     findings = models.JSONField(null=True)
     # Goes up each time the night is opened again, after which it is closed anew.
     attempt = models.PositiveIntegerField(default=1)

@@ -14,6 +14,7 @@ from simulations.jobs.services import retry_job
 from simulations.nightly.models import Night, NightStatus, Schedule
 from simulations.nightly.plan import plan_night
 from simulations.nightly.selectors import night_under_way
+from simulations.nightly.tuning import start_tunings
 from simulations.runs.services import start_run
 
 
@@ -41,6 +42,7 @@ def start_runs(night: Night, user: User | None = None, here: bool = False) -> No
     else:
         night.canary = start_run(canary, user, name=f"Fixed seed: {night}", here=here)
         night.run = start_run(config, user, name=f"Night: {night}", here=here)
+        start_tunings(night, config.seed, user, here)
     night.save()
 
 

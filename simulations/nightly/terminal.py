@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from oo_common.commands import WorkFailed
-from simulations.jobs.models import Role
+from simulations.jobs.models import Job, Role
 from simulations.jobs.presence import alive
 from simulations.jobs.terminal import see_through
 from simulations.nightly.assessment import close_night
@@ -25,15 +25,21 @@ def see_slot_through(schedule: Schedule, slot: datetime) -> Night:
         else:
             _finish_runs(night, is_ours)
             _close_ended(schedule)
+            for tuning in night.tunings.all():
+                _finish(tuning.job, "Tuning", is_ours)
             return Night.objects.get(pk=night.pk)
 
 
 def _finish_runs(night: Night, is_ours: bool) -> None:
     for run in night.runs:
-        if run.job.is_active:
-            # Closing the night tells of a failure.
-            with suppress(WorkFailed):
-                see_through(run.job, "Simulating", here=is_ours or not alive(Role.WORKER).exists())
+        _finish(run.job, "Simulating", is_ours)
+
+
+def _finish(job: Job, label: str, is_ours: bool) -> None:
+    if job.is_active:
+        # The night tells of a failure.
+        with suppress(WorkFailed):
+            see_through(job, label, here=is_ours or not alive(Role.WORKER).exists())
 
 
 def _close_ended(schedule: Schedule) -> None:

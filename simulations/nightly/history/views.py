@@ -11,6 +11,7 @@ from simulations.nightly.history.months import month_named, month_of, shifted
 from simulations.nightly.models import Night, NightStatus, Schedule
 from simulations.nightly.overview import standing_of
 from simulations.nightly.selectors import nights_so_far, stalled_night
+from simulations.tuning.selectors import listed_tunings
 
 
 @require_safe
@@ -50,6 +51,7 @@ def night(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         "night": shown,
         "entry": Entry(shown),
+        "tunings": listed_tunings().filter(nights=shown),
         "stalled": shown if shown == stalled_night(shown.schedule, timezone.now()) else None,
         "previous": others.filter(slot__lt=shown.slot).last(),
         "following": others.filter(slot__gt=shown.slot).first(),

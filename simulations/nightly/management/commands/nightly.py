@@ -45,6 +45,8 @@ class Command(ConsoleCommand):
 
     def _write(self, night: Night, out: Path | None, with_events: bool) -> None:
         self.stdout.write(f"{night} {night.schedule.time_zone}: {night.status}.")
+        for tuning in night.tunings.all():
+            self.stdout.write(f"{tuning}: {tuning.standing or tuning.job.status}.")
         if night.run is None or result_of(night.run) is None:
             return
         if with_events and night.run.events_pruned_at:

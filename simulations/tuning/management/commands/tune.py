@@ -1,0 +1,89 @@
+import json
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any, get_args
+
+from oo_common.commands import ConsoleCommand, WorkFailed
+from oo_common.errors import InvalidInput
+from oo_common.files import check_writable, write_whole
+from simulations.jobs.terminal import see_through
+from simulations.rollouts.arguments import flag_errors
+from simulations.runs.scenario_argument import scenario_argument
+from simulations.tuning.cycle.config import CycleConfig
+from simulations.tuning.cycle.records import Outcome
+from simulations.tuning.models import Standing, Tuning
+from simulations.tuning.requests import Order, ProposerName, freeze
+from simulations.tuning.result_file import document
+from simulations.tuning.services import start_tuning
+from simulations.tuning.wording import edit_in_words
+
+_NUMBERS = {
+    "seed": "the same seed gives the same result",
+    "edit_budget": "the most edits to propose",
+    "n_samples": "K, the rollouts of each training episode",
+    "n_users": "in each of the three sets of users",
+    "n_rounds": "tips in an episode",
+    "tasks_per_round": "candidates that each tip is picked from",
+}
+
+
+class Command(ConsoleCommand):
+    help = "Look for rules that make a policy better. What passes the gate is staged in the console."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--policy", required=True, metavar="NAME", help="the policy to tune")
+        parser.add_argument(
+            "--scenario", default="default", metavar="NAME|FILE", help="a name, or a JSON or TOML file"
+        )
+        for name, explanation in _NUMBERS.items():
+            default = CycleConfig.model_fields["n_training_users" if name == "n_users" else name].default
+            flag = f"--{name.replace('_', '-')}"
+            parser.add_argument(flag, type=int, metavar="N", help=f"{explanation} (default: {default})")
+        parser.add_argument(
+            "--proposer",
+            choices=get_args(ProposerName),
+            help="who proposes the edits (default: search; command with --proposer-command)",
+        )
+        parser.add_argument("--proposer-command", metavar="CMD", help="reads a prompt, prints an answer")
+        parser.add_argument("--report-only", action="store_true", help="show what would pass; stage nothing")
+        parser.add_argument("--queue", action="store_true", help="hand the cycle to the workers and wait")
+        parser.add_argument("--out", type=Path, metavar="FILE", help="write the result here, as JSON")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if options["out"]:
+            check_writable(options["out"])
+        here = not options["queue"]
+        tuning = start_tuning(_order(options), here=here)
+        see_through(tuning.job, "Tuning", here)
+        tuning.refresh_from_db()
+        outcome = Outcome.model_validate(tuning.stored_outcome)
+        if options["out"]:
+            text = json.dumps(document(tuning, outcome), indent=2, allow_nan=False)
+            write_whole(options["out"], [text, "\n"])
+        self._summarise(tuning, outcome)
+        if tuning.standing == Standing.INVALID:
+            raise WorkFailed("The cycle is invalid, so it says nothing about the policy.")
+
+    def _summarise(self, tuning: Tuning, outcome: Outcome) -> None:
+        lines = [
+            outcome.sentence,
+            *(f"  {edit_in_words(edit)}. {edit.rationale}" for edit in outcome.edits),
+            *(f"  Rejected: {edit_in_words(each.edit)}. {each.reason}" for each in outcome.rejected_edits),
+            f"{'Adopt or reject it' if outcome.accepted else 'See it'} in the console: "
+            + tuning.get_absolute_url(),
+        ]
+        for line in lines:
+            # A model wrote some of this, and a terminal would obey control characters.
+            self.stdout.write("".join(sign if sign.isprintable() else " " for sign in line))
+
+
+def _order(options: dict[str, Any]) -> Order:
+    command = options["proposer_command"]
+    fields = {name: options[name] for name in (*_NUMBERS, "report_only")} | {
+        "scenario": scenario_argument(options["scenario"]),
+        "proposer": options["proposer"] or ("search" if command is None else "command"),
+    }
+    try:
+        return freeze(options["policy"], fields, proposer_command=command)
+    except InvalidInput as refusal:
+        raise flag_errors(refusal) from None

@@ -1,0 +1,103 @@
+"""From what someone asked for, by form, flags or schedule, to a cycle that can start."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from django.conf import settings
+from pydantic import BaseModel, Field, ValidationError
+
+from oo_common.errors import InvalidInput
+from policies.models import PolicyVersion
+from policies.selectors import version_named
+from simulations.llm.configured import configured_command, configured_model
+from simulations.llm.spec import ModelSpec
+from simulations.runs import requests as run_requests
+from simulations.runs.choices import no_such_policy
+from simulations.tuning.by_model.parts import most_calls, sizes_for_a_model
+from simulations.tuning.cycle.config import MAX_USERS, CycleConfig
+from simulations.tuning.selectors import tunable_policies, why_not_tunable
+
+ProposerName = Literal["search", "llm", "command"]
+
+_SETS = ("n_training_users", "n_validation_users", "n_report_users")
+
+
+class _Request(BaseModel):
+    """What `CycleConfig` does not check itself."""
+
+    proposer: ProposerName = "search"
+    n_users: int | None = Field(default=None, ge=2, le=MAX_USERS)
+
+
+@dataclass(frozen=True)
+class Order:
+    version: PolicyVersion
+    config: CycleConfig
+    model: ModelSpec | None  # None for the statistical search
+
+
+def freeze(policy: str, fields: Mapping[str, Any], *, proposer_command: str | None = None) -> Order:
+    """`fields` are `proposer`, `n_users` and those of `CycleConfig`; None means the default.
+
+    Only the command line may give `proposer_command`. Raises `InvalidInput`.
+    """
+    given = {name: value for name, value in fields.items() if value is not None}
+    version = _version(policy)
+    world = run_requests.freeze({name: given[name] for name in ("scenario", "seed") if name in given})
+    try:
+        request = _Request.model_validate(given)
+    except ValidationError as error:
+        raise InvalidInput.from_pydantic(error, _Request) from None
+    model = _model(request.proposer, proposer_command)
+    if version.spec.is_model and model is None:
+        raise InvalidInput({"proposer": f"{policy} is a language model, so only a model can tune it."})
+
+    chosen = {
+        # The users who accepted a version do not also judge the next one.
+        "block": version.version - 1,
+        **(sizes_for_a_model() if version.spec.is_model else {}),
+        **(dict.fromkeys(_SETS, request.n_users) if request.n_users else {}),
+        **{name: value for name, value in given.items() if name not in _Request.model_fields},
+        "policy": version.spec,
+        "scenario": world.scenario,
+    }
+    try:
+        config = CycleConfig.model_validate(chosen)
+    except ValidationError as error:
+        problems = InvalidInput.from_pydantic(error, CycleConfig).problems
+        # What concerns no single field is the size.
+        raise InvalidInput({name or "n_users": text for name, text in problems.items()}) from None
+    if model and most_calls(config) > settings.OO_LLM_MAX_CALLS:
+        raise InvalidInput(
+            {
+                "n_users": f"This cycle could take {most_calls(config):,} calls to the model; "
+                f"the cap (OO_LLM_MAX_CALLS) is {settings.OO_LLM_MAX_CALLS:,}."
+            }
+        )
+    return Order(version, config, model)
+
+
+def _version(name: str) -> PolicyVersion:
+    version = version_named(name)
+    if version is None:
+        names = ", ".join(tunable_policies())
+        raise InvalidInput({"policy": f"There is no policy named '{name}'. Choose from {names}."})
+    if problem := no_such_policy(name) if version.archived else why_not_tunable(version.spec):
+        raise InvalidInput({"policy": problem})
+    return version
+
+
+def _model(proposer: ProposerName, command: str | None) -> ModelSpec | None:
+    if command is not None:
+        if proposer != "command":
+            raise InvalidInput({"proposer_command": f"It cannot be used with --proposer {proposer}."})
+        if not command.strip():
+            raise InvalidInput({"proposer_command": "Must not be empty."})
+        return ModelSpec(backend="command", command=command)
+    if proposer == "search":
+        return None
+    try:
+        return configured_model() if proposer == "llm" else configured_command()
+    except InvalidInput as refusal:
+        raise InvalidInput({"proposer": " ".join(refusal.problems.values())}) from None
