@@ -33,6 +33,14 @@
     menu?.setAttribute("aria-expanded", menu.getAttribute("aria-expanded") !== "true");
   });
 
+  // In a low window the sidebar scrolls, and every page would start it at the top.
+  on("DOMContentLoaded", () => {
+    const current = document.querySelector(".side [aria-current]");
+    if (!current) return;
+    const list = current.closest("nav");
+    list.scrollTop = current.getBoundingClientRect().bottom + 40 - list.getBoundingClientRect().bottom;
+  });
+
   on("submit", (event) => {
     const form = event.target;
     if (event.defaultPrevented || form.getAttribute("method") !== "post" || "repeatable" in form.dataset) return;
