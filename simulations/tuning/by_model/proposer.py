@@ -1,11 +1,13 @@
 """A language model proposes the edits."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from pydantic import ValidationError
 
+from policies.algorithms.rule_text import RuleError, parse_rule
 from simulations.llm.asking import Asker, Question, Unreadable
 from simulations.llm.cleaning import cleaned
 from simulations.llm.prose import json_values
@@ -31,7 +33,10 @@ class ModelProposer:
         [answer] = self.asker.ask([question], read_edits, self.on_progress)
         if failure := answer.failure:
             return Proposal(note=f"{failure.kind.label}: {failure.message}", failed=True)
-        return Proposal(edits=answer.value) if answer.value else Proposal(note="The model proposed no edit.")
+        if not answer.value:
+            return Proposal(note="The model proposed no edit.")
+        is_prose = self.config.policy.is_model
+        return Proposal(edits=answer.value if is_prose else tuple(map(_in_standard_words, answer.value)))
 
 
 def read_edits(text: str) -> tuple[Edit, ...]:
@@ -58,6 +63,15 @@ def _edit(number: int, item: Any) -> Edit:
     if not edit.rationale:
         raise Unreadable(f"Edit {number} has no rationale.")
     return edit
+
+
+def _in_standard_words(edit: Edit) -> Edit:
+    """As the playbook has its rules. What does not parse is left for the guardrail to reject."""
+    words = {}
+    for name, text in (("rule", edit.rule), ("old", edit.old)):
+        with suppress(RuleError):
+            words[name] = text and str(parse_rule(text))
+    return edit.model_copy(update=words)
 
 
 def _tidied(value: object) -> object:

@@ -5,6 +5,9 @@ import json
 import pytest
 
 from policies.algorithms.catalog import BUILT_IN, MODEL, PolicySpec
+from policies.selectors import latest_version
+from policies.services import register
+from simulations.jobs.execution import execute_here
 from simulations.jobs.models import Job
 from simulations.llm.asking import Unreadable, usage_of
 from simulations.tuning.by_model.parts import model_parts, most_calls, sizes_for_a_model
@@ -12,6 +15,9 @@ from simulations.tuning.by_model.proposer import read_edits
 from simulations.tuning.cycle.config import CycleConfig
 from simulations.tuning.cycle.records import Ending
 from simulations.tuning.cycle.steps import run_cycle
+from simulations.tuning.models import Standing
+from simulations.tuning.requests import Order
+from simulations.tuning.services import adopt, start_tuning
 from tests.harness import scripted_model as scripted
 from tests.harness.model_servers import CUT_OFF, EMPTY, PROSE, REFUSAL, OpenAIServer
 from tests.harness.scenarios import scenario_with
@@ -59,7 +65,7 @@ def assert_untouched(outcome, ending):
 
 
 def test_the_proposer_sees_six_contrasts_with_titles_as_data_and_no_persona(tune):
-    outcome, [asked], _ = tune(RANDOM, adding("prefer overdue tasks"))
+    outcome, [asked], _ = tune(RANDOM, adding("Prefer OVERDUE tips."))
     assert (outcome.accepted, outcome.after) == (True, ("prefer overdue tasks",))
 
     rounds = [json.loads(line) for line in asked.prompt.splitlines() if line.startswith('{"when"')]
@@ -142,3 +148,15 @@ def test_a_model_that_never_plans_is_not_asked_for_edits(tune):
     assert_untouched(outcome, Ending.INVALID)
     assert outcome.training.failures == 7 * 3
     assert not any(map(is_proposing, asked))
+
+
+def test_prose_that_passes_is_staged_and_adopted_as_the_next_version(settings):
+    version = register(PLANNER, None)
+    with OpenAIServer(proposing(adding(scripted.HELPFUL))) as server:
+        server.configure(settings)
+        tuning = start_tuning(Order(version, config_for(PLANNER), server.spec), here=True)
+        execute_here(tuning.job)
+    tuning.refresh_from_db()
+    assert (tuning.standing, latest_version(version)) == (Standing.STAGED, version)
+    adopted = adopt(tuning, None)
+    assert (adopted.parent, adopted.spec.prose) == (version, (STANDING, scripted.HELPFUL))
