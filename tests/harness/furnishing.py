@@ -1,5 +1,6 @@
 """Fills a real console with one of everything, through its own forms and API."""
 
+import json
 import shlex
 from dataclasses import dataclass
 
@@ -66,6 +67,7 @@ def furnish(console, page):
     page.wait_for_url("**/policies/linucb-calm/")
 
     _add_a_night_with_an_alert(console, page, api)
+    _tune(console)
     _serve(page, headers)
     remote = _add_a_faulty_service(page, api)
     evaluation = _evaluate(console, page, scenario)
@@ -108,6 +110,14 @@ def _add_a_night_with_an_alert(console, page, api):
     assert night.returncode == 0, night.stderr
     page.goto("/alerts/")
     expect(page.get_by_text("Failing")).not_to_have_count(0)
+
+
+def _tune(console):
+    """A staged proposal, with markup in its rationale and in a rejected edit."""
+    edits = [{"kind": "add", "rule": rule, "rationale": MARKUP} for rule in ("prefer priority 4", MARKUP)]
+    flags = ["--proposer-command", f"printf %s {shlex.quote(json.dumps({'edits': edits}))}", "--n-users=300"]
+    tuned = console.run("tune", "--policy=random", "--scenario=keen", *flags)
+    assert "Adopt or reject" in tuned.stdout, tuned.stdout + tuned.stderr
 
 
 def _serve(page, headers):
