@@ -17,6 +17,7 @@ from simulations.nightly.models import Night, NightStatus, Schedule
 from simulations.nightly.nights import lock, reopen, start_runs
 from simulations.nightly.selectors import ended_nights, night_under_way, stalled_night, upcoming_slot
 from simulations.nightly.slots import latest_slots
+from simulations.nightly.tuning import announce_failed_tunings
 from simulations.records.result import Outcome
 
 logger = logging.getLogger(__name__)
@@ -31,6 +32,7 @@ def tend() -> None:
         with _apart(night):
             close_night(night)
     _report_stalls()
+    announce_failed_tunings()
     if settings.OO_FIRE_SCHEDULES:
         now = timezone.now()
         for schedule in Schedule.objects.filter(Q(next_slot=None) | Q(next_slot__lte=now), paused=False):

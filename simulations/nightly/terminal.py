@@ -12,6 +12,7 @@ from simulations.nightly.assessment import close_night
 from simulations.nightly.models import Night, Schedule
 from simulations.nightly.nights import Busy, take_slot
 from simulations.nightly.selectors import ended_nights
+from simulations.nightly.tuning import announce_failed_tunings
 
 
 def see_slot_through(schedule: Schedule, slot: datetime) -> Night:
@@ -27,6 +28,7 @@ def see_slot_through(schedule: Schedule, slot: datetime) -> Night:
             _close_ended(schedule)
             for tuning in night.tunings.all():
                 _finish(tuning.job, "Tuning", is_ours)
+            announce_failed_tunings()
             return Night.objects.get(pk=night.pk)
 
 

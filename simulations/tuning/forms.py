@@ -90,7 +90,7 @@ class TuningForm(forms.Form):
 
 
 def prefill(config: CycleConfig, policy: str) -> dict[str, object]:
-    """The query that fills `TuningForm` with the same world. It leaves out the seed: the users must be new."""
+    """The query that fills `TuningForm` with the same world, but for the seed: the users must be new."""
     same = config.model_dump(include={"edit_budget", "n_samples", "n_rounds", "tasks_per_round"})
     if not config.policy.is_model:
         same["n_users"] = config.n_training_users

@@ -65,13 +65,13 @@ class Command(ConsoleCommand):
             raise WorkFailed("The cycle is invalid, so it says nothing about the policy.")
 
     def _summarise(self, tuning: Tuning, outcome: Outcome) -> None:
-        lines = [
-            outcome.sentence,
-            *(f"  {edit_in_words(edit)}. {edit.rationale}" for edit in outcome.edits),
-            *(f"  Rejected: {edit_in_words(each.edit)}. {each.reason}" for each in outcome.rejected_edits),
-            f"{'Adopt or reject it' if outcome.accepted else 'See it'} in the console: "
-            + tuning.get_absolute_url(),
-        ]
+        lines = [outcome.sentence]
+        for edit in outcome.edits:
+            lines += [f"  {edit_in_words(edit)}", f"    {edit.rationale}"]
+        for each in outcome.rejected_edits:
+            lines += [f"  Rejected: {edit_in_words(each.edit)}", f"    {each.reason}"]
+        invitation = "Adopt or reject it" if outcome.accepted else "See it"
+        lines.append(f"{invitation} in the console: {tuning.get_absolute_url()}")
         for line in lines:
             # A model wrote some of this, and a terminal would obey control characters.
             self.stdout.write("".join(sign if sign.isprintable() else " " for sign in line))

@@ -1,0 +1,73 @@
+import pytest
+
+from simulations.alerts.models import Alert
+from simulations.jobs.execution import execute, execute_here
+from simulations.jobs.queue import claim
+from simulations.jobs.services import cancel_job, retry_job
+from simulations.tuning import work
+from simulations.tuning.cycle.rule_subject import RuleSubject
+from simulations.tuning.cycle.search import StatisticalProposer
+from simulations.tuning.cycle.steps import run_cycle
+from simulations.tuning.models import Piece, Tuning
+from simulations.tuning.progress import progress_of_cycle
+from tests.harness.tunings import finished_tuning, unfinished_tuning
+
+pytestmark = pytest.mark.django_db
+
+
+def test_pieces_in_any_order_and_a_stop_at_every_turn_give_the_outcome_of_one_process(monkeypatch):
+    monkeypatch.setattr(work, "TURN_SECONDS", 0)
+    tuning = unfinished_tuning(users_per_piece=40)
+    job, config = tuning.job, tuning.config
+    leases = [claim(job.pk) for _ in range(3)]
+    assert claim(job.pk) is None
+    for lease in reversed(leases):
+        execute(lease)
+
+    shares = []
+    while lease := claim(job.pk):
+        job.refresh_from_db()
+        shares.append(progress_of_cycle(job)[0].share)
+        execute(lease)
+        cancel_job(job, None)
+        retry_job(job, None)
+
+    assert len(shares) > 2
+    assert shares == sorted(shares)
+    assert 0 < shares[0] < shares[-1] < 1
+    alone = run_cycle(config, RuleSubject(config.policy), StatisticalProposer(config.policy))
+    assert alone.accepted
+    assert Tuning.objects.get().outcome == alone
+    assert not Piece.objects.exists()
+
+
+def test_a_proposal_alerts_unless_another_is_waiting():
+    first = finished_tuning()
+    assert finished_tuning(seed=1).standing == "staged"
+    alert = Alert.objects.get()
+    assert alert.path == first.get_absolute_url()
+    assert first.outcome.edits[0].rule in alert.body
+
+
+@pytest.mark.parametrize(
+    ("fields", "standing"),
+    [({"report_only": True}, "would pass"), ({"scenario": "indifferent"}, "no change")],
+)
+def test_nothing_else_alerts(fields, standing):
+    assert finished_tuning(**fields).standing == standing
+    assert not Alert.objects.exists()
+
+
+def test_another_engine_fails_the_cycle(monkeypatch):
+    job = unfinished_tuning().job
+    monkeypatch.setattr(work, "ENGINE_VERSION", -1)
+    execute_here(job)
+    assert "cannot be mixed" in job.error
+
+
+def test_a_lost_piece_fails_the_cycle():
+    job = unfinished_tuning().job
+    execute(claim(job.pk))
+    Piece.objects.all().delete()
+    execute_here(job)
+    assert "missing from the database" in job.error
