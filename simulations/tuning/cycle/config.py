@@ -36,7 +36,7 @@ class CycleConfig(EpisodeSettings):
     n_training_users: int = Field(default=4000, ge=1, le=MAX_USERS)
     n_validation_users: int = Field(default=4000, ge=2, le=MAX_USERS)
     n_report_users: int = Field(default=4000, ge=2, le=MAX_USERS)
-    n_samples: int = Field(default=8, ge=2, le=MAX_SAMPLES)  # K: the rollouts of each training episode
+    n_samples: int = Field(default=16, ge=2, le=MAX_SAMPLES)  # K: the rollouts of each training episode
     edit_budget: int = Field(default=4, ge=1, le=MAX_EDITS)
     # Whether edits are tried on the training users first, and those that would fail the gate dropped.
     rehearse: bool = True

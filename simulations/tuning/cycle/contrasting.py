@@ -19,16 +19,14 @@ from simulations.tuning.cycle.rolling import Rollouts
 from simulations.tuning.cycle.seams import Evidence
 
 SHOWN_IN_FULL = 6
-# With more rounds than this among the contrasted episodes, a search would outlast its turn.
-_MOST_ROUNDS = 60_000
-_USUAL_WIDTH = 8  # samples, and tasks in a round
+# With more picks and candidates than this in the contrasted episodes, a search would outlast its turn.
+_MOST_ENTRIES = 1_000_000
 
 
 def contrast(config: CycleConfig, rollouts: Rollouts, playbook: Playbook) -> tuple[TrainingSummary, Evidence]:
     """The evidence is the wider half of the episodes, without any that have no spread."""
     episodes = _Episodes(config, rollouts)
-    width = max(config.n_samples, config.tasks_per_round, _USUAL_WIDTH)
-    room = _MOST_ROUNDS * _USUAL_WIDTH // (width * config.n_rounds)
+    room = _MOST_ENTRIES // (config.n_rounds * (config.n_samples + config.tasks_per_round))
     widest = np.argsort(-episodes.spread, kind="stable")
     widest = widest[: max(min(len(widest) // 2, room), SHOWN_IN_FULL)]
     widest = widest[episodes.spread[widest] > 0]

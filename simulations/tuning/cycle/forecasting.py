@@ -17,7 +17,7 @@ from simulations.tuning.cycle.tastes import N_KINDS, N_TIMES, TRAITS, Tastes, ki
 
 
 class Forecaster:
-    """A forecast is [2, ..., group]: the gain over the present playbook, and that estimate's variance.
+    """A forecast is [2, group, ...]: the gain over the present playbook, and that estimate's variance.
 
     The gain is per tip shown to anyone, so the groups' gains add up to the whole.
     """
@@ -39,12 +39,13 @@ class Forecaster:
         return forecast
 
     def of_every_rule(self, before: Sequence[Rule], after: Sequence[Rule]) -> Floats:
-        """With each rule that the search can write between these: [2, timeless rule, window, group]."""
+        """With each rule that the search can write between these: [2, group, timeless rule, window]."""
         eligible = self._narrowed(before, self._everything)
-        without = self._by_time(self._picks(after, eligible))[:, np.newaxis]
+        without = self._by_time(self._picks(after, eligible))[:, :, np.newaxis]
         always = self._by_time(np.stack([self._picks((rule, *after), eligible) for rule in timeless_rules()]))
-        forecast: Floats = (always - without) @ windows()[1].T + without.sum(axis=-1, keepdims=True)
-        return forecast.swapaxes(-1, -2)
+        forecast: Floats = (always.swapaxes(1, 2) - without) @ windows()[1].T
+        forecast += without.sum(axis=-1, keepdims=True)
+        return forecast
 
     def _narrowed(self, rules: Sequence[Rule], eligible: Bools) -> Bools:
         """As `playbook.narrow`, without testing a rule's conditions again for each of its many trials."""

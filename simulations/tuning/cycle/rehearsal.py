@@ -19,11 +19,11 @@ class Trial(Record):
 
     @property
     def merit(self) -> tuple[bool, float, int]:
-        """Passing comes first, then the gain, less any persona's harm, and then brevity."""
+        """Passing comes first, then the gain, less each persona's loss, and then brevity."""
         comparison = self.comparison
         if comparison.difference is None:
             return False, float("-inf"), 0
-        harm = sum(each.reward.mean for each in comparison.personas if each.harmed)
+        harm = sum(min(each.reward.mean, 0) for each in comparison.personas)
         return objection(comparison) is None, comparison.difference + harm, -len(self.selection)
 
 

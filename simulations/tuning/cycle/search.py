@@ -15,11 +15,13 @@ from simulations.tuning.cycle.records import Edit, Proposal
 from simulations.tuning.cycle.seams import Evidence
 from simulations.tuning.cycle.tastes import learn_tastes
 
-# One pass over the edits for each weight on harm. A rule that hurts one group is often made good by
-# another, so the first passes must tolerate harm, or the search would never take the first step.
-HARM_WEIGHTS = (1, 3, 10, 10)
-# Standard errors taken off the whole gain, for having tried so many rules, and off each group's.
-CAUTION, GROUP_CAUTION = 2.0, 1.0
+# One pass over the edits for each weight on a group's squared loss. A rule that hurts one group is often
+# made good by another, so the first passes must tolerate harm, or the search would never take a step.
+HARM_WEIGHTS = (10, 60, 300, 1500)
+# Standard errors taken off the whole gain, and off each group's, for having tried so many rules.
+CAUTION, GROUP_CAUTION = 3.5, 1.5
+# What an edit, and each of its conditions, must add to be worth reading, as a share of the whole gain.
+EDIT_COST, CONDITION_COST = 0.03, 0.01
 _RULES_TRIED_FOR_CONFLICT = 100
 
 
@@ -42,24 +44,26 @@ class _Move:
     n_conditions: float = 0
 
 
+def _cost(moves: Sequence[_Move]) -> float:
+    return sum(EDIT_COST + CONDITION_COST * move.n_conditions for move in moves)
+
+
 class _Search:
     def __init__(self, playbook: Sequence[Rule], forecaster: Forecaster) -> None:
         self.playbook, self.forecaster = playbook, forecaster
-        tastes = forecaster.tastes
-        # What an edit must gain to be worth reading, and more where there is little to go on.
-        self.edit_cost = tastes.noise * (0.002 + 2 / tastes.n_picks**0.5)
-        self.condition_cost = self.edit_cost / 4
+        self.shares = np.bincount(forecaster.tastes.group) / len(forecaster.tastes.group)
         self.harm_weight = HARM_WEIGHTS[0]
 
     def best_moves(self, budget: int) -> list[_Move]:
         """Each pass reconsiders every move in the light of the others, and then fills the budget."""
         moves: list[_Move] = []
         for self.harm_weight in HARM_WEIGHTS:
-            for move in tuple(moves):
-                others = [other for other in moves if other is not move]
-                moves = self._best([moves, others, *self._extended(others)])
-            while len(moves) < budget and (longer := self._best([moves, *self._extended(moves)])) != moves:
-                moves = longer
+            for place in range(budget):
+                earlier, later = moves[:place], moves[place + 1 :]
+                options = [[*earlier, move, *later] for move in self._promising(earlier, later)]
+                moves = self._best([moves, earlier + later, *options])
+                if place >= len(moves):
+                    break
         return self._best([[], moves])
 
     def explained(self, move: _Move, moves: Sequence[_Move]) -> Edit:
@@ -71,7 +75,7 @@ class _Search:
             f"{signed(gains.sum())} reward per tip{' beside the others' * (len(moves) > 1)}."
         )
         if len(gains) > 1:
-            own = gains * len(tastes.group) / np.bincount(tastes.group)
+            own = gains / self.shares
             rationale += (
                 f" Among {len(gains)} groups of users who react alike, that ranges from "
                 f"{signed(own.min())} to {signed(own.max())}."
@@ -89,35 +93,38 @@ class _Search:
     def _merit(self, moves: Sequence[_Move]) -> float:
         if not self._can_stand(moves):
             return -np.inf
-        cost = sum(self.edit_cost + self.condition_cost * move.n_conditions for move in moves)
-        return float(self._worth(self.forecaster.of(self._rules(moves)))) - cost
+        return float(self._worth(self.forecaster.of(self._rules(moves)), _cost(moves)))
 
-    def _worth(self, forecast: Floats) -> Floats:
-        gain, variance = forecast[0], np.maximum(forecast[1], 0)
-        harm = np.maximum(GROUP_CAUTION * np.sqrt(variance) - gain, 0).sum(axis=-1)
-        worth: Floats = gain.sum(axis=-1) - CAUTION * np.sqrt(variance.sum(axis=-1)) - self.harm_weight * harm
+    def _worth(self, forecast: Floats, cost: Floats | float) -> Floats:
+        gains, variances = forecast
+        gain, error = gains.sum(axis=0), np.sqrt(np.abs(variances.sum(axis=0)))
+        losses = np.minimum(gains - GROUP_CAUTION * np.sqrt(np.abs(variances)), 0)
+        harm = np.tensordot(1 / self.shares, losses**2, 1) / self.forecaster.tastes.noise
+        worth: Floats = gain - cost * np.abs(gain) - CAUTION * error - self.harm_weight * harm
         return worth
 
-    def _extended(self, moves: list[_Move]) -> Iterator[list[_Move]]:
-        """With the best addition; and with the least useful rule deleted, or best replaced."""
+    def _promising(self, earlier: list[_Move], later: list[_Move]) -> Iterator[_Move]:
+        """Between these moves: the best addition, and the least useful rule's deletion and replacement."""
+        moves = earlier + later
         rules = self._rules(moves)
-        yield from self._with_best_rule(moves, None, rules, [])
+        place = len(rules) - sum(move.old is None for move in later)
+        yield from self._best_rule(moves, None, rules[:place], rules[place:])
         if deletions := [[*moves, _Move(old, None)] for old in self.playbook if old in rules]:
-            deletion = self._best(deletions)
+            deletion = self._best(deletions)[-1]
             yield deletion
-            place = rules.index(deletion[-1].old)
-            yield from self._with_best_rule(moves, rules[place], rules[:place], rules[place + 1 :])
+            place = rules.index(deletion.old)
+            yield from self._best_rule(moves, deletion.old, rules[:place], rules[place + 1 :])
 
-    def _with_best_rule(
+    def _best_rule(
         self, moves: list[_Move], old: Rule | None, before: list[Rule], after: list[Rule]
-    ) -> Iterator[list[_Move]]:
-        merit = self._worth(self.forecaster.of_every_rule(before, after))
-        merit -= self.condition_cost * n_conditions()
+    ) -> Iterator[_Move]:
+        cost = _cost(moves) + EDIT_COST + CONDITION_COST * n_conditions()
+        merit = self._worth(self.forecaster.of_every_rule(before, after), cost)
         for index in np.argsort(-merit, axis=None)[:_RULES_TRIED_FOR_CONFLICT].tolist():
             which, when = divmod(index, merit.shape[1])
             rule = at_times(timeless_rules()[which], windows()[0][when])
             if rule not in self.playbook and not conflict(rule, [*before, *after]):
-                yield [*moves, _Move(old, rule, n_conditions()[which, when])]
+                yield _Move(old, rule, n_conditions()[which, when])
                 return
 
     def _rules(self, moves: Sequence[_Move]) -> list[Rule]:

@@ -54,7 +54,6 @@ class Tastes:
     worth: Floats  # [group, time, trait]
     covariance: Floats  # [group, time, trait, trait]
     noise: float  # the standard deviation of one reward
-    n_picks: int
 
 
 def learn_tastes(evidence: Evidence) -> Tastes:
@@ -76,7 +75,7 @@ def learn_tastes(evidence: Evidence) -> Tastes:
     group = _groups(_summed(products, 2 * np.arange(n_episodes) + off_work, (n_episodes, 2)), variance)
     cell = group * N_TIMES + time_of(evidence.hour, evidence.weekday)
     worth, inverse = _regress(_summed(products, cell, (int(group.max()) + 1, N_TIMES)))
-    return Tastes(group, worth, variance * inverse, variance**0.5, int(judged.sum()))
+    return Tastes(group, worth, variance * inverse, variance**0.5)
 
 
 def _summed(products: Floats, cell: Ints, shape: tuple[int, int]) -> Floats:
