@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import digging, growth, pages, remote, serving, speed, workers
+from benchmarks import digging, growth, pages, remote, serving, speed, tuning, workers
 from benchmarks.bench import Bench
 from benchmarks.report import Row, report
 
@@ -23,6 +23,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "remote": remote.against_serial,
     "export": growth.export,
     "serving": serving.scoring,
+    "tuning": tuning.default_cycle,
 }
 
 
