@@ -1,14 +1,15 @@
 from playwright.sync_api import expect
 
 
-def test_the_sidebar_fits_a_laptop_and_keeps_its_place_in_a_lower_window(visitor):
-    links, log_out = visitor.locator(".side nav a"), visitor.get_by_role("button", name="Log out")
+def test_the_sidebar_fits_a_laptop_and_keeps_its_place_in_a_lower_window(page):
+    page.goto("/")
+    links, log_out = page.locator(".side nav a"), page.get_by_role("button", name="Log out")
     for each in (links.first, links.last, log_out):
         expect(each).to_be_in_viewport(ratio=0.99)
 
-    visitor.set_viewport_size({"width": 1280, "height": 500})
+    page.set_viewport_size({"width": 1280, "height": 500})
     expect(links.last).not_to_be_in_viewport()
-    visitor.get_by_role("link", name="Audit log").click()
-    expect(visitor.get_by_role("heading", level=1)).to_have_text("Audit log")
-    for each in (visitor.locator(".side [aria-current]"), log_out):
+    page.get_by_role("link", name="Audit log").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Audit log")
+    for each in (page.locator(".side [aria-current]"), log_out):
         expect(each).to_be_in_viewport(ratio=0.99)
