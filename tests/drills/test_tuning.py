@@ -47,6 +47,7 @@ def test_a_cycle_outlasts_a_killed_console_and_is_adopted_by_a_double_click(tmp_
             assert page.request.get("/policies/random-v3/").status == 404
             disturbed = page.request.get(f"{address}result.json").json()
 
+        alone = tmp_path / "alone.json"
         flags = [f"--{name.replace('_', '-')}={value}" for name, value in SIZE.items()]
-        assert console.run("tune", "--policy=random", *flags, "--out=alone.json").returncode == 0
-    assert json.loads((tmp_path / "alone.json").read_text()) == disturbed
+        assert console.run("tune", "--policy=random", *flags, f"--out={alone}").returncode == 0
+    assert json.loads(alone.read_text()) == disturbed

@@ -1,12 +1,15 @@
 """Real cycles, made in the test's own process. They need the database."""
 
+from simulations.jobs import transitions
 from simulations.jobs.execution import execute_here
+from simulations.jobs.models import Status
 from simulations.scenarios.shipped import shipped_scenarios
 from simulations.tuning.models import Tuning
 from simulations.tuning.requests import freeze
-from simulations.tuning.services import start_tuning
+from simulations.tuning.services import start_tuning, store_outcome
 
 SMALL = {"n_users": 100, "n_rounds": 8, "n_samples": 4}
+_outcomes = {}
 
 
 def urgent_scenario():
@@ -21,7 +24,13 @@ def unfinished_tuning(policy="random", **fields):
 
 
 def finished_tuning(policy="random", **fields):
-    """Staged, unless the arguments make it otherwise."""
+    """Staged, unless the arguments make it otherwise. Each config is worked out once for all tests."""
     tuning = unfinished_tuning(policy, **fields)
-    execute_here(tuning.job)
+    key = tuning.config.model_dump_json()
+    if key in _outcomes:
+        store_outcome(tuning, _outcomes[key])
+        transitions.end(tuning.job, Status.DONE)
+    else:
+        execute_here(tuning.job)
+        _outcomes[key] = Tuning.objects.get(pk=tuning.pk).outcome
     return Tuning.objects.get(pk=tuning.pk)

@@ -23,7 +23,13 @@ def tune(tmp_path, settings):
     scenario.write_text(json.dumps(urgent_scenario()))
 
     def run(*flags):
-        small = ["--policy=random", f"--scenario={scenario}", "--n-users=100", "--n-rounds=8"]
+        small = [
+            "--policy=random",
+            f"--scenario={scenario}",
+            "--n-users=100",
+            "--n-rounds=8",
+            "--n-samples=4",
+        ]
         call_command("tune", *small, f"--out={out}", *flags)
         return json.loads(out.read_text())
 
@@ -46,7 +52,7 @@ def test_the_same_seed_gives_the_same_file(tune):
 
 
 def test_a_report_passes_and_is_not_accepted(tune):
-    result = tune("--report-only")
+    result = tune("--report-only", "--edit-budget=1")
     assert (result["passed"], result["accepted"]) == (True, False)
     assert result["edits"]
 
@@ -56,11 +62,10 @@ def test_with_nothing_to_learn_it_succeeds_and_claims_no_figure(tune):
     assert (result["accepted"], result["edits"], result["validation"]["interval"]) == (False, [], None)
 
 
-def test_a_models_edits_meet_the_guardrail_and_the_gate(tune):
+def test_a_models_edits_meet_the_same_checks(tune):
     result = tune(proposing("avoid priority 3-4", "be nice"))
     assert not result["accepted"]
-    assert sorted(each["by"] for each in result["rejected_edits"])[0] == "guardrail"
-    assert len(result["rejected_edits"]) == 2
+    assert [each["by"] for each in result["rejected_edits"]] == ["guardrail", "rehearsal"]
     assert "echo" not in json.dumps(result)
 
     assert tune(proposing("prefer priority 4"))["accepted"]
@@ -88,7 +93,7 @@ def test_a_model_that_cannot_play_makes_the_cycle_invalid_and_the_file_is_writte
         ("--edit-budget=0", "--edit-budget: Must be from 1 to"),
         ("--n-samples=1", "--n-samples: Must be from 2 to"),
         ("--n-users=0", "--n-users: Must be from 2 to"),
-        ("--n-users=100000 --n-rounds=200", "--n-users: .* at most 15,625"),
+        ("--n-users=100000 --n-rounds=200", "--n-users: .* training users fit"),
         ("--proposer=llm", "--proposer: .*ANTHROPIC_API_KEY"),
         ("--proposer=command", "--proposer: .*OO_LLM_COMMAND"),
         ("--proposer=search --proposer-command=true", "--proposer-command: It cannot be used"),

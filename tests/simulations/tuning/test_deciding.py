@@ -49,7 +49,7 @@ def test_a_rejected_proposal_stays_rejected(admin_user):
 def test_adoption_is_refused_while_the_policy_has_a_newer_version():
     tuning = finished_tuning()
     newer = with_rules(tuning.version, [], None)
-    with pytest.raises(InvalidInput, match="has moved on .* random-v2"):
+    with pytest.raises(InvalidInput, match=r"has moved on .* random-v2"):
         adopt(tuning, None)
     assert not awaiting_decision()
     set_archived(newer, True, None)
@@ -59,7 +59,7 @@ def test_adoption_is_refused_while_the_policy_has_a_newer_version():
 
 def test_adoption_is_refused_for_an_archived_policy():
     version = with_rules(version_named("random"), [], None)
-    tuning = finished_tuning(version.name)
+    tuning = finished_tuning(version.name, edit_budget=1)
     set_archived(version, True, None)
     with pytest.raises(InvalidInput, match="has been archived"):
         adopt(tuning, None)
@@ -84,7 +84,7 @@ def test_the_next_version_is_judged_by_other_users_on_the_same_seed():
 
 @pytest.mark.django_db(transaction=True)
 def test_many_adoptions_at_once_of_two_proposals_make_one_version():
-    ids = [finished_tuning().pk, finished_tuning(seed=1).pk] * (THREADS // 2)
+    ids = [finished_tuning().pk, finished_tuning().pk] * (THREADS // 2)
 
     def click():
         with suppress(InvalidInput):

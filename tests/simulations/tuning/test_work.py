@@ -43,7 +43,7 @@ def test_pieces_in_any_order_and_a_stop_at_every_turn_give_the_outcome_of_one_pr
 
 def test_a_proposal_alerts_unless_another_is_waiting():
     first = finished_tuning()
-    assert finished_tuning(seed=1).standing == "staged"
+    assert finished_tuning().standing == "staged"
     alert = Alert.objects.get()
     assert alert.path == first.get_absolute_url()
     assert first.outcome.edits[0].rule in alert.body
