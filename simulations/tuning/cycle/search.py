@@ -19,9 +19,10 @@ from simulations.tuning.cycle.tastes import learn_tastes
 # made good by another, so the first passes must tolerate harm, or the search would never take a step.
 HARM_WEIGHTS = (10, 60, 300, 1500)
 # Standard errors taken off the whole gain, and off each group's, for having tried so many rules.
-CAUTION, GROUP_CAUTION = 3.5, 1.5
-# What an edit, and each of its conditions, must add to be worth reading, as a share of the whole gain.
-EDIT_COST, CONDITION_COST = 0.03, 0.01
+CAUTION, GROUP_CAUTION = 2.5, 1.5
+# What each condition must add: a share of the whole gain, to be worth reading, and some standard errors,
+# not to be luck. An edit counts as two more conditions.
+READING_COST, LUCK_COST, EDIT_SIZE = 0.01, 0.6, 2
 _RULES_TRIED_FOR_CONFLICT = 100
 
 
@@ -44,8 +45,8 @@ class _Move:
     n_conditions: float = 0
 
 
-def _cost(moves: Sequence[_Move]) -> float:
-    return sum(EDIT_COST + CONDITION_COST * move.n_conditions for move in moves)
+def _size(moves: Sequence[_Move]) -> float:
+    return sum(EDIT_SIZE + move.n_conditions for move in moves)
 
 
 class _Search:
@@ -93,14 +94,16 @@ class _Search:
     def _merit(self, moves: Sequence[_Move]) -> float:
         if not self._can_stand(moves):
             return -np.inf
-        return float(self._worth(self.forecaster.of(self._rules(moves)), _cost(moves)))
+        return float(self._worth(self.forecaster.of(self._rules(moves)), _size(moves)))
 
-    def _worth(self, forecast: Floats, cost: Floats | float) -> Floats:
+    def _worth(self, forecast: Floats, size: Floats | float) -> Floats:
         gains, variances = forecast
         gain, error = gains.sum(axis=0), np.sqrt(np.abs(variances.sum(axis=0)))
         losses = np.minimum(gains - GROUP_CAUTION * np.sqrt(np.abs(variances)), 0)
-        harm = np.tensordot(1 / self.shares, losses**2, 1) / self.forecaster.tastes.noise
-        worth: Floats = gain - cost * np.abs(gain) - CAUTION * error - self.harm_weight * harm
+        # Each group counts alike, however small, as each persona does at the gate.
+        harm = np.tensordot(self.shares**-2.0, losses**2, 1) / (len(gains) * self.forecaster.tastes.noise)
+        cost = size * (READING_COST * np.abs(gain) + LUCK_COST * error)
+        worth: Floats = gain - cost - CAUTION * error - self.harm_weight * harm
         return worth
 
     def _promising(self, earlier: list[_Move], later: list[_Move]) -> Iterator[_Move]:
@@ -109,17 +112,17 @@ class _Search:
         rules = self._rules(moves)
         place = len(rules) - sum(move.old is None for move in later)
         yield from self._best_rule(moves, None, rules[:place], rules[place:])
-        if deletions := [[*moves, _Move(old, None)] for old in self.playbook if old in rules]:
-            deletion = self._best(deletions)[-1]
-            yield deletion
-            place = rules.index(deletion.old)
-            yield from self._best_rule(moves, deletion.old, rules[:place], rules[place + 1 :])
+        if untouched := [old for old in self.playbook if old in rules]:
+            old = max(untouched, key=lambda rule: self._merit([*moves, _Move(rule, None)]))
+            yield _Move(old, None)
+            place = rules.index(old)
+            yield from self._best_rule(moves, old, rules[:place], rules[place + 1 :])
 
     def _best_rule(
         self, moves: list[_Move], old: Rule | None, before: list[Rule], after: list[Rule]
     ) -> Iterator[_Move]:
-        cost = _cost(moves) + EDIT_COST + CONDITION_COST * n_conditions()
-        merit = self._worth(self.forecaster.of_every_rule(before, after), cost)
+        size = _size(moves) + EDIT_SIZE + n_conditions()
+        merit = self._worth(self.forecaster.of_every_rule(before, after), size)
         for index in np.argsort(-merit, axis=None)[:_RULES_TRIED_FOR_CONFLICT].tolist():
             which, when = divmod(index, merit.shape[1])
             rule = at_times(timeless_rules()[which], windows()[0][when])

@@ -35,6 +35,8 @@ _RIDGE = np.eye(TRAITS.shape[1])
 _END_OF_WORK = 18
 _MOST_GROUPS = 8
 _ITERATIONS = 25
+# A fit can get stuck, so one that is no better does not end the search for more groups.
+_PATIENCE = 2
 
 
 def kind_of(tasks: Tasks) -> Ints:
@@ -82,7 +84,7 @@ def _summed(products: Floats, cell: Ints, shape: tuple[int, int]) -> Floats:
     """The products of the rounds in each cell, added up: [*shape, column, column]."""
     entries = products.reshape(cell.size, -1).T
     sums = [np.bincount(cell.ravel(), entry, shape[0] * shape[1]) for entry in entries]
-    return np.transpose(sums).reshape(*shape, *products.shape[-2:])
+    return np.array(sums, float).T.reshape(*shape, *products.shape[-2:])
 
 
 def _regress(products: Floats) -> tuple[Floats, Floats]:
@@ -93,18 +95,18 @@ def _regress(products: Floats) -> tuple[Floats, Floats]:
 def _groups(products: Floats, variance: float) -> Ints:
     """From [episode, in or out of working hours, column, column] to each episode's group, from 0.
 
-    A mixture of regressions, which gains groups for as long as that improves the BIC.
+    A mixture of regressions, with the number of groups that has the best BIC.
     """
     random = np.random.default_rng(0)
     n_episodes = len(products)
     cost_of_group = (2 * TRAITS.shape[1] + 1) * np.log(n_episodes) / 2
     membership, best = _mixture(products, variance, np.ones((1, n_episodes)))
-    while len(membership) < _MOST_GROUPS:
-        start = random.dirichlet(np.ones(len(membership) + 1), n_episodes).T
-        finer, likelihood = _mixture(products, variance, start)
-        if likelihood - cost_of_group <= best:
+    for n_groups in range(2, _MOST_GROUPS + 1):
+        if n_groups > len(membership) + _PATIENCE:
             break
-        membership, best = finer, likelihood
+        finer, likelihood = _mixture(products, variance, random.dirichlet(np.ones(n_groups), n_episodes).T)
+        if (score := likelihood - cost_of_group * (n_groups - 1)) > best:
+            membership, best = finer, score
     # Drawn, because giving everyone their likeliest group would make the groups differ more than they do.
     drawn = (membership.cumsum(axis=0)[:-1] < random.random(n_episodes)).sum(axis=0)
     return np.unique(drawn, return_inverse=True)[1]

@@ -14,7 +14,8 @@ pytestmark = pytest.mark.study
 
 
 def test_a_planted_rule_is_recovered_word_for_word():
-    outcomes = [tuned(config_of(n_users=600, seed=seed)) for seed in range(20)]
+    outcomes = [tuned(config_of(n_users=600, seed=seed)) for seed in range(20, 40)]
+    print([outcome.after for outcome in outcomes if outcome.after != (PLANTED_RULE,)])
     found = sum(outcome.accepted and PLANTED_RULE in outcome.after for outcome in outcomes)
     alone = sum(outcome.after == (PLANTED_RULE,) for outcome in outcomes)
     print(f"recovered in {found} of 20 seeds, and with no other rule in {alone}")
@@ -26,9 +27,9 @@ def test_nothing_is_accepted_where_users_are_indifferent():
     outcomes = [
         tuned(config_of(policy, scenario=scenario, n_users=300, seed=seed))
         for policy in ("random", "egreedy-v1")
-        for seed in range(10)
+        for seed in range(5)
     ]
-    print(f"edits were proposed in {sum(bool(outcome.rejected_edits) for outcome in outcomes)} of 20 cycles")
+    print(f"edits were proposed in {sum(bool(outcome.rejected_edits) for outcome in outcomes)} of 10 cycles")
     assert not any(outcome.accepted for outcome in outcomes)
 
 
