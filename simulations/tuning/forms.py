@@ -3,10 +3,12 @@
 import secrets
 
 from django import forms
+from django.http import QueryDict
 from django.utils.html import format_html
 
 from oo_common.errors import InvalidInput
 from policies.names import MAX_LENGTH
+from policies.selectors import active_version
 from simulations.llm.configured import available_models
 from simulations.runs.forms import RunForm
 from simulations.tuning import requests
@@ -47,7 +49,8 @@ class TuningForm(forms.Form):
         choices=_proposers,
         initial="search",
         widget=forms.RadioSelect,
-        help_text="A model is listed once the operator has set one up.",
+        help_text="A model is listed once the operator has set one up. Proposing takes one call. "
+        "A model as the policy also takes one for each episode that it plays: some hundreds in all.",
     )
     edit_budget = forms.IntegerField(
         initial=_DEFAULT["edit_budget"], help_text=f"The most edits to propose, 1 to {MAX_EDITS}."
@@ -74,6 +77,14 @@ class TuningForm(forms.Form):
         initial=lambda: secrets.randbelow(_NEW_SEEDS),
         help_text="New each time, so that the gate meets new users.",
     )
+
+    @classmethod
+    def prefilled(cls, query: QueryDict) -> "TuningForm":
+        initial = {"policy": active_version().name, **query.dict()}
+        policy = tunable_policies().get(str(initial["policy"]))
+        if policy and policy.is_model:
+            initial.setdefault("proposer", next(iter(available_models()), "search"))
+        return cls(initial=initial)
 
     def size_fields(self) -> list[forms.BoundField]:
         return [self[name] for name in ("n_users", "n_samples", "n_rounds", "tasks_per_round", "seed")]

@@ -15,7 +15,7 @@ from oo_common.charts import Estimate, forest_plot
 from oo_common.errors import InvalidInput
 from oo_common.lists import ListPage
 from oo_common.web import submission_key, user_of
-from policies.selectors import active_version, free_name
+from policies.selectors import free_name
 from simulations.jobs import views as job_views
 from simulations.jobs.models import ACTIVE, Job
 from simulations.records.result import Comparison
@@ -46,8 +46,7 @@ class TuningList(ListPage):
 @requires("tuning.add_tuning")
 @require_http_methods(["GET", "HEAD", "POST"])
 def new(request: HttpRequest) -> HttpResponse:
-    initial = {"policy": active_version().name, **request.GET.dict()}
-    form = TuningForm(request.POST) if request.method == "POST" else TuningForm(initial=initial)
+    form = TuningForm(request.POST) if request.method == "POST" else TuningForm.prefilled(request.GET)
     if form.is_valid():
         return redirect(services.start_tuning(form.order, user_of(request), key=submission_key(request)))
     return render(request, "tuning/new.html", {"form": form})

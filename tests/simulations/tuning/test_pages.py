@@ -1,11 +1,12 @@
 import pytest
 
 from oo_common.figures import signed
-from policies.services import with_rules
+from policies.algorithms.catalog import MODEL, PolicySpec
+from policies.services import register, with_rules
 from simulations.jobs.execution import execute_here
 from simulations.tuning.models import Tuning
 from tests.harness.access import staff_member
-from tests.harness.pages import charts, words
+from tests.harness.pages import charts, csv_rows, words
 from tests.harness.tunings import SMALL, finished_tuning
 
 FORM = SMALL | {
@@ -55,6 +56,15 @@ def test_the_form_takes_a_command_only_from_the_operator(staff_client, settings)
     assert "secret" not in page.text + staff_client.get("/tuning/new/").text
 
 
+def test_a_model_as_the_policy_starts_with_a_model_as_the_proposer(staff_client, settings):
+    settings.OO_LLM_COMMAND = "true"
+    register(PolicySpec(name="talker", algorithm=MODEL), None)
+    for policy, proposer in (("talker", "command"), ("random", "search")):
+        assert (
+            staff_client.get(f"/tuning/new/?policy={policy}").context["form"]["proposer"].value() == proposer
+        )
+
+
 def test_a_proposal_is_shown_with_the_gain_of_the_third_set_until_it_is_adopted(staff_client):
     tuning = finished_tuning()
     url, outcome = tuning.get_absolute_url(), tuning.outcome
@@ -64,6 +74,8 @@ def test_a_proposal_is_shown_with_the_gain_of_the_third_set_until_it_is_adopted(
     [figure] = charts(page).values()
     assert figure["data"][0]["x"] == [outcome.gain.difference]
     assert url in staff_client.get("/").text
+    [row] = csv_rows(staff_client.get("/tuning/?format=csv&standing=staged"))
+    assert (row["Outcome"], float(row["Gain"])) == ("staged", outcome.gain.difference)
 
     refused = staff_client.post(f"{url}adopt/", {"name": "linucb-v1"}, follow=True)
     assert "Nothing was adopted. There is already a policy named" in words(refused)
