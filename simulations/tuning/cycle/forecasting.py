@@ -11,7 +11,7 @@ from policies.algorithms.playbook import Rule
 from policies.algorithms.situation import Situation
 from simulations.engine.draws import Draws
 from simulations.records.tasks import Tasks
-from simulations.tuning.cycle.conditions import timeless_rules, windows
+from simulations.tuning.cycle.conditions import windows
 from simulations.tuning.cycle.seams import Evidence
 from simulations.tuning.cycle.tastes import N_KINDS, N_TIMES, TRAITS, Tastes, kind_of, time_of
 
@@ -38,11 +38,11 @@ class Forecaster:
         forecast: Floats = self._by_time(self._picks(rules, self._everything)).sum(axis=-1)
         return forecast
 
-    def of_every_rule(self, before: Sequence[Rule], after: Sequence[Rule]) -> Floats:
-        """With each rule that the search can write between these: [2, group, timeless rule, window]."""
+    def at_all_times(self, timeless: Sequence[Rule], before: Sequence[Rule], after: Sequence[Rule]) -> Floats:
+        """With each timeless rule, in each window, between the others: [2, group, timeless rule, window]."""
         eligible = self._narrowed(before, self._everything)
         without = self._by_time(self._picks(after, eligible))[:, :, np.newaxis]
-        always = self._by_time(np.stack([self._picks((rule, *after), eligible) for rule in timeless_rules()]))
+        always = self._by_time(np.stack([self._picks((rule, *after), eligible) for rule in timeless]))
         forecast: Floats = (always.swapaxes(1, 2) - without) @ windows()[1].T
         forecast += without.sum(axis=-1, keepdims=True)
         return forecast

@@ -1,7 +1,7 @@
 """The default proposer: a search for the few edits that help most on average and harm no group of users."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,10 +19,12 @@ from simulations.tuning.cycle.tastes import learn_tastes
 # made good by another, so the first passes must tolerate harm, or the search would never take a step.
 HARM_WEIGHTS = (10, 60, 300, 1500)
 # Standard errors taken off the whole gain, and off each group's, for having tried so many rules.
-CAUTION, GROUP_CAUTION = 2.5, 1.5
+CAUTION, GROUP_CAUTION = 3.5, 1.0
 # What each condition must add: a share of the whole gain, to be worth reading, and some standard errors,
 # not to be luck. An edit counts as two more conditions.
-READING_COST, LUCK_COST, EDIT_SIZE = 0.01, 0.6, 2
+READING_COST, LUCK_COST, EDIT_SIZE = 0.01, 0.25, 2
+# Choices whose worth is within this many standard errors are as good as each other.
+CLOSE = 2.0
 _RULES_TRIED_FOR_CONFLICT = 100
 
 
@@ -65,7 +67,28 @@ class _Search:
                 moves = self._best([moves, earlier + later, *options])
                 if place >= len(moves):
                     break
-        return self._best([[], moves])
+        moves = self._best([[], moves])
+        # Several moves are left as they are, because their times are what balances their harm.
+        return [self._sharpened(moves[0])] if len(moves) == 1 else moves
+
+    def _sharpened(self, move: _Move) -> _Move:
+        """An hour at which a rule does nothing costs nothing, so luck decides whether the rule covers it.
+
+        Of the times that are about as good, this takes those at which the gain stands out most.
+        """
+        if move.new is None:
+            return move
+        rules = self._rules([move])
+        index = rules.index(move.new)
+        timeless = at_times(move.new, {"hours": None, "weekdays": None})
+        forecast = self.forecaster.at_all_times([timeless], rules[:index], rules[index + 1 :])[:, :, 0]
+        gain, error = forecast[0].sum(axis=0), np.sqrt(np.abs(forecast[1].sum(axis=0)))
+        worth = self._worth(forecast, _size([move]))
+        close = worth >= worth.max() - CLOSE * error[worth.argmax()]
+        clarity = np.divide(gain, error, out=np.zeros_like(gain), where=close & (error > 0))
+        rule = at_times(timeless, windows()[0][clarity.argmax()])
+        sharper = replace(move, new=rule)
+        return sharper if rule not in self.playbook and self._can_stand([sharper]) else move
 
     def explained(self, move: _Move, moves: Sequence[_Move]) -> Edit:
         tastes = self.forecaster.tastes
@@ -122,7 +145,7 @@ class _Search:
         self, moves: list[_Move], old: Rule | None, before: list[Rule], after: list[Rule]
     ) -> Iterator[_Move]:
         size = _size(moves) + EDIT_SIZE + n_conditions()
-        merit = self._worth(self.forecaster.of_every_rule(before, after), size)
+        merit = self._worth(self.forecaster.at_all_times(timeless_rules(), before, after), size)
         for index in np.argsort(-merit, axis=None)[:_RULES_TRIED_FOR_CONFLICT].tolist():
             which, when = divmod(index, merit.shape[1])
             rule = at_times(timeless_rules()[which], windows()[0][when])

@@ -14,8 +14,7 @@ pytestmark = pytest.mark.study
 
 
 def test_a_planted_rule_is_recovered_word_for_word():
-    outcomes = [tuned(config_of(n_users=600, seed=seed)) for seed in range(20, 40)]
-    print([outcome.after for outcome in outcomes if outcome.after != (PLANTED_RULE,)])
+    outcomes = [tuned(config_of(n_users=600, seed=seed)) for seed in range(40, 60)]
     found = sum(outcome.accepted and PLANTED_RULE in outcome.after for outcome in outcomes)
     alone = sum(outcome.after == (PLANTED_RULE,) for outcome in outcomes)
     print(f"recovered in {found} of 20 seeds, and with no other rule in {alone}")
