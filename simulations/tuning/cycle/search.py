@@ -19,7 +19,7 @@ from simulations.tuning.cycle.tastes import learn_tastes
 # made good by another, so the first passes must tolerate harm, or the search would never take a step.
 HARM_WEIGHTS = (10, 60, 300, 1500)
 # Standard errors taken off the whole gain, and off each group's, for having tried so many rules.
-CAUTION, GROUP_CAUTION = 3.5, 1.0
+CAUTION, GROUP_CAUTION = 3.5, 1.5
 # What each condition must add: a share of the whole gain, to be worth reading, and some standard errors,
 # not to be luck. An edit counts as two more conditions.
 READING_COST, LUCK_COST, EDIT_SIZE = 0.01, 0.25, 2

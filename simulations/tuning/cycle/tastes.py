@@ -23,10 +23,17 @@ WEEKDAYS, WEEKEND = (0, 1, 2, 3, 4), (5, 6)
 _KINDS = (4, 2, len(AGE_EDGES_DAYS) + 1)
 _TIMES = (2, LAST_HOUR - FIRST_HOUR + 1)
 N_KINDS, N_TIMES = int(np.prod(_KINDS)), int(np.prod(_TIMES))
-# [kind, trait]: for each of the three, an indicator of every level but the first.
-TRAITS = np.hstack(
-    [np.eye(n)[level.ravel(), 1:] for n, level in zip(_KINDS, np.indices(_KINDS), strict=True)]
-)
+_PRIORITY, _OVERDUE, _AGE = np.indices(_KINDS).reshape(3, -1)
+# [kind, trait]. Being overdue or new adds less to a task that is already welcome, hence the last two.
+TRAITS = np.column_stack(
+    [
+        *(level == _PRIORITY for level in range(1, _KINDS[0])),
+        _OVERDUE,
+        *(band == _AGE for band in range(1, _KINDS[2])),
+        (_PRIORITY >= 2) * _OVERDUE,
+        (_PRIORITY >= 2) * (_AGE == 0),
+    ]
+).astype(float)
 # [time]: an hour and a weekday that it stands for.
 TIME_HOUR = FIRST_HOUR + np.arange(N_TIMES) % _TIMES[1]
 TIME_WEEKDAY = np.repeat([WEEKDAYS[0], WEEKEND[0]], _TIMES[1])
