@@ -61,6 +61,7 @@ INSTALLED_APPS = [
     "policies.serving",
     "simulations.alerts",
     "simulations.conformance",
+    "simulations.experiments",
     "simulations.file_judging",
     "simulations.jobs",
     "simulations.judges",

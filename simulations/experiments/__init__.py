@@ -1,0 +1,1 @@
+"""Adaptive experiments: which policy suits whom, found out round by round."""
