@@ -8,7 +8,7 @@ from simulations.tuning.models import Tuning
 from simulations.tuning.requests import freeze
 from simulations.tuning.services import start_tuning, store_outcome
 
-SMALL = {"n_users": 100, "n_rounds": 8, "n_samples": 4}
+SMALL = {"n_users": 100, "n_rounds": 8, "n_samples": 4, "edit_budget": 2}
 _outcomes = {}
 
 

@@ -59,7 +59,7 @@ def test_adoption_is_refused_while_the_policy_has_a_newer_version():
 
 def test_adoption_is_refused_for_an_archived_policy():
     version = with_rules(version_named("random"), [], None)
-    tuning = finished_tuning(version.name, edit_budget=1)
+    tuning = finished_tuning(version.name)
     set_archived(version, True, None)
     with pytest.raises(InvalidInput, match="has been archived"):
         adopt(tuning, None)

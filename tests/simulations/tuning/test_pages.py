@@ -10,7 +10,7 @@ from tests.harness.pages import charts, csv_rows, words
 from tests.harness.tunings import SMALL, finished_tuning
 
 FORM = SMALL | {
-    "policy": "random", "proposer": "search", "edit_budget": 4, "scenario": "indifferent",
+    "policy": "random", "proposer": "search", "scenario": "indifferent",
     "tasks_per_round": 8, "seed": 1, "once": "token",
 }  # fmt: skip
 

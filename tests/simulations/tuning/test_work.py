@@ -17,7 +17,7 @@ pytestmark = pytest.mark.django_db
 
 def test_pieces_in_any_order_and_a_stop_at_every_turn_give_the_outcome_of_one_process(monkeypatch):
     monkeypatch.setattr(work, "TURN_SECONDS", 0)
-    tuning = unfinished_tuning(users_per_piece=40)
+    tuning = unfinished_tuning(users_per_piece=40, edit_budget=1)
     job, config = tuning.job, tuning.config
     leases = [claim(job.pk) for _ in range(3)]
     assert claim(job.pk) is None
