@@ -51,11 +51,11 @@ def _attempt(lease: Lease) -> None:
     kind = kind_named(lease.kind)
     outcome = kind.finish(lease) if lease.finishes_job else kind.perform(lease)
     with _fenced(lease) as (job, step):
+        if isinstance(outcome, Pause | Wait) and outcome.save:
+            outcome.save()
         if isinstance(outcome, Pause):
             transitions.pause(step, outcome.checkpoint, lease.progress, outcome.lasting)
         elif isinstance(outcome, Wait):
-            if outcome.save:
-                outcome.save()
             transitions.wait(job, step, outcome.checkpoint, lease.progress)
         else:
             outcome()

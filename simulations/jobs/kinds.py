@@ -24,6 +24,8 @@ class Pause:
     # False where the next lease will `take_checkpoint`. A failure then undoes this turn too, so the turn
     # does not earn the step new attempts.
     lasting: bool = True
+    # Writes what this turn finished, in the transaction that pauses the step.
+    save: Save | None = None
 
 
 @dataclass(frozen=True)
