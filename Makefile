@@ -5,6 +5,8 @@ COMPILE := $(BIN)/uv pip compile pyproject.toml $(LOCK_FLAGS)
 # Unlike pip, uv compiles nothing unless told, and where Python may not cache bytecode every start would pay.
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 
+SPREAD := --numprocesses=auto --maxprocesses=4 --dist=loadfile
+
 .PHONY: install run test test-postgres lint studies drills bench lock
 
 install: .venv/.dev-installed
@@ -14,13 +16,13 @@ run: .venv/.installed
 	@exec $(BIN)/oo-admin up $(ARGS)
 
 test: install
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile $(ARGS)
+	$(BIN)/pytest $(SPREAD) $(ARGS)
 
 test-postgres: install
-	$(BIN)/python -m tests.on_postgres $(ARGS)
+	$(BIN)/python -m tests.on_postgres $(SPREAD) $(ARGS)
 
 studies: install
-	$(BIN)/pytest -m study $(ARGS)
+	$(BIN)/pytest -m study $(SPREAD) $(ARGS)
 
 drills: install
 	$(BIN)/pytest -m drill $(ARGS)
