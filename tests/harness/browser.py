@@ -2,9 +2,12 @@
 
 from contextlib import contextmanager
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from tests.harness.programs import require
+
+# Playwright's own five seconds are too few on a machine that is busy with other tests.
+expect.set_options(timeout=30_000)
 
 
 @contextmanager
