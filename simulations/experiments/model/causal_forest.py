@@ -1,5 +1,6 @@
 """One Bayesian causal forest (Hahn, Murray and Carvalho, 2020), sampled by stochtree."""
 
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,6 +14,8 @@ from simulations.experiments.model.sizes import ForestSize
 _EFFECT_SPREAD = 0.5
 # Predicting holds the GIL and makes several copies, so it is done for this many visitors at a time.
 _CHUNK = 5_000
+# stochtree's MCMC fails on a tree that cannot have two leaves of five. Its grow-from-root sampler does not.
+_TOO_FEW_TO_SPLIT = 10
 
 
 class CausalForest:
@@ -27,25 +30,33 @@ class CausalForest:
         else:
             # A proper prior, as a handful of outcomes can be fitted exactly.
             general |= {"sigma2_global_shape": 2.0, "sigma2_global_scale": 1.0}
+        sweeps = {
+            "num_gfr": size.warm_start,
+            "num_burnin": size.burn_in,
+            "num_mcmc": size.draws // keep_every,
+        }
+        if len(sample.arms) <= _TOO_FEW_TO_SPLIT:
+            sweeps = {"num_gfr": size.draws // keep_every, "num_burnin": 0, "num_mcmc": 0}
         self._model = BCFModel()
-        self._model.sample(
-            X_train=sample.covariates,
-            Z_train=_indicators(sample),
-            y_train=sample.outcomes,
-            propensity_train=sample.propensities[:, 1:],
-            num_gfr=size.warm_start,
-            num_burnin=size.burn_in,
-            num_mcmc=size.draws // keep_every,
-            general_params=general,
-            prognostic_forest_params={"num_trees": size.baseline_trees},
-            treatment_effect_forest_params={
-                "num_trees": size.effect_trees,
-                "sigma2_leaf_init": _EFFECT_SPREAD**2 / size.effect_trees,
-                # stochtree 0.4.5 leaves this intercept out when it draws the probit's latent outcomes,
-                # which biases the effects. Trees that do not split serve as the intercept.
-                "sample_intercept": False,
-            },
-        )
+        with warnings.catch_warnings():
+            # Advice on where to cut covariates, given only for the samples that are too few to be cut.
+            warnings.filterwarnings("ignore", "Covariate", UserWarning)
+            self._model.sample(
+                X_train=sample.covariates,
+                Z_train=_indicators(sample),
+                y_train=sample.outcomes,
+                propensity_train=sample.propensities[:, 1:],
+                general_params=general,
+                prognostic_forest_params={"num_trees": size.baseline_trees},
+                treatment_effect_forest_params={
+                    "num_trees": size.effect_trees,
+                    "sigma2_leaf_init": _EFFECT_SPREAD**2 / size.effect_trees,
+                    # stochtree 0.4.5 leaves this intercept out when it draws the probit's latent outcomes,
+                    # which biases the effects. Trees that do not split serve as the intercept.
+                    "sample_intercept": False,
+                },
+                **sweeps,
+            )
 
     def fitted(self) -> Floats:
         """[arm, visitor, draw], for the visitors that it was fitted to."""

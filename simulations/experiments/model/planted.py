@@ -56,10 +56,10 @@ class PlantedWorld:
         for arm in range(1, self.n_arms):
             driver = covariates[:, (arm - 1) % _N_CONTINUOUS]
             if arm % 2:
-                on_chance[:, arm] = np.where(driver > 0, 0.55, -0.25)
+                on_chance[:, arm] = np.where(driver > 0, 0.5, -0.25)
             else:
                 on_chance[:, arm] = np.where(member > 0, 0.3, -0.2)
-                on_size[:, arm] = 0.45 * driver
+                on_size[:, arm] = 0.4 * driver
         chance = ndtr((-0.6 + 0.3 * activity + 0.2 * spend)[:, None] + self.strength * on_chance)
         size = np.exp((0.1 + 0.2 * tenure + 0.1 * member)[:, None] + self.strength * on_size)
         return chance, np.ones_like(size) if self.binary else size

@@ -19,7 +19,7 @@ class ForestSize:
 
 
 SMALL = ForestSize(baseline_trees=20, effect_trees=10, warm_start=5, burn_in=30, draws=100)
-STANDARD = ForestSize(baseline_trees=50, effect_trees=20, warm_start=5, burn_in=100, draws=200)
+STANDARD = ForestSize(baseline_trees=30, effect_trees=16, warm_start=5, burn_in=80, draws=150)
 
 
 def choose_size(
