@@ -47,7 +47,7 @@ class Posterior:
 
     @cached_property
     def evidence(self) -> float:
-        """How far lifts differ between visitors over how uncertain that is, for the arm where this is most."""
+        """The spread of lifts between visitors over its uncertainty, for the arm where that is largest."""
         return max(_signal_to_noise(self.lift(arm)) for arm in range(1, self.n_arms))
 
 
