@@ -7,7 +7,7 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/pyth
 
 SPREAD := --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
-.PHONY: install run test test-postgres lint studies drills bench lock
+.PHONY: install run test test-postgres lint studies drills bench forest-studies lock
 
 install: .venv/.dev-installed
 
@@ -27,9 +27,12 @@ studies: install
 drills: install
 	$(BIN)/pytest -m drill $(ARGS)
 
-# All benchmarks, or some: make bench ARGS="speed storage"
+# The usual benchmarks, or some: make bench ARGS="speed storage"
 bench: install .venv/rivals/.installed
 	@$(BIN)/python -m benchmarks $(ARGS)
+
+forest-studies: install
+	@$(BIN)/python -m benchmarks forest forest-calibration forest-null $(ARGS)
 
 # The checks load the settings, which would otherwise create the real home.
 lint: export OO_HOME := $(CURDIR)/.venv/lint-home

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import digging, growth, pages, remote, serving, speed, tuning, workers
+from benchmarks import digging, forests, growth, pages, remote, serving, speed, tuning, workers
 from benchmarks.bench import Bench
 from benchmarks.report import Row, report
 
@@ -24,12 +24,18 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "export": growth.export,
     "serving": serving.scoring,
     "tuning": tuning.default_cycle,
+    "forest": forests.single_fits,
+    "forest-calibration": forests.calibrated_experiments,
+    "forest-null": forests.false_graduations,
 }
+# These take many minutes each.
+ONLY_WHEN_NAMED = ("forest-calibration", "forest-null")
 
 
 def main() -> None:
     parser = ArgumentParser(prog="make bench", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(BENCHMARKS)} (default: all)")
+    choices = f"{', '.join(BENCHMARKS)} (default: all but {' and '.join(ONLY_WHEN_NAMED)})"
+    parser.add_argument("names", nargs="*", metavar="NAME", help=choices)
     parser.add_argument("--quick", action="store_true", help="small sizes, only to see that it all runs")
     options = parser.parse_args()
     if unknown := [name for name in options.names if name not in BENCHMARKS]:
@@ -43,7 +49,7 @@ def main() -> None:
     with TemporaryDirectory(prefix="oo-bench-") as scratch:
         bench = Bench(Path(scratch), options.quick)
         try:
-            for name in options.names or BENCHMARKS:
+            for name in options.names or [each for each in BENCHMARKS if each not in ONLY_WHEN_NAMED]:
                 start = time.monotonic()
                 rows.extend(BENCHMARKS[name](bench))
                 print(f"{name}: {time.monotonic() - start:.0f} s", file=sys.stderr)
