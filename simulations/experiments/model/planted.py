@@ -1,12 +1,13 @@
 """A world whose effects are known, for calibrations, tests and studies."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
 from policies.algorithms.arrays import Floats, Ints
 from simulations.experiments.model.sample import Sample
+
+FEATURES = ("activity", "tenure", "spend", "hour", "member")
 
 _LOG_SIZE_SPREAD = 0.5
 _N_CONTINUOUS = 4
@@ -19,8 +20,6 @@ class PlantedWorld:
     Odd arms change the chance of an outcome, by a step in one covariate. Even arms change its size smoothly
     with another, and its chance for members. Further pairs of arms move on to the next covariates.
     """
-
-    FEATURES: ClassVar = ("activity", "tenure", "spend", "hour", "member")
 
     n_arms: int = 3
     binary: bool = False  # outcomes are 0 or 1
