@@ -1,0 +1,86 @@
+"""Whether a round's data belongs to an experiment, and whether it looks as planned. Nothing here fits."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from oo_common.errors import InvalidInput
+from simulations.experiments.core.columns import Floats, Mask, first_text, is_numeric
+from simulations.experiments.core.data import CELLS, RoundData
+from simulations.experiments.core.encoding import MAX_CATEGORIES
+from simulations.experiments.core.plan import Plan
+from simulations.experiments.core.state import State
+from simulations.experiments.model.forest import most_visitors
+
+# A count this many standard deviations off is luck about once in 15,000 times.
+_DEVIATIONS = 4
+_SIZE_TOLERANCE = 0.10
+
+
+def check_round(state: State, earlier: Sequence[RoundData], data: RoundData) -> None:
+    settings = state.settings
+    state.require_next_round()
+    for field, what in (("experiment_id", "experiment"), ("metric", "metric")):
+        theirs, ours = getattr(data, field), getattr(settings, field)
+        if theirs != ours:
+            raise InvalidInput({field: f"This data is for the {what} '{theirs}', not '{ours}'."})
+    if set(data.propensities) != set(settings.treatments):
+        raise InvalidInput({"propensities": f"Must be given for exactly {', '.join(settings.treatments)}."})
+    if earlier and (earlier[0].truth is None) != (data.truth is None):
+        raise InvalidInput({"truth": "Must be given in every round or in none."})
+    for index, before in enumerate(earlier):
+        seen = set(before.visitor_ids)
+        if (again := next((each for each in data.visitor_ids if each in seen), None)) is not None:
+            raise InvalidInput({"visitor_ids": f"Visitor '{again}' was already in round {index}."})
+        _check_numbers_stay_numbers(before, data)
+    total, most = sum(map(len, (*earlier, data))), most_visitors(len(settings.treatments))
+    if total > most:
+        raise InvalidInput({"visitor_ids": f"This experiment can hold {most:,} visitors, not {total:,}."})
+    served = {name for each in (*earlier, data) for name in set(each.treatment)}
+    for name in settings.treatments:
+        if name not in served:
+            raise InvalidInput({"treatment": f"No visitor was given '{name}', so it cannot be compared."})
+
+
+def _check_numbers_stay_numbers(before: RoundData, data: RoundData) -> None:
+    """Codes 1 and 2 may be joined by "3+". But one stray word must not turn ages into categories."""
+    for name, column in data.covariates.items():
+        old = before.covariates.get(name)
+        was_measure = old is not None and is_numeric(old) and len(np.unique(old)) > MAX_CATEGORIES
+        if was_measure and (text := first_text(column)) is not None:
+            raise InvalidInput(
+                {name: f"This covariate held numbers in earlier rounds, and now has '{text}'."}
+            )
+
+
+def misfits(plan: Plan, data: RoundData) -> list[str]:
+    """A sentence for each count that luck cannot explain."""
+    found = []
+    if plan.n_visitors and abs(len(data) - plan.n_visitors) > _SIZE_TOLERANCE * plan.n_visitors:
+        found.append(f"The round has {len(data):,} visitors, where the plan asked for {plan.n_visitors:,}.")
+    for cell in CELLS:
+        chances = np.full(len(data), plan.cells[cell])
+        if counts := _unlikely(data.cell == cell, chances):
+            found.append(f"The {cell.title()} cell has {counts[0]}, where the plan expects {counts[1]}.")
+    return [*found, *own_misfits(data, plan.treatments[0])]
+
+
+def own_misfits(data: RoundData, control: str) -> list[str]:
+    """Where the data is at odds with itself, whatever plan it ran under."""
+    found = []
+    if strays := int(((data.cell == "control") & (data.treatment != control)).sum()):
+        found.append(f"{strays:,} of the Control cell's visitors did not get '{control}'.")
+    for name, chances in data.propensities.items():
+        if counts := _unlikely(data.treatment == name, chances):
+            found.append(f"'{name}' went to {counts[0]}, where its propensities expect {counts[1]}.")
+    return found
+
+
+def _unlikely(happened: Mask, chances: Floats) -> tuple[str, str] | None:
+    """The count and what was expected, in words, if they are too far apart."""
+    count, expected = int(happened.sum()), float(chances.sum())
+    deviation = float(np.sqrt((chances * (1 - chances)).sum()))
+    # Small counts have a longer tail than the normal curve, which the 2 allows for.
+    if abs(count - expected) <= (_DEVIATIONS * deviation + 2 if deviation else 0):
+        return None
+    return f"{count:,} visitor{'' if count == 1 else 's'}", f"about {expected:,.0f}" if expected else "none"

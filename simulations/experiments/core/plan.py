@@ -1,0 +1,57 @@
+"""How one round's visitors are to be assigned. Its JSON is all that another system needs to do so."""
+
+import math
+from collections.abc import Mapping
+from numbers import Real
+from typing import Literal, Self
+
+from oo_common.errors import InvalidInput, did_you_mean
+from simulations.experiments.core.conditions import Condition
+from simulations.experiments.core.data import CELLS
+from simulations.experiments.core.record import Record
+
+
+class PlannedSegment(Record):
+    rule: str
+    conditions: tuple[Condition, ...]
+    shares: dict[str, float]  # by treatment, within the Optimized cell
+
+
+class Plan(Record):
+    format: Literal[1] = 1
+    experiment_id: str
+    metric: str
+    round_index: int
+    n_visitors: int | None  # None where the schedule has ended or names no size
+    seed: int
+    treatments: tuple[str, ...]  # the first is the control
+    cells: dict[str, float]
+    explore: dict[str, float]  # by treatment, within the Explore cell
+    segments: tuple[PlannedSegment, ...] = ()  # every visitor is in exactly one; none before the first fit
+    overridden: bool = False
+
+    @property
+    def covariates(self) -> tuple[str, ...]:
+        """Those that are needed to tell a visitor's segment."""
+        return tuple(
+            dict.fromkeys(each.covariate for segment in self.segments for each in segment.conditions)
+        )
+
+    def with_cells(self, cells: Mapping[str, float]) -> Self:
+        """With other weights, which may ignore the floors. A cell that is left out gets nobody."""
+        weights = dict.fromkeys(CELLS, 0.0)
+        for name, weight in cells.items():
+            cell = str(name).lower()
+            if cell not in CELLS:
+                raise InvalidInput({"cells": f"There is no cell '{name}'.{did_you_mean(cell, CELLS)}"})
+            if not isinstance(weight, Real) or not 0 <= float(weight) <= 1:
+                raise InvalidInput({"cells": f"The weight of '{name}' must be a number from 0 to 1."})
+            weights[cell] = float(weight)
+        total = sum(weights.values())
+        if not math.isclose(total, 1, abs_tol=1e-6):
+            raise InvalidInput({"cells": f"The weights must sum to 1, not {total:.7g}."})
+        if weights["optimized"] and not self.segments:
+            raise InvalidInput(
+                {"cells": "The first round has no Optimized cell: nothing has been learnt yet."}
+            )
+        return self.model_copy(update={"cells": weights, "overridden": True})

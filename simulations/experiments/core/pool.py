@@ -1,0 +1,46 @@
+"""All rounds so far, as one table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from simulations.experiments.core.columns import Column, Floats, joined
+from simulations.experiments.core.data import RoundData
+from simulations.experiments.core.encoding import Feature, encode, matrix
+from simulations.experiments.model.sample import Sample
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    visitor_ids: Column
+    covariates: Mapping[str, Column]  # empty in the rounds that lacked them
+    features: Sequence[Feature]
+    sample: Sample
+    truth: Floats | None  # [visitor, treatment]
+
+    @classmethod
+    def of(cls, rounds: Sequence[RoundData], treatments: Sequence[str]) -> Self:
+        def by_treatment(parts: Sequence[Mapping[str, Floats]]) -> Floats:
+            return np.concatenate([np.column_stack([part[name] for name in treatments]) for part in parts])
+
+        ids = np.concatenate([data.visitor_ids for data in rounds])
+        covariates = {
+            name: joined([data.covariates.get(name, np.full(len(data), np.nan)) for data in rounds])
+            for name in sorted({name for data in rounds for name in data.covariates})
+        }
+        features = encode(covariates)
+        arm_of = {name: arm for arm, name in enumerate(treatments)}
+        propensities = by_treatment([data.propensities for data in rounds])
+        sample = Sample(
+            covariates=matrix([each.values for each in features], len(ids)),
+            arms=np.array([arm_of[name] for data in rounds for name in data.treatment]),
+            outcomes=np.concatenate([data.outcome for data in rounds]),
+            propensities=propensities / propensities.sum(axis=1, keepdims=True),
+        )
+        truths = [data.truth for data in rounds if data.truth]
+        return cls(ids, covariates, features, sample, by_treatment(truths) if truths else None)
+
+    def __len__(self) -> int:
+        return len(self.visitor_ids)

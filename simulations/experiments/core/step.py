@@ -1,0 +1,148 @@
+"""One round: from a state and all data so far to the next state. It changes nothing that it is given."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from oo_common.errors import InvalidInput
+from simulations.experiments.core import allocation
+from simulations.experiments.core.assignment import propensities
+from simulations.experiments.core.cells import cell_results
+from simulations.experiments.core.checks import check_round, misfits
+from simulations.experiments.core.conditions import members, rule_in_words
+from simulations.experiments.core.data import RoundData
+from simulations.experiments.core.graduation import Streaks, confidence
+from simulations.experiments.core.lifts import Effects, group_draws, nominal_level
+from simulations.experiments.core.plan import Plan
+from simulations.experiments.core.pool import Pool
+from simulations.experiments.core.report import RoundReport, Segment, TruthComparison, candidates_in
+from simulations.experiments.core.settings import Settings
+from simulations.experiments.core.state import State
+from simulations.experiments.core.summary import summarise
+from simulations.experiments.core.tree import PolicyTree
+from simulations.experiments.model.calibration import count_coverage
+from simulations.experiments.model.forest import Fitter, fit_forest
+from simulations.experiments.model.posterior import Posterior
+from simulations.experiments.model.sizes import choose_size
+from simulations.experiments.model.truth import against_truth
+
+STAGES = ("Checking the data", "Fitting the forests", "Finding segments", "Planning the next round")
+
+
+@dataclass(frozen=True)
+class Step:
+    state: State
+    effects: Effects
+
+
+def step(
+    state: State,
+    rounds: Sequence[RoundData],
+    *,
+    fitter: Fitter = fit_forest,
+    progress: Callable[[str], None] | None = None,
+) -> Step:
+    """`rounds` is every round's data, the new one last. `progress` hears of each stage, and may raise."""
+    checking, fitting, segmenting, planning = STAGES
+    announce = progress or (lambda stage: None)
+    settings, previous, index = state.settings, state.latest, state.next_round_index
+
+    announce(checking)
+    if [len(each) for each in rounds[:-1]] != [each.n_visitors for each in state.history] or not rounds:
+        raise InvalidInput({"rounds": "Must be the data of every round so far, and then the new round's."})
+    *earlier, data = rounds
+    check_round(state, earlier, data)
+    pool = Pool.of(rounds, settings.treatments)
+
+    announce(fitting)
+    size = choose_size(settings.forest, len(pool), previous.evidence if previous else None)
+    posterior = fitter(pool.sample, size, state.plan.seed)
+
+    announce(segmenting)
+    segments = _find_segments(state, pool, posterior)
+
+    announce(planning)
+    dropped = allocation.dropped(settings, segments, previous.segments if previous else ())
+    plan = allocation.plan_round(settings, index + 1, segments, dropped)
+    candidates = candidates_in(segments, settings.graduation_rule.sustained_rounds)
+    (everyone,) = group_draws(posterior, [np.ones(len(pool), dtype=bool)])
+    report = RoundReport(
+        round_index=index,
+        n_visitors=len(data),
+        total_visitors=len(pool),
+        plan=state.plan,
+        cells=cell_results(data),
+        served={name: int((data.treatment == name).sum()) for name in settings.treatments},
+        lifts=everyone.lifts(settings),
+        segments=segments,
+        candidates=candidates,
+        dropped=dropped,
+        confidence=confidence(segments, candidates),
+        summary=summarise(settings, index + 1, segments, dropped),
+        calibrated=settings.calibration is not None,
+        warnings=(*misfits(state.plan, data), *_absent_covariates(pool, data)),
+        truth=_compare_with_truth(settings, pool, posterior, segments, plan),
+        evidence=posterior.evidence,
+    )
+    return Step(
+        State(settings=settings, history=(*state.history, report), plan=plan),
+        Effects.of(posterior, pool.visitor_ids, settings),
+    )
+
+
+def _find_segments(state: State, pool: Pool, posterior: Posterior) -> tuple[Segment, ...]:
+    settings = state.settings
+    tree = PolicyTree(pool.features, len(pool), settings.max_segment_depth, settings.min_segment_share)
+    leaves = tree.leaves(posterior.expected)
+    groups = [tree.members(leaf) for leaf in leaves]
+    stabilities = tree.stability(groups, posterior.outcomes, np.random.default_rng([state.plan.seed, 1]))
+    streaks = Streaks(state.latest.segments if state.latest else (), pool.covariates, len(pool))
+    segments = []
+    for leaf, group, stability, draws in zip(
+        leaves, groups, stabilities, group_draws(posterior, groups), strict=True
+    ):
+        conditions = tree.conditions(leaf)
+        shares = allocation.thompson_shares(draws.outcomes)
+        lifts = (streaks.continued(lift, group, settings.graduation_rule) for lift in draws.lifts(settings))
+        segments.append(
+            Segment(
+                rule=rule_in_words(conditions, pool.covariates),
+                conditions=conditions,
+                shares=dict(zip(settings.treatments, shares.tolist(), strict=True)),
+                share=float(group.mean()),
+                n_visitors=int(group.sum()),
+                stability=stability,
+                best=settings.treatments[draws.outcomes.mean(axis=1).argmax()],
+                lifts=tuple(lifts),
+            )
+        )
+    return tuple(segments)
+
+
+def _absent_covariates(pool: Pool, data: RoundData) -> list[str]:
+    absent = [name for name in pool.covariates if name not in data.covariates]
+    return [f"The covariate '{name}' is missing from this round, and counts as empty." for name in absent]
+
+
+def _compare_with_truth(
+    settings: Settings, pool: Pool, posterior: Posterior, segments: Sequence[Segment], plan: Plan
+) -> TruthComparison | None:
+    if pool.truth is None:
+        return None
+    given = np.zeros_like(pool.truth)
+    for segment in segments:
+        given[
+            members(segment.conditions, pool.covariates, len(pool)), plan.treatments.index(segment.best)
+        ] = 1
+    metrics = against_truth(posterior, pool.truth, given, nominal_level(settings))
+    under_plan = (propensities(plan, pool.covariates, len(pool)).T * pool.truth).sum(axis=1)
+    return TruthComparison(
+        rmse=metrics.rmse,
+        constant_rmse=metrics.constant_rmse,
+        coverage=metrics.coverage,
+        best_share=metrics.best_share,
+        oracle_gap=metrics.oracle_gap,
+        gain_over_uniform=float(under_plan.mean() - pool.truth.mean()),
+        counts=count_coverage(posterior, pool.truth),
+    )

@@ -1,0 +1,186 @@
+"""Adaptive experiments from Python, with no Django settings. See docs/experiment-api.md."""
+
+import sys
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from typing import Self
+
+from oo_common.errors import InvalidInput
+from simulations.experiments.core.assignment import assign
+from simulations.experiments.core.data import RoundData
+from simulations.experiments.core.lifts import Effects
+from simulations.experiments.core.plan import Plan
+from simulations.experiments.core.report import CREDIBLE_STABILITY, Candidate, Confidence, RoundReport
+from simulations.experiments.core.schedule import Schedule
+from simulations.experiments.core.settings import GraduationRule, Settings
+from simulations.experiments.core.state import State
+from simulations.experiments.core.step import step
+from simulations.experiments.model.calibration import Calibration
+from simulations.experiments.model.sizes import ForestName, ForestSize
+
+__all__ = [
+    "Calibration",
+    "GraduationRule",
+    "InvalidInput",
+    "Plan",
+    "RoundData",
+    "Schedule",
+    "SequentialExperiment",
+    "UncalibratedWarning",
+    "assign",
+    "sequential_experiment",
+]
+
+Generator = Callable[[int, Plan], RoundData]
+Progress = Callable[[int, str], None]
+
+
+class UncalibratedWarning(UserWarning):
+    """An experiment's intervals have not been corrected by a calibration."""
+
+
+class SequentialExperiment:
+    """Iterate over it to run its rounds. A round that raises leaves it as it was, and can be tried again."""
+
+    def __init__(self, state: State, generator: Generator, progress: Progress) -> None:
+        self._state = state
+        self._rounds: tuple[RoundData, ...] = ()
+        self._effects: Effects | None = None
+        self._generator = generator
+        self._progress = progress
+        self._warned = False
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> RoundReport:
+        if self._state.finished:
+            raise StopIteration
+        try:
+            return self.advance()
+        except StopIteration as error:
+            # A loop would take this for the end of the schedule.
+            raise RuntimeError("The generator ran out of data before the schedule ended.") from error
+
+    def advance(self, cells: Mapping[str, float] | None = None) -> RoundReport:
+        """Run one round. `cells` replaces the cells' weights for this round alone."""
+        self._state.require_next_round()
+        state = self._state if cells is None else self._state.with_cells(cells)
+        index = state.next_round_index
+        self._warn_once()
+        self._progress(index, "Collecting data")
+        # A plan's dictionaries can be written to, so the generator gets its own.
+        data: object = self._generator(index, state.plan.model_copy(deep=True))
+        if not isinstance(data, RoundData):
+            raise InvalidInput({"generator": f"Must return a RoundData, not {type(data).__name__}."})
+        rounds = (*self._rounds, data)
+        done = step(state, rounds, progress=lambda stage: self._progress(index, stage))
+        self._state, self._rounds, self._effects = done.state, rounds, done.effects
+        return done.state.history[-1]
+
+    def run_to_completion(self) -> Self:
+        """Run until there is a graduation candidate or the schedule ends."""
+        if self._state.settings.schedule.n_rounds is None:
+            raise InvalidInput({"schedule": "An open-ended schedule cannot be run to completion."})
+        while not (self._state.finished or self.has_graduation_candidate()):
+            self.advance()
+        return self
+
+    @property
+    def history(self) -> list[RoundReport]:
+        return list(self._state.history)
+
+    @property
+    def latest(self) -> RoundReport | None:
+        return self._state.latest
+
+    @property
+    def current_round_idx(self) -> int:
+        """The index of the round to be run next, which is also the number that have been run."""
+        return self._state.next_round_index
+
+    @property
+    def next_recommendation(self) -> Plan:
+        """The next round's plan. After the last round, the final allocation."""
+        return self._state.plan.model_copy(deep=True)
+
+    @property
+    def effects(self) -> Effects | None:
+        return self._effects
+
+    @property
+    def summary(self) -> str:
+        return self._state.summary
+
+    @property
+    def confidence(self) -> Confidence:
+        return self._state.confidence
+
+    def graduation_candidates(self, sustained_rounds: int | None = None) -> list[Candidate]:
+        """By default for as many rounds running as the graduation rule asks: two, unless it was set."""
+        return self._state.graduation_candidates(sustained_rounds)
+
+    def has_graduation_candidate(self) -> bool:
+        return self._state.has_graduation_candidate()
+
+    def has_credible_segments(self, stability_threshold: float = CREDIBLE_STABILITY) -> bool:
+        return self._state.has_credible_segments(stability_threshold)
+
+    def dropped_treatments(self) -> list[str]:
+        return self._state.dropped_treatments()
+
+    def _warn_once(self) -> None:
+        if self._state.settings.calibration is None and not self._warned:
+            self._warned = True
+            message = (
+                "This experiment has no calibration, so its 90% intervals may cover more or less than 90%."
+            )
+            warnings.warn(message, UncalibratedWarning, stacklevel=3)
+
+
+def sequential_experiment(
+    *,
+    generator: Generator,
+    schedule: Schedule | Sequence[int],
+    treatments: Sequence[str],
+    cells: Mapping[str, float] | None = None,
+    min_control_weight: float = 0.05,
+    min_explore_weight: float = 0.05,
+    max_segment_depth: int = 3,
+    min_segment_share: float = 0.10,
+    calibration: Calibration | None = None,
+    graduation_rule: GraduationRule | None = None,
+    seed: int = 0,
+    progress: bool | Progress = False,
+    experiment_id: str = "experiment",
+    metric: str = "outcome",
+    forest: ForestName | ForestSize = "auto",
+) -> SequentialExperiment:
+    """An experiment that has run no round yet. The first treatment is the control; `cells` is for round 0."""
+    if not callable(generator):
+        raise InvalidInput({"generator": "Must be a function of a round's index and its plan."})
+    settings = Settings.checked(
+        experiment_id=experiment_id,
+        metric=metric,
+        treatments=treatments,
+        schedule=Schedule.of(schedule) if isinstance(schedule, Sequence) else schedule,
+        min_control_weight=min_control_weight,
+        min_explore_weight=min_explore_weight,
+        max_segment_depth=max_segment_depth,
+        min_segment_share=min_segment_share,
+        graduation_rule=graduation_rule or GraduationRule(),
+        seed=seed,
+        forest=forest,
+        calibration=calibration,
+    )
+    state = State.start(settings)
+
+    def print_if_asked(index: int, stage: str) -> None:
+        if progress:
+            print(f"Round {index}: {stage}", file=sys.stderr)
+
+    return SequentialExperiment(
+        state if cells is None else state.with_cells(cells),
+        generator,
+        progress if callable(progress) else print_if_asked,
+    )
