@@ -1,0 +1,131 @@
+import json
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pydantic import ValidationError
+
+from oo_common.commands import BadInput, ConsoleCommand
+from oo_common.errors import InvalidInput
+from oo_common.files import check_writable, write_whole
+from oo_common.spreadsheets import csv_chunks
+from oo_common.tables.options import ReadOptions, add_read_options
+from oo_common.text import decode
+from simulations.experiments.core.settings import GraduationRule, Settings
+from simulations.experiments.model.calibration import Calibration
+from simulations.rollouts.arguments import flag_errors
+
+if TYPE_CHECKING:
+    from simulations.experiments.core.step import Step
+
+_SETTINGS = {
+    "seed": "the same seed gives the same result",
+    "metric": "what the outcome measures; a calibration must be for it",
+    "max_segment_depth": "the most splits that lead to a segment",
+    "min_segment_share": "the smallest share of visitors in a segment",
+}
+_GRADUATION = {
+    "max_expected_loss": "a candidate's expected loss is under this",
+    "min_p_positive": "its chance of a lift above zero is over this",
+    "min_lift": "the lift that is worth having, in the outcome's units",
+    "min_p_above": "its chance of a lift above --min-lift is over this",
+    "sustained_rounds": "for this many rounds running",
+}
+_OUTPUTS = {
+    "out": "write the result here, as JSON",
+    "effects": "write each visitor's lifts here, as CSV",
+    "next_plan": "write the next round's plan here, as JSON",
+}
+
+
+class Command(ConsoleCommand):
+    help = "Work with an adaptive experiment's files."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        actions = parser.add_subparsers(dest="action", required=True)
+        analyze = actions.add_parser("analyze", help="find segments and graduation candidates in results")
+        analyze.add_argument("rounds", nargs="+", type=Path, metavar="ROUND", help="a file a round, in order")
+        analyze.add_argument("--control", required=True, metavar="NAME", help="the control treatment")
+        for name, explanation in _OUTPUTS.items():
+            analyze.add_argument(_flag(name), type=Path, metavar="FILE", help=explanation)
+        analyze.add_argument("--calibration", type=Path, metavar="FILE", help="corrects the intervals")
+        for model, fields in ((Settings, _SETTINGS), (GraduationRule, _GRADUATION)):
+            for name, explanation in fields.items():
+                default = model.model_fields[name].default
+                analyze.add_argument(
+                    _flag(name),
+                    type=type(default),
+                    default=default,
+                    help=f"{explanation} (default: {default})",
+                )
+        add_read_options(analyze)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        from simulations.experiments.sources import analysis
+
+        _check_outputs(options)
+        settings = _settings(options)
+        try:
+            files = analysis.read_rounds(
+                options["rounds"], options["control"], settings, ReadOptions.from_flags(options)
+            )
+            for warning in files.warnings:
+                self._tell(f"Warning: {warning}")
+            last = analysis.analyse(files, self._tell)
+        except InvalidInput as refusal:
+            raise BadInput(_printable(str(refusal))) from None
+        _write(options, last, analysis.document(last.state))
+        self.stdout.write(_printable(last.state.summary))
+
+    def _tell(self, line: str) -> None:
+        self.stderr.write(_printable(line), style_func=str)
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def _printable(text: str) -> str:
+    """Names come from the files, and a terminal would obey control characters."""
+    return "".join(sign if sign.isprintable() or sign == "\n" else " " for sign in text)
+
+
+def _check_outputs(options: dict[str, Any]) -> None:
+    taken = {path.resolve() for path in (*options["rounds"], options["calibration"]) if path}
+    for name in _OUTPUTS:
+        if path := options[name]:
+            check_writable(path, _flag(name))
+            if path.resolve() in taken:
+                raise BadInput(f"{_flag(name)}: {path} is already an input or an output; give another name.")
+            taken.add(path.resolve())
+
+
+def _settings(options: dict[str, Any]) -> dict[str, Any]:
+    """All but the treatments, which the files name."""
+    try:
+        fields = {name: options[name] for name in _SETTINGS}
+        Settings.checked(treatments=("control", "other"), **fields)
+        rule = GraduationRule.checked(**{name: options[name] for name in _GRADUATION})
+    except InvalidInput as refusal:
+        raise flag_errors(refusal) from None
+    return {**fields, "graduation_rule": rule, "calibration": _calibration(options["calibration"])}
+
+
+def _calibration(path: Path | None) -> Calibration | None:
+    try:
+        return Calibration.model_validate_json(decode(path.read_bytes())) if path else None
+    except OSError as error:
+        raise BadInput(f"--calibration: cannot read {path}: {error.strerror}.") from None
+    except (InvalidInput, ValidationError):
+        raise BadInput(f"--calibration: {path} is not a calibration's JSON file.") from None
+
+
+def _write(options: dict[str, Any], last: "Step", document: dict[str, Any]) -> None:
+    if options["effects"]:
+        chunks = csv_chunks(("visitor_id", "treatment", "lift", "low", "high"), last.effects.rows())
+        # Scripts read this file, and most would take a byte order mark for part of the first header.
+        write_whole(options["effects"], (chunk.decode("utf-8-sig") for chunk in chunks))
+    if options["next_plan"]:
+        write_whole(options["next_plan"], [last.state.plan.model_dump_json(indent=2), "\n"])
+    if options["out"]:
+        write_whole(options["out"], [json.dumps(document, indent=2, allow_nan=False), "\n"])

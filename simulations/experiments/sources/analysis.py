@@ -1,0 +1,82 @@
+"""An experiment from results files alone. Every refusal is `InvalidInput`, and names its file."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from oo_common.errors import InvalidInput
+from oo_common.tables.options import ReadOptions
+from oo_common.tables.reading import read_table
+from simulations.experiments.core.checks import check_round
+from simulations.experiments.core.data import RoundData
+from simulations.experiments.core.settings import Settings
+from simulations.experiments.core.state import State
+from simulations.experiments.core.step import Step, step
+from simulations.experiments.sources.results import read_results, treatments_in
+
+FORMAT = 1
+_UNCALIBRATED = "The intervals are not calibrated, so they may cover less often than they say."
+
+
+@dataclass(frozen=True)
+class Files:
+    start: State
+    paths: Sequence[Path]
+    rounds: Sequence[RoundData]
+    warnings: Sequence[str]
+
+
+def read_rounds(
+    paths: Sequence[Path], control: str, settings: Mapping[str, Any], options: ReadOptions
+) -> Files:
+    """Check every file, and fit nothing. `settings` lacks the treatments, which the first file names."""
+    with _about(paths[0]):
+        table = read_table(paths[0], options)
+        treatments = treatments_in(table, control)
+    start = State.start(Settings.checked(treatments=treatments, **settings))
+    rounds: list[RoundData] = []
+    warnings = []
+    for path in paths:
+        with _about(path):
+            if rounds:
+                table = read_table(path, options)
+            results = read_results(table, start.plan, rounds, planned=False)
+            check_round(start, rounds, results.data)
+        rounds.append(results.data)
+        warnings += [f"{path}: {warning}" for warning in results.warnings]
+    if start.settings.calibration is None:
+        warnings.append(_UNCALIBRATED)
+    return Files(start, paths, rounds, warnings)
+
+
+def analyse(files: Files, progress: Callable[[str], None]) -> Step:
+    """Take a step for each round, because graduation asks how long its rule has held. Gives the last."""
+    state = files.start
+    for count, path in enumerate(files.paths, start=1):
+        progress(f"Fitting round {count} of {len(files.paths)}")
+        with _about(path):
+            last = step(state, files.rounds[:count])
+        state = last.state
+    return last
+
+
+def document(state: State) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "segments": [
+            each.model_dump(include={"rule", "share", "stability"}) for each in state.history[-1].segments
+        ],
+        "graduation_candidates": [each.model_dump() for each in state.graduation_candidates()],
+        "confidence": state.confidence,
+        "summary": state.summary,
+    }
+
+
+@contextmanager
+def _about(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InvalidInput as refusal:
+        raise InvalidInput({str(path): str(refusal)}) from None

@@ -1,0 +1,48 @@
+"""The generator of simulated rounds."""
+
+import numpy as np
+
+from oo_common.errors import InvalidInput
+from simulations.engine import ENGINE_VERSION
+from simulations.experiments.core.assignment import assign
+from simulations.experiments.core.data import RoundData
+from simulations.experiments.core.plan import Plan
+from simulations.experiments.sources.simulated_config import SimulatedConfig
+from simulations.experiments.sources.traits import Traits
+from simulations.experiments.sources.visits import outcomes, persona_means, world_of
+
+_USERS_PER_ROUND = 1 << 32
+
+
+class SimulatedSource:
+    """Each round meets new users. Its truth is each policy's expected outcome, given a visitor's traits."""
+
+    def __init__(self, config: SimulatedConfig) -> None:
+        self._config = config
+        self._traits = Traits(config.scenario)
+
+    def __call__(self, round_index: int, plan: Plan) -> RoundData:
+        """Raises `InvalidInput`."""
+        config, traits = self._config, self._traits
+        n_visitors = self._size(plan)
+        users = round_index * _USERS_PER_ROUND + np.arange(n_visitors)
+        drawn = traits.draw(world_of(config, plan.seed, users))
+        visitor_ids = [f"r{round_index}-v{number}" for number in range(n_visitors)]
+        assignment = assign(plan, visitor_ids, traits.as_covariates(drawn))
+
+        given = [assignment.treatment == name for name in config.treatments]
+        outcome = np.select(given, list(outcomes(config, plan.seed, users)))
+        truth = persona_means(config) @ traits.posterior(drawn)
+        return assignment.observed(outcome, dict(zip(config.treatments, truth, strict=True)))
+
+    def _size(self, plan: Plan) -> int:
+        """The round's, once it is clear that this source can play the plan."""
+        config = self._config
+        if config.engine_version != ENGINE_VERSION:
+            versions = f"version {config.engine_version} of the engine, and this is version {ENGINE_VERSION}"
+            raise InvalidInput({"": f"The experiment began with {versions}. Start a new one."})
+        if plan.treatments != config.treatments:
+            raise InvalidInput({"treatments": f"Must be the policies: {', '.join(config.treatments)}."})
+        if plan.n_visitors is None:
+            raise InvalidInput({"schedule": "Must say how many visitors to simulate in this round."})
+        return plan.n_visitors

@@ -1,0 +1,74 @@
+"""A short visit, played by the engine's loop, and what it is expected to earn."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from oo_common.errors import InvalidInput
+from policies.algorithms.arrays import Floats, Ints
+from policies.algorithms.installed import PluginError
+from policies.algorithms.rewards import Action
+from simulations.engine.loop import Simulation
+from simulations.engine.rule_judge import RuleJudge
+from simulations.engine.world import World
+from simulations.experiments.sources.simulated_config import SimulatedConfig
+from simulations.records.events import MISSING
+
+VISITS_PER_PERSONA = 40_000
+_USERS_AT_ONCE = 4_000
+# No experiment has a negative seed, so the truth shares no luck with the visitors who are measured.
+_TRUTH_SEED = -1
+
+
+def world_of(config: SimulatedConfig, seed: int, users: Ints) -> World:
+    n_rounds = config.earlier_tips + config.visit_tips
+    return World(config.scenario, seed, users, n_rounds, config.tasks_per_round)
+
+
+def outcomes(config: SimulatedConfig, seed: int, users: Ints) -> Floats:
+    """What each user's visit would earn under each policy: [policy, user]. Raises `InvalidInput`.
+
+    A visit goes on while each tip is done for a positive reward, and earns the sum of those rewards.
+    """
+    worth = np.maximum(config.scenario.rewards.values, 0)
+    worth[: Action.DONE] = 0
+    parts = []
+    for start in range(0, len(users), _USERS_AT_ONCE):
+        bands = _play(config, seed, users[start : start + _USERS_AT_ONCE])
+        rewards = worth[bands[:, config.earlier_tips :]]
+        parts.append((rewards * np.logical_and.accumulate(rewards > 0, axis=1)).sum(axis=1))
+    return np.concatenate(parts, axis=1)
+
+
+def _play(config: SimulatedConfig, seed: int, users: Ints) -> Ints:
+    """Reward bands: [policy, round, user]."""
+    world = world_of(config, seed, users)
+    try:
+        policies = {spec.name: spec.build() for spec in config.policies}
+        simulation = Simulation(world, RuleJudge(world), policies)
+        simulation.advance()
+    except PluginError as error:
+        raise InvalidInput({"policies": str(error)}) from error
+    for name, bands in zip(policies, simulation.events.band, strict=True):
+        if (bands == MISSING).any():
+            raise InvalidInput({"policies": f"'{name}' failed for some visitors, so it has no outcome."})
+    return simulation.events.band
+
+
+def persona_means(config: SimulatedConfig) -> Floats:
+    """Each policy's expected outcome for each persona, by Monte Carlo: [policy, persona]."""
+    return _persona_means(config.model_dump_json())
+
+
+@lru_cache(maxsize=8)
+def _persona_means(config_json: str) -> Floats:
+    config = SimulatedConfig.model_validate_json(config_json)
+    means = []
+    for index, persona in enumerate(config.scenario.personas):
+        alone = config.scenario.model_copy(update={"personas": (persona.model_copy(update={"weight": 1}),)})
+        users = index * VISITS_PER_PERSONA + np.arange(VISITS_PER_PERSONA)
+        theirs = config.model_copy(update={"scenario": alone})
+        means.append(outcomes(theirs, _TRUTH_SEED, users).mean(axis=1))
+    table = np.stack(means, axis=1)
+    table.flags.writeable = False
+    return table
