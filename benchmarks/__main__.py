@@ -24,17 +24,18 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "export": growth.export,
     "serving": serving.scoring,
     "tuning": tuning.default_cycle,
+    "tuning-findings": tuning.findings,
     "forest": forests.single_fits,
     "forest-calibration": forests.calibrated_experiments,
     "forest-null": forests.false_graduations,
 }
 # These take many minutes each.
-ONLY_WHEN_NAMED = ("forest-calibration", "forest-null")
+ONLY_WHEN_NAMED = ("tuning-findings", "forest-calibration", "forest-null")
 
 
 def main() -> None:
     parser = ArgumentParser(prog="make bench", description=__doc__)
-    choices = f"{', '.join(BENCHMARKS)} (default: all but {' and '.join(ONLY_WHEN_NAMED)})"
+    choices = f"{', '.join(BENCHMARKS)} (default: all but {', '.join(ONLY_WHEN_NAMED)})"
     parser.add_argument("names", nargs="*", metavar="NAME", help=choices)
     parser.add_argument("--quick", action="store_true", help="small sizes, only to see that it all runs")
     options = parser.parse_args()

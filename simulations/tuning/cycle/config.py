@@ -33,10 +33,10 @@ class CycleConfig(EpisodeSettings):
     seed: int = Field(default=42, ge=0)
     # Cycles of one seed share no user if their blocks differ.
     block: int = Field(default=0, ge=0, lt=1 << 31)
-    n_training_users: int = Field(default=4000, ge=1, le=MAX_USERS)
+    n_training_users: int = Field(default=8000, ge=1, le=MAX_USERS)
     n_validation_users: int = Field(default=4000, ge=2, le=MAX_USERS)
     n_report_users: int = Field(default=4000, ge=2, le=MAX_USERS)
-    n_samples: int = Field(default=16, ge=2, le=MAX_SAMPLES)  # K: the rollouts of each training episode
+    n_samples: int = Field(default=8, ge=2, le=MAX_SAMPLES)  # K: the rollouts of each training episode
     edit_budget: int = Field(default=4, ge=1, le=MAX_EDITS)
     # Whether edits are tried on the training users first, and those that would fail the gate dropped.
     rehearse: bool = True

@@ -20,7 +20,7 @@ from simulations.tuning.cycle.seams import Evidence
 
 SHOWN_IN_FULL = 6
 # With more picks and candidates than this in the contrasted episodes, a search would outlast its turn.
-_MOST_ENTRIES = 1_000_000
+_MOST_ENTRIES = 1_300_000
 
 
 def contrast(config: CycleConfig, rollouts: Rollouts, playbook: Playbook) -> tuple[TrainingSummary, Evidence]:
@@ -35,6 +35,7 @@ def contrast(config: CycleConfig, rollouts: Rollouts, playbook: Playbook) -> tup
         playbook=playbook,
         edit_budget=config.edit_budget,
         contrasts=tuple(episodes.contrast(episode) for episode in widest[:SHOWN_IN_FULL].tolist()),
+        persona=config.world(rollouts.users[widest]).personas,
         hour=rollouts.hour.take(widest, axis=-1),
         weekday=rollouts.weekday.take(widest, axis=-1),
         tasks=rollouts.tasks.take(widest, axis=-1),

@@ -1,7 +1,7 @@
 """What a playbook would have picked in the contrasted episodes, and what that would have been worth."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -17,9 +17,9 @@ from simulations.tuning.cycle.tastes import N_KINDS, N_TIMES, TRAITS, Tastes, ki
 
 
 class Forecaster:
-    """A forecast is [2, group, ...]: the gain over the present playbook, and that estimate's variance.
+    """A forecast is [2, persona, ...]: the gain over the present playbook, and that estimate's variance.
 
-    The gain is per tip shown to anyone, so the groups' gains add up to the whole.
+    The gain is per tip shown to anyone, so the personas' gains add up to the whole.
     """
 
     def __init__(self, spec: PolicySpec, evidence: Evidence, tastes: Tastes) -> None:
@@ -27,10 +27,11 @@ class Forecaster:
         tasks = Tasks(np.hstack(list(evidence.tasks)))  # [candidate, decision]
         situation = _situation(evidence.hour.ravel(), evidence.weekday.ravel(), tasks)
         self._kept = cache(lambda rule: rule.matches(situation) == (rule.verb == "prefer"))
+        self._between = lru_cache(32)(self._without_and_with)
         self._everything = np.ones(tasks.codes.shape, bool)
         # The largest of a decision's codes is that of the base's favourite, and tells its kind.
         self._codes = (_liking(spec, evidence) * N_KINDS + kind_of(tasks)).astype(np.uint16)
-        cell = tastes.group * N_TIMES + time_of(evidence.hour, evidence.weekday)
+        cell = tastes.persona * N_TIMES + time_of(evidence.hour, evidence.weekday)
         self._cell = cell.ravel() * N_KINDS
         self._present = self._picks(spec.playbook, self._everything)
 
@@ -39,13 +40,20 @@ class Forecaster:
         return forecast
 
     def at_all_times(self, timeless: Sequence[Rule], before: Sequence[Rule], after: Sequence[Rule]) -> Floats:
-        """With each timeless rule, in each window, between the others: [2, group, timeless rule, window]."""
+        """With each timeless rule, in each window, between the others: [2, persona, rule, window]."""
+        without, always = self._between(tuple(timeless), tuple(before), tuple(after))
+        forecast: Floats = (always - without) @ windows()[1].T
+        forecast += without.sum(axis=-1, keepdims=True)
+        return forecast
+
+    def _without_and_with(
+        self, timeless: Sequence[Rule], before: Sequence[Rule], after: Sequence[Rule]
+    ) -> tuple[Floats, Floats]:
+        """Both are [2, persona, timeless rule, time]."""
         eligible = self._narrowed(before, self._everything)
         without = self._by_time(self._picks(after, eligible))[:, :, np.newaxis]
         always = self._by_time(np.stack([self._picks((rule, *after), eligible) for rule in timeless]))
-        forecast: Floats = (always.swapaxes(1, 2) - without) @ windows()[1].T
-        forecast += without.sum(axis=-1, keepdims=True)
-        return forecast
+        return without, always.swapaxes(1, 2)
 
     def _narrowed(self, rules: Sequence[Rule], eligible: Bools) -> Bools:
         """As `playbook.narrow`, without testing a rule's conditions again for each of its many trials."""
@@ -55,7 +63,7 @@ class Forecaster:
         return eligible
 
     def _picks(self, rules: Sequence[Rule], eligible: Bools) -> Floats:
-        """The traits of the tips that would be picked, summed: [group, time, trait]."""
+        """The traits of the tips that would be picked, summed: [persona, time, trait]."""
         kind = (self._codes * self._narrowed(rules, eligible)).max(axis=0) % N_KINDS
         shape = (len(self.tastes.worth), N_TIMES, N_KINDS)
         counts = np.bincount(self._cell + kind, minlength=int(np.prod(shape)))

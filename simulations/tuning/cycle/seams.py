@@ -31,11 +31,12 @@ class Subject(Protocol):
 
 @dataclass(frozen=True)
 class Evidence:
-    """All that a proposer is told: the episodes of widest spread, and nothing of personas."""
+    """All that a proposer is told: the episodes of widest spread."""
 
     playbook: Playbook
     edit_budget: int
     contrasts: tuple[Contrast, ...]  # the very widest, in full
+    persona: Ints  # [episode]; only for foreseeing the gate's test of harm, and never shown to a model
     hour: Ints  # [round, episode]
     weekday: Ints  # [round, episode]
     tasks: Ints  # [round, candidate, episode], as codes

@@ -1,4 +1,4 @@
-"""The default proposer: a search for the few edits that help most on average and harm no group of users."""
+"""The default proposer: a search for the few edits that help most on average and harm no persona."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -15,14 +15,15 @@ from simulations.tuning.cycle.records import Edit, Proposal
 from simulations.tuning.cycle.seams import Evidence
 from simulations.tuning.cycle.tastes import learn_tastes
 
-# One pass over the edits for each weight on a group's squared loss. A rule that hurts one group is often
-# made good by another, so the first passes must tolerate harm, or the search would never take a step.
-HARM_WEIGHTS = (10, 60, 300, 1500)
-# Standard errors taken off the whole gain, and off each group's, for having tried so many rules.
-CAUTION, GROUP_CAUTION = 3.5, 1.5
+# A climb makes one pass over the edits for each weight on a persona's squared loss. A rule that hurts one
+# persona is often made good by another, so the first passes must tolerate harm. Too much of that leaves
+# harm that no single step can undo, so there are several climbs, which end on the same weight.
+CLIMBS = ((10, 60, 300, 1000), (30, 150, 1000), (100, 1000, 1000))
+# Standard errors taken off the gain, for having tried so many rules.
+CAUTION = 3.5
 # What each condition must add: a share of the whole gain, to be worth reading, and some standard errors,
 # not to be luck. An edit counts as two more conditions.
-READING_COST, LUCK_COST, EDIT_SIZE = 0.01, 0.25, 2
+READING_COST, LUCK_COST, EDIT_SIZE = 0.01, 0.15, 2
 # Choices whose worth is within this many standard errors are as good as each other.
 CLOSE = 2.0
 _RULES_TRIED_FOR_CONFLICT = 100
@@ -36,7 +37,7 @@ class StatisticalProposer:
         search = _Search(self.spec.playbook, Forecaster(self.spec, evidence, learn_tastes(evidence)))
         moves = search.best_moves(evidence.edit_budget)
         if not moves:
-            return Proposal(note="No rule stood out from luck and spared every group of users.")
+            return Proposal(note="No rule stood out from luck and spared every persona.")
         return Proposal(edits=tuple(search.explained(move, moves) for move in moves))
 
 
@@ -54,22 +55,25 @@ def _size(moves: Sequence[_Move]) -> float:
 class _Search:
     def __init__(self, playbook: Sequence[Rule], forecaster: Forecaster) -> None:
         self.playbook, self.forecaster = playbook, forecaster
-        self.shares = np.bincount(forecaster.tastes.group) / len(forecaster.tastes.group)
-        self.harm_weight = HARM_WEIGHTS[0]
+        self.shares = np.bincount(forecaster.tastes.persona) / len(forecaster.tastes.persona)
+        self.harm_weight = CLIMBS[0][0]
 
     def best_moves(self, budget: int) -> list[_Move]:
+        moves = self._best([[], *(self._climb(weights, budget) for weights in CLIMBS)])
+        # Several moves are left as they are, because their times are what balances their harm.
+        return [self._sharpened(moves[0])] if len(moves) == 1 else moves
+
+    def _climb(self, harm_weights: Sequence[int], budget: int) -> list[_Move]:
         """Each pass reconsiders every move in the light of the others, and then fills the budget."""
         moves: list[_Move] = []
-        for self.harm_weight in HARM_WEIGHTS:
+        for self.harm_weight in harm_weights:
             for place in range(budget):
                 earlier, later = moves[:place], moves[place + 1 :]
                 options = [[*earlier, move, *later] for move in self._promising(earlier, later)]
                 moves = self._best([moves, earlier + later, *options])
                 if place >= len(moves):
                     break
-        moves = self._best([[], moves])
-        # Several moves are left as they are, because their times are what balances their harm.
-        return [self._sharpened(moves[0])] if len(moves) == 1 else moves
+        return moves
 
     def _sharpened(self, move: _Move) -> _Move:
         """An hour at which a rule does nothing costs nothing, so luck decides whether the rule covers it.
@@ -95,15 +99,12 @@ class _Search:
         others = self._rules([other for other in moves if other is not move])
         gains = self.forecaster.of(self._rules(moves))[0] - self.forecaster.of(others)[0]
         rationale = (
-            f"Contrasting the attempts at {len(tastes.group):,} episodes, this edit is worth about "
+            f"Contrasting the attempts at {len(tastes.persona):,} episodes, this edit is worth about "
             f"{signed(gains.sum())} reward per tip{' beside the others' * (len(moves) > 1)}."
         )
         if len(gains) > 1:
             own = gains / self.shares
-            rationale += (
-                f" Among {len(gains)} groups of users who react alike, that ranges from "
-                f"{signed(own.min())} to {signed(own.max())}."
-            )
+            rationale += f" By persona, that ranges from {signed(own.min())} to {signed(own.max())}."
         return Edit(
             kind="add" if move.old is None else "delete" if move.new is None else "replace",
             rule=None if move.new is None else str(move.new),
@@ -122,8 +123,8 @@ class _Search:
     def _worth(self, forecast: Floats, size: Floats | float) -> Floats:
         gains, variances = forecast
         gain, error = gains.sum(axis=0), np.sqrt(np.abs(variances.sum(axis=0)))
-        losses = np.minimum(gains - GROUP_CAUTION * np.sqrt(np.abs(variances)), 0)
-        # Each group counts alike, however small, as each persona does at the gate.
+        losses = np.minimum(gains, 0)
+        # Each persona counts alike, however rare, as at the gate.
         harm = np.tensordot(self.shares**-2.0, losses**2, 1) / (len(gains) * self.forecaster.tastes.noise)
         cost = size * (READING_COST * np.abs(gain) + LUCK_COST * error)
         worth: Floats = gain - cost - CAUTION * error - self.harm_weight * harm

@@ -1,14 +1,13 @@
-"""What the contrasts say about which tasks pay, when, and for which group of users.
+"""What the contrasts say about which tasks pay, when, and for which persona.
 
 An attempt's total is mostly luck, so attempts are contrasted round by round: each pick's reward and task
 are taken relative to the other attempts at the same round, which removes the user, the time and the
-tasks on offer. Users are grouped by how they reacted, because a proposer is never told their personas.
+tasks on offer.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logsumexp
 
 from policies.algorithms.arrays import Floats, Ints
 from simulations.engine.world import FIRST_HOUR, LAST_HOUR
@@ -24,14 +23,15 @@ _KINDS = (4, 2, len(AGE_EDGES_DAYS) + 1)
 _TIMES = (2, LAST_HOUR - FIRST_HOUR + 1)
 N_KINDS, N_TIMES = int(np.prod(_KINDS)), int(np.prod(_TIMES))
 _PRIORITY, _OVERDUE, _AGE = np.indices(_KINDS).reshape(3, -1)
-# [kind, trait]. Being overdue or new adds less to a task that is already welcome, hence the last two.
+# [kind, trait]. One trait adds less to a task that another already makes welcome, hence the products.
 TRAITS = np.column_stack(
     [
         *(level == _PRIORITY for level in range(1, _KINDS[0])),
         _OVERDUE,
         *(band == _AGE for band in range(1, _KINDS[2])),
-        (_PRIORITY >= 2) * _OVERDUE,
-        (_PRIORITY >= 2) * (_AGE == 0),
+        *((level <= _PRIORITY) * trait for level in (2, 3) for trait in (_OVERDUE, _AGE == 0)),
+        (_PRIORITY >= 2) * (_AGE >= 2),
+        _OVERDUE * (_AGE == 0),
     ]
 ).astype(float)
 # [time]: an hour and a weekday that it stands for.
@@ -39,11 +39,6 @@ TIME_HOUR = FIRST_HOUR + np.arange(N_TIMES) % _TIMES[1]
 TIME_WEEKDAY = np.repeat([WEEKDAYS[0], WEEKEND[0]], _TIMES[1])
 
 _RIDGE = np.eye(TRAITS.shape[1])
-_END_OF_WORK = 18
-_MOST_GROUPS = 8
-_ITERATIONS = 25
-# A fit can get stuck, so one that is no better does not end the search for more groups.
-_PATIENCE = 2
 
 
 def kind_of(tasks: Tasks) -> Ints:
@@ -57,11 +52,11 @@ def time_of(hour: Ints, weekday: Ints) -> Ints:
 
 @dataclass(frozen=True)
 class Tastes:
-    """A ridge regression of reward on the task's traits, for each group at each time."""
+    """A ridge regression of reward on the task's traits, for each persona that was met, at each time."""
 
-    group: Ints  # [episode]
-    worth: Floats  # [group, time, trait]
-    covariance: Floats  # [group, time, trait, trait]
+    persona: Ints  # [episode], numbered without gaps
+    worth: Floats  # [persona, time, trait]
+    covariance: Floats  # [persona, time, trait, trait]
     noise: float  # the standard deviation of one reward
 
 
@@ -79,12 +74,10 @@ def learn_tastes(evidence: Evidence) -> Tastes:
     products = picks.swapaxes(2, 3) @ picks  # [round, episode, column, column]
     variance = float(products[..., -1, -1].sum() / (attempts - 1).sum())
 
-    off_work = (evidence.hour >= _END_OF_WORK) | (evidence.weekday >= WEEKEND[0])
-    n_episodes = off_work.shape[1]
-    group = _groups(_summed(products, 2 * np.arange(n_episodes) + off_work, (n_episodes, 2)), variance)
-    cell = group * N_TIMES + time_of(evidence.hour, evidence.weekday)
-    worth, inverse = _regress(_summed(products, cell, (int(group.max()) + 1, N_TIMES)))
-    return Tastes(group, worth, variance * inverse, variance**0.5)
+    persona = np.unique(evidence.persona, return_inverse=True)[1]
+    cell = persona * N_TIMES + time_of(evidence.hour, evidence.weekday)
+    worth, inverse = _regress(_summed(products, cell, (int(persona.max()) + 1, N_TIMES)))
+    return Tastes(persona, worth, variance * inverse, variance**0.5)
 
 
 def _summed(products: Floats, cell: Ints, shape: tuple[int, int]) -> Floats:
@@ -97,36 +90,3 @@ def _summed(products: Floats, cell: Ints, shape: tuple[int, int]) -> Floats:
 def _regress(products: Floats) -> tuple[Floats, Floats]:
     inverse = np.linalg.inv(products[..., :-1, :-1] + _RIDGE)
     return np.einsum("...ab,...b->...a", inverse, products[..., :-1, -1]), inverse
-
-
-def _groups(products: Floats, variance: float) -> Ints:
-    """From [episode, in or out of working hours, column, column] to each episode's group, from 0.
-
-    A mixture of regressions, with the number of groups that has the best BIC.
-    """
-    random = np.random.default_rng(0)
-    n_episodes = len(products)
-    cost_of_group = (2 * TRAITS.shape[1] + 1) * np.log(n_episodes) / 2
-    membership, best = _mixture(products, variance, np.ones((1, n_episodes)))
-    for n_groups in range(2, _MOST_GROUPS + 1):
-        if n_groups > len(membership) + _PATIENCE:
-            break
-        finer, likelihood = _mixture(products, variance, random.dirichlet(np.ones(n_groups), n_episodes).T)
-        if (score := likelihood - cost_of_group * (n_groups - 1)) > best:
-            membership, best = finer, score
-    # Drawn, because giving everyone their likeliest group would make the groups differ more than they do.
-    drawn = (membership.cumsum(axis=0)[:-1] < random.random(n_episodes)).sum(axis=0)
-    return np.unique(drawn, return_inverse=True)[1]
-
-
-def _mixture(products: Floats, variance: float, membership: Floats) -> tuple[Floats, float]:
-    """Expectation–maximisation from `membership` [group, episode]. Also gives the log-likelihood."""
-    flat = products.reshape(len(products), -1)
-    for _ in range(_ITERATIONS):
-        worth, _inverse = _regress((membership @ flat).reshape(-1, *products.shape[1:]))
-        residual = np.concatenate([-worth, np.ones((*worth.shape[:2], 1))], axis=-1)
-        squares = np.einsum("gpa,gpb->gpab", residual, residual).reshape(len(worth), -1) @ flat.T
-        joint = np.log(membership.mean(axis=1, keepdims=True) + 1e-12) - squares / (2 * variance)
-        likelihood = logsumexp(joint, axis=0)
-        membership = np.exp(joint - likelihood)
-    return membership, float(likelihood.sum())

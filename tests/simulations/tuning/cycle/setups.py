@@ -1,8 +1,16 @@
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from policies.algorithms.catalog import BUILT_IN
+from simulations.engine.loop import Simulation
+from simulations.engine.rule_judge import RuleJudge
+from simulations.engine.tallying import tally
+from simulations.engine.world import World
+from simulations.records.config import RunConfig
 from simulations.records.scenario import Persona, Preferences
 from simulations.scenarios.shipped import shipped_scenarios
+from simulations.stats.comparison import compare
 from simulations.tuning.cycle.config import CycleConfig
 from simulations.tuning.cycle.records import Edit, Proposal
 from simulations.tuning.cycle.rule_subject import RuleSubject
@@ -33,6 +41,22 @@ def tuned(config, proposer=None, subject=None):
     return run_cycle(
         config, subject or RuleSubject(config.policy), proposer or StatisticalProposer(config.policy)
     )
+
+
+def run_on_a_new_seed(config, outcome):
+    """The tuned policy against its base, in an ordinary run."""
+    challenger = config.policy.with_lines(outcome.after).model_copy(update={"name": "tuned"})
+    run = RunConfig(
+        **config.model_dump(include={"n_rounds", "tasks_per_round", "scenario", "engine_version"}),
+        n_users=4000,
+        seed=config.seed + 1000,
+        min_effect=0,
+        policies=(config.policy, challenger),
+    )
+    world = World(run.scenario, run.seed, np.arange(run.n_users), run.n_rounds, run.tasks_per_round)
+    simulation = Simulation(world, RuleJudge(world), {spec.name: spec.build() for spec in run.policies})
+    simulation.advance()
+    return compare(run, tally(simulation)[0], 1)
 
 
 def add(rule):

@@ -22,7 +22,7 @@ def test_no_two_sets_or_blocks_share_a_user_with_each_other_or_with_a_run():
 
 def test_training_that_would_not_fit_in_memory_is_refused():
     with pytest.raises(ValidationError, match="at most 2,155 training users"):
-        config_of(n_users=5000, n_rounds=200, tasks_per_round=100)
+        config_of(n_users=5000, n_rounds=200, tasks_per_round=100, n_samples=16)
 
 
 def test_a_deterministic_policy_picks_differently_between_samples():

@@ -25,7 +25,8 @@ def test_a_planted_rule_is_found():
 
 
 def test_a_rule_that_is_the_wrong_way_round_is_replaced():
-    outcome = tuned(config_of(rules=["from 18:00, prefer overdue tasks"], n_users=400, edit_budget=1))
+    wrong = ["from 18:00, prefer overdue tasks"]
+    outcome = tuned(config_of(rules=wrong, n_users=400, n_samples=16, edit_budget=1))
     assert ([edit.kind for edit in outcome.edits], outcome.after) == (["replace"], (PLANTED_RULE,))
 
 
@@ -40,7 +41,7 @@ def test_nothing_stands_out_where_the_tip_changes_nothing():
     assert outcome.ending is Ending.NOTHING_PROPOSED
 
 
-def test_users_of_opposite_tastes_are_told_apart_without_their_personas():
+def test_users_of_opposite_tastes_are_told_apart():
     scenario = scenario_of(keen={"bias": -1.5, "priority": 3}, shy={"bias": 1.5, "priority": -3})
     tastes = learn_tastes(evidence_of(config_of(scenario=scenario)))
     most_urgent = tastes.worth[..., 2].mean(axis=1)

@@ -2,19 +2,17 @@
 
 import pytest
 
-from simulations.records.config import RunConfig
 from simulations.scenarios.shipped import shipped_scenarios
 from simulations.tuning.cycle.config import UserSet
 from simulations.tuning.cycle.gate import comparison_of, in_words, objection, play_paired
 from simulations.tuning.cycle.rule_subject import RuleSubject
-from tests.harness.engine import result_from
-from tests.simulations.tuning.cycle.setups import DEFAULT, PLANTED_RULE, config_of, tuned
+from tests.simulations.tuning.cycle.setups import DEFAULT, PLANTED_RULE, config_of, run_on_a_new_seed, tuned
 
 pytestmark = pytest.mark.study
 
 
 def test_a_planted_rule_is_recovered_word_for_word():
-    outcomes = [tuned(config_of(n_users=600, seed=seed)) for seed in range(40, 60)]
+    outcomes = [tuned(config_of(n_users=600, seed=seed)) for seed in range(100, 120)]
     found = sum(outcome.accepted and PLANTED_RULE in outcome.after for outcome in outcomes)
     alone = sum(outcome.after == (PLANTED_RULE,) for outcome in outcomes)
     print(f"recovered in {found} of 20 seeds, and with no other rule in {alone}")
@@ -26,7 +24,7 @@ def test_nothing_is_accepted_where_users_are_indifferent():
     outcomes = [
         tuned(config_of(policy, scenario=scenario, n_users=300, seed=seed))
         for policy in ("random", "egreedy-v1")
-        for seed in range(5)
+        for seed in range(100, 105)
     ]
     print(f"edits were proposed in {sum(bool(outcome.rejected_edits) for outcome in outcomes)} of 10 cycles")
     assert not any(outcome.accepted for outcome in outcomes)
@@ -42,25 +40,14 @@ def test_the_gate_rarely_passes_a_mere_copy():
     assert 0 < passes <= 45
 
 
-MARGINAL = pytest.mark.xfail(reason="Its gain without harm is so small that about half of cycles find none.")
-
-
-@pytest.mark.parametrize("policy", [pytest.param("priority-first", marks=MARGINAL), "random"])
+@pytest.mark.parametrize("policy", ["priority-first", "random"])
 def test_an_ordinary_run_on_a_new_seed_confirms_the_gain(policy):
     config = config_of(policy, scenario=DEFAULT, n_users=None)
     outcome = tuned(config)
     print(outcome.sentence, outcome.after)
     assert outcome.accepted
 
-    challenger = config.policy.with_lines(outcome.after).model_copy(update={"name": "tuned"})
-    run = RunConfig(
-        **config.model_dump(include={"n_rounds", "tasks_per_round", "scenario", "engine_version"}),
-        n_users=4000,
-        seed=config.seed + 1,
-        min_effect=0,
-        policies=(config.policy, challenger),
-    )
-    [confirmed] = result_from(run).verdict.comparisons
+    confirmed = run_on_a_new_seed(config, outcome)
     print(f"the run: {in_words(confirmed)}; harmed: {confirmed.harmed_personas}")
     assert confirmed.outcome == "better"
     assert confirmed.interval[0] < outcome.gain.interval[1]
