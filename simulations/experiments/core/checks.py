@@ -28,10 +28,10 @@ def check_round(state: State, earlier: Sequence[RoundData], data: RoundData) -> 
         raise InvalidInput({"propensities": f"Must be given for exactly {', '.join(settings.treatments)}."})
     if earlier and (earlier[0].truth is None) != (data.truth is None):
         raise InvalidInput({"truth": "Must be given in every round or in none."})
-    for index, before in enumerate(earlier):
+    for before in earlier:
         seen = set(before.visitor_ids)
         if (again := next((each for each in data.visitor_ids if each in seen), None)) is not None:
-            raise InvalidInput({"visitor_ids": f"Visitor '{again}' was already in round {index}."})
+            raise InvalidInput({"visitor_ids": f"Visitor '{again}' was already in an earlier round."})
         _check_numbers_stay_numbers(before, data)
     total, most = sum(map(len, (*earlier, data))), most_visitors(len(settings.treatments))
     if total > most:
@@ -62,10 +62,10 @@ def misfits(plan: Plan, data: RoundData) -> list[str]:
         chances = np.full(len(data), plan.cells[cell])
         if counts := _unlikely(data.cell == cell, chances):
             found.append(f"The {cell.title()} cell has {counts[0]}, where the plan expects {counts[1]}.")
-    return [*found, *own_misfits(data, plan.treatments[0])]
+    return [*found, *_own_misfits(data, plan.treatments[0])]
 
 
-def own_misfits(data: RoundData, control: str) -> list[str]:
+def _own_misfits(data: RoundData, control: str) -> list[str]:
     """Where the data is at odds with itself, whatever plan it ran under."""
     found = []
     if strays := int(((data.cell == "control") & (data.treatment != control)).sum()):

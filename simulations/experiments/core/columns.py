@@ -67,8 +67,10 @@ def first_text(column: Column) -> str | None:
 
 
 def joined(parts: Sequence[Column]) -> Column:
-    """One column for several rounds. It is categorical if any round's is."""
-    return np.concatenate(parts if all(map(is_numeric, parts)) else [as_labels(part) for part in parts])
+    """One column for several rounds. It is numeric if some round gave numbers and none gave words."""
+    filled = [part for part in parts if not empties(part).all()]
+    numeric = any(map(is_numeric, filled)) and all(first_text(part) is None for part in filled)
+    return np.concatenate([as_numbers(part) if numeric else as_labels(part) for part in parts])
 
 
 def _is_empty(value: object) -> bool:

@@ -50,8 +50,9 @@ class Condition(Record):
             empty=self.empty and other.empty,
         )
 
-    def in_words(self, has_empties: bool) -> str:
-        """Empty values are mentioned only for a covariate that has some."""
+    def in_words(self, column: Column) -> str:
+        """Empty values are mentioned only if the column has some."""
+        has_empties = bool(empties(column).any())
         if self.one_of == ():
             return f"{self.covariate} is empty"
         if self.none_of:
@@ -61,6 +62,8 @@ class Condition(Record):
             )
         if self.one_of:
             what = " or ".join(self.one_of)
+        elif self.is_range and len(both := np.unique(column[~empties(column)])) == 2:
+            what = f"{both[self.met_by(both)][0]:,.15g}"
         elif self.is_range:
             ends = (("above", self.above), ("at most", self.at_most))
             what = " but ".join(f"{word} {end:,.15g}" for word, end in ends if end is not None)
@@ -77,5 +80,4 @@ def members(conditions: Iterable[Condition], covariates: Mapping[str, Column], n
 
 
 def rule_in_words(conditions: Sequence[Condition], covariates: Mapping[str, Column]) -> str:
-    clauses = [each.in_words(bool(empties(covariates[each.covariate]).any())) for each in conditions]
-    return " and ".join(clauses) or "everyone"
+    return " and ".join(each.in_words(covariates[each.covariate]) for each in conditions) or "everyone"

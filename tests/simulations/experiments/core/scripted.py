@@ -1,0 +1,53 @@
+"""An experiment whose posterior is written by the test, so that no forest is fitted."""
+
+import numpy as np
+
+from simulations.experiments.core.assignment import assign
+from simulations.experiments.core.settings import Settings
+from simulations.experiments.core.state import State
+from simulations.experiments.core.step import step
+from simulations.experiments.model.posterior import Posterior
+
+TREATMENTS = ("a", "b", "c")
+
+
+def believing(lifts, doubt=0.01):
+    """A fitter. `lifts` maps the first feature to the lifts of b and c."""
+
+    def fit(sample, size, seed):
+        x = sample.covariates[:, 0] if sample.covariates.size else np.zeros(len(sample.arms))
+        means = 0.4 + np.array(np.broadcast_arrays(0 * x, *lifts(x)))
+        chance = means[:, :, None] + np.random.default_rng(seed).normal(0, doubt, (3, 1, 200))
+        return Posterior(chance, np.ones_like(chance))
+
+    return fit
+
+
+def b_above(cut):
+    return believing(lambda x: (np.where(x > cut, 0.2, -0.2), -0.3))
+
+
+def visit(index, plan):
+    """In truth, b gains 0.2 above x = 0.5 and loses as much below, and c loses 0.3."""
+    rng, n = np.random.default_rng(plan.seed), plan.n_visitors or 200
+    x = rng.permutation(np.arange(n) % 10 + 1) / 10
+    truth = {"a": np.full(n, 0.4), "b": np.where(x > 0.5, 0.6, 0.2), "c": np.full(n, 0.1)}
+    assigned = assign(plan, [f"{index}-{i}" for i in range(n)], {"x": x})
+    chance = np.array([truth[name][i] for i, name in enumerate(assigned.treatment)])
+    return assigned.observed(rng.random(n) < chance, truth)
+
+
+def start(**settings):
+    return State.start(Settings(treatments=TREATMENTS, **settings))
+
+
+def run(*fitters, **settings):
+    state, rounds = start(**settings), []
+    for index, fitter in enumerate(fitters):
+        rounds.append(visit(index, state.plan))
+        state = step(state, rounds, fitter=fitter).state
+    return state
+
+
+def changed(data, **fields):
+    return type(data)(**{**vars(data), **fields})
