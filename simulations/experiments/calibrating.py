@@ -1,0 +1,73 @@
+"""A calibration as a job: one step for each simulated experiment, then the map."""
+
+from django.contrib.auth.models import User
+
+from oo_common import audit
+from oo_common.errors import InvalidInput, one_line
+from simulations.experiments.model.calibration import Calibration as CoverageMap
+from simulations.experiments.model.calibration import Coverage
+from simulations.experiments.model.planted import PlantedWorld
+from simulations.experiments.models import Calibration, CalibrationPiece
+from simulations.experiments.records import CalibrationConfig
+from simulations.jobs.kinds import JobFailed, Save
+from simulations.jobs.lease import Lease
+from simulations.jobs.once import start_once
+from simulations.jobs.services import create_job
+
+JOB_KIND = "calibration"
+
+
+def start_calibration(
+    config: CalibrationConfig, user: User | None = None, *, name: str = "", key: str = ""
+) -> Calibration:
+    """When a user repeats a `key`, they get the calibration that it first started."""
+    size = f"{config.n_experiments:,} × {config.n_rounds} × {config.n_visitors:,}"
+
+    def start(request_key: str | None) -> Calibration:
+        calibration = Calibration.objects.create(
+            job=create_job(JOB_KIND, config.n_experiments, user, step_name="experiment"),
+            name=name or f"Calibration on {size}",
+            frozen_config=config.model_dump(mode="json"),
+            request_key=request_key,
+            metric=config.metric,
+            n_treatments=config.n_treatments,
+        )
+        made_for = f"{config.metric}, {config.n_treatments} treatments"
+        audit.record(
+            user, calibration, audit.Action.STARTED, f"{made_for}: {size} (experiments × rounds × visitors)."
+        )
+        return calibration
+
+    return start_once(Calibration.objects.all(), user, key, start)
+
+
+class CalibrationWork:
+    def perform(self, lease: Lease) -> Save:
+        # Only the worker that fits pays for importing the forests and trees.
+        from simulations.experiments.core.planted import calibration_piece
+
+        calibration = Calibration.objects.get(pk=lease.job_id)
+        config = calibration.config
+        world = PlantedWorld(n_arms=config.n_treatments, binary=config.binary)
+        sizes = [config.n_visitors] * config.n_rounds
+        try:
+            coverage = calibration_piece(world, sizes, config.seed, lease.index, config.forest)
+        except InvalidInput as refusal:
+            raise JobFailed(
+                f"Experiment {lease.index + 1} could not be fitted. {one_line(refusal)}"
+            ) from None
+        return CalibrationPiece(
+            calibration=calibration, index=lease.index, coverage=coverage.model_dump()
+        ).save
+
+    def finish(self, lease: Lease) -> Save:
+        calibration = Calibration.objects.get(pk=lease.job_id)
+        config = calibration.config
+        pieces = [Coverage.model_validate(piece.coverage) for piece in calibration.pieces.all()]
+        if len(pieces) != config.n_experiments:
+            raise JobFailed(
+                "Some of this calibration’s experiments are missing from the database: start it again."
+            )
+        pooled = CoverageMap.pool(pieces, metric=config.metric, n_treatments=config.n_treatments)
+        calibration.stored_map = pooled.model_dump(mode="json")
+        return lambda: calibration.save(update_fields=["stored_map"])

@@ -1,0 +1,242 @@
+"""The forms that create an experiment. They only parse: the core's records decide what is allowed."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from django import forms
+
+from oo_common.errors import InvalidInput
+from oo_common.tables.names import column_key
+from simulations.experiments.core.schedule import Schedule
+from simulations.experiments.core.settings import GraduationRule, Settings
+from simulations.experiments.models import Calibration
+from simulations.experiments.records import fewest_visitors
+from simulations.experiments.services import MAX_VISITORS, check_size
+from simulations.experiments.sources.simulated_config import METRIC, SimulatedConfig
+from simulations.runs.choices import available_policies, available_scenarios, default_baseline
+from simulations.runs.requests import MAX_SEED
+
+MAX_ROUNDS = 100
+MAX_NAME = 100
+FORESTS = [("auto", "Sized to the data"), ("small", "Small and quick")]
+
+_FLOORS_AND_LIMITS = ("min_control_weight", "min_explore_weight", "max_segment_depth", "min_segment_share")
+_RULE = tuple(GraduationRule.model_fields)
+_VISIT = ("visit_tips", "earlier_tips")
+_GROUPS = (
+    ("Schedule", "Rounds that grow, or a size for each.", ("growth", "sizes")),
+    ("Floors and segments", "How much is held back, and how finely visitors are split.", _FLOORS_AND_LIMITS),
+    ("Graduation", "When a treatment is ready for a segment.", _RULE),
+    ("More", "What is rarely changed.", (*_VISIT, "forest", "seed")),
+)
+_SIZE = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}|[1-9][0-9]{0,6}")
+
+
+@dataclass(frozen=True)
+class Group:
+    title: str
+    text: str
+    fields: list[forms.BoundField]
+    is_open: bool
+
+
+class CalibrationChoice(forms.ModelChoiceField):  # type: ignore[type-arg]
+    def label_from_instance(self, obj: Calibration) -> str:
+        return f"{obj} ({obj.metric}, {obj.n_treatments} treatments)"
+
+
+def show_refusal(form: forms.Form, refusal: InvalidInput, renamed: Mapping[str, str] | None = None) -> None:
+    for path, problem in refusal.problems.items():
+        name = path.partition(".")[0]
+        name = (renamed or {}).get(name, name)
+        form.add_error(name if name in form.fields else None, problem)
+
+
+class ExperimentForm(forms.Form):
+    """Once it is valid, `settings` and `simulation` are the experiment."""
+
+    settings: Settings
+    simulation: SimulatedConfig | None = None
+
+    name = forms.CharField(max_length=200, required=False, help_text="Optional.")
+    n_visitors = forms.IntegerField(
+        label="Visitors per round", required=False, min_value=1, max_value=MAX_VISITORS
+    )
+    n_rounds = forms.IntegerField(
+        label="Rounds", required=False, min_value=1, max_value=MAX_ROUNDS, help_text="Empty is open-ended."
+    )
+    calibration = CalibrationChoice(
+        Calibration.objects.filter(stored_map__isnull=False).order_by("-job__created_at"),
+        required=False,
+        empty_label="None",
+        help_text="It corrects the intervals, and must be for this metric and number of treatments.",
+    )
+    growth = forms.FloatField(initial=1, help_text="Each round is this many times as large as the last.")
+    sizes = forms.CharField(
+        label="Or each round’s visitors",
+        required=False,
+        max_length=1000,
+        help_text="As in 500, 1000, 4000. It replaces visitors, rounds and growth.",
+    )
+    min_control_weight = forms.FloatField(
+        label="Control floor", help_text="The share that always gets the control."
+    )
+    min_explore_weight = forms.FloatField(
+        label="Explore floor", help_text="The share that is assigned at random."
+    )
+    max_segment_depth = forms.IntegerField(
+        label="Segment depth", help_text="The most splits that lead to a segment."
+    )
+    min_segment_share = forms.FloatField(label="Smallest segment", help_text="As a share of visitors.")
+    max_expected_loss = forms.FloatField(label="Expected loss under", help_text="In the outcome’s units.")
+    min_p_positive = forms.FloatField(label="Chance that it helps over", help_text="From 0 to 1.")
+    min_lift = forms.FloatField(label="Lift worth having", help_text="In the outcome’s units.")
+    min_p_above = forms.FloatField(label="Chance of that lift over", help_text="From 0 to 1.")
+    sustained_rounds = forms.IntegerField(
+        label="Rounds running", help_text="For how long all three must hold."
+    )
+    forest = forms.ChoiceField(
+        choices=FORESTS, initial="auto", help_text="The model that estimates the lifts."
+    )
+    seed = forms.IntegerField(initial=42, max_value=MAX_SEED, help_text="The same seed gives the same draws.")
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        defaults = Settings.model_fields | GraduationRule.model_fields | SimulatedConfig.model_fields
+        for name in self.fields.keys() & {*_FLOORS_AND_LIMITS, *_RULE, *_VISIT}:
+            self.fields[name].initial = defaults[name].default
+
+    def groups(self) -> list[Group]:
+        """What is tucked away. A group opens when a refusal may be about it."""
+        found = []
+        for title, text, names in _GROUPS:
+            fields = [self[name] for name in names if name in self.fields]
+            changed = self.errors and set(names) & set(self.changed_data)
+            found.append(Group(title, text, fields, bool(changed or any(field.errors for field in fields))))
+        return found
+
+    def clean_sizes(self) -> list[int]:
+        words = [word.rstrip(",") for word in self.cleaned_data["sizes"].replace(";", " ").split()]
+        if not all(map(_SIZE.fullmatch, words)) or len(words) > MAX_ROUNDS:
+            raise forms.ValidationError(
+                f"List up to {MAX_ROUNDS} whole numbers above 0, with spaces between."
+            )
+        return [int(word.replace(",", "")) for word in words]
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        try:
+            self.settings = self._settings()
+            self._check_against_source()
+        except InvalidInput as refusal:
+            show_refusal(self, refusal, {"policies": "treatments"})
+
+    def _settings(self) -> Settings:
+        data = self.cleaned_data
+        treatments, metric = (data["control"], *data["treatments"]), data.get("metric", METRIC)
+        if coverage := data["calibration"] and data["calibration"].map:
+            coverage.require(metric, len(treatments))
+        schedule = self._schedule()
+        check_size(sum(schedule.size(index) or 0 for index in range(schedule.n_rounds or 1)), len(treatments))
+        return Settings.checked(
+            treatments=treatments,
+            metric=metric,
+            schedule=schedule,
+            graduation_rule=GraduationRule.checked(**{name: data[name] for name in _RULE}),
+            calibration=coverage,
+            **{name: data[name] for name in (*_FLOORS_AND_LIMITS, "forest", "seed")},
+        )
+
+    def _schedule(self) -> Schedule:
+        data = self.cleaned_data
+        if data["sizes"]:
+            return Schedule.of(data["sizes"])
+        if data["n_visitors"]:
+            return Schedule.geometric(data["n_visitors"], data["growth"], data["n_rounds"])
+        if data["growth"] != 1:
+            raise InvalidInput({"n_visitors": "Growth needs the size of the first round."})
+        return Schedule.checked(n_rounds=data["n_rounds"])
+
+    def _check_against_source(self) -> None:
+        raise NotImplementedError
+
+
+def _policies() -> list[tuple[str, str]]:
+    usable = (name for name, spec in available_policies().items() if spec.is_local and not spec.is_reference)
+    return [(name, name) for name in usable]
+
+
+def _first_treatments() -> list[str]:
+    return [name for name in ("egreedy-v1", "priority-first", "linucb-v1") if name != default_baseline()][:2]
+
+
+def _scenarios() -> list[tuple[str, str]]:
+    return [(name, name) for name in available_scenarios()]
+
+
+class SimulatedForm(ExperimentForm):
+    control = forms.ChoiceField(
+        choices=_policies, initial=default_baseline, help_text="Every lift is measured against it."
+    )
+    treatments = forms.MultipleChoiceField(
+        label="Other treatments",
+        choices=_policies,
+        initial=_first_treatments,
+        widget=forms.CheckboxSelectMultiple,
+    )
+    scenario = forms.ChoiceField(
+        choices=_scenarios,
+        initial="default",
+        help_text=f"Who the visitors are. The metric is {METRIC}: what done tasks earn in a short visit.",
+    )
+    visit_tips = forms.IntegerField(label="Tips in a visit", help_text="The most that a visitor is shown.")
+    earlier_tips = forms.IntegerField(help_text="What a policy has learned from before the visit.")
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["n_visitors"].initial, self.fields["n_rounds"].initial = 1000, 5
+
+    def _check_against_source(self) -> None:
+        data, treatments, policies = self.cleaned_data, self.settings.treatments, available_policies()
+        if (self.settings.schedule.size(0) or 0) < (least := fewest_visitors(len(treatments))):
+            needs = f"With {len(treatments)} treatments, the first round needs at least {least} visitors."
+            raise InvalidInput({"sizes" if data["sizes"] else "n_visitors": needs})
+        self.simulation = SimulatedConfig.checked(
+            policies=[policies[name] for name in treatments],
+            scenario=available_scenarios()[data["scenario"]],
+            **{name: data[name] for name in _VISIT},
+        )
+
+
+class RealForm(ExperimentForm):
+    control = forms.CharField(
+        max_length=MAX_NAME,
+        initial="control",
+        help_text="Its name in your files. Every lift is measured against it.",
+    )
+    treatments = forms.CharField(
+        label="Other treatments", widget=forms.Textarea({"rows": 6}), help_text="One name on each line."
+    )
+    metric = forms.CharField(
+        max_length=MAX_NAME,
+        help_text="What the outcome measures, such as revenue. It is zero or more, and 0 or 1 works too.",
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["n_visitors"].help_text = "Optional. A file far from it gets a warning."
+
+    def clean_treatments(self) -> list[str]:
+        names = [line.strip() for line in self.cleaned_data["treatments"].splitlines() if line.strip()]
+        if any(len(name) > MAX_NAME for name in names):
+            raise forms.ValidationError(f"A name may have up to {MAX_NAME} characters.")
+        return names
+
+    def _check_against_source(self) -> None:
+        by_column: dict[str, str] = {}
+        for name in self.settings.treatments:
+            if (other := by_column.setdefault(column_key(f"propensity_{name}"), name)) != name:
+                raise InvalidInput({"treatments": f"A file could not tell '{other}' from '{name}'."})

@@ -1,0 +1,157 @@
+"""What people do with experiments. Every refusal is an `InvalidInput`, and changes nothing."""
+
+from collections.abc import Mapping, Sequence
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from oo_common import audit
+from oo_common.errors import InvalidInput
+from oo_common.figures import percent
+from simulations.experiments.core.data import RoundData
+from simulations.experiments.core.settings import Settings
+from simulations.experiments.model.forest import most_visitors
+from simulations.experiments.models import Calibration, Experiment, PendingResults, Source
+from simulations.experiments.sources.simulated_config import SimulatedConfig
+from simulations.jobs.models import Job
+from simulations.jobs.once import start_once
+from simulations.jobs.services import create_job
+
+JOB_KIND = "experiment"
+# Every round refits on all visitors so far, within one step's deadline.
+MAX_VISITORS = 100_000
+
+
+def create_experiment(
+    settings: Settings,
+    simulation: SimulatedConfig | None = None,
+    user: User | None = None,
+    *,
+    calibration: Calibration | None = None,
+    name: str = "",
+    key: str = "",
+) -> Experiment:
+    """Without a `simulation` its visitors are real. A repeated `key` gives what it first created."""
+    treatments = ", ".join(settings.treatments)
+
+    def create(request_key: str | None) -> Experiment:
+        experiment = Experiment(
+            name=name or f"{', '.join(settings.treatments[1:])} against {settings.control}"[:200],
+            source=Source.SIMULATED if simulation else Source.REAL,
+            calibration=calibration,
+            created_by=user,
+            request_key=request_key,
+            treatment_names=treatments,
+        )
+        own = settings.model_copy(update={"experiment_id": str(experiment.pk)})
+        experiment.frozen_settings = own.model_dump(mode="json")
+        if simulation:
+            experiment.frozen_simulation = simulation.model_dump(mode="json")
+        experiment.save(force_insert=True)
+        audit.record(
+            user, experiment, audit.Action.CREATED, f"{treatments}, on {experiment.source} visitors."
+        )
+        return experiment
+
+    return start_once(Experiment.objects.all(), user, key, create)
+
+
+def obstacle_to_round(experiment: Experiment, index: int) -> str | None:
+    """Why round `index` cannot be started or changed now."""
+    if experiment.is_busy:
+        return "A round is already under way."
+    if index != experiment.n_rounds:
+        return f"That was meant for round {index + 1}, and the experiment has moved on since."
+    if not experiment.settings.schedule.has_round(index):
+        return "The schedule has ended."
+    return None
+
+
+def check_size(total_visitors: int, n_treatments: int) -> None:
+    if total_visitors > (most := min(MAX_VISITORS, most_visitors(n_treatments))):
+        limit = f"An experiment with {n_treatments} treatments holds up to {most:,} visitors"
+        raise InvalidInput({"": f"{limit}, and this would make {total_visitors:,}."})
+
+
+@transaction.atomic
+def simulate_rounds(pk: UUID, index: int, user: User | None, *, to_the_end: bool = False) -> Job:
+    """Start round `index`. `to_the_end` goes on until a graduation candidate or the schedule's last round."""
+    experiment = _ready_for(pk, index, Source.SIMULATED)
+    schedule, most_rounds = experiment.settings.schedule, 1
+    if to_the_end:
+        if schedule.n_rounds is None:
+            raise InvalidInput({"": "An open-ended schedule has no end to run to. Advance round by round."})
+        most_rounds = schedule.n_rounds - index
+    more = sum(schedule.size(index + each) or 0 for each in range(most_rounds))
+    check_size(experiment.n_visitors + more, len(experiment.settings.treatments))
+    return _start(experiment, most_rounds, user, "To the end, from round" if to_the_end else "Round")
+
+
+@transaction.atomic
+def fit_results(
+    pk: UUID, index: int, data: RoundData, user: User | None, file_name: str, warnings: Sequence[str] = ()
+) -> Job:
+    """Start the fit that makes `data` round `index`. The worker checks it against the history."""
+    experiment = _ready_for(pk, index, Source.REAL)
+    check_size(experiment.n_visitors + len(data), len(experiment.settings.treatments))
+    job = _start(experiment, 1, user, f"“{file_name}”, with {len(data):,} visitors, as round")
+    PendingResults.objects.create(job=job, data=data.to_bytes(), file_name=file_name, warnings=list(warnings))
+    return job
+
+
+@transaction.atomic
+def override_cells(pk: UUID, index: int, cells: Mapping[str, float] | None, user: User | None) -> None:
+    """Set the weights of round `index` alone. None goes back to the planned ones."""
+    experiment = _ready_for(pk, index)
+    weights = experiment.state().plan.with_cells(cells).cells if cells else None
+    if weights == experiment.next_cells:
+        return
+    experiment.next_cells = weights
+    experiment.save(update_fields=["next_cells"])
+    words = ", ".join(f"{cell} {percent(weight)}" for cell, weight in (weights or {}).items())
+    audit.record(
+        user, experiment, audit.Action.CHANGED, f"Cells of round {index + 1}: {words or 'as planned'}."
+    )
+
+
+@transaction.atomic
+def delete_experiment(pk: UUID, user: User | None) -> None:
+    """One that is already gone is no error."""
+    experiment = _locked(pk)
+    if experiment is None:
+        return
+    if experiment.is_busy:
+        raise InvalidInput({"": "A round is under way. Cancel it first."})
+    size = f"Rounds: {experiment.n_rounds}. Visitors: {experiment.n_visitors:,}."
+    audit.record(user, experiment, audit.Action.DELETED, f"{size} {experiment.state().summary}")
+    Job.objects.filter(experiment=experiment).delete()
+    experiment.delete()
+
+
+def _locked(pk: UUID) -> Experiment | None:
+    """The job is locked first, as a worker that stores a round does. That also holds off a Retry."""
+    Job.objects.select_for_update(of=["self"]).filter(experiment=pk).first()
+    return Experiment.objects.select_for_update().filter(pk=pk).first()
+
+
+def _ready_for(pk: UUID, index: int, source: Source | None = None) -> Experiment:
+    experiment = _locked(pk)
+    if experiment is None:
+        raise InvalidInput({"": "This experiment has been deleted."})
+    if source and experiment.source != source:
+        raise InvalidInput(
+            {"": f"This experiment’s visitors are {experiment.source}, and that never changes."}
+        )
+    if obstacle := obstacle_to_round(experiment, index):
+        raise InvalidInput({"": obstacle})
+    return experiment
+
+
+def _start(experiment: Experiment, most_rounds: int, user: User | None, before_number: str) -> Job:
+    Job.objects.filter(experiment=experiment).delete()
+    experiment.job = job = create_job(JOB_KIND, 1, user, step_name="fit")
+    experiment.job_first_round, experiment.job_most_rounds = experiment.n_rounds, most_rounds
+    experiment.save(update_fields=["job", "job_first_round", "job_most_rounds"])
+    audit.record(user, experiment, audit.Action.STARTED, f"{before_number} {experiment.n_rounds + 1}.")
+    return job

@@ -1,0 +1,23 @@
+from django.urls import path
+
+from simulations.experiments.views import calibrations, detail, files, keeping, rounds
+
+app_name = "experiments"
+urlpatterns = [
+    path("", keeping.ExperimentList.as_view(), name="list"),
+    path("new/", keeping.new, name="new"),
+    path("<uuid:pk>/", detail.detail, name="detail"),
+    path("<uuid:pk>/rounds/<int:number>/", detail.detail, name="round"),
+    path("<uuid:pk>/rounds/<int:number>/watch/", detail.watch, name="watch"),
+    path("<uuid:pk>/rounds/<int:number>/advance/", rounds.advance, name="advance"),
+    path("<uuid:pk>/rounds/<int:number>/cells/", rounds.cells, name="cells"),
+    path("<uuid:pk>/rounds/<int:number>/plan.json", files.plan, name="plan"),
+    path("<uuid:pk>/rounds/<int:number>/assignments/", files.assignments, name="assignments"),
+    path("<uuid:pk>/rounds/<int:number>/results/", files.results, name="results"),
+    path("<uuid:pk>/rounds/<int:number>/results/<uuid:upload_id>/", files.preview, name="preview"),
+    path("<uuid:pk>/delete/", keeping.delete, name="delete"),
+    path("calibrations/", calibrations.CalibrationList.as_view(), name="calibrations"),
+    path("calibrations/new/", calibrations.new, name="new_calibration"),
+    path("calibrations/<uuid:pk>/", calibrations.detail, name="calibration"),
+    path("calibrations/<uuid:pk>/map.json", calibrations.download, name="calibration_map"),
+]

@@ -1,0 +1,71 @@
+from typing import Any
+from uuid import UUID
+
+from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_http_methods, require_safe
+
+from oo_common.access import requires
+from oo_common.lists import ListPage
+from oo_common.spreadsheets import attachment
+from oo_common.web import submission_key, user_of
+from simulations.experiments.calibrating import start_calibration
+from simulations.experiments.calibration_form import CalibrationForm
+from simulations.experiments.charts import coverage_chart
+from simulations.experiments.core.report import LEVEL
+from simulations.experiments.models import Calibration, Source
+from simulations.experiments.sources.simulated_config import METRIC
+from simulations.experiments.tables import CalibrationFilters, CalibrationTable
+
+
+class CalibrationList(ListPage):
+    queryset = Calibration.objects.select_related("job__created_by").order_by("-job__created_at", "-pk")
+    table_class = CalibrationTable
+    filterset_class = CalibrationFilters
+    title = "Calibrations"
+    icon = "adjustments"
+    empty_title = "No calibrations yet"
+    empty_text = (
+        "A calibration measures how often an experiment’s intervals hold the truth, and corrects them."
+    )
+    create_url = "experiments:new_calibration"
+    create_label = "New calibration"
+    create_permission = "experiments.add_calibration"
+
+
+@requires("experiments.add_calibration")
+@require_http_methods(["GET", "HEAD", "POST"])
+def new(request: HttpRequest) -> HttpResponse:
+    posted = request.method == "POST"
+    form = CalibrationForm(request.POST) if posted else CalibrationForm(initial=request.GET.dict())
+    if form.is_valid():
+        name, key = form.cleaned_data["name"], submission_key(request)
+        return redirect(start_calibration(form.config, user_of(request), name=name, key=key))
+    return render(request, "experiments/calibrations/new.html", {"form": form})
+
+
+@require_safe
+def detail(request: HttpRequest, pk: UUID) -> HttpResponse:
+    calibration = get_object_or_404(Calibration.objects.select_related("job__created_by"), pk=pk)
+    context: dict[str, Any] = {"calibration": calibration, "config": calibration.config}
+    if coverage := calibration.map:
+        source = Source.SIMULATED if calibration.metric == METRIC else Source.REAL
+        context |= {
+            "figure": coverage_chart(coverage),
+            "level": LEVEL,
+            "actual": coverage.actual_at(LEVEL),
+            "needed": coverage.nominal_for(LEVEL),
+            "is_reachable": coverage.actual[-1] >= LEVEL,
+            "source": source,
+        }
+    return render(request, "experiments/calibrations/detail.html", context)
+
+
+@require_safe
+def download(request: HttpRequest, pk: UUID) -> StreamingHttpResponse:
+    calibration = get_object_or_404(Calibration, pk=pk)
+    if calibration.map is None:
+        raise Http404("This calibration has not finished.")
+    return attachment(
+        [calibration.map.model_dump_json(indent=2)], calibration.name, "json", "application/json"
+    )

@@ -1,0 +1,55 @@
+"""An experiment's page, as it stands or as it stood after an earlier round."""
+
+from typing import Any
+from uuid import UUID
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+from django_htmx.http import HTMX_STOP_POLLING, trigger_client_event
+
+from simulations.experiments.advice import advise
+from simulations.experiments.charts import allocation_chart, lift_chart
+from simulations.experiments.core.report import CREDIBLE_STABILITY
+from simulations.experiments.models import Experiment
+from simulations.experiments.sources.traits import TRAITS
+
+
+@require_safe
+def detail(request: HttpRequest, pk: UUID, number: int | None = None) -> HttpResponse:
+    experiment = get_object_or_404(
+        Experiment.objects.select_related("job", "created_by", "calibration"), pk=pk
+    )
+    state = experiment.state()
+    if number is not None and not 1 <= number <= len(state.history):
+        raise Http404("This experiment has no such round.")
+    history = state.history[:number]
+    context: dict[str, Any] = {
+        "experiment": experiment,
+        "settings": experiment.settings,
+        "state": state,
+        "number": len(history),
+        "next_number": len(state.history) + 1,
+        "is_latest": len(history) == len(state.history),
+        "advice": advise(state, experiment.source),
+        "traits": TRAITS,
+        "credible": CREDIBLE_STABILITY,
+    }
+    if history:
+        context |= {
+            "report": history[-1],
+            "stored": experiment.rounds.values("file_name", "stored_at").get(index=len(history) - 1),
+            "lift_chart": lift_chart(history[-1]),
+            "allocation_chart": allocation_chart(history),
+        }
+    return render(request, "experiments/detail.html", context)
+
+
+@require_safe
+@never_cache
+def watch(request: HttpRequest, pk: UUID, number: int) -> HttpResponse:
+    """Reloads the page once round `number` is stored, so that a long job shows each round as it comes."""
+    if Experiment.objects.filter(pk=pk, n_rounds__lt=number).exists():
+        return HttpResponse(status=204)
+    return trigger_client_event(HttpResponse(status=HTMX_STOP_POLLING), "oo:reload")

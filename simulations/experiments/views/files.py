@@ -1,0 +1,138 @@
+"""A real experiment's files: the plan and assignments go out, and results come in."""
+
+from typing import TYPE_CHECKING
+from uuid import UUID
+
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_http_methods, require_safe
+
+from oo_common.access import requires
+from oo_common.errors import InvalidInput
+from oo_common.spreadsheets import attachment, csv_response
+from oo_common.web import user_of
+from simulations.experiments.core.checks import check_round
+from simulations.experiments.models import Experiment, Source
+from simulations.experiments.overview import Overview
+from simulations.experiments.services import check_size, fit_results, obstacle_to_round
+from simulations.experiments.views.rounds import turned_back
+from simulations.uploads import services as uploads
+from simulations.uploads.forms import TableUploadForm
+
+# Reading tables takes pyarrow, so those modules are imported by the views that read one.
+if TYPE_CHECKING:
+    from oo_common.tables.table import Table
+    from simulations.experiments.sources.results import Results
+
+
+@require_safe
+def plan(request: HttpRequest, pk: UUID, number: int) -> HttpResponseBase:
+    """Of a past round, of the next one, or after the schedule's end the final allocation."""
+    experiment = get_object_or_404(Experiment, pk=pk)
+    state = experiment.state()
+    plans = [*(report.plan for report in state.history), state.plan]
+    if not 1 <= number <= len(plans):
+        raise Http404("This round has no plan yet.")
+    document = plans[number - 1].model_dump_json(indent=2)
+    return attachment([document], f"plan {number} {experiment}", "json", "application/json")
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def assignments(request: HttpRequest, pk: UUID, number: int) -> HttpResponseBase:
+    """It stores nothing, so anyone may use it."""
+    from simulations.experiments.sources.assignments import assign_visitors
+
+    experiment = _real_or_404(pk)
+    if obstacle := obstacle_to_round(experiment, number - 1):
+        return turned_back(request, experiment, obstacle)
+    form, next_plan = _form(request), experiment.state().plan
+    if form.is_valid():
+        try:
+            sheet = assign_visitors(_table(form), next_plan, experiment.data_so_far())
+            return csv_response(f"assignments {number} {experiment}", *sheet)
+        except InvalidInput as refusal:
+            form.add_error("file", str(refusal))
+    context = {"experiment": experiment, "number": number, "form": form, "plan": next_plan}
+    return render(request, "experiments/assignments.html", context)
+
+
+@requires("experiments.change_experiment")
+@require_http_methods(["GET", "HEAD", "POST"])
+def results(request: HttpRequest, pk: UUID, number: int) -> HttpResponse:
+    experiment = _real_or_404(pk)
+    if obstacle := obstacle_to_round(experiment, number - 1):
+        return turned_back(request, experiment, obstacle)
+    form, head = _form(request), None
+    if form.is_valid():
+        try:
+            table = _table(form)
+            head = table.head()
+            _checked_results(experiment, table)
+        except InvalidInput as refusal:
+            form.add_error("file", str(refusal))
+        else:
+            file, options = form.cleaned_data["file"], form.read_options()
+            upload = uploads.store(file, user_of(request), _purpose(pk, number), options)
+            return redirect("experiments:preview", pk, number, upload.pk)
+    context = {"experiment": experiment, "number": number, "form": form, "head": head}
+    return render(request, "experiments/results.html", context)
+
+
+@requires("experiments.change_experiment")
+@require_http_methods(["GET", "HEAD", "POST"])
+def preview(request: HttpRequest, pk: UUID, number: int, upload_id: UUID) -> HttpResponse:
+    experiment, user = _real_or_404(pk), user_of(request)
+    if obstacle := obstacle_to_round(experiment, number - 1):
+        return turned_back(request, experiment, obstacle)
+    try:
+        upload = uploads.find(upload_id, user, _purpose(pk, number))
+    except Http404:
+        return turned_back(request, experiment, "That file is no longer kept. Upload it again.")
+    try:
+        table = uploads.read(upload)
+        read = _checked_results(experiment, table)
+        if request.method == "POST":
+            fit_results(pk, number - 1, read.data, user, upload.name, read.covariate_warnings)
+            upload.delete()
+            return redirect(experiment)
+    except InvalidInput as refusal:
+        return turned_back(request, experiment, refusal)
+    context = {
+        "experiment": experiment,
+        "number": number,
+        "upload": upload,
+        "head": table.head(),
+        "warnings": read.warnings,
+        "overview": Overview.of(read.data, experiment.settings.treatments),
+    }
+    return render(request, "experiments/preview.html", context)
+
+
+def _real_or_404(pk: UUID) -> Experiment:
+    return get_object_or_404(Experiment, pk=pk, source=Source.REAL)
+
+
+def _purpose(pk: UUID, number: int) -> str:
+    return f"experiment:{pk}:{number}"
+
+
+def _form(request: HttpRequest) -> TableUploadForm:
+    return TableUploadForm(request.POST, request.FILES) if request.method == "POST" else TableUploadForm()
+
+
+def _table(form: TableUploadForm) -> "Table":
+    from oo_common.tables.reading import read_table
+
+    file = form.cleaned_data["file"]
+    file.seek(0)
+    return read_table(file.read(), form.read_options())
+
+
+def _checked_results(experiment: Experiment, table: "Table") -> "Results":
+    from simulations.experiments.sources.results import read_results
+
+    check_size(experiment.n_visitors + len(table), len(experiment.settings.treatments))
+    state, earlier = experiment.state(), experiment.data_so_far()
+    read = read_results(table, state.plan, earlier)
+    check_round(state, earlier, read.data)
+    return read
