@@ -216,6 +216,8 @@ OO_JOB_KINDS = {
     "tuning": "simulations.tuning.work.TuningWork",
     "evaluation": "simulations.rollouts.work.EvaluationWork",
     "conformance": "simulations.conformance.work.ConformanceWork",
+    "experiment": "simulations.experiments.work.RoundsWork",
+    "calibration": "simulations.experiments.calibrating.CalibrationWork",
 }
 # Seconds after which a step of a job that has not ended counts as hung.
 OO_STEP_DEADLINE = environment.seconds("OO_STEP_DEADLINE", 300)

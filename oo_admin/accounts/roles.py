@@ -14,6 +14,10 @@ ROLES: dict[str, list[str]] = {
     "analyst": [
         "alerts.change_delivery",
         "conformance.add_conformancecheck",
+        "experiments.add_calibration",
+        "experiments.add_experiment",
+        "experiments.change_experiment",
+        "experiments.delete_experiment",
         "jobs.change_job",
         "nightly.add_night",
         "rollouts.add_evaluation",
