@@ -19,6 +19,7 @@ class Progress:
     time_left: timedelta | None = None
     # Nothing can move the job: no worker is alive, and no other process has reserved it.
     unattended: bool = False
+    doing: str = ""  # in words, from a kind of job that has stages
 
 
 def progress_of(job: Job) -> Progress:

@@ -5,12 +5,13 @@ from collections.abc import Callable
 
 from django.db import OperationalError, connection
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
+from rich.progress import BarColumn, TaskProgressColumn, TimeRemainingColumn
+from rich.progress import Progress as Bar
 
 from oo_common.commands import WorkFailed
 from simulations.jobs.execution import execute_here
 from simulations.jobs.models import Job, Status
-from simulations.jobs.progress import progress_of
+from simulations.jobs.progress import Progress, progress_of
 from simulations.jobs.services import cancel_job
 
 _POLL_SECONDS = 0.25
@@ -18,18 +19,18 @@ _PATIENCE_SECONDS = 300
 _INTERRUPTED = 130
 
 
-def see_through(job: Job, label: str, here: bool) -> None:
+def see_through(job: Job, label: str, here: bool, measure: Callable[[Job], Progress] = progress_of) -> None:
     """Do the job `here` or follow the workers, with a bar on standard error. Raises if it ends undone."""
     console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
-    columns = (label, BarColumn(), TaskProgressColumn(), TimeRemainingColumn())
-    with Progress(*columns, console=console, redirect_stdout=False) as bar:
-        task = bar.add_task(label, total=1)
+    columns = (label, BarColumn(), TaskProgressColumn(), TimeRemainingColumn(), "{task.description}")
+    with Bar(*columns, console=console, redirect_stdout=False) as bar:
+        task = bar.add_task("", total=1)
         warned = False
 
         def show() -> None:
             nonlocal warned
-            progress = progress_of(job)
-            bar.update(task, completed=progress.share)
+            progress = measure(job)
+            bar.update(task, completed=progress.share, description=progress.doing)
             if progress.unattended and not warned:
                 warned = True
                 console.print("No worker is running. Waiting for one: `oo-admin up` or `oo-admin worker`.")

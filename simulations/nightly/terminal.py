@@ -1,5 +1,6 @@
 """Doing a night from a command, with or without workers and a scheduler."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
@@ -7,12 +8,14 @@ from typing import Any
 from oo_common.commands import WorkFailed
 from simulations.jobs.models import Job, Role
 from simulations.jobs.presence import alive
+from simulations.jobs.progress import Progress, progress_of
 from simulations.jobs.terminal import see_through
 from simulations.nightly.assessment import close_night
 from simulations.nightly.models import Night, Schedule
 from simulations.nightly.nights import Busy, take_slot
 from simulations.nightly.selectors import ended_nights
 from simulations.nightly.tuning import announce_failed_tunings
+from simulations.tuning.progress import progress_of_cycle
 
 
 def see_slot_through(schedule: Schedule, slot: datetime) -> Night:
@@ -27,21 +30,21 @@ def see_slot_through(schedule: Schedule, slot: datetime) -> Night:
             _finish_runs(night, is_ours)
             _close_ended(schedule)
             for tuning in night.tunings.all():
-                _finish(tuning.job, "Tuning", is_ours)
+                _finish(tuning.job, "Tuning", is_ours, progress_of_cycle)
             announce_failed_tunings()
             return Night.objects.get(pk=night.pk)
 
 
 def _finish_runs(night: Night, is_ours: bool) -> None:
     for run in night.runs:
-        _finish(run.job, "Simulating", is_ours)
+        _finish(run.job, "Simulating", is_ours, progress_of)
 
 
-def _finish(job: Job, label: str, is_ours: bool) -> None:
+def _finish(job: Job, label: str, is_ours: bool, measure: Callable[[Job], Progress]) -> None:
     if job.is_active:
         # The night tells of a failure.
         with suppress(WorkFailed):
-            see_through(job, label, here=is_ours or not alive(Role.WORKER).exists())
+            see_through(job, label, here=is_ours or not alive(Role.WORKER).exists(), measure=measure)
 
 
 def _close_ended(schedule: Schedule) -> None:

@@ -12,9 +12,11 @@ from policies.selectors import active_version
 from simulations.llm.configured import available_models
 from simulations.runs.forms import RunForm
 from simulations.tuning import requests
-from simulations.tuning.by_model.parts import sizes_for_a_model
+from simulations.tuning.by_model.parts import most_calls, sizes_for_a_model
 from simulations.tuning.cycle.config import MAX_EDITS, MAX_SAMPLES, CycleConfig
+from simulations.tuning.models import Standing, Tuning
 from simulations.tuning.selectors import tunable_policies
+from simulations.tuning.wording import usual_sizes
 
 _DEFAULT = {name: field.default for name, field in CycleConfig.model_fields.items()}
 _FOR_A_MODEL = sizes_for_a_model()
@@ -49,8 +51,7 @@ class TuningForm(forms.Form):
         choices=_proposers,
         initial="search",
         widget=forms.RadioSelect,
-        help_text="A model is listed once the operator has set one up. Proposing takes one call. "
-        "A model as the policy also takes one for each episode that it plays: some hundreds in all.",
+        help_text="A model is listed once the operator has set one up.",
     )
     edit_budget = forms.IntegerField(
         initial=_DEFAULT["edit_budget"], help_text=f"The most edits to propose, 1 to {MAX_EDITS}."
@@ -60,7 +61,7 @@ class TuningForm(forms.Form):
     n_users = forms.IntegerField(
         label="Users in each set",
         required=False,
-        help_text=f"Left empty, {_DEFAULT['n_training_users']:,}. A model as the policy trains on "
+        help_text=f"Left empty, {usual_sizes()}. A model as the policy trains on "
         f"{_FOR_A_MODEL['n_training_users']} and is tested on {_FOR_A_MODEL['n_validation_users']}.",
     )
     n_samples = forms.IntegerField(
@@ -89,6 +90,18 @@ class TuningForm(forms.Form):
     def size_fields(self) -> list[forms.BoundField]:
         return [self[name] for name in ("n_users", "n_samples", "n_rounds", "tasks_per_round", "seed")]
 
+    def cost(self) -> str:
+        """The calls to a model that the form would take as it stands, or why it would be refused."""
+        if self["proposer"].value() == "search":
+            return "The search makes no calls to a model."
+        form = TuningForm({field.name: field.value() for field in self})
+        if not form.is_valid():
+            name, problems = next(iter(form.errors.items()))
+            return f"{self[name].label}: {problems[0]}" if name in self.fields else str(problems[0])
+        calls = most_calls(form.order.config)
+        number = "one call" if calls == 1 else f"at most {calls:,} calls"
+        return f"It makes {number} to the model, retries aside."
+
     def clean(self) -> None:
         if self.errors:
             return
@@ -100,11 +113,16 @@ class TuningForm(forms.Form):
                 self.add_error(name if name in self.fields else None, problem)
 
 
-def prefill(config: CycleConfig, policy: str) -> dict[str, object]:
-    """The query that fills `TuningForm` with the same world, but for the seed: the users must be new."""
+def prefill(tuning: Tuning, policy: str) -> dict[str, object]:
+    """The query that fills `TuningForm` alike. The seed is new, unless this one's users decided nothing."""
+    config = tuning.config
     same = config.model_dump(include={"edit_budget", "n_samples", "n_rounds", "tasks_per_round"})
-    if not config.policy.is_model:
+    if config.n_training_users == config.n_validation_users:
         same["n_users"] = config.n_training_users
+    if tuning.model:
+        same["proposer"] = "command" if tuning.model.backend == "command" else "llm"
+    if tuning.standing == Standing.INVALID:
+        same["seed"] = config.seed
     return {"policy": policy, "scenario": config.scenario.name, **same}
 
 

@@ -60,10 +60,10 @@ def detail(request: HttpRequest, pk: UUID) -> HttpResponse:
         "tuning": tuning,
         "config": config,
         "most_calls": most_calls(config),
-        "again_url": newest and reverse("tuning:new", query=prefill(config, newest.name)),
+        "again_url": newest and reverse("tuning:new", query=prefill(tuning, newest.name)),
     }
     if tuning.job.is_active:
-        context["progress"], context["doing"] = progress_of_cycle(tuning.job)
+        context["progress"] = progress_of_cycle(tuning.job)
     if outcome := tuning.outcome:
         measured = outcome.gain or outcome.validation
         context |= {"outcome": outcome, "advice": advice(outcome), "measured": measured}
@@ -95,8 +95,7 @@ def progress(request: HttpRequest, pk: UUID) -> HttpResponse:
     job = Job.objects.filter(tuning=pk, status__in=ACTIVE).first()
     if job is None:
         return job_views.progress(request, pk)
-    progress, doing = progress_of_cycle(job)
-    return render(request, "tuning/progress.html", {"job": job, "progress": progress, "doing": doing})
+    return render(request, "jobs/progress.html", {"job": job, "progress": progress_of_cycle(job)})
 
 
 @require_safe

@@ -1,5 +1,6 @@
-"""An edit, and what to do about a cycle, in words."""
+"""Sizes, an edit, and what to do about a cycle, in words."""
 
+from simulations.tuning.cycle.config import CycleConfig
 from simulations.tuning.cycle.gate import objection
 from simulations.tuning.cycle.records import Edit, Ending, Outcome
 
@@ -9,8 +10,15 @@ _AFTER_NO_CHANGE = {
     Ending.ALL_REJECTED: "Keep the policy as it is. The rejected edits are below, with the reasons.",
     Ending.FAILED_GATE: "Keep the policy as it is. The rejected edits are below, with the reasons.",
     Ending.PROPOSER_FAILED: "This says nothing about the policy. Check the model, and tune again.",
-    Ending.INVALID: "Find out why the decisions failed, and tune again.",
+    Ending.INVALID: "This says nothing about the policy: at most 1% of users may go without an answer. "
+    "A model's failures are listed on the cycle's page. Tune again with the same seed, and only the "
+    "answers that are missing are asked for.",
 }
+
+
+def usual_sizes() -> str:
+    training, test = (CycleConfig.model_fields[name] for name in ("n_training_users", "n_validation_users"))
+    return f"{training.default:,} to train on and {test.default:,} for each test"
 
 
 def edit_in_words(edit: Edit) -> str:

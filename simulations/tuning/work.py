@@ -35,7 +35,7 @@ class TuningWork:
             cycle = Cycle(tuning.config, subject, proposer, partial(_stored_rollouts, tuning))
             while True:
                 state = cycle.advance(state)
-                lease.report(state.share)
+                lease.check()
                 if state.outcome:
                     return partial(store_outcome, tuning, state.outcome)
                 if time.monotonic() > turn_ends:

@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 
 from pydantic import ConfigDict
 
+from policies.algorithms.arrays import Ints
 from simulations.records.result import Comparison
 from simulations.records.totals import Tally
 from simulations.rollouts.records import Record
@@ -53,13 +54,9 @@ class State(Record):
     pieces_done: int = 0
     sums: bytes = b""
 
-    @property
-    def doing(self) -> str:
-        return self.stage.value
-
-    @property
-    def share(self) -> float:
-        return list(Stage).index(self.stage) / (len(Stage) - 1)
+    def pieces(self, config: CycleConfig) -> list[Ints]:
+        """The users of the comparison under way, if one is."""
+        return config.pieces(_USERS[self.stage], plays=2) if self.stage in _USERS else []
 
     def but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
@@ -91,7 +88,7 @@ class Cycle:
         if state.stage is Stage.GUARDING:
             return self._guard(state)
 
-        pieces = self.config.pieces(_USERS[state.stage], plays=2)
+        pieces = state.pieces(self.config)
         playbook = applied(state.selected(state.selection), self.subject.playbook)
         sums = play_paired(self.config, self.subject, playbook, pieces[state.pieces_done])
         if state.pieces_done:

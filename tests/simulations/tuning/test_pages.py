@@ -23,7 +23,7 @@ def test_a_form_sent_twice_starts_one_cycle_whose_progress_is_polled_until_it_en
     tuning = Tuning.objects.get()
     poll = f"/tuning/{tuning.pk}/progress/"
     assert poll in page.text
-    assert "0 of 1 pieces" in words(staff_client.get(poll))
+    assert "0%" in words(staff_client.get(poll))
     assert staff_client.get(f"/tuning/{tuning.pk}/result.json").status_code == 404
 
     execute_here(tuning.job)
@@ -63,6 +63,20 @@ def test_a_model_as_the_policy_starts_with_a_model_as_the_proposer(staff_client,
         assert (
             staff_client.get(f"/tuning/new/?policy={policy}").context["form"]["proposer"].value() == proposer
         )
+
+
+def test_the_form_tells_the_number_of_calls_before_any_is_made(staff_client, settings):
+    settings.OO_LLM_COMMAND, settings.OO_LLM_MAX_CALLS = "true", 500
+    register(PolicySpec(name="talker", algorithm=MODEL), None)
+    for query, told in (
+        ("policy=random", "makes no calls"),
+        ("policy=random&proposer=command", "makes one call"),
+        ("policy=talker", "at most 293 calls"),
+        ("policy=talker&n_users=10&n_samples=2", "at most 65 calls"),
+        ("policy=talker&n_users=100", "could take 805 calls"),
+        ("policy=talker&seed=x", "Seed: Enter a whole number"),
+    ):
+        assert told in words(staff_client.get(f"/tuning/new/?{query}"))
 
 
 def test_a_proposal_is_shown_with_the_gain_of_the_third_set_until_it_is_adopted(staff_client):

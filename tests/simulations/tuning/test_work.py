@@ -1,7 +1,9 @@
 import pytest
+from django.template.loader import render_to_string
 
 from simulations.alerts.models import Alert
 from simulations.jobs.execution import execute, execute_here
+from simulations.jobs.models import Status
 from simulations.jobs.queue import claim
 from simulations.jobs.services import cancel_job, retry_job
 from simulations.tuning import work
@@ -24,17 +26,23 @@ def test_pieces_in_any_order_and_a_stop_at_every_turn_give_the_outcome_of_one_pr
     for lease in reversed(leases):
         execute(lease)
 
-    shares = []
+    shares, stages = [], set()
     while lease := claim(job.pk):
         job.refresh_from_db()
-        shares.append(progress_of_cycle(job)[0].share)
+        job.status = Status.RUNNING
+        shares.append(progress_of_cycle(job).share)
+        stages.add(render_to_string("jobs/progress.html", {"job": job, "progress": progress_of_cycle(job)}))
         execute(lease)
         cancel_job(job, None)
         retry_job(job, None)
 
     assert len(shares) > 2
-    assert shares == sorted(shares)
+    assert shares == sorted(set(shares))
+    assert any("on unseen users: 1 of 3 pieces are done" in each for each in stages)
+    assert not any("Finishing" in each for each in stages)
     assert 0 < shares[0] < shares[-1] < 1
+    job.refresh_from_db()
+    assert progress_of_cycle(job).share == 1
     alone = run_cycle(config, RuleSubject(config.policy), StatisticalProposer(config.policy))
     assert alone.accepted
     assert Tuning.objects.get().outcome == alone

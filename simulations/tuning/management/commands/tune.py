@@ -12,10 +12,11 @@ from simulations.runs.scenario_argument import scenario_argument
 from simulations.tuning.cycle.config import CycleConfig
 from simulations.tuning.cycle.records import Outcome
 from simulations.tuning.models import Standing, Tuning
+from simulations.tuning.progress import progress_of_cycle
 from simulations.tuning.requests import Order, ProposerName, freeze
 from simulations.tuning.result_file import document
 from simulations.tuning.services import start_tuning
-from simulations.tuning.wording import edit_in_words
+from simulations.tuning.wording import advice, edit_in_words, usual_sizes
 
 _NUMBERS = {
     "seed": "the same seed gives the same result",
@@ -36,7 +37,7 @@ class Command(ConsoleCommand):
             "--scenario", default="default", metavar="NAME|FILE", help="a name, or a JSON or TOML file"
         )
         for name, explanation in _NUMBERS.items():
-            default = CycleConfig.model_fields["n_training_users" if name == "n_users" else name].default
+            default = usual_sizes() if name == "n_users" else CycleConfig.model_fields[name].default
             flag = f"--{name.replace('_', '-')}"
             parser.add_argument(flag, type=int, metavar="N", help=f"{explanation} (default: {default})")
         parser.add_argument(
@@ -54,7 +55,7 @@ class Command(ConsoleCommand):
             check_writable(options["out"])
         here = not options["queue"]
         tuning = start_tuning(_order(options), here=here)
-        see_through(tuning.job, "Tuning", here)
+        see_through(tuning.job, "Tuning", here, progress_of_cycle)
         tuning.refresh_from_db()
         outcome = Outcome.model_validate(tuning.stored_outcome)
         if options["out"]:
@@ -62,7 +63,7 @@ class Command(ConsoleCommand):
             write_whole(options["out"], [text, "\n"])
         self._summarise(tuning, outcome)
         if tuning.standing == Standing.INVALID:
-            raise WorkFailed("The cycle is invalid, so it says nothing about the policy.")
+            raise WorkFailed(f"The cycle is invalid. {advice(outcome)}")
 
     def _summarise(self, tuning: Tuning, outcome: Outcome) -> None:
         lines = [outcome.sentence]

@@ -1,6 +1,7 @@
 """Whole cycles against a scripted model on a loopback server."""
 
 import json
+import re
 
 import pytest
 
@@ -17,9 +18,10 @@ from simulations.tuning.cycle.records import Ending
 from simulations.tuning.cycle.steps import run_cycle
 from simulations.tuning.models import Standing
 from simulations.tuning.requests import Order
-from simulations.tuning.services import adopt, start_tuning
+from simulations.tuning.services import start_tuning
 from tests.harness import scripted_model as scripted
 from tests.harness.model_servers import CUT_OFF, EMPTY, PROSE, REFUSAL, OpenAIServer
+from tests.harness.pages import words
 from tests.harness.scenarios import scenario_with
 from tests.harness.scripted_model import adding, is_proposing, proposing
 
@@ -68,12 +70,16 @@ def test_the_proposer_sees_six_contrasts_with_titles_as_data_and_no_persona(tune
     outcome, [asked], _ = tune(RANDOM, adding("Prefer OVERDUE tips."))
     assert (outcome.accepted, outcome.after) == (True, ("prefer overdue tasks",))
 
-    rounds = [json.loads(line) for line in asked.prompt.splitlines() if line.startswith('{"when"')]
-    for which in ("best", "worst"):
-        picks = [pick for contrast in outcome.contrasts for pick in getattr(contrast, which).picks]
-        assert [each[which]["reaction"] for each in rounds] == [pick.action for pick in picks]
+    shown = re.findall(
+        r'(?:Best|Worst): (".*?"), priority (\d), (overdue, )?[\d.]+ days old: (\w+)', asked.prompt
+    )
+    rounds = [
+        pair for each in outcome.contrasts for pair in zip(each.best.picks, each.worst.picks, strict=True)
+    ]
     assert len(rounds) == 6 * 10
-    assert {each["best"]["content"] for each in rounds} == {TITLE}
+    assert [
+        (json.loads(title), int(priority), bool(late), action) for title, priority, late, action in shown
+    ] == [(TITLE, pick.tip.priority, pick.tip.is_overdue, pick.action) for pair in rounds for pick in pair]
     assert PERSONA not in asked.system + asked.prompt
     with pytest.raises(Unreadable):
         read_edits(asked.prompt)
@@ -129,20 +135,6 @@ def test_prose_that_breaks_the_answer_or_asks_never_reaches_the_gate(tune):
         assert reason in rejected.reason
 
 
-def test_failed_answers_make_the_gate_invalid_however_good_the_rest(tune):
-    silences = iter([False] + [True] * 2)
-
-    def script(asked):
-        """It passes the trial, and then leaves two users without an answer."""
-        if scripted.HELPFUL in asked.system and next(silences, False):
-            return EMPTY
-        return proposing(adding(scripted.HELPFUL))(asked)
-
-    outcome, _, usage = tune(PLANNER, script)
-    assert_untouched(outcome, Ending.INVALID)
-    assert usage.n_failures == 2
-
-
 def test_a_model_that_never_plans_is_not_asked_for_edits(tune):
     outcome, asked, _ = tune(PLANNER, PROSE)
     assert_untouched(outcome, Ending.INVALID)
@@ -150,13 +142,36 @@ def test_a_model_that_never_plans_is_not_asked_for_edits(tune):
     assert not any(map(is_proposing, asked))
 
 
-def test_prose_that_passes_is_staged_and_adopted_as_the_next_version(settings):
-    version = register(PLANNER, None)
-    with OpenAIServer(proposing(adding(scripted.HELPFUL))) as server:
-        server.configure(settings)
-        tuning = start_tuning(Order(version, config_for(PLANNER), server.spec), here=True)
-        execute_here(tuning.job)
+def started(server, version):
+    tuning = start_tuning(Order(version, config_for(PLANNER), server.spec), here=True)
+    execute_here(tuning.job)
     tuning.refresh_from_db()
-    assert (tuning.standing, latest_version(version)) == (Standing.STAGED, version)
-    adopted = adopt(tuning, None)
+    return tuning
+
+
+def test_failed_answers_make_the_gate_invalid_and_the_same_seed_then_stages_prose_to_adopt(
+    settings, staff_client
+):
+    version, silences = register(PLANNER, None), iter([False, True, True])
+
+    def script(asked):
+        """It passes the trial, and then leaves two users without an answer."""
+        if scripted.HELPFUL in asked.system and next(silences, False):
+            return EMPTY
+        return proposing(adding(scripted.HELPFUL))(asked)
+
+    with OpenAIServer(script) as server:
+        server.configure(settings)
+        invalid, again = started(server, version), started(server, version)
+    assert_untouched(invalid.outcome, Ending.INVALID)
+    assert usage_of(invalid.pk).n_failures == 2
+    page = staff_client.get(invalid.get_absolute_url())
+    assert "Tune again with the same seed" in words(page)
+    assert page.context["again_url"].endswith("proposer=llm&seed=42")
+
+    assert usage_of(again.pk).calls == 2 + 2 * again.config.n_report_users
+    assert (again.standing, latest_version(version)) == (Standing.STAGED, version)
+    page = staff_client.post(f"{again.get_absolute_url()}adopt/", follow=True)
+    assert "seed" not in page.context["again_url"]
+    adopted = latest_version(version)
     assert (adopted.parent, adopted.spec.prose) == (version, (STANDING, scripted.HELPFUL))
