@@ -56,6 +56,7 @@ class SequentialExperiment:
     def __next__(self) -> RoundReport:
         if self._state.finished:
             raise StopIteration
+        self._warn_once()
         try:
             return self.advance()
         except StopIteration as error:
@@ -82,6 +83,7 @@ class SequentialExperiment:
         """Run until there is a graduation candidate or the schedule ends."""
         if self._state.settings.schedule.n_rounds is None:
             raise InvalidInput({"schedule": "An open-ended schedule cannot be run to completion."})
+        self._warn_once()
         while not (self._state.finished or self.has_graduation_candidate()):
             self.advance()
         return self
@@ -130,6 +132,7 @@ class SequentialExperiment:
         return self._state.dropped_treatments()
 
     def _warn_once(self) -> None:
+        """Each way into a round calls this itself, so that the warning names the caller's line."""
         if self._state.settings.calibration is None and not self._warned:
             self._warned = True
             message = (

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from simulations.experiments.core.columns import Floats
+from policies.algorithms.arrays import Floats
 from simulations.experiments.core.plan import Plan, PlannedSegment
 from simulations.experiments.core.report import Segment
 from simulations.experiments.core.settings import Settings, round_seed
@@ -12,11 +12,16 @@ THOMPSON_FLOOR = 0.01
 DROP_SHARE = 0.02
 
 
-def thompson_shares(outcomes: Floats) -> Floats:
-    """From `[treatment, draw]`: the floor each, and the rest by the chance of being best. Ties are split."""
+def chance_best(outcomes: Floats) -> Floats:
+    """From `[treatment, draw]`. Ties are split."""
     is_best = outcomes == outcomes.max(axis=0)
-    chance_best: Floats = (is_best / is_best.sum(axis=0)).mean(axis=1)
-    return THOMPSON_FLOOR + (1 - THOMPSON_FLOOR * len(outcomes)) * chance_best
+    chances: Floats = (is_best / is_best.sum(axis=0)).mean(axis=1)
+    return chances
+
+
+def thompson_shares(outcomes: Floats) -> Floats:
+    """The floor each, and the rest by the chance of being best."""
+    return THOMPSON_FLOOR + (1 - THOMPSON_FLOOR * len(outcomes)) * chance_best(outcomes)
 
 
 def dropped(settings: Settings, now: Sequence[Segment], before: Sequence[Segment]) -> tuple[str, ...]:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from oo_common.errors import InvalidInput
-from simulations.experiments.core.columns import Column, Floats, Ints, Values, as_columns, first_text
+from policies.algorithms.arrays import Floats, Ints
+from simulations.experiments.core.columns import Column, Values, as_columns, first_text
 from simulations.experiments.core.conditions import members
 from simulations.experiments.core.data import CELLS, RoundData, distinct_ids
 from simulations.experiments.core.plan import Plan
@@ -79,8 +80,8 @@ def _check_covariates(plan: Plan, columns: Mapping[str, Column]) -> None:
 
 
 def _cell_weights(plan: Plan) -> Floats:
-    weights = np.array([plan.cells[cell] for cell in CELLS])
-    return weights / float(weights.sum())
+    weights: Floats = np.array([plan.cells[cell] for cell in CELLS]) / sum(plan.cells.values())
+    return weights
 
 
 def _chances_within_cells(plan: Plan, covariates: Mapping[str, Column], n_visitors: int) -> Floats:
@@ -98,7 +99,8 @@ def _chances_within_cells(plan: Plan, covariates: Mapping[str, Column], n_visito
 def _uniforms(plan: Plan, ids: Column) -> Floats:
     """`[2, visitor]`. The experiment's id is left out, so that a rerun with the same seed repeats."""
     digests = b"".join(hashlib.sha256(f"{plan.seed}:{each}".encode()).digest()[:8] for each in ids)
-    return np.frombuffer(digests, dtype=">u4").reshape(-1, 2).T / 2.0**32
+    uniforms: Floats = np.frombuffer(digests, dtype=">u4").reshape(-1, 2).T / 2.0**32
+    return uniforms
 
 
 def _pick(chances: Floats, uniforms: Floats) -> Ints:

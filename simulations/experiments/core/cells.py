@@ -2,7 +2,7 @@
 
 import math
 
-from simulations.experiments.core.columns import Floats
+from policies.algorithms.arrays import Floats
 from simulations.experiments.core.data import CELLS, RoundData
 from simulations.experiments.core.report import CellResult, Figure
 from simulations.experiments.model.posterior import LEVEL

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from oo_common.errors import InvalidInput
-from simulations.experiments.core.columns import Floats, Mask, first_text, is_numeric
+from policies.algorithms.arrays import Bools, Floats
+from simulations.experiments.core.columns import first_text, is_numeric
 from simulations.experiments.core.data import CELLS, RoundData
 from simulations.experiments.core.encoding import MAX_CATEGORIES
 from simulations.experiments.core.plan import Plan
@@ -76,7 +77,7 @@ def _own_misfits(data: RoundData, control: str) -> list[str]:
     return found
 
 
-def _unlikely(happened: Mask, chances: Floats) -> tuple[str, str] | None:
+def _unlikely(happened: Bools, chances: Floats) -> tuple[str, str] | None:
     """The count and what was expected, in words, if they are too far apart."""
     count, expected = int(happened.sum()), float(chances.sum())
     deviation = float(np.sqrt((chances * (1 - chances)).sum()))

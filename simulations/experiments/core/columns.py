@@ -9,10 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oo_common.errors import InvalidInput
+from policies.algorithms.arrays import Bools, Floats
 
-Floats: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[np.int64]
-Mask: TypeAlias = NDArray[np.bool_]
 Column: TypeAlias = NDArray[Any]
 Values: TypeAlias = Sequence[Any] | NDArray[Any]
 
@@ -45,7 +43,7 @@ def is_numeric(column: Column) -> bool:
     return column.dtype.kind == "f"
 
 
-def empties(column: Column) -> Mask:
+def empties(column: Column) -> Bools:
     return np.isnan(column) if is_numeric(column) else np.array([each is None for each in column], dtype=bool)
 
 

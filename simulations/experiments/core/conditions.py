@@ -5,7 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from simulations.experiments.core.columns import Column, Mask, as_labels, as_numbers, empties
+from policies.algorithms.arrays import Bools
+from simulations.experiments.core.columns import Column, as_labels, as_numbers, empties
 from simulations.experiments.core.record import Record
 
 
@@ -21,7 +22,7 @@ class Condition(Record):
     def is_range(self) -> bool:
         return self.above is not None or self.at_most is not None
 
-    def met_by(self, column: Column) -> Mask:
+    def met_by(self, column: Column) -> Bools:
         met = np.ones(len(column), dtype=bool)
         empty = empties(column)
         if self.is_range:
@@ -72,7 +73,7 @@ class Condition(Record):
         return f"{self.covariate} is {what}{' (or empty)' if has_empties and self.empty else ''}"
 
 
-def members(conditions: Iterable[Condition], covariates: Mapping[str, Column], n_visitors: int) -> Mask:
+def members(conditions: Iterable[Condition], covariates: Mapping[str, Column], n_visitors: int) -> Bools:
     met = np.ones(n_visitors, dtype=bool)
     for condition in conditions:
         met &= condition.met_by(covariates[condition.covariate])

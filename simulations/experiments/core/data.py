@@ -9,7 +9,8 @@ from typing import Self
 import numpy as np
 
 from oo_common.errors import InvalidInput
-from simulations.experiments.core.columns import Column, Floats, Mask, Values, as_columns, check_length
+from policies.algorithms.arrays import Bools, Floats
+from simulations.experiments.core.columns import Column, Values, as_columns, check_length
 
 CELLS = ("control", "explore", "optimized")
 # Propensities may have been rounded on their way through a spreadsheet.
@@ -84,7 +85,7 @@ class RoundData:
         if self.truth is not None and self.truth.keys() != self.propensities.keys():
             raise InvalidInput({"truth": "Must name the same treatments as the propensities."})
 
-    def _refuse(self, field: str, bad: Mask, what: str) -> None:
+    def _refuse(self, field: str, bad: Bools, what: str) -> None:
         if bad.any():
             raise InvalidInput({field: f"Visitor '{self.visitor_ids[bad.argmax()]}' has {what}."})
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simulations.experiments.core.columns import Column, Floats, empties, is_numeric
+from policies.algorithms.arrays import Floats
+from simulations.experiments.core.columns import Column, empties, is_numeric
 from simulations.experiments.core.conditions import Condition
 
 # A covariate's most common categories get a feature each. The others are told apart from those only.

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from simulations.experiments.core.columns import Column, Ints, Mask
+from policies.algorithms.arrays import Bools, Ints
+from simulations.experiments.core.columns import Column
 from simulations.experiments.core.conditions import members
 from simulations.experiments.core.report import Candidate, Confidence, Lift, Segment
 from simulations.experiments.core.settings import GraduationRule
@@ -21,7 +22,7 @@ class Streaks:
                 streaks = self._by_treatment.setdefault(lift.treatment, np.zeros(n_visitors, dtype=np.int64))
                 streaks[inside] = lift.streak
 
-    def continued(self, lift: Lift, segment: Mask, rule: GraduationRule) -> Lift:
+    def continued(self, lift: Lift, segment: Bools, rule: GraduationRule) -> Lift:
         """A segment inherits the longest streak that more than half of its members have.
 
         So a part of a segment that passed goes on counting, and so do two that merge. A small segment that

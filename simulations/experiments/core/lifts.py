@@ -6,7 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from simulations.experiments.core.columns import Column, Floats, Mask
+from policies.algorithms.arrays import Bools, Floats
+from simulations.experiments.core.columns import Column
 from simulations.experiments.core.report import Figure, Lift
 from simulations.experiments.core.settings import Settings
 from simulations.experiments.model.posterior import LEVEL, Posterior, interval
@@ -68,7 +69,7 @@ class GroupDraws:
         )
 
 
-def group_draws(posterior: Posterior, groups: Sequence[Mask]) -> list[GroupDraws]:
+def group_draws(posterior: Posterior, groups: Sequence[Bools]) -> list[GroupDraws]:
     def means(draws: Floats) -> list[Floats]:
         return [draws[group].mean(axis=0, dtype=np.float64) for group in groups]
 

@@ -6,7 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from simulations.experiments.core.columns import Column, Floats, joined
+from policies.algorithms.arrays import Floats
+from simulations.experiments.core.columns import Column, joined
 from simulations.experiments.core.data import RoundData
 from simulations.experiments.core.encoding import Feature, encode, matrix
 from simulations.experiments.model.sample import Sample

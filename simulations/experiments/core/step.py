@@ -103,6 +103,9 @@ def _find_segments(state: State, pool: Pool, posterior: Posterior) -> tuple[Segm
         leaves, groups, stabilities, group_draws(posterior, groups), strict=True
     ):
         conditions = tree.conditions(leaf)
+        if not conditions:
+            # Any leaf with half the visitors overlaps "everyone", so overlap alone would vouch for noise.
+            stability = min(stability, float(allocation.chance_best(draws.outcomes).max()))
         shares = allocation.thompson_shares(draws.outcomes)
         lifts = (streaks.continued(lift, group, settings.graduation_rule) for lift in draws.lifts(settings))
         segments.append(

@@ -42,7 +42,9 @@ def _readiness(settings: Settings, so_far: str, segments: Sequence[Segment]) -> 
 def _segments(segments: Sequence[Segment]) -> str:
     credible = sum(segment.credible for segment in segments)
     if len(segments) == 1:
-        return f"No segment stands apart: {segments[0].best} looks best for everyone."
+        if credible:
+            return f"No segment stands apart: {segments[0].best} looks best for everyone."
+        return "No segment stands apart, and no treatment is clearly best for everyone."
     if not credible:
         return f"None of the {len(segments)} segments is stable enough to rely on."
     return f"{credible} of the {len(segments)} segments {'is' if credible == 1 else 'are'} credible."

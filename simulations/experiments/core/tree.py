@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
-from simulations.experiments.core.columns import Floats, Mask
+from policies.algorithms.arrays import Bools, Floats
 from simulations.experiments.core.conditions import Condition
 from simulations.experiments.core.encoding import Feature, matrix
 
@@ -41,7 +41,7 @@ class PolicyTree:
         """`outcomes` is `[visitor, treatment]`."""
         return self._grow(self._steps, outcomes)
 
-    def members(self, leaf: Leaf) -> Mask:
+    def members(self, leaf: Leaf) -> Bools:
         inside = np.ones(len(self._steps), dtype=bool)
         for turn in leaf:
             inside &= (self._steps[:, turn.feature] > turn.step) == turn.above
@@ -54,7 +54,7 @@ class PolicyTree:
             found[side.covariate] = found[side.covariate].narrowed(side) if side.covariate in found else side
         return tuple(found.values())
 
-    def stability(self, segments: Sequence[Mask], draws: Floats, rng: np.random.Generator) -> list[float]:
+    def stability(self, segments: Sequence[Bools], draws: Floats, rng: np.random.Generator) -> list[float]:
         """For each segment, the share of refits that have a leaf like it.
 
         `draws` is `[treatment, visitor, draw]`. Each refit takes resampled visitors and another draw. The
@@ -96,5 +96,5 @@ def _pruned(tree: Any, node: int, path: Leaf) -> list[tuple[Leaf, int]]:
     return below if len(treatments) > 1 else [(path, treatments.pop())]
 
 
-def _jaccard(first: Mask, second: Mask) -> float:
+def _jaccard(first: Bools, second: Bools) -> float:
     return float(np.count_nonzero(first & second) / np.count_nonzero(first | second))

@@ -111,7 +111,7 @@ def test_it_warns_once_without_a_calibration(given, count):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         list(experiment(calibration=given))
-    assert [each.category for each in caught] == [UncalibratedWarning] * count
+    assert [(each.category, each.filename) for each in caught] == [(UncalibratedWarning, __file__)] * count
 
 
 def test_a_rounds_seed_depends_on_the_experiments_seed_and_its_index():

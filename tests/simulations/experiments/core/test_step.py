@@ -139,8 +139,10 @@ def test_a_calibration_widens_visitors_and_segments_intervals():
     assert [row[:2] for row in wide.effects.rows()][:3] == [("0-0", "b"), ("0-0", "c"), ("0-1", "b")]
 
 
-def test_without_covariates_there_is_one_segment():
-    done = step(start(), [changed(visit(0, start().plan), covariates={})], fitter=NOTHING)
+@pytest.mark.parametrize(("fitter", "confidence"), [(NOTHING, "low"), (b_above(-1), "medium")])
+def test_without_covariates_the_one_segment_is_credible_only_if_a_treatment_leads(fitter, confidence):
+    done = step(start(), [changed(visit(0, start().plan), covariates={})], fitter=fitter)
+    assert done.state.confidence == confidence
     assert [segment.rule for segment in done.state.plan.segments] == ["everyone"]
 
 
