@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from oo_common.errors import InvalidInput, did_you_mean
 from oo_common.tables.names import column_key, match_key, quoted
 from oo_common.tables.table import Table
+from policies.algorithms.arrays import Floats
 from simulations.experiments.core.checks import misfits
-from simulations.experiments.core.columns import Column, Floats, empties, first_text, is_numeric
+from simulations.experiments.core.columns import Column, empties, first_text, is_numeric
 from simulations.experiments.core.data import CELLS, SUM_TOLERANCE, RoundData
 from simulations.experiments.core.plan import Plan
 from simulations.experiments.core.settings import MAX_TREATMENTS
@@ -31,7 +33,12 @@ _OTHER_SPELLINGS = {"optimised": "optimized"}
 @dataclass(frozen=True)
 class Results:
     data: RoundData
-    warnings: tuple[str, ...]
+    count_warnings: tuple[str, ...]  # the step finds these again
+    covariate_warnings: tuple[str, ...]
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return (*self.count_warnings, *self.covariate_warnings)
 
 
 def read_results(
@@ -59,7 +66,7 @@ def read_results(
     )
     if not planned:
         plan = plan.model_copy(update={"cells": {name: float(np.mean(cell == name)) for name in CELLS}})
-    return Results(data, (*misfits(plan, data), *_oddities(table, data, plan.treatments[0], earlier)))
+    return Results(data, tuple(misfits(plan, data)), tuple(_odd_covariates(data, earlier)))
 
 
 def treatments_in(table: Table, control: str) -> tuple[str, ...]:
@@ -102,7 +109,9 @@ def _propensities(table: Table, treatments: Sequence[str], given: Column) -> dic
             stray = f"The column {quoted(header)} is for none of the treatments ({', '.join(treatments)})."
             raise InvalidInput({"": f"{stray} Remove it, or rename it if it is a covariate."})
 
-    chances = {name: table.numbers(column, required=True) for name, column in columns.items()}
+    chances: dict[str, Floats] = {
+        name: table.numbers(column, required=True) for name, column in columns.items()
+    }
     for name, chance in chances.items():
         table.refuse((chance < 0) | (chance > 1), columns[name], "A propensity must be from 0 to 1.")
         impossible = (chance == 0) & (given == name)
@@ -114,15 +123,18 @@ def _propensities(table: Table, treatments: Sequence[str], given: Column) -> dic
     return chances
 
 
-def _oddities(table: Table, data: RoundData, control: str, earlier: Sequence[RoundData]) -> Iterator[str]:
-    strays = (data.cell == "control") & (data.treatment != control)
-    if strays.any():
-        first = table.place(int(strays.argmax())).lower()
-        yield f"{strays.sum():,} in the Control cell did not get '{control}', the first in {first}."
+def _odd_covariates(data: RoundData, earlier: Sequence[RoundData]) -> Iterator[str]:
+    for name, column in data.covariates.items():
+        columns = [column, *(each.covariates[name] for each in earlier if name in each.covariates)]
+        labels = {label for each in columns if not is_numeric(each) for label in each if label}
+        for label, following in pairwise(sorted(labels, key=lambda label: (label.casefold(), label))):
+            if label.casefold() == following.casefold():
+                yield f"The covariate '{name}' has {quoted(label)} and {quoted(following)}: two categories."
+                break
     if earlier:
         before, now = earlier[-1].covariates.keys(), data.covariates.keys()
         for name in sorted(before - now):
-            yield f"The last round had the covariate '{name}'. It counts as empty for these visitors."
+            yield f"The covariate '{name}' is missing from this round, and counts as empty."
         for name in sorted(now - before):
             yield f"The last round had no covariate '{name}'. It counts as empty for that round's visitors."
         for name in sorted(now & before):

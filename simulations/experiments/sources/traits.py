@@ -34,7 +34,7 @@ _MOMENTS, _TASKS_PER_MOMENT = 2_000, 8
 @dataclass(frozen=True)
 class _Trait:
     name: str
-    values: tuple[int, ...] | tuple[str, ...]
+    values: tuple[object, ...]
     chances: Floats  # [persona, value]
 
 

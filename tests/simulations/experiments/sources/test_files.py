@@ -136,7 +136,7 @@ def test_covariates_keep_their_names_between_rounds_and_a_change_is_told():
 
     assert list(results.data.covariates) == ["home_country", "years"]
     lost, gained = results.warnings
-    assert "had the covariate 'age'" in lost
+    assert "'age' is missing" in lost
     assert "had no covariate 'years'" in gained
 
 
@@ -154,12 +154,18 @@ def test_a_numeric_covariate_that_turns_categorical_is_a_warning():
     assert "'age' was numeric. With 'old'" in warning
 
 
+def test_categories_that_differ_only_in_case_are_a_warning():
+    [warning] = read(RESULTS.replace("FR", "de")).warnings
+
+    assert "'home_country' has 'DE' and 'de'" in warning
+
+
 def test_counts_that_do_not_fit_the_plan_are_a_warning():
     rows = [row | {"outcome": 0, "cell": "control"} for row in download(VISITORS, FIRST)]
     warnings = " ".join(read(as_csv(rows)).warnings)
 
     assert "The Control cell has 600 visitors, where the plan expects about 300." in warnings
-    assert "in the Control cell did not get 'current'" in warnings
+    assert "of the Control cell's visitors did not get 'current'" in warnings
 
 
 def test_a_file_names_its_treatments_with_the_control_first():
