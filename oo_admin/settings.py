@@ -74,6 +74,7 @@ INSTALLED_APPS = [
     "simulations.scenarios",
     "simulations.sweeps",
     "simulations.tuning",
+    "simulations.uploads",
     "oo_admin.apps.AdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -203,6 +204,7 @@ OO_CHORES = {
     "simulations.nightly.firing.tend": 3.0,
     "simulations.runs.retention.prune_a_little": 10.0,
     "policies.serving.services.drop_simulated": 10.0,
+    "simulations.uploads.services.prune_abandoned": 60.0,
     "oo_admin.accounts.roles.sync_roles": 3600.0,
 }
 # Whether the scheduler starts nights.

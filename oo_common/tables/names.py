@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import pairwise
 
 # The header is looked for among this many rows at the top.
 TOP_ROWS = 60
@@ -33,7 +34,7 @@ def header_index(rows: Sequence[Sequence[str]]) -> int | None:
     if not candidates:
         return None
     width = max(map(len, filled))
-    for index, following in zip(candidates, candidates[1:], strict=False):
+    for index, following in pairwise(candidates):
         cells = filled[index]
         unnamed_first = not rows[index][0].strip(PADDING) and len(cells) == width - 1
         spans = 3 * len(cells) > 2 * width or unnamed_first

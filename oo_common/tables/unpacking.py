@@ -48,8 +48,9 @@ def unpacked(file: IO[bytes], *, top_only: bool) -> IO[bytes]:
 
 def utf8(file: IO[bytes], *, top_only: bool) -> bytes:
     """The text as UTF-8 without a byte order mark. If it already is that, it is not copied."""
+    size = file.seek(0, io.SEEK_END)
     file.seek(0)
-    data = file.read(TOP_BYTES if top_only else -1)
+    data = file.read(min(size, TOP_BYTES) if top_only else size)
     if top_only and len(data) == TOP_BYTES:
         data = _whole_lines(data)
     if b"\x00" not in data and _is_utf8(data):
