@@ -23,6 +23,7 @@ SIDEBAR: dict[str, list[Item]] = {
         Item("Policies", "policies:list", "robot"),
         Item("Scenarios", "scenarios:list", "world"),
         Item("Sweeps", "sweeps:list", "adjustments"),
+        Item("Experiments", "experiments:list", "chart"),
         Item("Evaluations", "rollouts:list", "flask"),
         Item("Promotions", "promotion:history", "rocket"),
     ],

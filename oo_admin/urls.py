@@ -14,6 +14,7 @@ urlpatterns = [
     path("nightly/", include("simulations.nightly.urls")),
     path("sweeps/", include("simulations.sweeps.urls")),
     path("tuning/", include("simulations.tuning.urls")),
+    path("experiments/", include("simulations.experiments.urls")),
     path("evaluations/", include("simulations.rollouts.urls")),
     path("scenarios/", include("simulations.scenarios.urls")),
     path("promotions/", include("simulations.promotion.urls")),

@@ -8,7 +8,7 @@ from typing import Any
 from django import forms
 
 from oo_common.errors import InvalidInput
-from oo_common.tables.names import column_key
+from oo_common.tables.names import match_key
 from simulations.experiments.core.schedule import Schedule
 from simulations.experiments.core.settings import GraduationRule, Settings
 from simulations.experiments.models import Calibration
@@ -238,5 +238,5 @@ class RealForm(ExperimentForm):
     def _check_against_source(self) -> None:
         by_column: dict[str, str] = {}
         for name in self.settings.treatments:
-            if (other := by_column.setdefault(column_key(f"propensity_{name}"), name)) != name:
+            if (other := by_column.setdefault(match_key(name), name)) != name:
                 raise InvalidInput({"treatments": f"A file could not tell '{other}' from '{name}'."})

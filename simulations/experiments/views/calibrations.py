@@ -12,7 +12,7 @@ from oo_common.web import submission_key, user_of
 from simulations.experiments.calibrating import start_calibration
 from simulations.experiments.calibration_form import CalibrationForm
 from simulations.experiments.charts import coverage_chart
-from simulations.experiments.core.report import LEVEL
+from simulations.experiments.model.posterior import LEVEL
 from simulations.experiments.models import Calibration, Source
 from simulations.experiments.sources.simulated_config import METRIC
 from simulations.experiments.tables import CalibrationFilters, CalibrationTable

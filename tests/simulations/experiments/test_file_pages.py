@@ -1,0 +1,56 @@
+"""A real experiment's files, through its pages."""
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from simulations.uploads.models import Upload
+
+from simulations.experiments.core.schedule import Schedule
+from simulations.jobs.models import Job
+from tests.harness.experiments import observed, real_experiment, results_file, with_a_round, worked
+from tests.harness.pages import csv_rows, words
+
+pytestmark = pytest.mark.django_db
+
+
+def test_results_are_previewed_with_warnings_and_confirmed_once(staff_client):
+    experiment = real_experiment(schedule=Schedule.fixed(1000))
+    file = results_file(observed(experiment.state().plan), age=["unknown", *range(199)])
+    preview = staff_client.post(f"{experiment.get_absolute_url()}rounds/1/results/", {"file": file}).url
+    text = words(staff_client.get(preview))
+    assert "holds 200 visitors, with 2 warnings" in text
+    assert "the plan asked for 1,000" in text
+    assert not Job.objects.exists()
+
+    staff_client.post(preview)
+    staff_client.post(preview)
+    experiment = worked(Job.objects.get())
+    assert "moved on since" in words(staff_client.post(preview, follow=True))
+    assert (experiment.n_rounds, experiment.rounds.get().file_name) == (1, "round.csv")
+    assert len(experiment.state().latest.warnings) == 2
+    assert not Upload.objects.exists()
+
+
+def test_a_refused_file_is_named_by_row_and_column_and_a_corrected_one_is_taken(staff_client):
+    experiment = with_a_round(real_experiment())
+    before, address = experiment.state(), f"{experiment.get_absolute_url()}rounds/2/results/"
+    data = observed(before.plan)
+    for file, message in (
+        (results_file(data, outcome=[0, -3] + [0] * 198), "Row 3, column 'outcome'"),
+        (results_file(observed(before.latest.plan)), "Row 2, column 'visitor_id'"),
+    ):
+        assert message in words(staff_client.post(address, {"file": file}))
+    experiment.refresh_from_db()
+    assert experiment.state() == before
+    assert not Upload.objects.exists()
+    assert "fits the plan" in words(staff_client.post(address, {"file": results_file(data)}, follow=True))
+
+
+def test_a_visitor_list_is_assigned_by_the_learnt_segments(staff_client):
+    address = f"{with_a_round(real_experiment()).get_absolute_url()}rounds/2/assignments/"
+
+    def send(text):
+        return staff_client.post(address, {"file": SimpleUploadedFile("list.csv", text.encode())})
+
+    phone, desktop = csv_rows(send("visitor_id,device\na,phone\nb,desktop\n"))
+    assert float(phone["propensity_new"]) > 0.8 > 0.2 > float(desktop["propensity_new"])
+    assert "device" in send("visitor_id,age\na,3\n").context["form"].errors["file"][0]
