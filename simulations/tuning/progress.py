@@ -13,7 +13,7 @@ _ROLLOUTS_SHARE = 0.2
 _LENGTH = {
     Stage.PROPOSING: 6,
     Stage.GUARDING: 1,
-    Stage.REHEARSING: 6,
+    Stage.REHEARSING: 3,
     Stage.VALIDATING: 1,
     Stage.REPORTING: 1,
 }

@@ -105,6 +105,8 @@ class _Search:
         if len(gains) > 1:
             own = gains / self.shares
             rationale += f" By persona, that ranges from {signed(own.min())} to {signed(own.max())}."
+            if gains.sum() < 0:
+                rationale += " It is there to offset the harm that the others would do to a persona."
         return Edit(
             kind="add" if move.old is None else "delete" if move.new is None else "replace",
             rule=None if move.new is None else str(move.new),

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from django.template.loader import render_to_string
 
@@ -29,9 +31,9 @@ def test_pieces_in_any_order_and_a_stop_at_every_turn_give_the_outcome_of_one_pr
     shares, stages = [], set()
     while lease := claim(job.pk):
         job.refresh_from_db()
-        job.status = Status.RUNNING
-        shares.append(progress_of_cycle(job).share)
-        stages.add(render_to_string("jobs/progress.html", {"job": job, "progress": progress_of_cycle(job)}))
+        job.status, progress = Status.RUNNING, replace(progress_of_cycle(job), unattended=False)
+        shares.append(progress.share)
+        stages.add(render_to_string("jobs/progress.html", {"job": job, "progress": progress}))
         execute(lease)
         cancel_job(job, None)
         retry_job(job, None)

@@ -46,6 +46,8 @@ def test_an_ordinary_run_on_a_new_seed_confirms_the_gain(policy):
     outcome = tuned(config)
     print(outcome.sentence, outcome.after)
     assert outcome.accepted
+    for edit in outcome.edits:
+        assert ("worth about −" in edit.rationale) == ("offset the harm" in edit.rationale)
 
     confirmed = run_on_a_new_seed(config, outcome)
     print(f"the run: {in_words(confirmed)}; harmed: {confirmed.harmed_personas}")
