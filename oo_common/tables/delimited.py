@@ -111,7 +111,7 @@ def _fitted(names: list[str], below: list[_Record]) -> list[str]:
 def _without_spaces_before_quotes(body: memoryview, separator: str) -> memoryview:
     """Arrow takes a quotation mark for one only at the very start of a field."""
     escaped = re.escape(separator).encode()
-    return memoryview(re.sub(rb'("[^"]*")|(%b) +(?=")' % escaped, rb"\1\2", body))
+    return memoryview(re.sub(rb'("[^"]*")|(%b) +(?=")' % escaped, rb"\1\2", bytes(body)))
 
 
 def _parse(

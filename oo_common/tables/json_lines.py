@@ -83,7 +83,7 @@ def _records(data: bytes) -> Iterator[tuple[int, dict[str, Any]]]:
     decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
     for number, line in enumerate(io.BytesIO(data), 1):
         text = line.decode().strip().lstrip("\ufeff")
-        if not text or text.startswith("```"):
+        if not text or text.startswith(("```", "#", "//")):
             continue
         try:
             record = decoder.decode(text)

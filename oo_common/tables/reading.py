@@ -18,7 +18,7 @@ from oo_common.tables.unpacking import PARQUET, ZIP, starts_with, unpacked, utf8
 Source = bytes | Path | IO[bytes]
 
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
-_JSON_OBJECT = re.compile(rb'\s*(?:```\w*\s*)?\{\s*["}\']')
+_JSON_OBJECT = re.compile(rb'\s*(?:(?:```|#|//)[^\n]*\n\s*){0,20}\{\s*["}\']')
 _JSON_LIST = re.compile(rb"\s*\[\s*[{\[]")
 _OTHER_DOCUMENT = re.compile(rb"\s*(?:%PDF|<!doctype|<html|<\?xml)", re.IGNORECASE)
 
