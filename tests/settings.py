@@ -5,6 +5,10 @@ import os
 import shutil
 import tempfile
 
+from oo_admin.runtime import tune_process
+
+tune_process()
+
 os.environ["OO_HOME"] = tempfile.mkdtemp(prefix="oo-admin-tests-")
 atexit.register(shutil.rmtree, os.environ["OO_HOME"], ignore_errors=True)
 for variable in ("REDIS_URL", "OO_PUBLIC_URL", "OO_EMAIL_URL"):
