@@ -26,7 +26,8 @@ def start_calibration(
     def start(request_key: str | None) -> Calibration:
         calibration = Calibration.objects.create(
             job=create_job(JOB_KIND, config.n_experiments, user, step_name="experiment"),
-            name=name or f"Calibration on {size}",
+            name=name
+            or f"{config.n_experiments:,} experiments of {config.n_rounds * config.n_visitors:,} visitors",
             frozen_config=config.model_dump(mode="json"),
             request_key=request_key,
             metric=config.metric,

@@ -13,7 +13,7 @@ def lift_chart(report: RoundReport) -> Figure:
         Estimate(lift.treatment, plan.treatments.index(lift.treatment), **lift.total.model_dump())
         for lift in report.lifts
     ]
-    return forest_plot(estimates, x_title=f"Lift in {plan.metric} per visitor")
+    return forest_plot(estimates, x_title=f"Lift in {plan.metric}")
 
 
 def allocation_chart(history: Sequence[RoundReport]) -> Figure:

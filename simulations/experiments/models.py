@@ -10,7 +10,7 @@ from simulations.experiments.core.data import RoundData
 from simulations.experiments.core.settings import Settings
 from simulations.experiments.core.state import State
 from simulations.experiments.model.calibration import Calibration as CoverageMap
-from simulations.experiments.records import CalibrationConfig, RoundRecord
+from simulations.experiments.records import CalibrationConfig, FrozenSettings, RoundRecord
 from simulations.experiments.sources.simulated_config import SimulatedConfig
 from simulations.jobs.models import Job
 
@@ -113,7 +113,7 @@ class Experiment(models.Model):
 
     @cached_property
     def settings(self) -> Settings:
-        return Settings.model_validate(self.frozen_settings)
+        return FrozenSettings.model_validate(self.frozen_settings).settings
 
     @cached_property
     def simulation(self) -> SimulatedConfig | None:

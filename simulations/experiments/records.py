@@ -7,12 +7,17 @@ from pydantic import Field, model_validator
 from simulations.experiments.core.plan import Plan
 from simulations.experiments.core.record import Record
 from simulations.experiments.core.report import RoundReport
-from simulations.experiments.core.settings import MAX_TREATMENTS
+from simulations.experiments.core.settings import MAX_TREATMENTS, Settings
 from simulations.experiments.sources.simulated_config import METRIC
 from simulations.runs.requests import MAX_SEED
 
 # A piece cannot pause, so it must end well within a step's deadline.
 _MOST_VISITORS_IN_A_PIECE = 20_000
+
+
+class FrozenSettings(Record):
+    format: Literal[1] = 1
+    settings: Settings
 
 
 class RoundRecord(Record):

@@ -13,6 +13,7 @@ from simulations.experiments.core.data import RoundData
 from simulations.experiments.core.settings import Settings
 from simulations.experiments.model.forest import most_visitors
 from simulations.experiments.models import Calibration, Experiment, PendingResults, Source
+from simulations.experiments.records import FrozenSettings
 from simulations.experiments.sources.simulated_config import SimulatedConfig
 from simulations.jobs.models import Job
 from simulations.jobs.once import start_once
@@ -45,7 +46,7 @@ def create_experiment(
             treatment_names=treatments,
         )
         own = settings.model_copy(update={"experiment_id": str(experiment.pk)})
-        experiment.frozen_settings = own.model_dump(mode="json")
+        experiment.frozen_settings = FrozenSettings(settings=own).model_dump(mode="json")
         if simulation:
             experiment.frozen_simulation = simulation.model_dump(mode="json")
         experiment.save(force_insert=True)

@@ -123,9 +123,7 @@ def _form(request: HttpRequest) -> TableUploadForm:
 def _table(form: TableUploadForm) -> "Table":
     from oo_common.tables.reading import read_table
 
-    file = form.cleaned_data["file"]
-    file.seek(0)
-    return read_table(file.read(), form.read_options())
+    return read_table(form.cleaned_data["file"].file, form.read_options())
 
 
 def _checked_results(experiment: Experiment, table: "Table") -> "Results":

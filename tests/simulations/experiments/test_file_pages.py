@@ -2,10 +2,10 @@
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from simulations.uploads.models import Upload
 
 from simulations.experiments.core.schedule import Schedule
 from simulations.jobs.models import Job
+from simulations.uploads.models import Upload
 from tests.harness.experiments import observed, real_experiment, results_file, with_a_round, worked
 from tests.harness.pages import csv_rows, words
 
@@ -14,7 +14,7 @@ pytestmark = pytest.mark.django_db
 
 def test_results_are_previewed_with_warnings_and_confirmed_once(staff_client):
     experiment = real_experiment(schedule=Schedule.fixed(1000))
-    file = results_file(observed(experiment.state().plan), age=["unknown", *range(199)])
+    file = results_file(observed(experiment.state().plan), plan=["Pro", "pro"] * 100)
     preview = staff_client.post(f"{experiment.get_absolute_url()}rounds/1/results/", {"file": file}).url
     text = words(staff_client.get(preview))
     assert "holds 200 visitors, with 2 warnings" in text

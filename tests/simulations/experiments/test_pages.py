@@ -23,7 +23,7 @@ def test_the_defaults_make_one_simulated_experiment_however_often_they_are_sent(
     first, second = create(staff_client), create(staff_client)
     experiment = Experiment.objects.get()
     assert first.url == second.url == experiment.get_absolute_url()
-    assert experiment.settings.treatments == ("linucb-v1", "egreedy-v1", "priority-first")
+    assert experiment.settings.treatments == ("egreedy-v1", "priority-first", "linucb-v1")
     assert experiment.simulation.treatments == experiment.settings.treatments
     assert "has no calibration" in words(staff_client.get(first.url))
     assert "No rounds yet" in words(staff_client.get("/experiments/?source=simulated&q=egreedy"))
@@ -47,7 +47,7 @@ def test_a_real_experiment_takes_names_and_any_kind_of_schedule(staff_client, ch
 @pytest.mark.parametrize(
     ("changes", "field", "message"),
     [
-        ({"treatments": ["linucb-v1"]}, "treatments", "more than once"),
+        ({"treatments": ["egreedy-v1"]}, "treatments", "more than once"),
         ({"treatments": ["oracle"]}, "treatments", "valid choice"),
         ({"n_visitors": ""}, "n_visitors", "at least 90 visitors"),
         ({"n_visitors": 30_000}, "__all__", "this would make 150,000"),
@@ -89,7 +89,8 @@ def test_the_page_shows_candidates_and_segments_and_an_earlier_round_as_it_stood
 
     latest = staff_client.get(page)
     assert "Ready to graduate" in words(latest)
-    assert "Where device is phone, <b>new</b> looks best. Credible" in words(latest)
+    assert f"Where {second.candidates[0].rule}, <b>new</b> looks best. Credible" in words(latest)
+    assert "Consider giving a candidate" in words(latest)
     assert "<b>new" not in latest.text
     assert "Against the truth" not in words(latest)
     lifts, allocation = charts(latest).values()
@@ -114,6 +115,14 @@ def test_cells_must_add_up_and_reach_the_plan_until_they_are_taken_back(staff_cl
     assert control_after({"control": 1, "explore": 99}) == 0.01
     assert b'"control": 0.01' in staff_client.get(f"{address}plan.json").getvalue()
     assert control_after({"as_planned": ""}) == 0.5
+
+
+def test_the_page_names_a_dropped_treatment(staff_client):
+    experiment = with_a_round(real_experiment())
+    stored = experiment.rounds.get()
+    stored.record["report"]["dropped"] = ["new"]
+    stored.save()
+    assert "Dropped from Explore: new." in words(staff_client.get(experiment.get_absolute_url()))
 
 
 def test_deleting_asks_first(staff_client):
