@@ -66,6 +66,7 @@ INSTALLED_APPS = [
     "simulations.jobs",
     "simulations.judges",
     "simulations.llm",
+    "simulations.logs",
     "simulations.nightly",
     "simulations.promotion",
     "simulations.policy_pages",

@@ -1,0 +1,1 @@
+"""Real logs: holding a policy, and the simulator, against what people did."""
