@@ -66,6 +66,7 @@ def furnish(console, page):
     page.get_by_role("button", name="Register").click()
     page.wait_for_url("**/policies/linucb-calm/")
 
+    experiments = _start_experiments(page)
     _add_a_night_with_an_alert(console, page, api)
     _tune(console)
     _serve(page, headers)
@@ -73,13 +74,33 @@ def furnish(console, page):
     evaluation = _evaluate(console, page, scenario)
     promoted = _promote_and_roll_back(page, run)
 
+    page.goto(experiments[0])
+    expect(page.locator("#truth")).to_be_visible(timeout=PATIENCE)
+
     page.goto("/scenarios/")
     own_scenario = page.get_by_role("link", name=scenario).first.get_attribute("href")
     result, comparison = f"/runs/{run}/", f"/runs/compare/?run={run}&run={tiny}"
     starts = ("/", result, f"/runs/{tiny}/", comparison, own_scenario, "/policies/linucb-v1/")
     return Furniture(
-        result, comparison, evaluation, (*starts, evaluation, f"/runs/{waiting}/", *remote, *promoted)
+        result,
+        comparison,
+        evaluation,
+        (*starts, evaluation, f"/runs/{waiting}/", *remote, *promoted, *experiments),
     )
+
+
+def _start_experiments(page):
+    """The addresses of a simulated one, whose tiny round is still being fitted, and of a real one."""
+    page.goto("/experiments/new/?n_visitors=90&forest=small&visit_tips=1")
+    page.get_by_role("button", name="Create experiment").click()
+    page.get_by_role("button", name="Advance one round").click()
+    simulated = page.url
+    page.goto("/experiments/calibrations/new/?n_experiments=2&n_rounds=1&n_visitors=90&forest=small")
+    page.get_by_role("button", name="Start calibration").click()
+    page.goto("/experiments/new/?source=real&treatments=new&metric=revenue")
+    page.get_by_role("button", name="Create experiment").click()
+    expect(page.locator("#next")).to_be_visible(timeout=PATIENCE)
+    return simulated, page.url
 
 
 def _evaluate(console, page, scenario):
