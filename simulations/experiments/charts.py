@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from oo_common.charts import Estimate, Figure, Line, forest_plot, line_chart
+from oo_common.charts import Estimate, Figure, Line, colour, forest_plot, line_chart, plain
 from simulations.experiments.core.report import RoundReport
 from simulations.experiments.model.calibration import Calibration
 
@@ -23,7 +23,15 @@ def allocation_chart(history: Sequence[RoundReport]) -> Figure:
         for series, name in enumerate(history[0].plan.treatments)
     ]
     figure = line_chart(lines, x_title="Round", y_title="Share of the round’s visitors")
-    figure["layout"]["yaxis"] |= {"rangemode": "tozero", "ticksuffix": "%"}
+    # Stacked bars in the line chart's frame: as lines, treatments with equal shares would hide each other.
+    figure["data"] = [
+        {"type": "bar", "name": plain(line.name), "x": rounds, "y": line.y,
+         "marker": {"color": colour(line.series)},
+         "hovertemplate": f"{plain(line.name)}: %{{y:.1f}}%<extra></extra>"}
+        for line in lines
+    ]  # fmt: skip
+    figure["layout"] |= {"barmode": "stack", "bargap": 0.4}
+    figure["layout"]["yaxis"] |= {"range": [0, 100], "ticksuffix": "%"}
     return figure
 
 

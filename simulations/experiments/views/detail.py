@@ -25,6 +25,7 @@ def detail(request: HttpRequest, pk: UUID, number: int | None = None) -> HttpRes
     if number is not None and not 1 <= number <= len(state.history):
         raise Http404("This experiment has no such round.")
     history = state.history[:number]
+    headline, stop, details = (history[-1].summary if history else state.summary).partition(". ")
     context: dict[str, Any] = {
         "experiment": experiment,
         "settings": experiment.settings,
@@ -32,6 +33,8 @@ def detail(request: HttpRequest, pk: UUID, number: int | None = None) -> HttpRes
         "number": len(history),
         "next_number": len(state.history) + 1,
         "is_latest": len(history) == len(state.history),
+        "headline": headline + stop,
+        "details": details,
         "advice": advise(state, experiment.source),
         "traits": TRAITS,
         "credible": CREDIBLE_STABILITY,
