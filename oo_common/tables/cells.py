@@ -103,14 +103,26 @@ def as_json(value: object) -> str:
 def as_categories(cells: pa.ChunkedArray) -> Categories:
     encoded = as_text(cells).combine_chunks().dictionary_encode()
     labels, indices = encoded.dictionary, encoded.indices
-    untidy = matches(labels, r"[^ -~]|^'")
-    if untidy.any():
-        tidied = pa.array([_tidy(label) for label in labels.filter(untidy).to_pylist()], pa.string())
-        merged = pc.replace_with_mask(labels, pa.array(untidy), tidied).dictionary_encode()
+    if (tidied := _tidied(labels)) is not labels:
+        merged = tidied.dictionary_encode()
         labels, indices = merged.dictionary, merged.indices.take(indices)
     order = pc.sort_indices(labels)
     codes = pc.sort_indices(order).cast(pa.int32()).take(indices).fill_null(-1)
     return Categories(np.array(codes), tuple(labels.take(order).to_pylist()))
+
+
+def codes_among(texts: pa.ChunkedArray, labels: tuple[str, ...]) -> NDArray[np.int32]:
+    """Each text's code among the labels of some `Categories`, or -1."""
+    tidied = pa.chunked_array(map(_tidied, texts.chunks), pa.string())
+    return np.array(pc.index_in(tidied, pa.array(labels, pa.string())).fill_null(-1), np.int32)
+
+
+def _tidied(texts: pa.Array) -> pa.Array:
+    untidy = matches(texts, r"[^ -~]|^'")
+    if not untidy.any():
+        return texts
+    tidied = pa.array([_tidy(text) for text in texts.filter(untidy).to_pylist()], pa.string())
+    return pc.replace_with_mask(texts, pa.array(untidy), tidied)
 
 
 def _among(cells: pa.ChunkedArray, words: list[str]) -> Mask:

@@ -11,12 +11,12 @@ _BATCH = 10_000
 _UNFIT = (pa.ArrowException, OverflowError, UnicodeError)
 
 
-def parse_lists(cells: pa.ChunkedArray) -> pa.ListArray:
+def parse_lists(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """`cells` is null where missing, and holds lists or their JSON text."""
     if pa.types.is_list(cells.type):
-        return cells.combine_chunks()
+        return cells
     if pa.types.is_large_list(cells.type) or pa.types.is_fixed_size_list(cells.type):
-        return cells.cast(pa.list_(cells.type.value_type)).combine_chunks()
+        return cells.cast(pa.list_(cells.type.value_type))
     texts = as_text(cells)
     schema, batches = pa.schema({"lists": pa.list_(pa.null())}), []
     for start in range(0, len(texts), _BATCH):
@@ -34,7 +34,7 @@ def parse_lists(cells: pa.ChunkedArray) -> pa.ListArray:
                 "Its items are not all of the same kind as those before: use text throughout, or numbers.",
             ) from None
     whole = pa.concat_tables([schema.empty_table(), *batches], promote_options="permissive")
-    return whole["lists"].combine_chunks()
+    return whole["lists"]
 
 
 def _loaded(text: str | None, index: int, rows: int) -> list[object] | None:

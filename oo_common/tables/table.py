@@ -92,6 +92,14 @@ class Table:
         others = f" {more:,} more {f'{unit} is' if more == 1 else f'{unit}s are'} like it." if more else ""
         raise refusal(f"{self.place(index)}, column {quoted(column.name)}, {state}. {message}{others}")
 
+    @contextmanager
+    def naming(self, name: str) -> Iterator[None]:
+        """Turns `BadCells` into a refusal."""
+        try:
+            yield
+        except BadCells as error:
+            self.refuse(error.bad, name, str(error))
+
     def head(self, rows: int = 10) -> Preview:
         texts = zip(*(_shown(column.cells[:rows]) for column in self._by_key.values()), strict=True)
         numbered = list(zip(self._row_numbers[:rows].tolist(), texts, strict=True))
@@ -119,7 +127,7 @@ class Table:
         if _is_numeric(column.cells.type):
             numbers = np.array(column.cells.cast(pa.float64(), safe=False), dtype=np.float64)
         else:
-            with self._naming(name):
+            with self.naming(name):
                 numbers = parse_numbers(_written(column), self._options.decimal, self._mark_of_file)
             if column.native is not None:
                 numbers = np.where(np.isnan(column.native), numbers, column.native)
@@ -146,7 +154,7 @@ class Table:
         if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
             return typed_times(cells)
         texts = cell.without(cell.as_text(cells), absent)
-        with self._naming(name):
+        with self.naming(name):
             if is_epoch(texts):
                 return epoch_times(self.numbers(name))
             return parse_times(texts, self._options.date_order, lambda: self._order_of_file)
@@ -175,21 +183,14 @@ class Table:
                 )
         return self.categories(name)
 
-    def lists(self, name: str) -> pa.ListArray:
+    def lists(self, name: str) -> pa.ChunkedArray:
         """Null where the value is missing. A cell of text holds its list as JSON."""
-        with self._naming(name):
+        with self.naming(name):
             return parse_lists(cell.without(self._column(name).cells, self.missing(name)))
 
     def _column(self, name: str) -> Column:
         self.require(name)
         return self._by_key[match_key(name)]
-
-    @contextmanager
-    def _naming(self, name: str) -> Iterator[None]:
-        try:
-            yield
-        except BadCells as error:
-            self.refuse(error.bad, name, str(error))
 
     def _mark_of_file(self, has_commas: bool) -> DecimalMark | None:
         if len(self._marks_shown) == 1:

@@ -1,0 +1,129 @@
+"""The console's own serving log as a `Log`."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from django.db.models import QuerySet
+
+from oo_common.tables.cells import as_categories, codes_among, mask
+from oo_common.tables.options import MAX_BYTES, MAX_MEGABYTES, refusal
+from oo_common.tables.times import typed_times
+from policies.algorithms.arrays import Ints
+from policies.algorithms.rewards import Action
+from policies.models import PolicyVersion
+from policies.serving.models import Decision
+from simulations.logs.reading.log import Candidates, Categories, Log, Tips
+
+_CANDIDATE = pa.struct(
+    {"id": pa.string(), "priority": pa.uint8(), "is_overdue": pa.bool_(), "task_age_days": pa.float64()}
+)
+_SCHEMA = pa.schema(
+    {
+        "pk": pa.int64(),
+        "scored": pa.bool_(),
+        "user_id": pa.string(),
+        "created_at": pa.timestamp("us", "UTC"),
+        "hour": pa.uint8(),
+        "weekday": pa.uint8(),
+        "candidates": pa.list_(_CANDIDATE),
+        "tip_id": pa.string(),
+        "propensity": pa.float64(),
+        "reward": pa.float64(),
+        "action": pa.string(),
+        "dwell_ms": pa.int64(),
+    }
+)
+_BATCH = 2_000
+
+
+def serving_log(
+    policy: PolicyVersion | None = None, since: datetime | None = None, until: datetime | None = None
+) -> Log:
+    """Real traffic from `since` to just before `until`. The notes count all that is left out."""
+    filters = {"policy": policy, "created_at__gte": since, "created_at__lt": until}
+    decisions = Decision.objects.filter(**{name: value for name, value in filters.items() if value})
+    table = pa.Table.from_batches(_batches(decisions.filter(simulated=False)), _SCHEMA)
+    scored, rewarded = mask(table["scored"]), mask(table["reward"].is_valid())
+    known = mask(pc.greater(table["propensity"], 0))
+    usable = scored & rewarded
+    # With no propensity at all the log can still fit a scenario.
+    has_propensities = bool((usable & known).any())
+    unknown = usable & ~known & has_propensities
+
+    notes = [
+        *_left_out(decisions.filter(simulated=True).count(), "came from simulated traffic"),
+        *_left_out(int((~scored).sum()), "had a reward but no decision"),
+        *_left_out(
+            int((scored & ~rewarded).sum()),
+            "had no reward",
+            " If some tips are ignored more often than others, that biases what is made from this log.",
+        ),
+        *_left_out(int(unknown.sum()), "had no known propensity"),
+    ]
+    if not usable.any():
+        raise refusal(" ".join(["The serving log has no real decision with a reward here.", *notes]))
+    table = table.filter(usable & ~unknown)
+    return _log(table, has_propensities, notes)
+
+
+def _batches(decisions: QuerySet[Decision]) -> Iterator[pa.RecordBatch]:
+    """By key, so that no query stays open while the service writes."""
+    rows = decisions.order_by("pk").values(*_SCHEMA.names)
+    last, size = 0, 0
+    while found := list(rows.filter(pk__gt=last)[:_BATCH]):
+        batch = pa.RecordBatch.from_pylist(found, _SCHEMA)
+        last, size = found[-1]["pk"], size + batch.nbytes
+        if size > MAX_BYTES:
+            raise refusal(f"These decisions are over the limit of {MAX_MEGABYTES} MB. Take a shorter period.")
+        yield batch
+
+
+def _left_out(count: int, reason: str, consequence: str = "") -> list[str]:
+    records = "1 record" if count == 1 else f"{count:,} records"
+    return [f"Left out: {records} that {reason}.{consequence}"] if count else []
+
+
+def _log(table: pa.Table, has_propensities: bool, notes: list[str]) -> Log:
+    def if_complete(values: pa.ChunkedArray, what: str) -> Ints | None:
+        if values.null_count:
+            notes.append(
+                f"The log has no {what}s: {values.null_count:,} of {len(values):,} came without one."
+            )
+        return None if values.null_count else np.array(values)
+
+    reactions = pc.index_in(table["action"], pa.array([action.label for action in Action])).cast(pa.uint8())
+    reaction, dwell = if_complete(reactions, "reaction"), None
+    if reaction is not None:
+        unneeded = pc.if_else(pa.array(reaction == Action.DONE), None, pa.scalar(0))
+        dwell = if_complete(pc.coalesce(table["dwell_ms"], unneeded), "dwell time")
+    weekday = if_complete(table["weekday"], "weekday")
+    action = as_categories(table["tip_id"])
+    candidates, tips = _candidates(table, action)
+    return Log(
+        reward=np.array(table["reward"]),
+        action=action,
+        propensity=np.array(table["propensity"]) if has_propensities else None,
+        user=as_categories(table["user_id"]),
+        time=typed_times(table["created_at"]),
+        reaction=reaction,
+        dwell_ms=dwell,
+        hour=np.array(table["hour"]),
+        weekday=weekday,
+        tip=tips.take(candidates.chosen_index),
+        candidates=candidates,
+        notes=tuple(notes),
+    )
+
+
+def _candidates(table: pa.Table, action: Categories) -> tuple[Candidates, Tips]:
+    """Serving has checked them: a decision's ids differ, and one is the chosen tip's."""
+    lists = table["candidates"]
+    ids, *features = pc.list_flatten(lists).flatten()
+    offsets = np.concatenate([[0], np.cumsum(pc.list_value_length(lists))])
+    is_chosen = mask(pc.equal(ids, table["tip_id"].take(pc.list_parent_indices(lists))))
+    tips = Tips(*map(np.array, features))
+    chosen = np.flatnonzero(is_chosen) - offsets[:-1]
+    return Candidates(offsets, chosen, codes_among(ids, action.labels), tips), tips
