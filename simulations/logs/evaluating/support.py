@@ -1,0 +1,52 @@
+"""Whether the logger could have done all that the target does. No weight makes up for what it could not."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from oo_common.errors import InvalidInput
+from oo_common.figures import percent
+from policies.algorithms.arrays import Floats
+from simulations.logs.evaluating.needs import CERTAIN
+from simulations.logs.evaluating.targets import Behaviour
+
+# Up to this share of the target's decisions may be out of the logger's reach, with a warning.
+TOLERATED = 0.01
+# An action that the target would take this often, and the log never shows, is taken to be out of reach.
+_TELLING_ABSENCE = 20
+
+
+def check_support(behaviour: Behaviour, propensity: Floats) -> list[str]:
+    """Returns warnings, or refuses."""
+    warnings = []
+    for share, evidence in _gaps(behaviour, propensity):
+        text = f"The target takes actions that the logger never could, in {percent(share)} of its decisions"
+        if share > TOLERATED:
+            raise InvalidInput({"": f"{text}: {evidence}. The log says nothing about their reward."})
+        warnings.append(f"{text}: {evidence}. The estimates miss their reward.")
+    if not behaviour.chance.any():
+        raise InvalidInput({"": "The target never takes a logged action, so the log says nothing about it."})
+    return warnings
+
+
+def _gaps(behaviour: Behaviour, propensity: Floats) -> Iterator[tuple[float, str]]:
+    """Each is a share of the target's decisions, and how it is known to be out of reach."""
+    rows = len(propensity)
+    forced = (propensity >= CERTAIN) & (behaviour.chance < CERTAIN)
+    if forced.any():
+        evidence = f"the propensity is 1 where the target might act otherwise ({forced.sum():,} of the rows)"
+        yield float((1 - behaviour.chance[forced]).sum() / rows), evidence
+
+    if behaviour.unseen_actions and rows * behaviour.chance[0] >= _TELLING_ABSENCE:
+        evidence = f"{rows:,} rows never show {behaviour.unseen_actions:,} of its actions"
+        yield float(behaviour.unseen_actions * behaviour.chance[0]), evidence
+
+    kinds = behaviour.kinds
+    if kinds and kinds.offers and kinds.traits[0].names:
+        n_kinds = len(kinds.traits[0].level)
+        taken = np.bincount(kinds.logged, minlength=n_kinds)
+        wanted = np.bincount(kinds.offers.kind, kinds.offers.chance, n_kinds)
+        for trait in kinds.traits:
+            missed = np.bincount(trait.level, wanted) * (np.bincount(trait.level, taken) == 0)
+            if missed.max() >= _TELLING_ABSENCE:
+                yield float(missed.sum() / rows), f"the log never shows {trait.names[missed.argmax()]}"

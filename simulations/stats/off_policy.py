@@ -1,0 +1,105 @@
+"""Estimates of a policy's mean reward from another policy's decisions. docs/off-policy.md gives the method.
+
+Every array is [decision]. A weight is the target's probability of the logged action over the logger's.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr
+
+from policies.algorithms.arrays import Floats, Ints
+from simulations.records.result import Interval
+from simulations.stats.estimate import t_quantile
+
+RESAMPLES = 2000
+# More users than this are dealt at random into this many groups, which are resampled in their place.
+MAX_GROUPS = 2000
+_RESAMPLES_AT_ONCE = 250
+
+
+@dataclass(frozen=True)
+class Resampled:
+    value: float
+    resamples: Floats  # NaN where a resample leaves the value undefined
+    n_groups: int
+
+    def __sub__(self, other: "Resampled") -> "Resampled":
+        return Resampled(self.value - other.value, self.resamples - other.resamples, self.n_groups)
+
+    def interval(self, level: float) -> Interval | None:
+        """Percentiles, moved outwards as far as a t interval is wider than a normal one."""
+        n = self.n_groups
+        if n < 2:
+            return None
+        tail = ndtr(-t_quantile(level, n - 1) * math.sqrt(n / (n - 1)))
+        low, high = np.nanquantile(self.resamples, [tail, 1 - tail])
+        return float(low), float(high)
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """Rewards by a model that has not seen the decision's user."""
+
+    of_logged: Floats
+    of_target: Floats  # averaged over what the target would pick
+
+
+def effective_size(weights: Floats) -> float:
+    """How many equal weights would give a mean as steady as these do."""
+    return float(weights.sum() ** 2 / np.square(weights).sum()) if weights.any() else 0.0
+
+
+def deal(user: Ints, n_groups: int, generator: np.random.Generator) -> Ints:
+    """Each decision's group, with users dealt evenly and at random. `user` runs from 0 without gaps."""
+    groups: Ints = (generator.permutation(int(user.max()) + 1) % n_groups)[user]
+    return groups
+
+
+def estimate(
+    reward: Floats,
+    weights: Floats,
+    user: Ints,
+    predictions: Predictions | None,
+    generator: np.random.Generator,
+) -> dict[str, Resampled]:
+    """`logged`, `weight`, `ips`, `snips` and, with predictions, `dm` and `dr`, on the same resamples."""
+    # Measured from one of the rewards, equal rewards are all zero, which no rounding can disturb.
+    origin = reward[0]
+    terms = {
+        "rows": np.ones(len(reward)),
+        "weight": weights,
+        "logged": reward - origin,
+        "ips": weights * reward,
+        "snips": weights * (reward - origin),
+    }
+    if predictions:
+        terms["dm"] = predictions.of_target - origin
+        terms["dr"] = terms["dm"] + weights * (reward - predictions.of_logged)
+
+    group = deal(user, MAX_GROUPS, generator)
+    totals = _totals(terms, group, generator)
+    rows, n_groups = totals.pop("rows"), int(group.max()) + 1
+    figures = {}
+    for name, total in totals.items():
+        divisor = totals["weight"] if name == "snips" else rows
+        means = np.divide(total, divisor, out=np.full(len(total), np.nan), where=divisor > 0)
+        if name not in ("weight", "ips"):
+            means += origin
+        figures[name] = Resampled(float(means[0]), means[1:], n_groups)
+    return figures
+
+
+def _totals(terms: Mapping[str, Floats], group: Ints, generator: np.random.Generator) -> dict[str, Floats]:
+    """Each term's total in the log itself, and then in each resample of its groups."""
+    sums = np.stack([np.bincount(group, term) for term in terms.values()], axis=1)  # [group, term]
+    n_groups = len(sums)
+    starts = n_groups * np.arange(_RESAMPLES_AT_ONCE)[:, np.newaxis]
+    totals = [sums.sum(axis=0, keepdims=True)]
+    for _ in range(RESAMPLES // _RESAMPLES_AT_ONCE):
+        drawn = starts + generator.integers(n_groups, size=(_RESAMPLES_AT_ONCE, n_groups))
+        times = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
+        totals.append(times.astype(float) @ sums)
+    return dict(zip(terms, np.concatenate(totals).T, strict=True))
