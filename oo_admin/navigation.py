@@ -25,6 +25,7 @@ SIDEBAR: dict[str, list[Item]] = {
         Item("Sweeps", "sweeps:list", "adjustments"),
         Item("Experiments", "experiments:list", "chart"),
         Item("Evaluations", "rollouts:list", "flask"),
+        Item("Real logs", "logs:list", "upload"),
         Item("Promotions", "promotion:history", "rocket"),
     ],
     "Serve": [

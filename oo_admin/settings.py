@@ -221,6 +221,9 @@ OO_JOB_KINDS = {
     "conformance": "simulations.conformance.work.ConformanceWork",
     "experiment": "simulations.experiments.work.RoundsWork",
     "calibration": "simulations.experiments.calibrating.CalibrationWork",
+    "log import": "simulations.logs.work.ImportWork",
+    "log evaluation": "simulations.logs.work.EvaluationWork",
+    "scenario fit": "simulations.logs.work.FitWork",
 }
 # Seconds after which a step of a job that has not ended counts as hung.
 OO_STEP_DEADLINE = environment.seconds("OO_STEP_DEADLINE", 300)

@@ -16,6 +16,7 @@ urlpatterns = [
     path("tuning/", include("simulations.tuning.urls")),
     path("experiments/", include("simulations.experiments.urls")),
     path("evaluations/", include("simulations.rollouts.urls")),
+    path("logs/", include("simulations.logs.urls")),
     path("scenarios/", include("simulations.scenarios.urls")),
     path("promotions/", include("simulations.promotion.urls")),
     path("policies/remote/", include("policies.remote.urls")),

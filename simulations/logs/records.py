@@ -1,0 +1,48 @@
+"""What is stored about a log beside its decisions: where they come from, and what they hold."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from oo_common.tables.options import ReadOptions
+from simulations.logs.reading.mapping import ColumnMapping
+
+
+class _Stored(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    format: Literal[1] = 1
+
+
+class FromFile(_Stored):
+    file_name: str
+    mapping: ColumnMapping
+    options: ReadOptions
+
+
+class FromServing(_Stored):
+    policy: str | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+
+
+class Contents(_Stored):
+    """All that pages need, so that none of them loads the decisions."""
+
+    n_decisions: int
+    n_users: int | None
+    n_actions: int | None
+    mean_reward: float
+    period: tuple[datetime, datetime] | None
+    propensities: tuple[float, float] | None  # the lowest and the highest
+    mean_candidates: float | None
+    has_reactions: bool
+    has_tip_features: bool
+    context: tuple[str, ...]
+    target_columns: tuple[str, ...]
+    notes: tuple[str, ...]
+    # Each is None where the log can be used for that.
+    why_not_evaluable: str | None
+    why_no_policy: str | None
+    why_not_fittable: str | None

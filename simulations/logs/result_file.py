@@ -1,0 +1,21 @@
+"""An evaluation as the JSON file that both the console and `logs evaluate` give."""
+
+import json
+from collections.abc import Sequence
+
+from simulations.logs.evaluating.records import Evaluation
+
+
+def result_file(result: Evaluation, log_notes: Sequence[str]) -> str:
+    document = {
+        "format": 1,
+        "rows": result.rows,
+        "logged_mean": result.logged.value,
+        "effective_sample_size": result.effective_sample_size,
+        "warnings": result.warnings,
+        "estimates": {key: figure.model_dump(mode="json") for key, figure in result.estimates.items()},
+        "outcome": result.outcome,
+        "sentence": result.sentence,
+        "notes": [*log_notes, *result.notes],
+    }
+    return json.dumps(document, indent=2, allow_nan=False) + "\n"

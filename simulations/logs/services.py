@@ -1,0 +1,135 @@
+"""What people do with logs. When a user repeats a `key`, they get what it first started."""
+
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Q
+
+from oo_common import audit
+from oo_common.errors import InvalidInput
+from oo_common.tables.options import ReadOptions
+from simulations.jobs.models import UNFINISHED, Job
+from simulations.jobs.once import start_once, started_with
+from simulations.jobs.services import create_job, retry_job
+from simulations.logs.evaluating.records import Target
+from simulations.logs.models import LogEvaluation, ScenarioFit, Source, StoredLog
+from simulations.logs.reading.mapping import ColumnMapping
+from simulations.logs.records import FromFile, FromServing
+from simulations.uploads.models import Upload
+
+
+def start_import(
+    upload: Upload, mapping: ColumnMapping, options: ReadOptions, user: User | None = None, name: str = ""
+) -> StoredLog:
+    """An upload becomes one log, however often it is confirmed."""
+    origin = FromFile(file_name=upload.name, mapping=mapping, options=options)
+    return _start_log(origin, upload, user, name or upload.name[:200], key=str(upload.pk))
+
+
+def log_made_from(upload_id: UUID, user: User | None) -> StoredLog | None:
+    return started_with(StoredLog.objects.all(), user, str(upload_id))
+
+
+def take_serving_log(origin: FromServing, user: User | None, name: str = "", key: str = "") -> StoredLog:
+    return _start_log(origin, None, user, name or f"Served by {origin.policy or 'any policy'}", key)
+
+
+@transaction.atomic
+def correct_import(
+    pk: UUID, mapping: ColumnMapping, options: ReadOptions, user: User | None, name: str = ""
+) -> None:
+    """Read a stopped import's file again. One that is under way or done is left as it is."""
+    log = _locked(pk)
+    if not log.upload or not log.job.can_retry:
+        return
+    origin = FromFile(file_name=log.upload.name, mapping=mapping, options=options)
+    log.stored_origin, log.name = origin.model_dump(mode="json"), name or log.name
+    log.save(update_fields=["stored_origin", "name"])
+    audit.record(user, log, audit.Action.CHANGED, "Changed how the file is read.")
+    retry_job(log.job, user)
+
+
+def start_evaluation(pk: UUID, target: Target, user: User | None, key: str = "") -> LogEvaluation:
+    """Raises `InvalidInput` if the log has gone."""
+
+    def start(request_key: str | None) -> LogEvaluation:
+        log = _locked(pk)
+        evaluation = LogEvaluation.objects.create(
+            job=create_job("log evaluation", 1, user),
+            log=log,
+            name=f"Evaluation of {target.label}",
+            frozen_target=target.model_dump(mode="json"),
+            request_key=request_key,
+        )
+        audit.record(user, evaluation, audit.Action.STARTED, f"On the log “{log}”.")
+        return evaluation
+
+    return start_once(LogEvaluation.objects.all(), user, key, start)
+
+
+def start_fit(pk: UUID, scenario_name: str, user: User | None, key: str = "") -> ScenarioFit:
+    """Raises `InvalidInput` if the log has gone."""
+
+    def start(request_key: str | None) -> ScenarioFit:
+        log = _locked(pk)
+        fit = ScenarioFit.objects.create(
+            job=create_job("scenario fit", 1, user),
+            log=log,
+            log_name=log.name,
+            scenario_name=scenario_name,
+            request_key=request_key,
+        )
+        audit.record(user, fit, audit.Action.STARTED, f"To the log “{log}”.")
+        return fit
+
+    return start_once(ScenarioFit.objects.all(), user, key, start)
+
+
+def is_in_use(log: StoredLog) -> bool:
+    jobs = Job.objects.filter(Q(storedlog=log) | Q(logevaluation__log=log) | Q(scenariofit__log=log))
+    return jobs.filter(status__in=UNFINISHED).exists()
+
+
+@transaction.atomic
+def delete_log(pk: UUID, user: User | None) -> None:
+    """Its evaluations go with it, and its finished fits stay. Raises `InvalidInput`."""
+    log = _locked(pk)
+    unfitted = log.fits.filter(stored_check__isnull=True)
+    going = Job.objects.filter(Q(pk__in=log.evaluations.values("pk")) | Q(pk__in=unfitted.values("pk")))
+    # Retry takes the same locks.
+    list(going.select_for_update())
+    if is_in_use(log):
+        raise InvalidInput({"": "Work on this log is under way. Cancel it first."})
+    size = f"Decisions: {log.n_decisions or 0:,}. Evaluations: {log.evaluations.count():,}."
+    audit.record(user, log, audit.Action.DELETED, size)
+    going.delete()
+    if log.upload:
+        log.upload.delete()
+    log.job.delete()
+
+
+def _start_log(
+    origin: FromFile | FromServing, upload: Upload | None, user: User | None, name: str, key: str
+) -> StoredLog:
+    def start(request_key: str | None) -> StoredLog:
+        log = StoredLog.objects.create(
+            job=create_job("log import", 1, user),
+            name=name,
+            source=Source.FILE if upload else Source.SERVING,
+            stored_origin=origin.model_dump(mode="json"),
+            upload=upload,
+            request_key=request_key,
+        )
+        audit.record(user, log, audit.Action.STARTED, f"From {upload or 'the serving log'}.")
+        return log
+
+    return start_once(StoredLog.objects.all(), user, key, start)
+
+
+def _locked(pk: UUID) -> StoredLog:
+    Job.objects.select_for_update().filter(pk=pk).first()
+    log = StoredLog.objects.select_related("job").filter(pk=pk).first()
+    if log is None:
+        raise InvalidInput({"": "This log has been deleted."})
+    return log

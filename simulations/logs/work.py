@@ -1,0 +1,132 @@
+"""Importing, evaluating and fitting as jobs. Each is one step, whose output is stored whole or not at all."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+
+from oo_common.errors import InvalidInput, one_line
+from oo_common.text import storable
+from policies.selectors import version_named
+from simulations.jobs.kinds import JobFailed, Save
+from simulations.jobs.lease import Lease
+from simulations.logs.evaluating.evaluate import evaluate
+from simulations.logs.evaluating.needs import why_no_policy, why_not_evaluable
+from simulations.logs.fitting.needs import why_not_fittable
+from simulations.logs.from_serving import serving_log
+from simulations.logs.models import LogEvaluation, LogPiece, Refusable, ScenarioFit, StoredLog
+from simulations.logs.provenance import fingerprint
+from simulations.logs.reading.importing import read_log
+from simulations.logs.reading.log import Log
+from simulations.logs.reading.stored import to_pieces
+from simulations.logs.records import Contents, FromServing
+from simulations.scenarios.selectors import free_name
+from simulations.scenarios.services import create_scenario
+from simulations.uploads.stored_file import open_stored
+
+
+class _OneStep:
+    def finish(self, lease: Lease) -> Save:
+        """The step has stored everything, so there is nothing to combine."""
+        return lambda: None
+
+
+class ImportWork(_OneStep):
+    def perform(self, lease: Lease) -> Save:
+        stored = StoredLog.objects.get(pk=lease.job_id)
+        with _refusing(stored):
+            log = _read(stored)
+        lease.report(0.7)
+        contents = _contents(log)
+        pieces = [LogPiece(log=stored, index=index, data=data) for index, data in enumerate(to_pieces(log))]
+        lease.report(0.9)
+
+        def save() -> None:
+            LogPiece.objects.bulk_create(pieces, batch_size=4)
+            StoredLog.objects.filter(pk=stored.pk).update(
+                stored_contents=contents.model_dump(mode="json"),
+                n_decisions=contents.n_decisions,
+                n_users=contents.n_users,
+            )
+            if stored.upload:
+                stored.upload.delete()
+
+        return save
+
+
+class EvaluationWork(_OneStep):
+    def perform(self, lease: Lease) -> Save:
+        evaluation = LogEvaluation.objects.get(pk=lease.job_id)
+        with _refusing(evaluation):
+            result = evaluate(evaluation.log.load(), evaluation.target, progress=lease.report)
+        evaluation.stored_result = result.model_dump(mode="json")
+        return lambda: evaluation.save(update_fields=["stored_result"])
+
+
+class FitWork(_OneStep):
+    def perform(self, lease: Lease) -> Save:
+        from simulations.logs.fitting.fit import fit_scenario
+
+        fit = ScenarioFit.objects.get(pk=lease.job_id)
+        assert fit.log, "Deleting a log deletes its unfinished fits."
+        log = fit.log.load()
+        with _refusing(fit):
+            fitted = fit_scenario(log, fit.scenario_name, progress=lease.report)
+        # The check outlives the log, so it takes the log's caveats along.
+        check = fitted.check.model_copy(update={"notes": (*fitted.check.notes, *log.notes)})
+
+        def save() -> None:
+            # Someone may have taken the name meanwhile.
+            fit.scenario_name = free_name(fit.scenario_name)
+            scenario = fitted.scenario.model_copy(update={"name": fit.scenario_name})
+            origin = f"Fitted to the log “{fit.log_name}”."
+            fit.scenario = create_scenario(scenario, fit.job.created_by, origin)
+            fit.stored_check, fit.fingerprint = check.model_dump(mode="json"), fingerprint(scenario)
+            fit.save(update_fields=["scenario", "scenario_name", "stored_check", "fingerprint"])
+
+        return save
+
+
+@contextmanager
+def _refusing(work: Refusable) -> Iterator[None]:
+    try:
+        yield
+    except InvalidInput as refusal:
+        work.refusal = storable(one_line(refusal))
+        failure = JobFailed(work.refusal)
+        failure.save = lambda: work.save(update_fields=["refusal"])
+        raise failure from None
+
+
+def _read(stored: StoredLog) -> Log:
+    origin = stored.origin
+    if isinstance(origin, FromServing):
+        return serving_log(version_named(origin.policy or ""), origin.since, origin.until)
+    if stored.upload is None:
+        raise InvalidInput({"": "The uploaded file is no longer stored."})
+    return read_log(open_stored(stored.upload), origin.mapping, origin.options)
+
+
+def _contents(log: Log) -> Contents:
+    period = None
+    if log.time is not None:
+        first, last = (
+            end.astype("datetime64[us]").astype(datetime) for end in (log.time.min(), log.time.max())
+        )
+        period = (first.replace(tzinfo=UTC), last.replace(tzinfo=UTC))
+    return Contents(
+        n_decisions=len(log),
+        n_users=len(log.user.labels) if log.user else None,
+        n_actions=len(log.action.labels) if log.action else None,
+        mean_reward=log.reward.mean(),
+        period=period,
+        propensities=None if log.propensity is None else (log.propensity.min(), log.propensity.max()),
+        mean_candidates=log.candidates.counts.mean() if log.candidates else None,
+        has_reactions=log.reaction is not None,
+        has_tip_features=log.tip is not None,
+        context=tuple(log.context),
+        target_columns=tuple(log.extra),
+        notes=log.notes,
+        why_not_evaluable=why_not_evaluable(log),
+        why_no_policy=why_no_policy(log),
+        why_not_fittable=why_not_fittable(log),
+    )

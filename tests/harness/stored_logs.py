@@ -1,0 +1,41 @@
+"""Logs that are imported in the test's own process. They need the database."""
+
+from django.contrib.auth.models import AnonymousUser
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from oo_common.tables.options import ReadOptions
+from simulations.jobs.execution import execute_here
+from simulations.logs.evaluating.records import Target
+from simulations.logs.reading.mapping import ColumnMapping
+from simulations.logs.services import start_evaluation, start_fit, start_import
+from simulations.uploads.services import store
+
+# Item a is shown four times in five and never clicked, and b always is: the uniform policy earns 0.5.
+CLICKS = "item,click,propensity\n" + ("a,0,0.8\n" * 4 + "b,1,0.2\n") * 8
+COLUMNS = {"action": "item", "reward": "click", "propensity": "propensity"}
+
+
+def as_file(text=CLICKS, name="clicks.csv"):
+    return SimpleUploadedFile(name, text.encode())
+
+
+def queued_import(text=CLICKS, columns=COLUMNS):
+    upload = store(as_file(text), AnonymousUser(), "log")
+    return start_import(upload, ColumnMapping.checked(**columns), ReadOptions())
+
+
+def worked(subject):
+    execute_here(subject.job)
+    return type(subject).objects.get(pk=subject.pk)
+
+
+def imported(text=CLICKS, columns=COLUMNS):
+    return worked(queued_import(text, columns))
+
+
+def evaluated(log=None):
+    return worked(start_evaluation((log or imported()).pk, Target(), None))
+
+
+def queued_fit():
+    return start_fit(queued_import().pk, "fitted", None)
