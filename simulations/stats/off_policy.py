@@ -45,6 +45,7 @@ class Predictions:
 
     of_logged: Floats
     of_target: Floats  # averaged over what the target would pick
+    by_fold: Floats  # [fold]: the target's mean over the whole log, by the model that left the fold out
 
 
 def effective_size(weights: Floats) -> float:
@@ -89,7 +90,16 @@ def estimate(
         if name not in ("weight", "ips"):
             means += origin
         figures[name] = Resampled(float(means[0]), means[1:], n_groups)
+    if predictions:
+        figures["dm"].resamples[:] += _noise_of_fitting(predictions.by_fold, generator)
     return figures
+
+
+def _noise_of_fitting(by_fold: Floats, generator: np.random.Generator) -> Floats:
+    """Resampling holds the models fixed. How far they differ is a jackknife of what that leaves out."""
+    freedom = len(by_fold) - 1
+    noise: Floats = math.sqrt(freedom) * by_fold.std() * generator.standard_t(freedom, RESAMPLES)
+    return noise
 
 
 def _totals(terms: Mapping[str, Floats], group: Ints, generator: np.random.Generator) -> dict[str, Floats]:

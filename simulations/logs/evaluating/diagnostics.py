@@ -7,11 +7,12 @@ import numpy as np
 
 from oo_common.figures import number, percent
 from policies.algorithms.arrays import Floats, Ints
-from simulations.logs.evaluating.records import Figure, WeightBin
+from simulations.logs.evaluating.records import Figure, Replay, WeightBin
 from simulations.stats.off_policy import effective_size
 
 MIN_EFFECTIVE_ROWS = 100
 MIN_EFFECTIVE_USERS = 10
+MIN_KEPT_PER_USER = 5
 # With fewer rows or users than this behind it, an interval is too narrow more often than it should be.
 FEW = 30
 # A mean weight that differs significantly from 1 is put down to rounded propensities within the first
@@ -40,11 +41,14 @@ def histogram(weights: Floats) -> tuple[WeightBin, ...]:
     )
 
 
-def doubts(weights: Floats, reward: Floats, user: Ints | None, mean_weight: Figure) -> list[Doubt]:
+def doubts(
+    weights: Floats, reward: Floats, user: Ints | None, mean_weight: Figure, replay: Replay | None
+) -> list[Doubt]:
     found = [
         _few_rows(weights) or _few_rewards(weights, reward),
         None if user is None else _few_users(weights, user),
         _mean_weight(mean_weight),
+        _little_learned(replay) if replay else None,
     ]
     return [doubt for doubt in found if doubt]
 
@@ -84,6 +88,17 @@ def _few_users(weights: Floats, user: Ints) -> Doubt | None:
         f"{text} That is too few to answer the question.",
         because="a few users carry the estimate",
         advice="Log the decisions of more users.",
+    )
+
+
+def _little_learned(replay: Replay) -> Doubt | None:
+    if replay.kept_per_user >= MIN_KEPT_PER_USER:
+        return None
+    return Doubt(
+        f"Replay left only {number(replay.kept_per_user, 1)} tips a user to learn from, so the estimates are "
+        "of a policy that has hardly begun to learn.",
+        because="replay leaves it too little to learn from",
+        advice="Fit a scenario to the log and run the policy there, or log a policy that explores more.",
     )
 
 

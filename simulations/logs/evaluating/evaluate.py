@@ -56,7 +56,8 @@ def evaluate(log: Log, target: Target, seed: int = 0, progress: Progress = lambd
     estimates = {name: _figure(figures[name]) for name in ESTIMATORS if name in figures}
     logged, difference = _figure(figures["logged"]), _figure(figures[headline] - figures["logged"])
     mean_weight = _figure(figures["weight"], 0.99)
-    doubts = diagnostics.doubts(weights, log.reward, None if log.user is None else user, mean_weight)
+    known_user = None if log.user is None else user
+    doubts = diagnostics.doubts(weights, log.reward, known_user, mean_weight, behaviour.replay)
 
     outcome: _Outcome
     if grave := next((doubt for doubt in doubts if doubt.because), None):
@@ -106,9 +107,7 @@ def _sentence(
     target: Target, replay: Replay | None, outcome: _Outcome, earned: Figure, logged: Figure, gain: Figure
 ) -> str:
     assert gain.interval is not None
-    tips = max(1, round(replay.kept_per_user)) if replay else 0
-    first = "tip" if tips == 1 else f"{tips:,} tips"
-    opening = f"Over a user's first {first} or so" if replay else "On this log"
+    opening = f"Over a user's first {replay.kept_per_user:,.0f} tips or so" if replay else "On this log"
     low, high = map(signed, gain.interval)
     return (
         f"{opening}, {target.label} would earn about {number(earned.value)} a decision, "

@@ -33,7 +33,9 @@ class Player:
     """Its methods give each of the log's candidates a probability, and raise `PluginError`."""
 
     def __init__(self, spec: PolicySpec, log: Log, generator: np.random.Generator) -> None:
-        assert log.candidates is not None and log.candidates.tips is not None and log.propensity is not None
+        assert log.candidates is not None
+        assert log.candidates.tips is not None
+        assert log.propensity is not None
         self._name, self._policy, self._generator = spec.name, spec.build(), generator
         self._log, self._propensity, self._tips = log, log.propensity, log.candidates.tips
         self._offsets, self._chosen = log.candidates.offsets, log.candidates.chosen

@@ -17,7 +17,7 @@ ESTIMATORS: dict[Estimator, tuple[str, str]] = {
     "dm": (
         "Direct method",
         "What a model of the reward predicts for the target's picks. "
-        "Its interval leaves out the model's own error, so it is too narrow.",
+        "Its interval covers chance, but not the model being wrong, which more rows do not cure.",
     ),
     "dr": ("Doubly robust", "The direct method, corrected by the model's weighted errors. Unbiased."),
 }

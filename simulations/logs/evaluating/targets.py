@@ -99,11 +99,6 @@ def _replayed(spec: PolicySpec, log: Log, player: Player, user: Ints, progress: 
     chances, kept = player.replay(user, progress)
     n_users = int(user.max()) + 1
     replay = Replay(rows_kept=kept, kept_per_user=kept / n_users, rows_per_user=len(log) / n_users)
-    if replay.kept_per_user < 5:
-        warnings.append(
-            f"Replay left {spec.name} only {number(replay.kept_per_user, 1)} tips a user to learn from, "
-            "so this is its reward before it has learned much. A logger that explores more would keep more."
-        )
     order = "the file's order, since the log has no times" if log.time is None else "time order"
     note = (
         f"{spec.name} learns, so each user's decisions were replayed in {order}. Replay kept {kept:,} of "
