@@ -41,7 +41,7 @@ class World:
         self._moments = Draws(seed, "moment", users)
         self._tasks = Draws(seed, "tasks", users)
         self._luck = Draws(seed, "luck", users, sample)
-        self._task_codes = _task_codes(scenario.tasks)
+        self._task_codes = task_codes(scenario.tasks)
 
     def scene(self, round_: int) -> Scene:
         hour, weekday, first_title = self._moments.shorts(round_, 3)
@@ -80,7 +80,7 @@ def _weighted(weights: Floats, uniform: Floats) -> Ints:
 
 
 @lru_cache(maxsize=8)
-def _task_codes(kinds: tuple[TaskKind, ...]) -> Ints:
+def task_codes(kinds: tuple[TaskKind, ...]) -> Ints:
     """The task that each 16-bit draw stands for, in proportion to the task's probability."""
     ages = np.arange(AGE_STEPS) * AGE_STEP_DAYS
     chances = np.empty((len(kinds), 2, AGE_STEPS))  # [priority, overdue, age]

@@ -1,0 +1,76 @@
+"""What a reader of a fitted scenario should know that its check cannot show."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from oo_common.figures import percent
+from policies.algorithms.rewards import Action
+from simulations.engine.rule_judge import EVENING_STARTS, MORNING_ENDS, SATURDAY
+from simulations.engine.world import FIRST_HOUR, LAST_HOUR
+from simulations.logs.fitting.histories import MAX_DECISIONS_PER_USER, Histories
+from simulations.logs.fitting.mixture import USUAL
+from simulations.logs.fitting.needs import REWARDS
+from simulations.logs.reading.log import Log
+
+_FEW_DECISIONS = 10
+_UNEVEN = 0.1
+_RARE = 0.02
+
+
+def caveats(log: Log, fitted: Histories, checked: Histories) -> Iterator[str]:
+    if (used := len(fitted) + len(checked)) < len(log):
+        yield (
+            f"To bound its time, the fit used {used:,} of the log's {len(log):,} decisions: those of "
+            f"{fitted.n_users + checked.n_users:,} users taken at random, up to the first "
+            f"{MAX_DECISIONS_PER_USER} of each."
+        )
+    if np.median(np.bincount(fitted.user)) < _FEW_DECISIONS:
+        yield (
+            f"Most users have fewer than {_FEW_DECISIONS} decisions, too few to tell kinds of people apart "
+            "well. The scenario may understate what a policy gains by learning each user's taste."
+        )
+    yield from _of_rewards(log, fitted)
+    yield from _of_times(log)
+    for priority in range(1, 5):
+        if (share := float(np.mean(fitted.tips.priority == priority))) < _RARE:
+            yield (
+                f"{percent(share)} of the tips had priority {priority}, so reactions to such tasks are "
+                "mostly extrapolated."
+            )
+
+
+def _of_rewards(log: Log, fitted: Histories) -> Iterator[str]:
+    if fitted.band is None or not (fitted.action == Action.DONE).any():
+        yield (
+            "The log has no dwell times of done tips, so dwell is not fitted: every persona has a median of "
+            f"{USUAL.dwell_median_seconds:g} s. What a done tip earns in the scenario is an assumption."
+        )
+    elif log.reaction is None or log.dwell_ms is None:
+        yield "Each reward was read as the action and the band of dwell that earn it in the reward table."
+    elif not np.allclose(REWARDS.values[fitted.band], log.reward[fitted.rows]):
+        yield (
+            "The log's rewards are not those of the standard reward table, which the scenario and both "
+            "sides of this check use. Edit the scenario's table to match yours."
+        )
+
+
+def _of_times(log: Log) -> Iterator[str]:
+    """The world draws hours and weekdays evenly, whatever the scenario."""
+    parts = []
+    if log.hour is None:
+        yield "The log has no hours, so the personas react alike at any hour."
+    else:
+        day = np.arange(FIRST_HOUR, LAST_HOUR + 1)
+        parts.append(("in the morning", log.hour < MORNING_ENDS, day < MORNING_ENDS))
+        parts.append(("in the evening", log.hour >= EVENING_STARTS, day >= EVENING_STARTS))
+    if log.weekday is None:
+        yield "The log has no weekdays, so the personas react alike on any day."
+    else:
+        parts.append(("at weekends", log.weekday >= SATURDAY, np.arange(7) >= SATURDAY))
+    for when, real, simulated in parts:
+        if abs(real.mean() - simulated.mean()) > _UNEVEN:
+            yield (
+                f"{percent(real.mean(), 0)} of the log's tips came {when}, but {percent(simulated.mean(), 0)} "
+                "of a run's do: a run spreads its tips evenly over hours and weekdays."
+            )

@@ -1,0 +1,81 @@
+"""From a log to a scenario and its check."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from oo_common.errors import InvalidInput
+from simulations.logs.fitting.caveats import caveats
+from simulations.logs.fitting.checking import Check, check_scenario
+from simulations.logs.fitting.histories import histories_of, split_users
+from simulations.logs.fitting.mixture import Evidence
+from simulations.logs.fitting.needs import REWARDS, why_not_fittable
+from simulations.logs.fitting.personas import personas_of
+from simulations.logs.fitting.records import FitCheck
+from simulations.logs.fitting.search import MAX_PERSONAS, Search
+from simulations.logs.fitting.tasks import fit_tasks, pool_of
+from simulations.logs.reading.log import Log
+from simulations.records.scenario import Scenario
+from simulations.scenarios.validation import parse_scenario
+
+_FEW_CHECKED = 100
+
+
+@dataclass(frozen=True)
+class Fit:
+    scenario: Scenario
+    check: FitCheck
+
+
+def fit_scenario(
+    log: Log, name: str, seed: int = 0, progress: Callable[[float], None] = lambda share: None
+) -> Fit:
+    """The same log and seed give the same fit. `progress` gets the share done, and may raise to stop."""
+    if why := why_not_fittable(log):
+        raise InvalidInput({"": why})
+    random = np.random.default_rng(seed)
+    fitting, choosing, checking = split_users(log, random)
+    fitted, checked = histories_of(log, np.append(fitting, choosing)), histories_of(log, checking)
+
+    search, evidence = Search(random, progress), Evidence(fitted)
+    mixture, sizes = search.choose(*(Evidence(histories_of(log, users)) for users in (fitting, choosing)))
+    pool = pool_of(log, fitted.rows)
+    scenario = parse_scenario(
+        {
+            "name": name,
+            "description": f"Fitted to {len(fitted):,} logged decisions of {fitted.n_users:,} users.",
+            "personas": personas_of(search.finish(mixture, evidence), evidence),
+            "tasks": fit_tasks(pool),
+            "rewards": REWARDS,
+        }
+    )
+
+    check = check_scenario(scenario, checked, pool_of(log, checked.rows), fitted.n_users, random)
+    notes = [*caveats(log, fitted, checked), *filter(None, [pool.caveat])]
+    if len(mixture) == MAX_PERSONAS:
+        notes.append(f"The search stops at {MAX_PERSONAS} personas. More might fit better.")
+    progress(1.0)
+    record = FitCheck(
+        seed=seed,
+        headline=_headline(check, checked.n_users),
+        disagreements=check.disagreements,
+        notes=tuple(notes),
+        n_comparisons=check.n_comparisons,
+        users_fitted=len(fitting),
+        users_choosing=len(choosing),
+        users_checked=len(checking),
+        decisions_checked=len(checked),
+        n_personas=len(mixture),
+        sizes=tuple(sizes),
+        panels=check.panels,
+    )
+    return Fit(scenario, record)
+
+
+def _headline(check: Check, n_users: int) -> str:
+    where = f"of {check.n_comparisons} comparisons on {n_users:,} held-out users"
+    if check.disagreements:
+        return f"The scenario disagrees with the log in {len(check.disagreements)} {where}."
+    doubt = " With so few users, only a large gap would show." if n_users < _FEW_CHECKED else ""
+    return f"The scenario differs from the log by more than chance in none {where}.{doubt}"
