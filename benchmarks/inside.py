@@ -1,14 +1,18 @@
 """What needs Django, in a process of its own: `python -m benchmarks.inside FUNCTION ARGUMENT ...`."""
 
 import sys
+from pathlib import Path
 from uuid import uuid4
 
 import django
 from django.conf import settings
 from django.contrib.auth import get_user_model
+from django.core.files import File
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
+
+from oo_common.tables.options import FROM_THE_FILE
 
 
 def log_in(n_people: str) -> None:
@@ -27,6 +31,25 @@ def count_queries(*paths: str) -> None:
         if status != 200:
             sys.exit(f"{path} answered {status}.")
         print(len(queries))
+
+
+def import_log(path: str) -> None:
+    """All that the console does between an upload and a stored log."""
+    from oo_common.tables.reading import preview_table
+    from simulations.jobs.execution import execute_here
+    from simulations.logs.reading.guessing import guess_mapping
+    from simulations.logs.reading.mapping import ColumnMapping
+    from simulations.logs.services import start_import
+    from simulations.uploads.services import store
+
+    with Path(path).open("rb") as file:
+        upload = store(File(file), get_user_model().objects.create_superuser(uuid4().hex), "log")
+        mapping = ColumnMapping.checked(**guess_mapping(preview_table(file)))
+    log = start_import(upload, mapping, FROM_THE_FILE)
+    execute_here(log.job)
+    log.refresh_from_db()
+    if not log.n_decisions:
+        sys.exit(f"{path} was not imported.")
 
 
 def _new_person() -> Client:

@@ -22,7 +22,9 @@ from oo_common.text import storable
 
 ONE_OBJECT_A_LINE = "Each line must hold one whole JSON object."
 _ORIGIN = Origin(unit="Line", writes_points=True)
+_TOP_BYTES = 2**16
 _BLOCK_BYTES = 2**22
+_PART_BYTES = 2**24
 
 
 def read_json_lines(data: bytes, rows: int | None) -> Grid:
@@ -41,8 +43,11 @@ def read_json_lines(data: bytes, rows: int | None) -> Grid:
 
 def _read_regular(data: bytes) -> Grid | None:
     """None where Arrow's reading is not faithful to the file."""
-    top = _parse(data[: data.find(b"\n", 2**16) + 1 or None], None).schema
-    table = _parse(data, pa.schema(_times_as_text(top)))
+    top = _parse(next(_parts(data, _TOP_BYTES)), None).schema
+    schema = pa.schema(_times_as_text(top))
+    # Arrow keeps every value's text until it has read all it was given, so it gets a part at a time.
+    parts = [_parse(part, schema) for part in _parts(data, _PART_BYTES)]
+    table = pa.concat_tables(parts, promote_options="permissive")
     table.validate(full=True)
     table = table.select(list(dict.fromkeys(top.names + table.column_names)))
     columns = flat_columns(table)
@@ -58,7 +63,16 @@ def _read_regular(data: bytes) -> Grid | None:
     return Grid(columns, row_numbers, _ORIGIN) if len(row_numbers) == len(table) else None
 
 
-def _parse(data: bytes, schema: pa.Schema | None) -> pa.Table:
+def _parts(data: bytes, size: int) -> Iterator[memoryview]:
+    """Whole lines, of at least `size` bytes but for the last."""
+    start = 0
+    while start < len(data):
+        end = data.find(b"\n", start + size) + 1 or len(data)
+        yield memoryview(data)[start:end]
+        start = end
+
+
+def _parse(data: memoryview, schema: pa.Schema | None) -> pa.Table:
     return pyarrow.json.read_json(
         pa.BufferReader(data),
         pyarrow.json.ReadOptions(use_threads=False, block_size=_BLOCK_BYTES),

@@ -21,6 +21,8 @@ FEATURE_NAMES = {
     "age": ("task_age_days", "age_days", "task_age"),
 }
 
+_DECISIONS_AT_ONCE = 100_000
+
 Fields = dict[str, pa.ChunkedArray]
 
 
@@ -29,12 +31,7 @@ def read_candidates(lists: pa.ChunkedArray, action: Categories) -> Candidates:
     counts = np.array(pc.list_value_length(lists).fill_null(0), np.int64)
     reject(counts == 0, "Every decision needs its list of candidates.")
     offsets = np.concatenate([[0], np.cumsum(counts)])
-    try:
-        fields = _fields(pc.list_flatten(lists))
-        codes, tips = _codes(fields, action, offsets[-1]), _tips(fields)
-    except BadCells as error:
-        raise BadCells(np.logical_or.reduceat(error.bad, offsets[:-1]), str(error)) from None
-
+    codes, tips = _items(lists, offsets, action)
     matches = np.flatnonzero(codes == np.repeat(action.codes, counts))
     times_listed = np.diff(np.searchsorted(matches, offsets))
     if (absent := times_listed == 0).any():
@@ -42,6 +39,28 @@ def read_candidates(lists: pa.ChunkedArray, action: Categories) -> Candidates:
         raise BadCells(absent, f"The chosen action, {quoted(chosen)}, is not among these candidates.")
     reject(times_listed > 1, "The chosen action is among these candidates more than once.")
     return Candidates(offsets, (matches - offsets[:-1]).astype(np.int32), codes, tips)
+
+
+def _items(lists: pa.ChunkedArray, offsets: Ints, action: Categories) -> tuple[Ints, Tips | None]:
+    """A part at a time, because reading makes several copies of what it reads."""
+    total, tips = offsets[-1], None
+    codes = np.empty(total, np.int32)
+    for start in range(0, len(lists), _DECISIONS_AT_ONCE):
+        bounds = offsets[start : start + _DECISIONS_AT_ONCE + 1]
+        part = slice(bounds[0], bounds[-1])
+        fields = _fields(pc.list_flatten(lists[start : start + _DECISIONS_AT_ONCE]))
+        try:
+            codes[part] = _codes(fields, action, part.stop - part.start)
+            if own := _tips(fields):
+                tips = tips or Tips(np.empty(total, np.uint8), np.empty(total, bool), np.empty(total))
+                tips.priority[part], tips.overdue[part] = own.priority, own.overdue
+                tips.age_days[part] = own.age_days
+        except BadCells as error:
+            bad = np.zeros(len(lists), bool)
+            bad[np.searchsorted(offsets, part.start + np.flatnonzero(error.bad), "right") - 1] = True
+            raise BadCells(bad, str(error)) from None
+        pa.default_memory_pool().release_unused()
+    return codes, tips
 
 
 def _fields(items: pa.ChunkedArray) -> Fields:

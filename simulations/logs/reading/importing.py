@@ -64,6 +64,8 @@ def _outcomes(table: Table, mapping: ColumnMapping) -> Log:
 
 
 def _candidates(table: Table, name: str, action: Categories) -> Candidates:
+    # Arrow holds on to what the other columns used, and this one can be larger than all of them.
+    pa.default_memory_pool().release_unused()
     lists = table.lists(name)
     with table.naming(name):
         return read_candidates(lists, action)

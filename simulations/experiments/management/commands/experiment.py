@@ -10,7 +10,7 @@ from oo_common.errors import InvalidInput
 from oo_common.files import check_writable, write_whole
 from oo_common.spreadsheets import csv_chunks
 from oo_common.tables.options import ReadOptions, add_read_options
-from oo_common.text import decode
+from oo_common.text import decode, printable
 from simulations.experiments.core.settings import GraduationRule, Settings
 from simulations.experiments.model.calibration import Calibration
 from simulations.rollouts.arguments import flag_errors
@@ -73,21 +73,16 @@ class Command(ConsoleCommand):
                 self._tell(f"Warning: {warning}")
             last = analysis.analyse(files, self._tell)
         except InvalidInput as refusal:
-            raise BadInput(_printable(str(refusal))) from None
+            raise BadInput(printable(str(refusal))) from None
         _write(options, last, analysis.document(last.state))
-        self.stdout.write(_printable(last.state.summary))
+        self.stdout.write(printable(last.state.summary))
 
     def _tell(self, line: str) -> None:
-        self.stderr.write(_printable(line), style_func=str)
+        self.stderr.write(printable(line), style_func=str)
 
 
 def _flag(name: str) -> str:
     return f"--{name.replace('_', '-')}"
-
-
-def _printable(text: str) -> str:
-    """Names come from the files, and a terminal would obey control characters."""
-    return "".join(sign if sign.isprintable() or sign == "\n" else " " for sign in text)
 
 
 def _check_outputs(options: dict[str, Any]) -> None:

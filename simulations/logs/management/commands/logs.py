@@ -1,0 +1,124 @@
+import json
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from oo_common.commands import BadInput, ConsoleCommand
+from oo_common.errors import InvalidInput, did_you_mean
+from oo_common.files import check_writable, write_whole
+from oo_common.tables.options import ReadOptions, add_read_options
+from oo_common.text import printable
+from policies.algorithms.catalog import PolicySpec
+from policies.selectors import all_names, version_named
+from simulations.logs.evaluating.needs import why_not_a_target
+from simulations.logs.evaluating.records import ESTIMATORS, Evaluation, Figure, Target
+from simulations.logs.reading.mapping import ROLES, TIP_ROLES, ColumnMapping
+from simulations.rollouts.arguments import flag_errors
+
+# A target policy sees tips among the candidates, so columns of the chosen one have no flags.
+_COLUMNS = [role for role in ROLES if role not in TIP_ROLES]
+_FLAG_OF_FIELD = {"targets": "target_column", "": "actions"}
+
+
+class Command(ConsoleCommand):
+    help = "Work with a file of logged decisions."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        tasks = parser.add_subparsers(dest="task", required=True)
+        evaluate = tasks.add_parser("evaluate", help="estimate what another policy would have earned")
+        evaluate.add_argument("file", type=Path, metavar="FILE", help="CSV, TSV, xlsx, JSON Lines or Parquet")
+        for role in _COLUMNS:
+            evaluate.add_argument(
+                f"--{role}", metavar="COL", required=role == "action", help=ROLES[role].help
+            )
+        evaluate.add_argument("--dwell-unit", choices=["ms", "s"], help="The default is ms.")
+        evaluate.add_argument(
+            "--context", nargs="+", action="extend", metavar="COL", help="What was known before the decision."
+        )
+        target = evaluate.add_mutually_exclusive_group()
+        target.add_argument("--target", choices=["uniform"], help="Every action equally often: the default.")
+        target.add_argument(
+            "--target-column", metavar="COL", help="The target's chance of the logged action."
+        )
+        target.add_argument("--target-policy", metavar="NAME", help="A registered local policy.")
+        evaluate.add_argument("--actions", type=int, metavar="K", help="How many the uniform policy has.")
+        evaluate.add_argument("--out", type=Path, metavar="FILE", help="Write the result here, as JSON.")
+        add_read_options(evaluate)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        from simulations.logs.evaluating.evaluate import evaluate
+        from simulations.logs.reading.importing import read_log
+
+        if out := options["out"]:
+            check_writable(out)
+            if out.resolve() == options["file"].resolve():
+                raise BadInput(f"--out: {out} is the log itself; give another name.")
+        mapping, target = _request(options)
+        try:
+            log = read_log(options["file"], mapping, ReadOptions.from_flags(options))
+            result = evaluate(log, target)
+        except InvalidInput as refusal:
+            raise BadInput(printable(str(refusal))) from None
+        notes = [*log.notes, *result.notes]
+        if out:
+            write_whole(out, [json.dumps(_document(result, notes), indent=2, allow_nan=False), "\n"])
+        for warning in result.warnings:
+            self.stderr.write(printable(f"Warning: {warning}"), style_func=str)
+        self.stdout.write(printable("\n".join([*_summary(result), "", *notes])))
+
+
+def _request(options: dict[str, Any]) -> tuple[ColumnMapping, Target]:
+    column, name = options["target_column"], options["target_policy"]
+    fields = {field: options[field] for field in (*_COLUMNS, "context", "dwell_unit")}
+    if column is not None and not column.strip():
+        raise BadInput("--target-column: Name a column.")
+    policy = None if name is None else _policy(name)
+    kind = "policy" if policy else "column" if column else "uniform"
+    try:
+        return (
+            ColumnMapping.checked(**fields, targets=[column] if column else []),
+            Target.checked(kind=kind, actions=options["actions"], column=column, policy=policy),
+        )
+    except InvalidInput as refusal:
+        by_flag = {_FLAG_OF_FIELD.get(field, field): text for field, text in refusal.problems.items()}
+        raise flag_errors(InvalidInput(by_flag)) from None
+
+
+def _policy(name: str) -> PolicySpec:
+    if not (version := version_named(name)):
+        raise BadInput(f"--target-policy: There is no policy {name!r}.{did_you_mean(name, all_names())}")
+    if why := why_not_a_target(version.spec):
+        raise BadInput(f"--target-policy: {why}")
+    return version.spec
+
+
+def _document(result: Evaluation, notes: list[str]) -> dict[str, Any]:
+    return {
+        "format": 1,
+        "rows": result.rows,
+        "logged_mean": result.logged.value,
+        "effective_sample_size": result.effective_sample_size,
+        "warnings": result.warnings,
+        "estimates": {key: figure.model_dump(mode="json") for key, figure in result.estimates.items()},
+        "outcome": result.outcome,
+        "sentence": result.sentence,
+        "notes": notes,
+    }
+
+
+def _summary(result: Evaluation) -> list[str]:
+    figures = {"As logged": result.logged} | {
+        ESTIMATORS[key][0]: each for key, each in result.estimates.items()
+    }
+    return [
+        result.sentence,
+        result.advice,
+        "",
+        f"{'Mean reward':<22}{'value':>10}  95% interval",
+        *(f"{name:<22}{figure.value:>10.4g}  {_interval(figure)}" for name, figure in figures.items()),
+        f"Effective sample size: {result.effective_sample_size:,.1f} of {result.rows:,} rows.",
+    ]
+
+
+def _interval(figure: Figure) -> str:
+    return "{:.4g} to {:.4g}".format(*figure.interval) if figure.interval else "none"
