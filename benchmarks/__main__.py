@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import digging, forests, growth, pages, remote, serving, speed, tuning, workers
+from benchmarks import digging, forests, growth, importing, pages, remote, serving, speed, tuning, workers
 from benchmarks.bench import Bench
 from benchmarks.report import Row, report
 
@@ -22,6 +22,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "polling": pages.polling,
     "remote": remote.against_serial,
     "export": growth.export,
+    "import": importing.million_rows,
     "serving": serving.scoring,
     "tuning": tuning.default_cycle,
     "tuning-findings": tuning.findings,
