@@ -71,6 +71,7 @@ def _of_times(log: Log) -> Iterator[str]:
     for when, real, simulated in parts:
         if abs(real.mean() - simulated.mean()) > _UNEVEN:
             yield (
-                f"{percent(real.mean(), 0)} of the log's tips came {when}, but {percent(simulated.mean(), 0)} "
-                "of a run's do: a run spreads its tips evenly over hours and weekdays."
+                f"{percent(real.mean(), 0)} of the log's tips came {when}, but "
+                f"{percent(simulated.mean(), 0)} of a run's do: a run spreads its tips evenly over hours "
+                "and weekdays."
             )
