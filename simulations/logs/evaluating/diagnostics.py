@@ -79,7 +79,7 @@ def _few_rewards(weights: Floats, reward: Floats) -> Doubt | None:
 
 
 def _few_users(weights: Floats, user: Ints) -> Doubt | None:
-    if (size := effective_size(np.bincount(user, weights))) >= FEW:
+    if (size := effective_size(np.bincount(user, weights).astype(float))) >= FEW:
         return None
     text = f"Users are what is resampled, and once weighted, the log's count as {number(size, 1)}."
     if size >= MIN_EFFECTIVE_USERS:

@@ -1,5 +1,6 @@
 """From a log and a target to the answer."""
 
+import math
 from typing import Literal
 
 import numpy as np
@@ -52,7 +53,8 @@ def evaluate(log: Log, target: Target, seed: int = 0, progress: Progress = lambd
     progress(0.9)
 
     figures = estimate(log.reward, weights, user, predictions, resampling)
-    headline: Estimator = "dr" if predictions else "snips"
+    # With equal weights the target is the logger, and a model could only add noise.
+    headline: Estimator = "dr" if predictions and np.ptp(weights) > 1e-9 else "snips"
     estimates = {name: _figure(figures[name]) for name in ESTIMATORS if name in figures}
     logged, difference = _figure(figures["logged"]), _figure(figures[headline] - figures["logged"])
     mean_weight = _figure(figures["weight"], 0.99)
@@ -108,9 +110,12 @@ def _sentence(
 ) -> str:
     assert gain.interval is not None
     opening = f"Over a user's first {replay.kept_per_user:,.0f} tips or so" if replay else "On this log"
-    low, high = map(signed, gain.interval)
+    # Click rates and the like need more decimals to show two digits.
+    size = max(abs(earned.value), abs(logged.value))
+    digits = 1 - math.floor(math.log10(size)) if 1e-9 < size < 0.01 else None
+    low, high = (signed(end, digits) for end in gain.interval)
     return (
-        f"{opening}, {target.label} would earn about {number(earned.value)} a decision, "
-        f"{_COMPARISONS[outcome]} the {number(logged.value)} that was logged "
+        f"{opening}, {target.label} would earn about {number(earned.value, digits)} a decision, "
+        f"{_COMPARISONS[outcome]} the {number(logged.value, digits)} that was logged "
         f"(95% interval of the difference: {low} to {high})."
     )

@@ -104,3 +104,15 @@ def test_the_histogram_holds_every_row_and_all_the_weight():
         "3 to 10": counts[3],
     }
     assert sum(each.share_of_weight for each in bins) == pytest.approx(1)
+
+
+def test_the_logger_does_not_differ_from_itself():
+    result = evaluate(engine_log("random"), UNIFORM)
+    assert result.difference.interval == pytest.approx((0, 0), abs=1e-12)
+    assert result.outcome == "inconclusive"
+
+
+def test_the_sentence_shows_two_digits_of_a_small_reward():
+    log = item_log()
+    result = evaluate(replace(log, reward=log.reward / 100), UNIFORM)
+    assert f"more than the {result.logged.value:.4f} that was logged" in result.sentence
