@@ -8,7 +8,19 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import digging, forests, growth, importing, pages, remote, serving, speed, tuning, workers
+from benchmarks import (
+    digging,
+    forests,
+    growth,
+    importing,
+    off_policy,
+    pages,
+    remote,
+    serving,
+    speed,
+    tuning,
+    workers,
+)
 from benchmarks.bench import Bench
 from benchmarks.report import Row, report
 
@@ -26,6 +38,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "serving": serving.scoring,
     "tuning": tuning.default_cycle,
     "tuning-findings": tuning.findings,
+    "off-policy": off_policy.million_rows,
     "forest": forests.single_fits,
     "forest-calibration": forests.calibrated_experiments,
     "forest-null": forests.false_graduations,
