@@ -52,7 +52,9 @@ def _table(scenario: Scenario, tastes: Tastes, cells: Ints) -> Floats:
     for hour, weekday in np.unique([at.hour, at.weekday], axis=1).T:
         then = (at.hour == hour) & (at.weekday == weekday)
         priority, overdue, age = (
-            np.repeat(each[:, then].T, n_users, axis=1) for each in (at.priority, at.overdue, at.age_days)
+            np.repeat(at.priority[:, then].T, n_users, axis=1),
+            np.repeat(at.overdue[:, then].T, n_users, axis=1),
+            np.repeat(at.age_days[:, then].T, n_users, axis=1),
         )
         forecast = tastes.forecast(
             Situation(np.full(n_users, hour), np.full(n_users, weekday), priority, overdue, age)

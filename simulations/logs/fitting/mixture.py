@@ -137,7 +137,7 @@ class Expectation:
         self._median_slope = (below - above) * sharpness
         self._spread_slope = low * below - high * above - width * (1 / inside - 1)
         each = np.log(inside / ((1 + np.exp(low)) * (1 + np.exp(-high))))
-        return np.array([np.bincount(evidence.timed_user, row, evidence.n_users) for row in each]).T
+        return np.array([np.bincount(evidence.timed_user, row, evidence.n_users) for row in each], float).T
 
     def maximised(self, belief: Floats | None = None) -> tuple[Mixture, Floats]:
         """The M step, and the precision of its coefficients: [predictor, persona, term, term]."""
@@ -164,9 +164,9 @@ class Expectation:
             of_snooze = slope, evidence.information(trials * chance * (1 - chance))
 
             timed, n_cells = member[evidence.timed_user], len(evidence.terms)
-            slope = np.bincount(evidence.timed_cell, timed * self._median_slope[persona], n_cells)
+            slopes = np.bincount(evidence.timed_cell, timed * self._median_slope[persona], n_cells)
             weights = np.bincount(evidence.timed_cell, timed, n_cells) / (3 * spread[persona] ** 2)
-            of_dwell = slope @ evidence.terms, evidence.information(weights)
+            of_dwell = slopes @ evidence.terms, evidence.information(weights)
             stretch = timed @ self._spread_slope[persona] / (_SCALE_INFORMATION * (timed.sum() + 1))
             spread[persona] *= np.exp(np.clip(stretch, -0.5, 0.5))
 

@@ -76,7 +76,7 @@ def _kind(shares: Floats, usual: TaskKind) -> TaskKind:
     return TaskKind(
         weight=round(shares.sum(), 4),
         mean_age_days=round(_DAYS[of_age.argmax()], 1),
-        due_after_days=round(due_days[due], 1),
-        share_with_due_date=round(_SHARES[share], 2),
+        due_after_days=round(float(due_days[due]), 1),
+        share_with_due_date=round(float(_SHARES[share]), 2),
         titles=usual.titles,
     )
