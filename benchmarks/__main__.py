@@ -42,9 +42,10 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "forest": forests.single_fits,
     "forest-calibration": forests.calibrated_experiments,
     "forest-null": forests.false_graduations,
+    "forest-simulated": forests.calibrated_simulations,
 }
 # These take many minutes each.
-ONLY_WHEN_NAMED = ("tuning-findings", "forest-calibration", "forest-null")
+ONLY_WHEN_NAMED = ("tuning-findings", "forest-calibration", "forest-null", "forest-simulated")
 
 
 def main() -> None:

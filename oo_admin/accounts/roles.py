@@ -17,6 +17,7 @@ ROLES: dict[str, list[str]] = {
         "experiments.add_calibration",
         "experiments.add_experiment",
         "experiments.change_experiment",
+        "experiments.delete_calibration",
         "experiments.delete_experiment",
         "jobs.change_job",
         "logs.add_logevaluation",
