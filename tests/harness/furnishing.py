@@ -3,10 +3,12 @@
 import json
 import shlex
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
 
 from tests.harness.crawl import PATIENCE
+from tests.harness.logs import engine_log, log_rows
 from tests.harness.policy_service import PolicyService
 from tests.harness.programs import wait_until
 from tests.harness.serving import candidate, reward_body, score_body
@@ -72,6 +74,7 @@ def furnish(console, page):
     _serve(page, headers)
     remote = _add_a_faulty_service(page, api)
     evaluation = _evaluate(console, page, scenario)
+    logs = _add_a_log(page)
     promoted = _promote_and_roll_back(page, run)
 
     page.goto(experiments[0])
@@ -85,7 +88,7 @@ def furnish(console, page):
         result,
         comparison,
         evaluation,
-        (*starts, evaluation, f"/runs/{waiting}/", *remote, *promoted, *experiments),
+        (*starts, evaluation, f"/runs/{waiting}/", *remote, *promoted, *logs, *experiments),
     )
 
 
@@ -163,6 +166,32 @@ def _add_a_faulty_service(page, api):
         run = api("/runs", {"policies": ["random", "theirs"], "n_users": 6, "n_rounds": 2})["id"]
         wait_until(lambda: api(f"/runs/{run}")["status"] == "done", "the remote run")
     return "/policies/theirs/", f"/runs/{run}/"
+
+
+def _add_a_log(page):
+    """The addresses of an unconfirmed upload and of a fitted scenario. The log is the smallest that fits."""
+    rows = log_rows(engine_log(n_users=100, n_rounds=5, tasks_per_round=2))
+    text = "".join(f"{json.dumps(row | {MARKUP: 1})}\n" for row in rows)
+
+    def upload():
+        page.goto("/logs/new/")
+        page.set_input_files("[name=file]", {"name": "tips.jsonl", "mimeType": "", "buffer": text.encode()})
+        page.get_by_role("button", name="Upload").click()
+        page.wait_for_url("**/logs/new/*/")
+        return urlsplit(page.url).path
+
+    unconfirmed, _ = upload(), upload()
+    page.get_by_label("Name").fill(f"Log {MARKUP}")
+    page.get_by_role("button", name="Import").click()
+    page.get_by_role("link", name="Evaluate a policy").click(timeout=PATIENCE)
+    page.get_by_role("button", name="Evaluate").click()
+    page.wait_for_url("**/logs/evaluations/*/")
+    page.get_by_role("link", name=MARKUP).click()
+    page.get_by_role("link", name="Fit a scenario").click()
+    page.get_by_role("button", name="Start fit").click()
+    return unconfirmed, page.get_by_role("link", name="Open the scenario").get_attribute(
+        "href", timeout=PATIENCE
+    )
 
 
 def _promote_and_roll_back(page, run):

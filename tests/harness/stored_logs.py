@@ -1,5 +1,7 @@
 """Logs that are imported in the test's own process. They need the database."""
 
+import json
+
 from django.contrib.auth.models import AnonymousUser
 from django.core.files.uploadedfile import SimpleUploadedFile
 
@@ -9,6 +11,7 @@ from simulations.logs.evaluating.records import Target
 from simulations.logs.reading.mapping import ColumnMapping
 from simulations.logs.services import start_evaluation, start_fit, start_import
 from simulations.uploads.services import store
+from tests.harness.logs import engine_log, log_rows
 
 # Item a is shown four times in five and never clicked, and b always is: the uniform policy earns 0.5.
 CLICKS = "item,click,propensity\n" + ("a,0,0.8\n" * 4 + "b,1,0.2\n") * 8
@@ -31,6 +34,13 @@ def worked(subject):
 
 def imported(text=CLICKS, columns=COLUMNS):
     return worked(queued_import(text, columns))
+
+
+def imported_tips(**sizes):
+    """`sizes` are those of `engine_log`."""
+    text = "".join(f"{json.dumps(row)}\n" for row in log_rows(engine_log(**sizes)))
+    columns = {"action": "tip_id", "reaction": "action", "dwell": "dwell_ms", "user": "user_id"}
+    return imported(text, columns | {name: name for name in ("propensity", "hour", "candidates")})
 
 
 def evaluated(log=None):
