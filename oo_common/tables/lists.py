@@ -4,6 +4,8 @@ import json
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.json
 
 from oo_common.tables.cells import BadCells, as_text
 
@@ -20,16 +22,13 @@ def parse_lists(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     texts = as_text(cells)
     schema, batches = pa.schema({"lists": pa.list_(pa.null())}), []
     for start in range(0, len(texts), _BATCH):
-        lists = [
-            _loaded(text, index, len(texts))
-            for index, text in enumerate(texts[start : start + _BATCH].to_pylist(), start)
-        ]
+        part = texts[start : start + _BATCH]
         try:
-            batches.append(pa.table({"lists": lists}))
+            batches.append(_read_regular(part) or pa.table({"lists": _loaded(part, start, len(texts))}))
             schema = pa.unify_schemas([schema, batches[-1].schema], promote_options="permissive")
         except _UNFIT:
             raise _bad(
-                start + _first_misfit(schema, lists),
+                start + _first_misfit(schema, _loaded(part, start, len(texts))),
                 len(texts),
                 "Its items are not all of the same kind as those before: use text throughout, or numbers.",
             ) from None
@@ -37,7 +36,26 @@ def parse_lists(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     return whole["lists"]
 
 
-def _loaded(text: str | None, index: int, rows: int) -> list[object] | None:
+def _read_regular(texts: pa.ChunkedArray) -> pa.Table | None:
+    """Arrow is several times quicker than Python. None where its reading may not be faithful."""
+    lines = pc.binary_join_element_wise('{"lists":', texts.fill_null("null"), "}", "").to_pylist()
+    data = "\n".join(lines).encode()
+    try:
+        options = pyarrow.json.ReadOptions(use_threads=False, block_size=len(data) + 1)
+        table = pyarrow.json.read_json(pa.BufferReader(data), options)
+        table.validate(full=True)
+    except pa.ArrowException:
+        return None
+    kind = table.schema.types[0]
+    whole = table.shape == (len(texts), 1) and table[0].null_count == texts.null_count
+    return table if whole and pa.types.is_list(kind) and "timestamp" not in str(kind) else None
+
+
+def _loaded(texts: pa.ChunkedArray, start: int, rows: int) -> list[list[object] | None]:
+    return [_list(text, index, rows) for index, text in enumerate(texts.to_pylist(), start)]
+
+
+def _list(text: str | None, index: int, rows: int) -> list[object] | None:
     if text is None:
         return None
     try:

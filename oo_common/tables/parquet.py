@@ -11,6 +11,8 @@ from oo_common.tables.table import Origin
 from oo_common.tables.tidying import Grid, flat_columns
 
 _BATCH = 2_048
+# A batch holds more memory than its values need, until it is copied.
+_JOINED = 16
 
 
 def read_parquet(file: IO[bytes], rows: int | None) -> Grid:
@@ -20,14 +22,17 @@ def read_parquet(file: IO[bytes], rows: int | None) -> Grid:
         check_size(sum(group.total_byte_size for group in groups))
         # Every row needs a number, and a place in each column.
         check_size(source.metadata.num_rows * (8 + source.metadata.num_columns))
-        batches, size = [], 0
+        joined, batches, size = [], [], 0
         for batch in source.iter_batches(rows or _BATCH, use_threads=False):
             batch.validate(full=True)
             check_size(size := size + sum(map(_unpacked_size, batch.columns)))
             batches.append(batch)
             if rows:
                 break
-        table = pa.Table.from_batches(batches, source.schema_arrow)
+            if len(batches) == _JOINED:
+                joined.append(pa.concat_batches(batches))
+                batches.clear()
+        table = pa.Table.from_batches(joined + batches, source.schema_arrow)
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise refusal("The Parquet file is damaged or cut off. Export it again.") from error
     return Grid(flat_columns(table), np.arange(1, len(table) + 1), Origin(writes_points=True))

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from oo_common.tables.cells import Categories
+from oo_common.tables.names import match_key
 from oo_common.tables.options import FROM_THE_FILE, ReadOptions
 from oo_common.tables.reading import Source, read_table
 from oo_common.tables.table import Table
@@ -43,7 +44,7 @@ def log_from_table(table: Table, mapping: ColumnMapping) -> Log:
         weekday=columns.read_weekdays(table, mapping.weekday) if mapping.weekday else None,
         tip=_chosen_tips(table, mapping, candidates),
         candidates=candidates,
-        context={name: table.covariate(name) for name in mapping.context},
+        context={name: table.covariate(name) for name in sorted(mapping.context, key=match_key)},
         extra={name: columns.read_target(table, name) for name in mapping.targets},
     )
     return _with_clock(log)

@@ -81,6 +81,8 @@ def log():
 def _several_parts(monkeypatch):
     monkeypatch.setattr("simulations.logs.reading.candidates._DECISIONS_AT_ONCE", 2)
     monkeypatch.setattr("oo_common.tables.json_lines._PART_BYTES", 1_000)
+    monkeypatch.setattr("oo_common.tables.lists._BATCH", 2)
+    monkeypatch.setattr("oo_common.tables.parquet._BATCH", 3)
 
 
 @pytest.mark.parametrize(
@@ -120,6 +122,8 @@ def test_every_format_gives_back_the_log_that_was_written(log, write):
         ("target", 1.5, "from 0 to 1"),
         ("candidates", None, "needs its list"),
         ("candidates", [], "needs its list"),
+        ("candidates", '["a"], "b": 1', "not a list"),
+        ("candidates", ["a"], "same kind"),
         ("candidates", [{"id": "b", **TIP}], "'a', is not among"),
         ("candidates", [{"id": "a", **TIP}] * 2, "more than once"),
         ("candidates", [{"id": "a", **TIP}, TIP], 'with an "id"'),
@@ -159,6 +163,11 @@ def test_candidates_may_be_bare_ids_in_lists_of_any_length():
     assert candidates.chosen.tolist() == [1, 2]
     assert candidates.action.tolist() == [-1, 0, 0, -1, 1]
     assert candidates.tips is None
+
+
+def test_ids_that_look_like_dates_stay_text():
+    log = guessed(as_csv([{"item": "2026-01-02", "click": 1, "candidates": ["2026-01-01", "2026-01-02"]}]))
+    assert log.candidates.chosen.tolist() == [1]
 
 
 def test_a_log_may_hold_the_bodies_of_score_requests():
