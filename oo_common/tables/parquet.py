@@ -11,7 +11,7 @@ from oo_common.tables.table import Origin
 from oo_common.tables.tidying import Grid, flat_columns
 
 _BATCH = 2_048
-# A batch holds more memory than its values need, until it is copied.
+# A batch holds more memory than its values need, until it is copied out of the pool that reading uses.
 _JOINED = 16
 
 
@@ -30,7 +30,7 @@ def read_parquet(file: IO[bytes], rows: int | None) -> Grid:
             if rows:
                 break
             if len(batches) == _JOINED:
-                joined.append(pa.concat_batches(batches))
+                joined.append(pa.concat_batches(batches, pa.system_memory_pool()))
                 batches.clear()
         table = pa.Table.from_batches(joined + batches, source.schema_arrow)
     except (pa.ArrowException, OSError, UnicodeError) as error:
