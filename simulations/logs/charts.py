@@ -1,5 +1,6 @@
 """An evaluation's estimates and weights, and a fit's real figures beside the simulated ones."""
 
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,6 +9,8 @@ from simulations.logs.evaluating import records
 from simulations.logs.fitting.records import Panel
 
 _LOGGED, _TARGET = 11, 0
+# In characters. A longer label is wrapped, since plotly would slant it.
+_TICK_WIDTH = 12
 
 
 def estimates_chart(result: records.Evaluation) -> Figure:
@@ -46,14 +49,16 @@ def panel_chart(panel: Panel) -> Figure:
 
 
 def _trace(kind: str, name: str, series: int, labels: Sequence[str], y: Sequence[float]) -> dict[str, Any]:
-    trace: dict[str, Any] = {"type": kind, "name": name, "x": [plain(label) for label in labels], "y": y}
+    ticks = ["<br>".join(map(plain, textwrap.wrap(label, _TICK_WIDTH))) for label in labels]
+    trace: dict[str, Any] = {"type": kind, "name": name, "x": ticks, "y": y}
     if kind == "bar":
         return trace | {"marker": {"color": colour(series)}}
     return trace | {"marker": {"color": colour(series), "symbol": MARKERS[series], "size": 8}}
 
 
 def _by_category(traces: list[dict[str, Any]], *, x_title: str, y_title: str, shares: bool) -> Figure:
-    chart = line_chart([], x_title=x_title, y_title=y_title, height=280) | {"data": traces}
+    chart = line_chart([], x_title=x_title, y_title=y_title, height=280)
+    chart["data"] = traces
     chart["layout"]["xaxis"] |= {"type": "category", "tickvals": None}
     chart["layout"]["yaxis"] |= (
         {"tickformat": ".0%", "hoverformat": ".1%"} if shares else {"hoverformat": ".3f"}

@@ -4,6 +4,7 @@ import hashlib
 import json
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from django.db.models import Q
 
@@ -20,8 +21,9 @@ class Provenance:
 
 
 def fingerprint(scenario: Scenario) -> str:
-    """Renaming a scenario or a persona, or describing it anew, leaves this as it is."""
-    content = scenario.model_dump(mode="json", exclude={**_LABELS, "personas": {"__all__": set(_LABELS)}})
+    """New names and descriptions leave it as it is, and so does a field that a later release adds."""
+    labels: dict[str, Any] = {**_LABELS, "personas": {"__all__": _LABELS}}
+    content = scenario.model_dump(mode="json", exclude=labels, exclude_defaults=True)
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from simulations.logs.fitting.records import FitCheck, Panel, Row
 from simulations.logs.models import ScenarioFit
 from simulations.logs.provenance import fingerprint
 from simulations.logs.services import delete_log, start_fit
@@ -9,7 +10,7 @@ from simulations.scenarios.services import create_scenario, delete_scenario, upd
 from simulations.scenarios.shipped import shipped_scenarios
 from tests.harness.pages import charts, words
 from tests.harness.runs import finished_run
-from tests.harness.stored_logs import imported_tips, worked
+from tests.harness.stored_logs import imported_tips, queued_fit, worked
 
 pytestmark = pytest.mark.django_db
 
@@ -36,6 +37,30 @@ def test_a_fit_makes_one_scenario_whose_page_shows_real_beside_simulated(staff_c
     assert list(zip(real["y"], simulated["y"], strict=True)) == [
         (row.real, row.simulated) for row in check.panels[0].rows
     ]
+
+
+def test_the_page_says_where_they_disagree(staff_client):
+    fit = queued_fit()
+    row = Row(
+        label="4",
+        users=20,
+        real=0.5,
+        real_interval=(0.4, 0.6),
+        simulated=0.1,
+        difference_interval=(0.2, 0.6),
+        disagrees=True,
+    )
+    rows = (row, row.model_copy(update={"label": "1", "disagrees": False}))
+    panel = Panel(key="priority", title="By priority", axis="Priority", unit="reward", rows=rows)
+    counts = {name: 1 for name, field in FitCheck.model_fields.items() if field.annotation is int}
+    check = FitCheck(
+        headline="It differs.", disagreements=("Too low.",), notes=(), sizes=(), panels=(panel,), **counts
+    )
+    ScenarioFit.objects.update(stored_check=check.model_dump(mode="json"))
+    page = words(staff_client.get(fit.get_absolute_url()))
+    assert "It differs. Too low." in page
+    assert "Differs: 4" in page
+    assert "Differs: 1" not in page
 
 
 def test_runs_link_to_the_check_through_edits_and_deletions(staff_client, log):
