@@ -7,7 +7,7 @@ from django.db import models
 from django.urls import reverse
 
 from simulations.jobs.models import Job
-from simulations.logs.evaluating.records import Evaluation, Target
+from simulations.logs.evaluating.records import ESTIMATORS, Evaluation, Target
 from simulations.logs.fitting.records import FitCheck
 from simulations.logs.records import Contents, FromFile, FromServing
 from simulations.scenarios.models import StoredScenario
@@ -107,7 +107,12 @@ class LogEvaluation(Refusable):
 
     @cached_property
     def result(self) -> Evaluation | None:
-        return Evaluation.model_validate(self.stored_result) if self.stored_result else None
+        if not self.stored_result:
+            return None
+        # PostgreSQL does not keep the order of a JSON object's keys.
+        stored = self.stored_result["estimates"]
+        estimates = {key: stored[key] for key in ESTIMATORS if key in stored}
+        return Evaluation.model_validate(self.stored_result | {"estimates": estimates})
 
 
 class ScenarioFit(Refusable):

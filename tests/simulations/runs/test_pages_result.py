@@ -54,8 +54,8 @@ def test_the_result_page_reads_the_same_few_rows_however_large_the_run(show):
             show(run)
         counts.append(len(queries))
         assert not [query for query in queries if "runs_shard" in query["sql"] or "tally" in query["sql"]]
-    # The session, its user, the run, its result, the registry and the active policy.
-    assert counts == [6, 6]
+    # The session, its user, the run, its result, the registry, the active policy and the scenario's fit.
+    assert counts == [7, 7]
 
 
 def test_the_reward_audit_is_shown_and_a_result_stored_without_one_still_opens(show):
