@@ -1,4 +1,4 @@
-"""The experiments' forest on planted effects with three arms: single fits, and whole adaptive experiments."""
+"""The experiments' forest on known effects with three arms: single fits, and whole adaptive experiments."""
 
 import json
 import os
@@ -44,8 +44,15 @@ def single_fits(bench: Bench) -> Iterator[Row]:
 
 
 def calibrated_experiments(bench: Bench) -> Iterator[Row]:
-    n_calibrating, n_fresh = bench.size(100), bench.size(50)
-    study, _ = _study("adaptive", _round_size(bench), n_calibrating, n_fresh)
+    return _calibrated("adaptive", bench, bench.size(100), bench.size(50))
+
+
+def calibrated_simulations(bench: Bench) -> Iterator[Row]:
+    return _calibrated("simulated", bench, bench.size(40), bench.size(40))
+
+
+def _calibrated(name: str, bench: Bench, n_calibrating: int, n_fresh: int) -> Iterator[Row]:
+    study, _ = _study(name, _round_size(bench), n_calibrating, n_fresh)
     yield Row(
         f"intervals calibrated to 90% on {n_calibrating} experiments cover, in {n_fresh} fresh ones",
         _shares(study["coverage"]),

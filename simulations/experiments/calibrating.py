@@ -1,16 +1,24 @@
 """A calibration as a job: one step for each simulated experiment, then the map."""
 
+from uuid import UUID
+
 from django.contrib.auth.models import User
+from django.db import transaction
 
 from oo_common import audit
 from oo_common.errors import InvalidInput, one_line
+from simulations.experiments.core.planted import PlantedGenerator
+from simulations.experiments.core.schedule import Schedule
+from simulations.experiments.core.settings import Settings
 from simulations.experiments.model.calibration import Calibration as CoverageMap
 from simulations.experiments.model.calibration import Coverage
 from simulations.experiments.model.planted import PlantedWorld
 from simulations.experiments.models import Calibration, CalibrationPiece
 from simulations.experiments.records import CalibrationConfig
+from simulations.experiments.sources.simulated import SimulatedSource
 from simulations.jobs.kinds import JobFailed, Save
 from simulations.jobs.lease import Lease
+from simulations.jobs.models import Job
 from simulations.jobs.once import start_once
 from simulations.jobs.services import create_job
 
@@ -33,7 +41,7 @@ def start_calibration(
             metric=config.metric,
             n_treatments=config.n_treatments,
         )
-        made_for = f"{config.metric}, {config.n_treatments} treatments"
+        made_for = f"{config.metric}, {config.n_treatments} treatments, on {config.measured_on}"
         audit.record(
             user, calibration, audit.Action.STARTED, f"{made_for}: {size} (experiments × rounds × visitors)."
         )
@@ -42,17 +50,40 @@ def start_calibration(
     return start_once(Calibration.objects.all(), user, key, start)
 
 
+@transaction.atomic
+def delete_calibration(pk: UUID, user: User | None) -> None:
+    """Experiments keep their copy of its map. One that is already gone is no error."""
+    job = Job.objects.select_for_update(of=["self"]).filter(calibration=pk).first()
+    if job is None:
+        return
+    if job.is_unfinished:
+        raise InvalidInput({"": "It is still running. Cancel it first."})
+    audit.record(user, Calibration.objects.get(pk=pk), audit.Action.DELETED)
+    job.delete()
+
+
+def _source(config: CalibrationConfig) -> SimulatedSource | PlantedGenerator:
+    if config.simulation:
+        return SimulatedSource(config.simulation)
+    return PlantedGenerator(PlantedWorld(n_arms=config.n_treatments, binary=config.binary))
+
+
 class CalibrationWork:
     def perform(self, lease: Lease) -> Save:
         # Only the worker that fits pays for importing the forests and trees.
-        from simulations.experiments.core.planted import calibration_piece
+        from simulations.experiments.core.known_truth import calibration_piece
 
         calibration = Calibration.objects.get(pk=lease.job_id)
         config = calibration.config
-        world = PlantedWorld(n_arms=config.n_treatments, binary=config.binary)
-        sizes = [config.n_visitors] * config.n_rounds
+        source = _source(config)
+        settings = Settings(
+            treatments=source.treatments,
+            schedule=Schedule.fixed(config.n_visitors, config.n_rounds),
+            seed=config.seed,
+            forest=config.forest,
+        )
         try:
-            coverage = calibration_piece(world, sizes, config.seed, lease.index, config.forest)
+            coverage = calibration_piece(source, settings, lease.index)
         except InvalidInput as refusal:
             raise JobFailed(
                 f"Experiment {lease.index + 1} could not be fitted. {one_line(refusal)}"

@@ -1,13 +1,13 @@
-"""The form only parses: `CalibrationConfig` decides what is allowed."""
+"""The forms that start a calibration, and that choose one for an experiment under way."""
 
 from typing import Any
 
 from django import forms
 
 from oo_common.errors import InvalidInput
-from simulations.experiments.forms import FORESTS, MAX_NAME, show_refusal
+from simulations.experiments.forms import FORESTS, MAX_NAME, CalibrationChoice, show_refusal
+from simulations.experiments.models import Experiment
 from simulations.experiments.records import CalibrationConfig
-from simulations.experiments.sources.simulated_config import METRIC
 
 
 class CalibrationForm(forms.Form):
@@ -15,9 +15,7 @@ class CalibrationForm(forms.Form):
 
     config: CalibrationConfig
 
-    metric = forms.CharField(
-        max_length=MAX_NAME, help_text=f"As the experiment will name it. A simulated one’s is {METRIC}."
-    )
+    metric = forms.CharField(max_length=MAX_NAME, help_text="As the experiment will name it.")
     binary = forms.BooleanField(label="The outcome is only ever 0 or 1", required=False)
     n_treatments = forms.IntegerField(label="Treatments", help_text="Counting the control.")
     n_rounds = forms.IntegerField(label="Rounds", help_text="As near to the experiment’s as you can.")
@@ -29,16 +27,31 @@ class CalibrationForm(forms.Form):
     seed = forms.IntegerField()
     name = forms.CharField(max_length=200, required=False, help_text="Optional.")
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, like: CalibrationConfig, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.initial = CalibrationConfig().model_dump() | dict(self.initial)
+        self._like = like
+        self.initial = dict(like) | dict(self.initial)
+        if like.simulation:
+            for settled in ("metric", "binary", "n_treatments"):
+                del self.fields[settled]
 
     def clean(self) -> None:
         if self.errors:
             return
+        chosen = {name: value for name, value in self.cleaned_data.items() if name != "name"}
         try:
-            self.config = CalibrationConfig.checked(
-                **{name: value for name, value in self.cleaned_data.items() if name != "name"}
-            )
+            self.config = CalibrationConfig.checked(**dict(self._like) | chosen)
         except InvalidInput as refusal:
             show_refusal(self, refusal)
+
+
+class ChooseCalibrationForm(forms.Form):
+    calibration = CalibrationChoice(empty_label=None, widget=forms.RadioSelect)
+
+    def __init__(self, *args: Any, experiment: Experiment, **kwargs: Any) -> None:
+        super().__init__(*args, initial={"calibration": experiment.calibration_id}, **kwargs)
+        settings, field = experiment.settings, self.fields["calibration"]
+        assert isinstance(field, CalibrationChoice)
+        field.queryset = self.suitable = CalibrationChoice.FINISHED.filter(
+            metric=settings.metric, n_treatments=len(settings.treatments)
+        )

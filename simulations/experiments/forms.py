@@ -43,8 +43,13 @@ class Group:
 
 
 class CalibrationChoice(forms.ModelChoiceField):  # type: ignore[type-arg]
+    FINISHED = Calibration.objects.filter(stored_map__isnull=False).order_by("-job__created_at")
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(self.FINISHED, **kwargs)
+
     def label_from_instance(self, obj: Calibration) -> str:
-        return f"{obj} ({obj.metric}, {obj.n_treatments} treatments)"
+        return f"{obj}, on {obj.config.measured_on} ({obj.metric}, {obj.n_treatments} treatments)"
 
 
 def show_refusal(form: forms.Form, refusal: InvalidInput, renamed: Mapping[str, str] | None = None) -> None:
@@ -68,10 +73,10 @@ class ExperimentForm(forms.Form):
         label="Rounds", required=False, min_value=1, max_value=MAX_ROUNDS, help_text="Empty is open-ended."
     )
     calibration = CalibrationChoice(
-        Calibration.objects.filter(stored_map__isnull=False).order_by("-job__created_at"),
         required=False,
         empty_label="None",
-        help_text="It corrects the intervals, and must be for this metric and number of treatments.",
+        help_text="It corrects the intervals, and must be for this metric and number of treatments. "
+        "You can add one later.",
     )
     growth = forms.FloatField(initial=1, help_text="Each round is this many times as large as the last.")
     sizes = forms.CharField(

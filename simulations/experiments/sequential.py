@@ -3,11 +3,13 @@
 import sys
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from typing import Self
+from typing import Any, Self
 
 from oo_common.errors import InvalidInput
 from simulations.experiments.core.assignment import assign
 from simulations.experiments.core.data import RoundData
+from simulations.experiments.core.generator import Generator, collect
+from simulations.experiments.core.known_truth import calibration_piece
 from simulations.experiments.core.lifts import Effects
 from simulations.experiments.core.plan import Plan
 from simulations.experiments.core.report import CREDIBLE_STABILITY, Candidate, Confidence, RoundReport
@@ -28,10 +30,10 @@ __all__ = [
     "SequentialExperiment",
     "UncalibratedWarning",
     "assign",
+    "calibrate",
     "sequential_experiment",
 ]
 
-Generator = Callable[[int, Plan], RoundData]
 Progress = Callable[[int, str], None]
 
 
@@ -70,11 +72,7 @@ class SequentialExperiment:
         index = state.next_round_index
         self._warn_once()
         self._progress(index, "Collecting data")
-        # A plan's dictionaries can be written to, so the generator gets its own.
-        data: object = self._generator(index, state.plan.model_copy(deep=True))
-        if not isinstance(data, RoundData):
-            raise InvalidInput({"generator": f"Must return a RoundData, not {type(data).__name__}."})
-        rounds = (*self._rounds, data)
+        rounds = (*self._rounds, collect(self._generator, state.plan))
         done = step(state, rounds, progress=lambda stage: self._progress(index, stage))
         self._state, self._rounds, self._effects = done.state, rounds, done.effects
         return done.state.history[-1]
@@ -160,13 +158,12 @@ def sequential_experiment(
     forest: ForestName | ForestSize = "auto",
 ) -> SequentialExperiment:
     """An experiment that has run no round yet. The first treatment is the control; `cells` is for round 0."""
-    if not callable(generator):
-        raise InvalidInput({"generator": "Must be a function of a round's index and its plan."})
-    settings = Settings.checked(
+    settings = _settings(
+        generator,
+        schedule,
         experiment_id=experiment_id,
         metric=metric,
         treatments=treatments,
-        schedule=Schedule.of(schedule) if isinstance(schedule, Sequence) else schedule,
         min_control_weight=min_control_weight,
         min_explore_weight=min_explore_weight,
         max_segment_depth=max_segment_depth,
@@ -186,4 +183,37 @@ def sequential_experiment(
         state if cells is None else state.with_cells(cells),
         generator,
         progress if callable(progress) else print_if_asked,
+    )
+
+
+def calibrate(
+    *,
+    generator: Generator,
+    schedule: Schedule | Sequence[int],
+    treatments: Sequence[str],
+    n_experiments: int = 100,
+    seed: int = 0,
+    experiment_id: str = "experiment",
+    metric: str = "outcome",
+    forest: ForestName | ForestSize = "auto",
+) -> Calibration:
+    """Runs many experiments on a generator that gives the truth and draws its visitors from `plan.seed`."""
+    settings = _settings(
+        generator,
+        schedule,
+        experiment_id=experiment_id,
+        metric=metric,
+        treatments=treatments,
+        seed=seed,
+        forest=forest,
+    )
+    pieces = (calibration_piece(generator, settings, index) for index in range(n_experiments))
+    return Calibration.pool(pieces, metric=metric, n_treatments=len(settings.treatments))
+
+
+def _settings(generator: Generator, schedule: Schedule | Sequence[int], **fields: Any) -> Settings:
+    if not callable(generator):
+        raise InvalidInput({"generator": "Must be a function of a round's index and its plan."})
+    return Settings.checked(
+        schedule=Schedule.of(schedule) if isinstance(schedule, Sequence) else schedule, **fields
     )

@@ -117,6 +117,21 @@ def override_cells(pk: UUID, index: int, cells: Mapping[str, float] | None, user
 
 
 @transaction.atomic
+def apply_calibration(pk: UUID, index: int, calibration: Calibration, user: User | None) -> None:
+    """It corrects round `index` and those after it. Stored rounds stay as they were reported."""
+    experiment = _ready_for(pk, index)
+    if experiment.calibration_id == calibration.pk:
+        return
+    settings = Settings.checked(**dict(experiment.settings) | {"calibration": calibration.map})
+    experiment.frozen_settings = FrozenSettings(settings=settings).model_dump(mode="json")
+    experiment.calibration = calibration
+    experiment.save(update_fields=["frozen_settings", "calibration"])
+    audit.record(
+        user, experiment, audit.Action.CHANGED, f"Calibration from round {index + 1}: {calibration}."
+    )
+
+
+@transaction.atomic
 def delete_experiment(pk: UUID, user: User | None) -> None:
     """One that is already gone is no error."""
     experiment = _locked(pk)

@@ -8,6 +8,7 @@ from simulations.experiments.core.record import Record
 from simulations.experiments.model.calibration import Coverage
 
 CREDIBLE_STABILITY = 0.80
+_CLEAR_SHARE = 0.80
 
 Confidence = Literal["high", "medium", "low"]
 
@@ -46,6 +47,11 @@ class Segment(PlannedSegment):
     stability: float
     best: str
     lifts: tuple[Lift, ...]
+
+    @property
+    def has_clear_leader(self) -> bool:
+        """Stability cannot tell: where treatments tie, what other segments leave over is stable too."""
+        return self.shares[self.best] >= _CLEAR_SHARE
 
     @property
     def credible(self) -> bool:

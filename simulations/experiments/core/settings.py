@@ -1,4 +1,4 @@
-"""What is decided before an experiment starts, and never changes."""
+"""What is decided before an experiment starts. Only the calibration may change afterwards."""
 
 from typing import Annotated, Self
 

@@ -43,7 +43,7 @@ def _segments(segments: Sequence[Segment]) -> str:
     credible = sum(segment.credible for segment in segments)
     if len(segments) == 1:
         if credible:
-            return f"No segment stands apart: {segments[0].best} looks best for everyone."
+            return f"No segment calls for another treatment: {segments[0].best} looks best overall."
         return "No segment stands apart, and no treatment is clearly best for everyone."
     if not credible:
         return f"None of the {len(segments)} segments is stable enough to rely on."

@@ -21,6 +21,10 @@ class SimulatedSource:
         self._config = config
         self._traits = Traits(config.scenario)
 
+    @property
+    def treatments(self) -> tuple[str, ...]:
+        return self._config.treatments
+
     def __call__(self, round_index: int, plan: Plan) -> RoundData:
         """Raises `InvalidInput`."""
         config, traits = self._config, self._traits

@@ -1,19 +1,23 @@
 from typing import Any
+from urllib.parse import urlencode
 from uuid import UUID
 
+from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
 from oo_common.access import requires
+from oo_common.errors import InvalidInput
 from oo_common.lists import ListPage
 from oo_common.spreadsheets import attachment
 from oo_common.web import submission_key, user_of
-from simulations.experiments.calibrating import start_calibration
+from simulations.experiments.calibrating import delete_calibration, start_calibration
 from simulations.experiments.calibration_form import CalibrationForm
 from simulations.experiments.charts import coverage_chart
 from simulations.experiments.model.posterior import LEVEL
-from simulations.experiments.models import Calibration, Source
+from simulations.experiments.models import Calibration, Experiment, Source
+from simulations.experiments.records import CalibrationConfig
 from simulations.experiments.sources.simulated_config import METRIC
 from simulations.experiments.tables import CalibrationFilters, CalibrationTable
 
@@ -35,13 +39,18 @@ class CalibrationList(ListPage):
 
 @requires("experiments.add_calibration")
 @require_http_methods(["GET", "HEAD", "POST"])
-def new(request: HttpRequest) -> HttpResponse:
-    posted = request.method == "POST"
-    form = CalibrationForm(request.POST) if posted else CalibrationForm(initial=request.GET.dict())
+def new(request: HttpRequest, pk: UUID | None = None) -> HttpResponse:
+    """`pk` is an experiment to take after. A simulated one lends its policies and its scenario."""
+    like = CalibrationConfig()
+    if pk:
+        experiment = get_object_or_404(Experiment, pk=pk)
+        like = CalibrationConfig.like(experiment.settings, experiment.simulation)
+    posted = request.POST if request.method == "POST" else None
+    form = CalibrationForm(posted, initial=request.GET.dict(), like=like)
     if form.is_valid():
         name, key = form.cleaned_data["name"], submission_key(request)
         return redirect(start_calibration(form.config, user_of(request), name=name, key=key))
-    return render(request, "experiments/calibrations/new.html", {"form": form})
+    return render(request, "experiments/calibrations/new.html", {"form": form, "like": like})
 
 
 @require_safe
@@ -49,16 +58,44 @@ def detail(request: HttpRequest, pk: UUID) -> HttpResponse:
     calibration = get_object_or_404(Calibration.objects.select_related("job__created_by"), pk=pk)
     context: dict[str, Any] = {"calibration": calibration, "config": calibration.config}
     if coverage := calibration.map:
-        source = Source.SIMULATED if calibration.metric == METRIC else Source.REAL
         context |= {
             "figure": coverage_chart(coverage),
             "level": LEVEL,
             "actual": coverage.actual_at(LEVEL),
             "needed": coverage.nominal_for(LEVEL),
             "is_reachable": coverage.actual[-1] >= LEVEL,
-            "source": source,
+            "new_experiment": urlencode(_experiment_like(calibration), doseq=True),
         }
     return render(request, "experiments/calibrations/detail.html", context)
+
+
+def _experiment_like(calibration: Calibration) -> dict[str, object]:
+    """Initial values for the form that creates an experiment."""
+    config = calibration.config
+    values: dict[str, object] = {
+        "source": Source.SIMULATED if config.metric == METRIC else Source.REAL,
+        "calibration": calibration.pk,
+        **config.model_dump(include={"metric", "forest", "n_rounds", "n_visitors"}),
+    }
+    if simulation := config.simulation:
+        control, *treatments = simulation.treatments
+        values |= {"control": control, "treatments": treatments, "scenario": simulation.scenario.name}
+        values |= simulation.model_dump(include={"visit_tips", "earlier_tips"})
+    return values
+
+
+@requires("experiments.delete_calibration")
+@require_http_methods(["GET", "HEAD", "POST"])
+def delete(request: HttpRequest, pk: UUID) -> HttpResponse:
+    calibration = get_object_or_404(Calibration, pk=pk)
+    if request.method != "POST":
+        return render(request, "experiments/calibrations/delete.html", {"calibration": calibration})
+    try:
+        delete_calibration(pk, user_of(request))
+    except InvalidInput:
+        return redirect("experiments:delete_calibration", pk)
+    messages.success(request, f"Deleted “{calibration}”.")
+    return redirect("experiments:calibrations")
 
 
 @require_safe

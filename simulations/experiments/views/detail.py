@@ -13,6 +13,7 @@ from simulations.experiments.advice import advise
 from simulations.experiments.charts import allocation_chart, lift_chart
 from simulations.experiments.core.report import CREDIBLE_STABILITY
 from simulations.experiments.models import Experiment
+from simulations.experiments.services import obstacle_to_round
 from simulations.experiments.sources.traits import TRAITS
 
 
@@ -36,6 +37,11 @@ def detail(request: HttpRequest, pk: UUID, number: int | None = None) -> HttpRes
         "headline": headline + stop,
         "details": details,
         "advice": advise(state, experiment.source),
+        "can_calibrate": request.user.has_perm("experiments.change_experiment")
+        and not obstacle_to_round(experiment, experiment.n_rounds),
+        "simulation_differs": experiment.simulation
+        and experiment.calibration
+        and experiment.calibration.config.simulation != experiment.simulation,
         "traits": TRAITS,
         "credible": CREDIBLE_STABILITY,
     }

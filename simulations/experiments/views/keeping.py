@@ -42,7 +42,10 @@ class ExperimentList(ListPage):
 def new(request: HttpRequest) -> HttpResponse:
     real = request.GET.get("source") == Source.REAL
     form_class = RealForm if real else SimulatedForm
-    form = form_class(request.POST) if request.method == "POST" else form_class(initial=request.GET.dict())
+    initial: dict[str, object] = {**request.GET.dict()}
+    if not real and "treatments" in initial:
+        initial["treatments"] = request.GET.getlist("treatments")
+    form = form_class(request.POST) if request.method == "POST" else form_class(initial=initial)
     if form.is_valid():
         chosen = {name: form.cleaned_data[name] for name in ("name", "calibration")}
         key = submission_key(request)

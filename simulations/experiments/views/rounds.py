@@ -10,9 +10,15 @@ from django.views.decorators.http import require_http_methods, require_POST
 from oo_common.access import requires
 from oo_common.errors import InvalidInput
 from oo_common.web import user_of
+from simulations.experiments.calibration_form import ChooseCalibrationForm
 from simulations.experiments.cells_form import CellsForm
 from simulations.experiments.models import Experiment
-from simulations.experiments.services import obstacle_to_round, override_cells, simulate_rounds
+from simulations.experiments.services import (
+    apply_calibration,
+    obstacle_to_round,
+    override_cells,
+    simulate_rounds,
+)
 
 
 def turned_back(request: HttpRequest, experiment: Experiment, reason: object) -> HttpResponse:
@@ -48,3 +54,20 @@ def cells(request: HttpRequest, pk: UUID, number: int) -> HttpResponse:
         return redirect(experiment)
     context = {"experiment": experiment, "form": form, "number": number, "plan": plan}
     return render(request, "experiments/cells.html", context)
+
+
+@requires("experiments.change_experiment")
+@require_http_methods(["GET", "HEAD", "POST"])
+def calibration(request: HttpRequest, pk: UUID, number: int) -> HttpResponse:
+    experiment = get_object_or_404(Experiment, pk=pk)
+    if obstacle := obstacle_to_round(experiment, number - 1):
+        return turned_back(request, experiment, obstacle)
+    form = ChooseCalibrationForm(request.POST if request.method == "POST" else None, experiment=experiment)
+    if form.is_valid():
+        try:
+            apply_calibration(pk, number - 1, form.cleaned_data["calibration"], user_of(request))
+        except InvalidInput as refusal:
+            return turned_back(request, experiment, refusal)
+        return redirect(experiment)
+    context = {"experiment": experiment, "form": form, "number": number}
+    return render(request, "experiments/calibrations/choose.html", context)

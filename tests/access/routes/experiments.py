@@ -26,6 +26,8 @@ ROUTES = {
     "experiments:watch": Route(VIEWER, first_round),
     "experiments:advance": Route(ANALYST, lambda: [simulated_experiment().pk, 1]),
     "experiments:cells": Route(ANALYST, first_round),
+    "experiments:choose_calibration": Route(ANALYST, first_round),
+    "experiments:calibrate": Route(ANALYST, lambda: [simulated_experiment().pk]),
     "experiments:plan": Route(VIEWER, first_round),
     "experiments:assignments": Route(VIEWER, first_round),
     "experiments:results": Route(ANALYST, first_round),
@@ -34,5 +36,6 @@ ROUTES = {
     "experiments:calibrations": Route(VIEWER),
     "experiments:new_calibration": Route(ANALYST),
     "experiments:calibration": Route(VIEWER, lambda: [unfinished_calibration().pk]),
+    "experiments:delete_calibration": Route(ANALYST, lambda: [unfinished_calibration().pk]),
     "experiments:calibration_map": Route(VIEWER, lambda: [finished_calibration().pk]),
 }

@@ -1,8 +1,14 @@
 """A real experiment's files, through its pages."""
 
+import csv
+import io
+from dataclasses import replace
+
+import openpyxl
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from simulations.experiments import services
 from simulations.experiments.core.schedule import Schedule
 from simulations.jobs.models import Job
 from simulations.uploads.models import Upload
@@ -54,3 +60,32 @@ def test_a_visitor_list_is_assigned_by_the_learnt_segments(staff_client):
     phone, desktop = csv_rows(send("visitor_id,device\na,phone\nb,desktop\n"))
     assert float(phone["propensity_new"]) > 0.8 > 0.2 > float(desktop["propensity_new"])
     assert "device" in send("visitor_id,age\na,3\n").context["form"].errors["file"][0]
+
+
+def test_a_workbook_with_a_title_is_stored_as_the_same_round(staff_client):
+    experiment = real_experiment()
+    data = observed(experiment.state().plan)
+    data = replace(data, outcome=data.outcome.round(2))
+    header, *rows = csv.reader(io.StringIO(results_file(data).read().decode()))
+    workbook, content = openpyxl.Workbook(), io.BytesIO()
+    for row in (["Week 1"], [], [name.title() for name in header]):
+        workbook.active.append(row)
+    for visitor, cell, treatment, *numbers, device in rows:
+        workbook.active.append([visitor, cell.title(), treatment, *map(float, numbers), device])
+    workbook.save(content)
+
+    file = SimpleUploadedFile("round.xlsx", content.getvalue())
+    staff_client.post(
+        staff_client.post(f"{experiment.get_absolute_url()}rounds/1/results/", {"file": file}).url
+    )
+    (stored,) = worked(Job.objects.get()).data_so_far()
+    assert stored.to_bytes() == data.to_bytes()
+
+
+def test_a_file_that_passes_the_most_visitors_is_refused_at_once(staff_client, monkeypatch):
+    experiment = with_a_round(real_experiment())
+    monkeypatch.setattr(services, "MAX_VISITORS", 399)
+    file = results_file(observed(experiment.state().plan))
+    page = staff_client.post(f"{experiment.get_absolute_url()}rounds/2/results/", {"file": file})
+    assert "holds up to 399 visitors, and this would make 400" in words(page)
+    assert not Upload.objects.exists()

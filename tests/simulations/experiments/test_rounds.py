@@ -6,6 +6,9 @@ from django.db import DatabaseError
 from django.db.models import QuerySet
 
 from oo_common.errors import InvalidInput
+from policies.algorithms.catalog import PolicySpec
+from policies.algorithms.checking import CheckedPolicy
+from policies.algorithms.rules import PriorityFirst
 from simulations.experiments import services, work
 from simulations.experiments.core.step import step
 from simulations.experiments.models import Experiment, PendingResults, Round
@@ -145,3 +148,20 @@ def test_deleting_waits_for_the_job_and_then_removes_everything():
     entries = LogEntry.objects.order_by("pk")
     assert {entry.object_id for entry in entries} == {str(experiment.pk)}
     assert entries.last().change_message.startswith("Rounds: 1. Visitors: 200.")
+
+
+def test_a_plug_in_that_fails_mid_visit_is_named_and_its_round_can_be_retried(monkeypatch):
+    class Failing(PriorityFirst):
+        def choose(self, *args):
+            raise ZeroDivisionError("no tasks")
+
+    experiment = worked(simulate_rounds(simulated_experiment().pk, 0, None))
+    before = experiment.state()
+    with monkeypatch.context() as patch:
+        patch.setattr(PolicySpec, "build", lambda spec: CheckedPolicy(Failing(), "mine"))
+        experiment = worked(job := simulate_rounds(experiment.pk, 1, None))
+    assert job.error.startswith("Round 2 was not stored.")
+    assert "'mine' failed in choose()" in job.error
+    assert experiment.state() == before
+    retry_job(job, None)
+    assert worked(job).n_rounds == 2

@@ -7,13 +7,10 @@ from simulations.experiments.core.allocation import thompson_shares
 from simulations.experiments.core.assignment import assign
 from simulations.experiments.core.cells import cell_results
 from simulations.experiments.core.plan import Plan
-from simulations.experiments.core.planted import calibration_piece
 from simulations.experiments.core.settings import GraduationRule
 from simulations.experiments.core.state import State
 from simulations.experiments.core.step import step
 from simulations.experiments.model.calibration import Calibration
-from simulations.experiments.model.planted import PlantedWorld
-from simulations.experiments.model.sizes import ForestSize
 from tests.simulations.experiments.core.scripted import b_above, believing, changed, run, start, visit
 
 pytestmark = pytest.mark.usefixtures("few_refits")
@@ -149,9 +146,3 @@ def test_without_covariates_the_one_segment_is_credible_only_if_a_treatment_lead
 def test_a_step_without_the_earlier_rounds_is_refused(state):
     with pytest.raises(InvalidInput, match="every round so far"):
         step(state, [visit(2, state.plan)], fitter=HALF)
-
-
-def test_a_calibration_piece_counts_every_visitors_lifts():
-    piece = calibration_piece(PlantedWorld(), [100, 50], seed=0, index=0, forest=ForestSize(5, 3, 2, 5, 20))
-    assert piece.intervals == 300
-    assert piece.covered[0] < piece.covered[-1]
