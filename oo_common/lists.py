@@ -1,6 +1,7 @@
 """The one list page: search, filters, sorting and paging, all in the URL."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from typing import Any
 
 import django_filters
@@ -11,9 +12,25 @@ from django.http import HttpRequest, HttpResponseBase
 from django.views.generic import TemplateView
 
 from oo_common.spreadsheets import csv_response
+from oo_common.templatetags.console import number, when
 
 # A column's `attrs`, for figures that line up on the right.
 NUMBER = {"th": {"class": "number"}, "td": {"class": "number"}}
+# The same, for the link that names a row.
+NAME = {"a": {"class": "fw-medium run-name d-block"}}
+
+
+class NumberColumn(django_tables2.Column):  # type: ignore[misc]
+    def __init__(self, heading: str) -> None:
+        super().__init__(heading, attrs=NUMBER)
+
+    def render(self, value: float) -> str:
+        return number(value)
+
+
+class TimeColumn(django_tables2.Column):  # type: ignore[misc]
+    def render(self, value: datetime) -> str:
+        return when(value)
 
 
 class TickFilter(django_filters.Filter):  # type: ignore[misc]

@@ -16,8 +16,7 @@ from django.utils.html import format_html
 from django.utils.text import capfirst
 
 from oo_common.audit import Action
-from oo_common.lists import ListPage, SearchFilterSet
-from oo_common.templatetags.console import when
+from oo_common.lists import ListPage, SearchFilterSet, TimeColumn
 
 
 def _kinds() -> list[tuple[int, str]]:
@@ -43,7 +42,7 @@ def _links(entries: Iterable[LogEntry], reader: User) -> dict[tuple[int | None, 
 
 
 class AuditTable(django_tables2.Table):  # type: ignore[misc]
-    action_time = django_tables2.Column("When")
+    action_time = TimeColumn("When")
     user = django_tables2.Column("Who", order_by="user__username")
     action_flag = django_tables2.Column("Action")
     object_repr = django_tables2.Column("What")
@@ -52,9 +51,6 @@ class AuditTable(django_tables2.Table):  # type: ignore[misc]
     @cached_property
     def links(self) -> dict[tuple[int | None, str | None], str]:
         return _links((row.record for row in self.paginated_rows), self.context["request"].user)
-
-    def render_action_time(self, record: LogEntry) -> str:
-        return when(record.action_time)
 
     def render_action_flag(self, record: LogEntry) -> str:
         return Action(record.action_flag).label

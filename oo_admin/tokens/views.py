@@ -10,28 +10,20 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
-from oo_admin.models import Token
 from oo_admin.tokens.forms import TokenForm
 from oo_admin.tokens.services import create_token, revoke_token, tokens_managed_by
-from oo_common.lists import ListPage, SearchFilterSet
-from oo_common.templatetags.console import when
+from oo_common.lists import ListPage, SearchFilterSet, TimeColumn
 from oo_common.web import submission_key, user_of
 
 
 class TokenTable(django_tables2.Table):  # type: ignore[misc]
     name = django_tables2.TemplateColumn(template_name="tokens/name_cell.html")
     owner = django_tables2.TemplateColumn(template_name="tokens/owner_cell.html", order_by="owner__username")
-    created_at = django_tables2.Column("Created")
-    last_used_at = django_tables2.Column("Last used", default="Never")
+    created_at = TimeColumn("Created")
+    last_used_at = TimeColumn("Last used", default="Never")
     revoke = django_tables2.TemplateColumn(
         template_name="tokens/revoke_cell.html", orderable=False, exclude_from_export=True
     )
-
-    def render_created_at(self, record: Token) -> str:
-        return when(record.created_at)
-
-    def render_last_used_at(self, record: Token) -> str:
-        return when(record.last_used_at)
 
 
 class TokenFilters(SearchFilterSet):

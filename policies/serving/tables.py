@@ -1,6 +1,5 @@
 """The lists of served users and of decisions."""
 
-from datetime import datetime
 from typing import Any
 
 import django_filters
@@ -8,8 +7,8 @@ import django_tables2
 from django import forms
 from django.db.models import Q, QuerySet
 
-from oo_common.lists import NUMBER, SearchFilterSet, TickFilter
-from oo_common.templatetags.console import number, signed, when
+from oo_common.lists import NUMBER, NumberColumn, SearchFilterSet, TickFilter, TimeColumn
+from oo_common.templatetags.console import number, signed
 from policies.models import PolicyVersion
 from policies.serving.models import Decision
 
@@ -25,41 +24,29 @@ REWARD_STATES = {
 class UserTable(django_tables2.Table):  # type: ignore[misc]
     user_id = django_tables2.Column("User", linkify=True, attrs=ID_CELL)
     policy = django_tables2.Column("Policy", linkify=True, order_by="policy__name", attrs=ONE_LINE)
-    pulls = django_tables2.Column("Rewards", attrs=NUMBER)
+    pulls = NumberColumn("Rewards")
     mean_reward = django_tables2.Column("Mean reward", orderable=False, attrs=NUMBER)
-    updated_at = django_tables2.Column("Last change", attrs=ONE_LINE)
-
-    def render_pulls(self, value: int) -> str:
-        return number(value)
+    updated_at = TimeColumn("Last change", attrs=ONE_LINE)
 
     def render_mean_reward(self, value: float) -> str:
         return signed(value)
 
-    def render_updated_at(self, value: datetime) -> str:
-        return when(value)
-
 
 class DecisionTable(django_tables2.Table):  # type: ignore[misc]
-    created_at = django_tables2.Column("When", linkify=True, attrs=ONE_LINE)
+    created_at = TimeColumn("When", linkify=True, attrs=ONE_LINE)
     policy = django_tables2.Column("Policy", order_by="policy__name", attrs=ONE_LINE)
     user_id = django_tables2.Column("User", attrs=ID_CELL)
     tip_id = django_tables2.Column("Tip", attrs=ID_CELL)
     candidates = django_tables2.Column("Candidates", orderable=False, attrs=NUMBER)
-    propensity = django_tables2.Column("Propensity", attrs=NUMBER)
+    propensity = NumberColumn("Propensity")
     reward = django_tables2.Column("Reward", attrs=NUMBER)
     action = django_tables2.Column("Action")
-
-    def render_created_at(self, value: datetime) -> str:
-        return when(value)
 
     def render_candidates(self, record: Decision) -> str:
         return number(len(record.candidates)) if record.scored else "No decision"
 
     def value_candidates(self, record: Decision) -> int | None:
         return len(record.candidates) if record.scored else None
-
-    def render_propensity(self, value: float) -> str:
-        return number(value)
 
     def render_reward(self, value: float) -> str:
         return signed(value, 2)

@@ -3,19 +3,16 @@
 import django_tables2
 from django.utils.text import Truncator
 
-from oo_common.lists import SearchFilterSet
-from oo_common.templatetags.console import when
+from oo_common.lists import NAME, SearchFilterSet, TimeColumn
 from simulations.promotion.models import Promotion
 
 
 class PromotionTable(django_tables2.Table):  # type: ignore[misc]
-    change = django_tables2.Column(
-        "Change", accessor="pk", linkify=True, attrs={"a": {"class": "fw-medium run-name d-block"}}
-    )
+    change = django_tables2.Column("Change", accessor="pk", linkify=True, attrs=NAME)
     basis = django_tables2.TemplateColumn(template_name="promotion/basis.html", orderable=False)
     reason = django_tables2.Column("Reason", orderable=False, attrs={"td": {"class": "run-name text-break"}})
     decided_by = django_tables2.Column("By")
-    decided_at = django_tables2.Column("When")
+    decided_at = TimeColumn("When")
 
     def render_change(self, record: Promotion) -> str:
         return str(record)
@@ -30,9 +27,6 @@ class PromotionTable(django_tables2.Table):  # type: ignore[misc]
 
     def render_reason(self, value: str) -> str:
         return Truncator(value).chars(100)
-
-    def render_decided_at(self, record: Promotion) -> str:
-        return when(record.decided_at)
 
 
 class PromotionFilters(SearchFilterSet):

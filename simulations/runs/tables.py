@@ -6,10 +6,9 @@ import django_filters
 import django_tables2
 from django.db.models import QuerySet
 
-from oo_common.lists import NUMBER, SearchFilterSet, TickFilter
-from oo_common.templatetags.console import number, when
+from oo_common.lists import NumberColumn, SearchFilterSet, TickFilter
 from policies.selectors import all_names
-from simulations.jobs.models import Status
+from simulations.jobs.tables import start_column, starter_column, status_filter
 from simulations.records.result import Outcome
 from simulations.runs.choices import available_scenarios
 from simulations.runs.models import Run
@@ -38,10 +37,10 @@ class RunTable(django_tables2.Table):  # type: ignore[misc]
         "{% load runs %}{% run_state record %}", verbose_name="Verdict", order_by=("job__status", "outcome")
     )
     scenario_name = django_tables2.Column("Scenario")
-    n_users = django_tables2.Column("Users", attrs=NUMBER)
-    n_rounds = django_tables2.Column("Rounds", attrs=NUMBER)
-    by = django_tables2.Column("By", accessor="job__created_by__username")
-    started = django_tables2.Column("Started", accessor="job__created_at")
+    n_users = NumberColumn("Users")
+    n_rounds = NumberColumn("Rounds")
+    by = starter_column()
+    started = start_column()
 
     def value_name(self, record: Run) -> str:
         return str(record)
@@ -49,19 +48,11 @@ class RunTable(django_tables2.Table):  # type: ignore[misc]
     def value_outcome(self, record: Run) -> str:
         return record.outcome or record.job.status
 
-    def render_n_users(self, value: int) -> str:
-        return number(value)
-
-    render_n_rounds = render_n_users
-
-    def render_started(self, record: Run) -> str:
-        return when(record.job.created_at)
-
 
 class RunFilters(SearchFilterSet):
     search_fields = ("name", "policy_names", "scenario_name", "job__created_by__username", "notes", "tags")
 
-    status = django_filters.ChoiceFilter("job__status", label="Status", choices=Status.choices)
+    status = status_filter()
     outcome = django_filters.ChoiceFilter(
         label="Verdict", choices=[(each.value, each.title()) for each in Outcome]
     )

@@ -5,37 +5,29 @@ from dataclasses import dataclass
 import django_filters
 import django_tables2
 
-from oo_common.lists import NUMBER, SearchFilterSet
-from oo_common.templatetags.console import number, when
-from simulations.jobs.models import Status
+from oo_common.lists import NAME, NUMBER, NumberColumn, SearchFilterSet
+from simulations.jobs.tables import start_column, starter_column, status_filter
 from simulations.records.result import Outcome
-from simulations.sweeps.models import Sweep
 from simulations.sweeps.records import Point, SweepConfig, SweepResult
 
 
 class SweepTable(django_tables2.Table):  # type: ignore[misc]
-    name = django_tables2.Column("Sweep", linkify=True, attrs={"a": {"class": "fw-medium run-name d-block"}})
+    name = django_tables2.Column("Sweep", linkify=True, attrs=NAME)
     best_setting = django_tables2.Column("Came first", attrs={"td": {"class": "text-nowrap"}})
     verdict = django_tables2.TemplateColumn(
         template_name="sweeps/state.html", order_by=("job__status", "confirmation__outcome")
     )
     scenario_name = django_tables2.Column("Scenario")
     n_settings = django_tables2.Column("Settings", attrs=NUMBER)
-    n_users = django_tables2.Column("Users", attrs=NUMBER)
-    by = django_tables2.Column("By", accessor="job__created_by__username")
-    started = django_tables2.Column("Started", accessor="job__created_at")
-
-    def render_n_users(self, value: int) -> str:
-        return number(value)
-
-    def render_started(self, record: Sweep) -> str:
-        return when(record.job.created_at)
+    n_users = NumberColumn("Users")
+    by = starter_column()
+    started = start_column()
 
 
 class SweepFilters(SearchFilterSet):
     search_fields = ("name", "policy_name", "scenario_name", "job__created_by__username")
 
-    status = django_filters.ChoiceFilter("job__status", label="Status", choices=Status.choices)
+    status = status_filter()
     outcome = django_filters.ChoiceFilter(
         "confirmation__outcome", label="Verdict", choices=[(each.value, each.title()) for each in Outcome]
     )

@@ -3,9 +3,8 @@
 import django_filters
 import django_tables2
 
-from oo_common.lists import NUMBER, SearchFilterSet
-from oo_common.templatetags.console import when
-from simulations.jobs.models import Status
+from oo_common.lists import NAME, NUMBER, SearchFilterSet
+from simulations.jobs.tables import start_column, starter_column, status_filter
 from simulations.tuning.models import Standing, Tuning
 
 
@@ -14,7 +13,7 @@ class TuningTable(django_tables2.Table):  # type: ignore[misc]
         accessor="version__name",
         verbose_name="Policy",
         linkify=lambda record: record.get_absolute_url(),
-        attrs={"a": {"class": "fw-medium run-name d-block"}},
+        attrs=NAME,
     )
     standing = django_tables2.TemplateColumn(
         verbose_name="Outcome", template_name="tuning/standing.html", order_by=("standing", "job__status")
@@ -22,11 +21,8 @@ class TuningTable(django_tables2.Table):  # type: ignore[misc]
     gain = django_tables2.TemplateColumn(template_name="tuning/gain_cell.html", attrs=NUMBER)
     adopted_as = django_tables2.Column("Adopted as", linkify=True, order_by="adopted_as__name")
     scenario_name = django_tables2.Column("Scenario")
-    by = django_tables2.Column("By", accessor="job__created_by__username")
-    started = django_tables2.Column("Started", accessor="job__created_at")
-
-    def render_started(self, record: Tuning) -> str:
-        return when(record.job.created_at)
+    by = starter_column()
+    started = start_column()
 
     def value_standing(self, record: Tuning) -> str:
         return record.standing or record.job.status
@@ -36,4 +32,4 @@ class TuningFilters(SearchFilterSet):
     search_fields = ("version__name", "adopted_as__name", "scenario_name", "job__created_by__username")
 
     standing = django_filters.ChoiceFilter(label="Outcome", choices=Standing.choices)
-    status = django_filters.ChoiceFilter("job__status", label="Status", choices=Status.choices)
+    status = status_filter()

@@ -7,8 +7,7 @@ from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 from django.views.decorators.http import require_safe
 
-from oo_common.lists import ListPage, SearchFilterSet
-from oo_common.templatetags.console import when
+from oo_common.lists import ListPage, SearchFilterSet, TimeColumn
 from simulations.scenarios.files import MEDIA_TYPES, write_scenario
 from simulations.scenarios.models import StoredScenario
 from simulations.scenarios.preview import MEASURES, responses, task_summaries
@@ -19,10 +18,7 @@ from simulations.scenarios.views.finding import find
 class ScenarioTable(django_tables2.Table):  # type: ignore[misc]
     name = django_tables2.TemplateColumn(template_name="scenarios/name_cell.html", verbose_name="Scenario")
     by = django_tables2.Column("Changed by", accessor="changed_by__username")
-    changed_at = django_tables2.Column("Changed")
-
-    def render_changed_at(self, record: StoredScenario) -> str:
-        return when(record.changed_at)
+    changed_at = TimeColumn("Changed")
 
 
 class ScenarioFilters(SearchFilterSet):
