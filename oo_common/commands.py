@@ -11,7 +11,7 @@ from django.core.management import BaseCommand, CommandError, call_command
 from django.db import DatabaseError, OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 
-from oo_common.errors import one_line
+from oo_common.errors import InvalidInput, one_line
 
 EXIT_WORK_FAILED = 1
 EXIT_BAD_INPUT = 2
@@ -40,6 +40,15 @@ class GateNotMet(CommandError):
 
     def __init__(self, message: str) -> None:
         super().__init__(message, returncode=EXIT_GATE_NOT_MET)
+
+
+def flag_of(field: str) -> str:
+    return f"--{field.replace('_', '-')}"
+
+
+def flag_errors(error: InvalidInput) -> BadInput:
+    """A line for each problem, which starts with its field's flag."""
+    return BadInput("\n".join(f"{flag_of(field)}: {text}" for field, text in error.problems.items()))
 
 
 class ConsoleCommand(BaseCommand):

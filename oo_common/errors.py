@@ -36,6 +36,11 @@ class InvalidInput(Exception):
         super().__init__("\n".join(f"{field}: {text}" if field else text for field, text in problems.items()))
         self.problems = dict(problems)
 
+    @property
+    def reasons(self) -> str:
+        """The messages in one line, without their fields."""
+        return " ".join(self.problems.values())
+
     @classmethod
     def from_pydantic(cls, error: "ValidationError", model: "type[BaseModel] | None" = None) -> Self:
         """Given the `model` that refused, a misspelt key gets a suggestion, and a number its whole range."""

@@ -1,8 +1,10 @@
 """The files that commands write."""
 
+import json
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from oo_common.commands import BadInput, WorkFailed
 
@@ -18,6 +20,11 @@ def check_writable(path: Path, flag: str = "--out") -> None:
             raise BadInput(f"{flag}: {path} is not writable.")
     except OSError as error:
         raise BadInput(f"{flag}: cannot use {path}: {error.strerror}.") from error
+
+
+def as_json(document: dict[str, Any]) -> str:
+    """The text of a result file. NaN is an error, since other readers of JSON refuse it."""
+    return json.dumps(document, indent=2, allow_nan=False) + "\n"
 
 
 def write_whole(path: Path, pieces: Iterable[str]) -> None:

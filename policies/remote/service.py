@@ -101,11 +101,6 @@ def read_service(url: str, token: str = "", suffix: str = "", **limits: Any) -> 
     return Service(settings, f"Bearer {token}" if token else "")
 
 
-def remote_settings(url: str, token: str = "", suffix: str = "", **limits: Any) -> RemoteSettings:
-    """`read_service`, then `store`. Call it in the transaction that stores whatever keeps the settings."""
-    return read_service(url, token, suffix, **limits).store()
-
-
 def _parse(text: str) -> httpx.URL:
     try:
         url = httpx.URL(text)

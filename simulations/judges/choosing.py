@@ -21,7 +21,7 @@ def judge_for(mode: JudgeMode, wave_rounds: int | None, command: str | None) -> 
     try:
         return JudgeSpec(mode=mode, model=configured_model() if mode == "llm" else configured_command())
     except InvalidInput as refusal:
-        raise InvalidInput({"judge": " ".join(refusal.problems.values())}) from None
+        raise InvalidInput({"judge": refusal.reasons}) from None
 
 
 def can_repeat(judge: JudgeSpec) -> bool:

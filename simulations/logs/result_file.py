@@ -1,8 +1,8 @@
 """An evaluation as the JSON file that both the console and `logs evaluate` give."""
 
-import json
 from collections.abc import Sequence
 
+from oo_common.files import as_json
 from simulations.logs.evaluating.records import Evaluation
 
 
@@ -18,4 +18,4 @@ def result_file(result: Evaluation, log_notes: Sequence[str]) -> str:
         "sentence": result.sentence,
         "notes": [*log_notes, *result.notes],
     }
-    return json.dumps(document, indent=2, allow_nan=False) + "\n"
+    return as_json(document)

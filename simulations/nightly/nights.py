@@ -37,7 +37,7 @@ def start_runs(night: Night, user: User | None = None, here: bool = False) -> No
         config, canary = plan_night(night.schedule, night.slot)
     except InvalidInput as refusal:
         night.status = NightStatus.FAILED
-        night.cause = f"It could not start. {' '.join(refusal.problems.values())}"
+        night.cause = f"It could not start. {refusal.reasons}"
         night.run = night.canary = None
     else:
         night.canary = start_run(canary, user, name=f"Fixed seed: {night}", here=here)

@@ -71,7 +71,7 @@ def refusals(schedule: Schedule, families: list[str]) -> list[str]:
         try:
             plan_tuning(schedule, family)
         except InvalidInput as refusal:
-            sentences.append(f"{family} cannot be tuned. {' '.join(refusal.problems.values())}")
+            sentences.append(f"{family} cannot be tuned. {refusal.reasons}")
     return sentences
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from oo_common.commands import BadInput
+from oo_common.commands import BadInput, flag_errors
 from oo_common.errors import InvalidInput
 from oo_common.text import decode
 from policies.algorithms.catalog import PolicySpec
@@ -22,11 +22,6 @@ from simulations.runs.scenario_argument import scenario_argument
 
 MAX_FILE_BYTES = 1_000_000
 _SEED = re.compile(r"\s*\d{1,20}\s*", re.ASCII)
-
-
-def flag_errors(error: InvalidInput) -> BadInput:
-    lines = (f"--{field.replace('_', '-')}: {text}" for field, text in error.problems.items())
-    return BadInput("\n".join(lines))
 
 
 def seeds_argument(options: Mapping[str, Any]) -> list[int]:

@@ -1,14 +1,12 @@
 """Episodes on a terminal and in an output folder."""
 
-import json
 import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from oo_common.commands import BadInput
-from oo_common.files import check_writable, write_whole
+from oo_common.files import as_json, check_writable, write_whole
 from simulations.rollouts.prompt import WEEKDAYS
 from simulations.rollouts.records import Episode, EpisodeSettings, Step
 from simulations.rollouts.summary import Summary, summarise
@@ -57,10 +55,6 @@ def write_results(folder: Path, settings: EpisodeSettings, episodes: Sequence[Ep
         "episodes": documents,
     }
     write_whole(folder / RESULT_FILE, [as_json(result)])
-
-
-def as_json(document: dict[str, Any]) -> str:
-    return json.dumps(document, indent=2, allow_nan=False) + "\n"
 
 
 def _episode_file(seed: int) -> str:

@@ -13,7 +13,7 @@ def send_to_service(config: RunConfig, url: str) -> RunConfig:
     try:
         service = read_service(url)
     except InvalidInput as error:
-        raise InvalidInput({"ml_url": " ".join(error.problems.values())}) from None
+        raise InvalidInput({"ml_url": error.reasons}) from None
     suffixes = [_SUFFIXES.get(name.partition("@")[0]) for name in config.policy_names]
     if all(suffix is None for suffix in suffixes):
         problem = f"Only {' and '.join(_SUFFIXES)} have paths at a service, and neither is in --policies."

@@ -100,4 +100,4 @@ def _model(proposer: ProposerName, command: str | None) -> ModelSpec | None:
     try:
         return configured_model() if proposer == "llm" else configured_command()
     except InvalidInput as refusal:
-        raise InvalidInput({"proposer": " ".join(refusal.problems.values())}) from None
+        raise InvalidInput({"proposer": refusal.reasons}) from None

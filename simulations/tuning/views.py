@@ -115,7 +115,7 @@ def adopt(request: HttpRequest, pk: UUID) -> HttpResponse:
     try:
         version = services.adopt(tuning, user_of(request), _read(AdoptForm(request.POST))["name"])
     except InvalidInput as refusal:
-        messages.error(request, f"Nothing was adopted. {' '.join(refusal.problems.values())}")
+        messages.error(request, f"Nothing was adopted. {refusal.reasons}")
     else:
         if tuning.decided_by != request.user:
             messages.info(request, f"Someone else had already adopted it, as {version.name}.")
@@ -129,7 +129,7 @@ def reject(request: HttpRequest, pk: UUID) -> HttpResponse:
     try:
         services.reject(tuning, user_of(request), _read(RejectForm(request.POST))["reason"])
     except InvalidInput as refusal:
-        messages.error(request, f"Nothing was rejected. {' '.join(refusal.problems.values())}")
+        messages.error(request, f"Nothing was rejected. {refusal.reasons}")
     else:
         if tuning.decided_by != request.user:
             messages.info(request, "Someone else had already rejected it.")

@@ -7,7 +7,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from policies.algorithms.catalog import REMOTE, PolicySpec
-from policies.remote.service import remote_settings
+from policies.remote.service import read_service
 from policies.services import register
 from simulations.alerts.delivery import deliver_due
 from simulations.alerts.models import Delivery
@@ -26,7 +26,7 @@ class Team:
     def __init__(self, service, mail, webhook, monitor):
         self.service, self.mail, self.webhook, self.monitor = service, mail, webhook, monitor
         self._days = (date(2024, 3, 1) + timedelta(days) for days in count())
-        register(PolicySpec(name="theirs", algorithm=REMOTE, remote=remote_settings(service.url)), None)
+        register(PolicySpec(name="theirs", algorithm=REMOTE, remote=read_service(service.url).store()), None)
         add_recipient("on-call@example.com", None)
         add_recipient(webhook.url, None)
         keen = {"weight": 1, "preferences": {"done": {"bias": -3, "priority": 6}}}

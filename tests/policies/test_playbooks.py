@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from oo_common.errors import InvalidInput
 from policies.algorithms.catalog import REMOTE
-from policies.remote.service import remote_settings
+from policies.remote.service import read_service
 from policies.selectors import active_version, latest_version, version_named
 from policies.services import set_active, with_rules
 from simulations.engine.loop import Simulation
@@ -90,7 +90,7 @@ def test_a_service_is_sent_only_what_the_rules_leave_and_a_new_version_keeps_the
     rules = rules_of("prefer priority 1-2")
     with PolicyService() as service:
         base = {"algorithm": REMOTE, "feature_set": None, "parameters": {}}
-        registered(**base, remote=remote_settings(service.url), playbook=rules)
+        registered(**base, remote=read_service(service.url).store(), playbook=rules)
         finished_run(policies=["random", "mine"], n_users=6, n_rounds=4)
     offers = [call.body["candidates"] for call in service.calls if call.action == "score"]
     kinds = [{each["features"]["priority"] <= 2 for each in offer} for offer in offers]

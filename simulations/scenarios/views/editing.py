@@ -76,7 +76,7 @@ def remove(request: HttpRequest, pk: int) -> HttpResponse:
     try:
         remove_persona(stored, name, user_of(request), _posted_version(request))
     except InvalidInput as refusal:
-        messages.error(request, f"Nothing was removed. {' '.join(refusal.problems.values())}")
+        messages.error(request, f"Nothing was removed. {refusal.reasons}")
     else:
         messages.success(request, f"Removed {name}.")
     return redirect(stored)

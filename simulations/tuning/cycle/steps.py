@@ -17,7 +17,7 @@ from simulations.tuning.cycle.gate import comparison_of, in_words, objection, pl
 from simulations.tuning.cycle.guardrail import applied, guard
 from simulations.tuning.cycle.records import Contrast, Edit, Ending, Outcome, RejectedEdit, TrainingSummary
 from simulations.tuning.cycle.rehearsal import Selection, Trial, best_of, next_trial
-from simulations.tuning.cycle.rolling import Rollouts, n_pieces, roll_out
+from simulations.tuning.cycle.rolling import Rollouts
 from simulations.tuning.cycle.seams import Proposer, Subject
 
 
@@ -184,12 +184,3 @@ class Cycle:
             gain=gain,
         )
         return State(stage=Stage.DONE, outcome=outcome)
-
-
-def run_cycle(config: CycleConfig, subject: Subject, proposer: Proposer) -> Outcome:
-    """The whole cycle in this process."""
-    pieces = [roll_out(config, subject, piece) for piece in range(n_pieces(config))]
-    cycle, state = Cycle(config, subject, proposer, lambda: pieces), State()
-    while state.outcome is None:
-        state = cycle.advance(state)
-    return state.outcome

@@ -1,5 +1,5 @@
 from policies.algorithms.catalog import REMOTE, PolicySpec
-from policies.remote.service import remote_settings
+from policies.remote.service import read_service
 from policies.services import register
 from tests.harness.access import ANALYST, MAINTAINER, Route
 from tests.harness.policy_service import PolicyService
@@ -7,7 +7,7 @@ from tests.harness.policy_service import PolicyService
 
 def stopped_service():
     with PolicyService() as service:
-        spec = PolicySpec(name="theirs", algorithm=REMOTE, remote=remote_settings(service.url))
+        spec = PolicySpec(name="theirs", algorithm=REMOTE, remote=read_service(service.url).store())
     return [register(spec, None).name]
 
 

@@ -2,20 +2,20 @@ import pytest
 
 from oo_common.errors import InvalidInput
 from policies.remote.models import Credential
-from policies.remote.service import CredentialGone, Service, remote_settings
+from policies.remote.service import CredentialGone, Service, read_service
 
 pytestmark = pytest.mark.django_db
 
 
 def test_a_password_moves_from_the_url_to_one_stored_credential():
-    settings = remote_settings("http://me:s3cret@localhost:9/ml/", suffix="egreedy")
+    settings = read_service("http://me:s3cret@localhost:9/ml/", suffix="egreedy").store()
     assert (settings.url, settings.suffix) == ("http://localhost:9/ml", "/egreedy")
     assert Service.of(settings).authorization == "Basic bWU6czNjcmV0"
-    assert remote_settings("http://me:s3cret@localhost:9/ml").credential_id == settings.credential_id
+    assert read_service("http://me:s3cret@localhost:9/ml").store().credential_id == settings.credential_id
 
 
 def test_a_credential_is_not_given_to_another_url():
-    settings = remote_settings("http://localhost:9", token="s3cret")
+    settings = read_service("http://localhost:9", token="s3cret").store()
     with pytest.raises(CredentialGone):
         Service.of(settings.model_copy(update={"url": "http://localhost:10"}))
 
@@ -46,7 +46,7 @@ def test_a_credential_is_not_given_to_another_url():
 )
 def test_bad_input_is_refused_by_field_and_nothing_is_stored_or_repeated(field, arguments):
     with pytest.raises(InvalidInput) as refused:
-        remote_settings(**{"url": "http://localhost", **arguments})
+        read_service(**{"url": "http://localhost", **arguments}).store()
     assert list(refused.value.problems) == [field]
     assert "s3cret" not in str(refused.value)
     assert not Credential.objects.exists()

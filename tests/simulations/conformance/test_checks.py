@@ -4,7 +4,7 @@ import pytest
 from django.urls import reverse
 
 from policies.algorithms.catalog import REMOTE, PolicySpec
-from policies.remote.service import remote_settings
+from policies.remote.service import read_service
 from policies.services import register
 from simulations.conformance import work
 from simulations.conformance.models import ConformanceCheck
@@ -35,7 +35,7 @@ def service():
 
 @pytest.fixture
 def version(service):
-    settings = remote_settings(service.url, service.token)
+    settings = read_service(service.url, service.token).store()
     return register(PolicySpec(name="theirs", algorithm=REMOTE, remote=settings), None)
 
 

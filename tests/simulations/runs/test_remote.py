@@ -12,7 +12,7 @@ from policies.algorithms.catalog import BUILT_IN, REMOTE, PolicySpec
 from policies.remote import retrying
 from policies.remote.calls import Kind
 from policies.remote.models import Credential
-from policies.remote.service import remote_settings
+from policies.remote.service import read_service
 from simulations.jobs import lease, transitions
 from simulations.jobs.execution import execute, execute_here
 from simulations.jobs.models import Status
@@ -40,7 +40,7 @@ def short_waits(monkeypatch):
 
 
 def spec_for(service, **settings):
-    return PolicySpec(name="theirs", algorithm=REMOTE, remote=remote_settings(service.url, **settings))
+    return PolicySpec(name="theirs", algorithm=REMOTE, remote=read_service(service.url, **settings).store())
 
 
 def started(service, settings=None, **fields):

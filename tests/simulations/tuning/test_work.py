@@ -11,9 +11,9 @@ from simulations.jobs.services import cancel_job, retry_job
 from simulations.tuning import work
 from simulations.tuning.cycle.rule_subject import RuleSubject
 from simulations.tuning.cycle.search import StatisticalProposer
-from simulations.tuning.cycle.steps import run_cycle
 from simulations.tuning.models import Piece, Tuning
 from simulations.tuning.progress import progress_of_cycle
+from tests.harness.cycles import run_cycle
 from tests.harness.tunings import finished_tuning, unfinished_tuning
 
 pytestmark = pytest.mark.django_db

@@ -1,19 +1,17 @@
-import json
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
-from oo_common.commands import BadInput, ConsoleCommand
+from oo_common.commands import BadInput, ConsoleCommand, flag_errors, flag_of
 from oo_common.errors import InvalidInput
-from oo_common.files import check_writable, write_whole
+from oo_common.files import as_json, check_writable, write_whole
 from oo_common.spreadsheets import csv_chunks
 from oo_common.tables.options import ReadOptions, add_read_options
 from oo_common.text import decode, printable
 from simulations.experiments.core.settings import GraduationRule, Settings
 from simulations.experiments.model.calibration import Calibration
-from simulations.rollouts.arguments import flag_errors
 
 if TYPE_CHECKING:
     from simulations.experiments.core.step import Step
@@ -47,13 +45,13 @@ class Command(ConsoleCommand):
         analyze.add_argument("rounds", nargs="+", type=Path, metavar="ROUND", help="a file a round, in order")
         analyze.add_argument("--control", required=True, metavar="NAME", help="the control treatment")
         for name, explanation in _OUTPUTS.items():
-            analyze.add_argument(_flag(name), type=Path, metavar="FILE", help=explanation)
+            analyze.add_argument(flag_of(name), type=Path, metavar="FILE", help=explanation)
         analyze.add_argument("--calibration", type=Path, metavar="FILE", help="corrects the intervals")
         for model, fields in ((Settings, _SETTINGS), (GraduationRule, _GRADUATION)):
             for name, explanation in fields.items():
                 default = model.model_fields[name].default
                 analyze.add_argument(
-                    _flag(name),
+                    flag_of(name),
                     type=type(default),
                     default=default,
                     help=f"{explanation} (default: {default})",
@@ -81,17 +79,15 @@ class Command(ConsoleCommand):
         self.stderr.write(printable(line), style_func=str)
 
 
-def _flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
-
-
 def _check_outputs(options: dict[str, Any]) -> None:
     taken = {path.resolve() for path in (*options["rounds"], options["calibration"]) if path}
     for name in _OUTPUTS:
         if path := options[name]:
-            check_writable(path, _flag(name))
+            check_writable(path, flag_of(name))
             if path.resolve() in taken:
-                raise BadInput(f"{_flag(name)}: {path} is already an input or an output; give another name.")
+                raise BadInput(
+                    f"{flag_of(name)}: {path} is already an input or an output; give another name."
+                )
             taken.add(path.resolve())
 
 
@@ -123,4 +119,4 @@ def _write(options: dict[str, Any], last: "Step", document: dict[str, Any]) -> N
     if options["next_plan"]:
         write_whole(options["next_plan"], [last.state.plan.model_dump_json(indent=2), "\n"])
     if options["out"]:
-        write_whole(options["out"], [json.dumps(document, indent=2, allow_nan=False), "\n"])
+        write_whole(options["out"], [as_json(document)])

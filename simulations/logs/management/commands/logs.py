@@ -1,9 +1,8 @@
-import json
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from oo_common.commands import BadInput, ConsoleCommand
+from oo_common.commands import BadInput, ConsoleCommand, flag_errors
 from oo_common.errors import InvalidInput, did_you_mean
 from oo_common.files import check_writable, write_whole
 from oo_common.tables.options import ReadOptions, add_read_options
@@ -13,7 +12,7 @@ from policies.selectors import all_names, version_named
 from simulations.logs.evaluating.needs import why_not_a_target
 from simulations.logs.evaluating.records import ESTIMATORS, Evaluation, Figure, Target
 from simulations.logs.reading.mapping import ROLES, TIP_ROLES, ColumnMapping
-from simulations.rollouts.arguments import flag_errors
+from simulations.logs.result_file import result_file
 
 # A target policy sees tips among the candidates, so columns of the chosen one have no flags.
 _COLUMNS = [role for role in ROLES if role not in TIP_ROLES]
@@ -61,7 +60,7 @@ class Command(ConsoleCommand):
             raise BadInput(printable(str(refusal))) from None
         notes = [*log.notes, *result.notes]
         if out:
-            write_whole(out, [json.dumps(_document(result, notes), indent=2, allow_nan=False), "\n"])
+            write_whole(out, [result_file(result, log.notes)])
         for warning in result.warnings:
             self.stderr.write(printable(f"Warning: {warning}"), style_func=str)
         self.stdout.write(printable("\n".join([*_summary(result), "", *notes])))
@@ -90,20 +89,6 @@ def _policy(name: str) -> PolicySpec:
     if why := why_not_a_target(version.spec):
         raise BadInput(f"--target-policy: {why}")
     return version.spec
-
-
-def _document(result: Evaluation, notes: list[str]) -> dict[str, Any]:
-    return {
-        "format": 1,
-        "rows": result.rows,
-        "logged_mean": result.logged.value,
-        "effective_sample_size": result.effective_sample_size,
-        "warnings": result.warnings,
-        "estimates": {key: figure.model_dump(mode="json") for key, figure in result.estimates.items()},
-        "outcome": result.outcome,
-        "sentence": result.sentence,
-        "notes": notes,
-    }
 
 
 def _summary(result: Evaluation) -> list[str]:

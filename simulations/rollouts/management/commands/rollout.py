@@ -3,16 +3,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from oo_common.commands import ConsoleCommand, WorkFailed
+from oo_common.commands import ConsoleCommand, WorkFailed, flag_errors, flag_of
 from oo_common.errors import InvalidInput
-from oo_common.files import check_writable, write_whole
+from oo_common.files import as_json, check_writable, write_whole
 from simulations.jobs.models import Status
 from simulations.jobs.terminal import see_through
 from simulations.rollouts import arguments
 from simulations.rollouts.episode import messages, play
 from simulations.rollouts.records import Episode, EpisodeSettings
 from simulations.rollouts.services import check_evaluation, episodes_of, start_evaluation
-from simulations.rollouts.terminal import as_json, prepare_folder, printable, report, write_results
+from simulations.rollouts.terminal import prepare_folder, printable, report, write_results
 
 
 class Command(ConsoleCommand):
@@ -80,7 +80,7 @@ class Command(ConsoleCommand):
         try:
             check_evaluation(seeds, options["label"])
         except InvalidInput as error:
-            raise arguments.flag_errors(error) from None
+            raise flag_errors(error) from None
         prepare_folder(options["output_dir"], seeds)
         evaluation = start_evaluation(settings, seeds, model, options["label"], None, here=True)
         self.stderr.write(f"Stored as evaluation {evaluation.pk}.", style_func=str)
@@ -116,6 +116,6 @@ def _add_action(actions: Any, name: str, explanation: str) -> ArgumentParser:
         ("goal_threshold", "the goal is a final score above this"),
     ):
         default = EpisodeSettings.model_fields[field].default
-        flag, words = f"--{field.replace('_', '-')}", f"{meaning} (default: {default})"
-        parser.add_argument(flag, type=type(default), default=default, metavar="N", help=words)
+        words = f"{meaning} (default: {default})"
+        parser.add_argument(flag_of(field), type=type(default), default=default, metavar="N", help=words)
     return parser

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any, get_args
 
-from oo_common.commands import BadInput, ConsoleCommand, GateNotMet
+from oo_common.commands import ConsoleCommand, GateNotMet, flag_errors
 from oo_common.errors import InvalidInput
 from oo_common.files import check_writable
 from simulations.file_judging.phases import add_phase_flags, files_for, hand_out, take_responses
@@ -84,8 +84,7 @@ class Command(ConsoleCommand):
             if options["ml_url"] is not None:
                 config = self._send_to_service(config, options["ml_url"])
         except InvalidInput as error:
-            lines = (f"--{field.replace('_', '-')}: {text}" for field, text in error.problems.items())
-            raise BadInput("\n".join(lines)) from error
+            raise flag_errors(error) from error
         return config
 
     def _send_to_service(self, config: RunConfig, url: str) -> RunConfig:

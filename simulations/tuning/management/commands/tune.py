@@ -1,13 +1,11 @@
-import json
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any, get_args
 
-from oo_common.commands import ConsoleCommand, WorkFailed
+from oo_common.commands import ConsoleCommand, WorkFailed, flag_errors, flag_of
 from oo_common.errors import InvalidInput
-from oo_common.files import check_writable, write_whole
+from oo_common.files import as_json, check_writable, write_whole
 from simulations.jobs.terminal import see_through
-from simulations.rollouts.arguments import flag_errors
 from simulations.runs.scenario_argument import scenario_argument
 from simulations.tuning.cycle.config import CycleConfig
 from simulations.tuning.cycle.records import Outcome
@@ -38,8 +36,9 @@ class Command(ConsoleCommand):
         )
         for name, explanation in _NUMBERS.items():
             default = usual_sizes() if name == "n_users" else CycleConfig.model_fields[name].default
-            flag = f"--{name.replace('_', '-')}"
-            parser.add_argument(flag, type=int, metavar="N", help=f"{explanation} (default: {default})")
+            parser.add_argument(
+                flag_of(name), type=int, metavar="N", help=f"{explanation} (default: {default})"
+            )
         parser.add_argument(
             "--proposer",
             choices=get_args(ProposerName),
@@ -59,8 +58,7 @@ class Command(ConsoleCommand):
         tuning.refresh_from_db()
         outcome = Outcome.model_validate(tuning.stored_outcome)
         if options["out"]:
-            text = json.dumps(document(tuning, outcome), indent=2, allow_nan=False)
-            write_whole(options["out"], [text, "\n"])
+            write_whole(options["out"], [as_json(document(tuning, outcome))])
         self._summarise(tuning, outcome)
         if tuning.standing == Standing.INVALID:
             raise WorkFailed(f"The cycle is invalid. {advice(outcome)}")

@@ -15,11 +15,11 @@ from simulations.tuning.by_model.parts import model_parts, most_calls, sizes_for
 from simulations.tuning.by_model.proposer import read_edits
 from simulations.tuning.cycle.config import CycleConfig
 from simulations.tuning.cycle.records import Ending
-from simulations.tuning.cycle.steps import run_cycle
 from simulations.tuning.models import Standing
 from simulations.tuning.requests import Order
 from simulations.tuning.services import start_tuning
 from tests.harness import scripted_model as scripted
+from tests.harness.cycles import run_cycle
 from tests.harness.model_servers import CUT_OFF, EMPTY, PROSE, REFUSAL, OpenAIServer
 from tests.harness.pages import words
 from tests.harness.scenarios import scenario_with

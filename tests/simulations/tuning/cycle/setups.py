@@ -15,7 +15,7 @@ from simulations.tuning.cycle.config import CycleConfig
 from simulations.tuning.cycle.records import Edit, Proposal
 from simulations.tuning.cycle.rule_subject import RuleSubject
 from simulations.tuning.cycle.search import StatisticalProposer
-from simulations.tuning.cycle.steps import run_cycle
+from tests.harness.cycles import run_cycle
 
 DEFAULT = shipped_scenarios()["default"]
 

@@ -1,0 +1,12 @@
+"""A tuning cycle with no job or database."""
+
+from simulations.tuning.cycle.rolling import n_pieces, roll_out
+from simulations.tuning.cycle.steps import Cycle, State
+
+
+def run_cycle(config, subject, proposer):
+    pieces = [roll_out(config, subject, piece) for piece in range(n_pieces(config))]
+    cycle, state = Cycle(config, subject, proposer, lambda: pieces), State()
+    while state.outcome is None:
+        state = cycle.advance(state)
+    return state.outcome
