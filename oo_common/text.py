@@ -31,6 +31,13 @@ def storable(text: str) -> str:
     return text.replace("\x00", "\ufffd").encode(errors="replace").decode()
 
 
+def no_nul(text: str) -> str:
+    """A pydantic validator, for text that is refused rather than mended."""
+    if "\x00" in text:
+        raise ValueError("must not contain a NUL character")
+    return text
+
+
 def printable(text: str) -> str:
     """Without control characters, which a terminal would obey."""
     return "".join(sign if sign.isprintable() or sign == "\n" else " " for sign in text)

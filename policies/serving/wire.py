@@ -15,19 +15,13 @@ from pydantic import (
 )
 
 from oo_common.errors import InvalidInput
+from oo_common.text import no_nul
 from policies.algorithms.rewards import MAX_DWELL_MS, Action, Reward, RewardTable
 
 MAX_CANDIDATES = 1000
 MAX_ID_LENGTH = 255
 
-
-def _storable(text: str) -> str:
-    if "\x00" in text:
-        raise ValueError("must not contain a NUL character")
-    return text
-
-
-Id = Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH), AfterValidator(_storable)]
+Id = Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH), AfterValidator(no_nul)]
 Hour = Annotated[int, Field(ge=0, le=23)]
 Weekday = Annotated[int, Field(ge=0, le=6)]
 

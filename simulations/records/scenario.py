@@ -14,6 +14,7 @@ from pydantic import (
 )
 
 from oo_common.errors import did_you_mean
+from oo_common.text import no_nul
 from policies.algorithms.rewards import RewardTable
 from simulations.records.tasks import TITLE_SLOTS
 
@@ -42,16 +43,10 @@ def _known_terms(coefficients: dict[str, float]) -> dict[str, float]:
     return coefficients
 
 
-def _no_nul(text: str) -> str:
-    if "\x00" in text:
-        raise ValueError("must not contain a NUL character")
-    return text
-
-
 def _one_line(text: str) -> str:
     if "\n" in text or "\r" in text:
         raise ValueError("must be on one line")
-    return _no_nul(text)
+    return no_nul(text)
 
 
 def _without_booleans(value: Any, depth: int = 6) -> Any:
@@ -67,7 +62,7 @@ Coefficients = Annotated[dict[str, Annotated[float, Field(ge=-20, le=20)]], Afte
 Name = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100), AfterValidator(_one_line)
 ]
-Prose = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000), AfterValidator(_no_nul)]
+Prose = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000), AfterValidator(no_nul)]
 Weight = Annotated[float, Field(ge=0, le=1e9)]
 
 

@@ -2,18 +2,15 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
+from oo_common.record import Record
 from policies.algorithms.catalog import PolicySpec
 from simulations.records.result import GOAL_THRESHOLD
 from simulations.records.scenario import Scenario
 
 MAX_ROUNDS = 200
 MAX_TASKS_PER_ROUND = 100
-
-
-class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 class EpisodeSettings(Record):

@@ -4,9 +4,10 @@ import math
 from collections.abc import Sequence
 from statistics import fmean, stdev
 
+from oo_common.record import Record
 from policies.algorithms.catalog import PolicySpec
 from simulations.records.result import Difference, Outcome
-from simulations.rollouts.records import Episode, Record
+from simulations.rollouts.records import Episode
 from simulations.rollouts.summary import Summary, summarise
 from simulations.stats.comparison import ALPHA
 from simulations.stats.estimate import Estimate

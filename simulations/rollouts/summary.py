@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from statistics import correlation, fmean
 
-from simulations.rollouts.records import Episode, Record
+from oo_common.record import Record
+from simulations.rollouts.records import Episode
 
 
 class Summary(Record):

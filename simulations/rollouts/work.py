@@ -4,7 +4,6 @@ from functools import partial
 from typing import Any
 
 from policies.algorithms.catalog import BUILT_IN
-from simulations.engine import ENGINE_VERSION
 from simulations.jobs.kinds import JobFailed, Save
 from simulations.jobs.lease import Lease
 from simulations.llm.asking import Answer, Asker, Question, Unreadable
@@ -15,16 +14,13 @@ from simulations.rollouts.prompt import MAX_TOKENS
 from simulations.rollouts.records import Episode, EpisodeSettings
 from simulations.rollouts.services import outlines_of
 from simulations.rollouts.standings import compare
+from simulations.runs.engine_check import require_this_engine
 
 
 class EvaluationWork:
     def perform(self, lease: Lease) -> Save:
         evaluation = Evaluation.objects.get(pk=lease.job_id)
-        if evaluation.engine_version != ENGINE_VERSION:
-            raise JobFailed(
-                f"This evaluation was started on version {evaluation.engine_version} of the engine, and a "
-                f"worker has version {ENGINE_VERSION}. Their episodes cannot be mixed: start it again."
-            )
+        require_this_engine(evaluation.engine_version, "evaluation", "episodes")
         settings, first = evaluation.settings, lease.index * evaluation.seeds_per_step
         seeds = evaluation.seeds[first : first + evaluation.seeds_per_step]
         with Asker(evaluation.model, lease.job_id) as asker:

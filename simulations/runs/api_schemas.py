@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_vali
 
 from oo_common.api import NextPage, Paging, Parameters
 from oo_common.errors import InvalidInput
+from oo_common.text import no_nul
 from simulations.engine import ENGINE_VERSION
 from simulations.jobs.progress import progress_of
 from simulations.records.config import JudgeMode, RunConfig
@@ -41,9 +42,7 @@ class NewRun(RunRequest):
     @field_validator("name")
     @classmethod
     def _no_nul(cls, name: str) -> str:
-        if "\x00" in name:
-            raise ValueError("must not contain a NUL character")
-        return name
+        return no_nul(name)
 
     def _request(self) -> dict[str, Any]:
         fields = {field: getattr(self, field) for field in RunRequest.model_fields}

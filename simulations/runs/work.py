@@ -9,7 +9,6 @@ import numpy as np
 
 from policies.algorithms.installed import PluginError
 from policies.remote.calls import CallLog
-from simulations.engine import ENGINE_VERSION
 from simulations.engine.judge import Judge
 from simulations.engine.loop import Simulation
 from simulations.engine.rule_judge import RuleJudge
@@ -21,6 +20,7 @@ from simulations.jobs.lease import Lease
 from simulations.judges.storing import store_records
 from simulations.records.config import RunConfig
 from simulations.records.result import GOAL_THRESHOLD
+from simulations.runs.engine_check import require_this_engine
 from simulations.runs.models import EventBatch, Run, Shard, StoredResult
 from simulations.runs.selectors import add_up_shards, user_totals
 from simulations.runs.service_calls import calls_of, store_calls
@@ -35,14 +35,6 @@ def _blaming_plug_ins() -> Iterator[None]:
         yield
     except PluginError as error:
         raise JobFailed(str(error)) from error
-
-
-def _require_this_engine(config: RunConfig, noun: str) -> None:
-    if config.engine_version != ENGINE_VERSION:
-        raise JobFailed(
-            f"This {noun} was started on version {config.engine_version} of the engine, and a worker has "
-            f"version {ENGINE_VERSION}. Their events cannot be mixed: start the {noun} again."
-        )
 
 
 @contextmanager
@@ -60,7 +52,7 @@ def _judging(lease: Lease, config: RunConfig) -> Iterator[Callable[[World], Judg
 
 @_blaming_plug_ins()
 def _take_file_turn(lease: Lease, run: Run) -> Simulation | Wait:
-    _require_this_engine(run.config, "run")
+    require_this_engine(run.config.engine_version, "run", "events")
     return play_wave(lease, run)
 
 
@@ -72,7 +64,7 @@ def take_turn(
 
     `noun` is what messages call the job. `calls` gets each remote policy's log, even if this raises.
     """
-    _require_this_engine(config, noun)
+    require_this_engine(config.engine_version, noun, "events")
 
     def play(simulation: Simulation) -> None:
         turn_ends = time.monotonic() + TURN_SECONDS

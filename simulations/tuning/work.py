@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from simulations.engine import ENGINE_VERSION
 from simulations.jobs.kinds import TURN_SECONDS, JobFailed, Pause, Save
 from simulations.jobs.lease import Lease
+from simulations.runs.engine_check import require_this_engine
 from simulations.tuning.by_model.parts import model_parts
 from simulations.tuning.cycle.rolling import Rollouts, roll_out
 from simulations.tuning.cycle.rule_subject import RuleSubject
@@ -46,11 +46,7 @@ class TuningWork:
 def _cast(tuning: Tuning, lease: Lease) -> Iterator[tuple[Subject, Proposer]]:
     """What is tuned, and what proposes the edits."""
     config = tuning.config
-    if config.engine_version != ENGINE_VERSION:
-        raise JobFailed(
-            f"This cycle was started on version {config.engine_version} of the engine, and a worker has "
-            f"version {ENGINE_VERSION}. Their rollouts cannot be mixed: start it again."
-        )
+    require_this_engine(config.engine_version, "cycle", "rollouts")
     if problem := why_not_tunable(config.policy):
         raise JobFailed(problem)
     if model := tuning.model:

@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
+from oo_common.record import Record
 from policies.algorithms.arrays import Bools
 from simulations.experiments.core.columns import Column, as_labels, as_numbers, empties
-from simulations.experiments.core.record import Record
 
 
 class Condition(Record):

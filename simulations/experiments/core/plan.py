@@ -6,9 +6,9 @@ from numbers import Real
 from typing import Literal, Self
 
 from oo_common.errors import InvalidInput, did_you_mean
+from oo_common.record import Record
 from simulations.experiments.core.conditions import Condition
 from simulations.experiments.core.data import CELLS
-from simulations.experiments.core.record import Record
 
 
 class PlannedSegment(Record):

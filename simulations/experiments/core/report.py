@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Literal
 
+from oo_common.record import Record
 from simulations.experiments.core.plan import Plan, PlannedSegment
-from simulations.experiments.core.record import Record
 from simulations.experiments.model.calibration import Coverage
 
 CREDIBLE_STABILITY = 0.80

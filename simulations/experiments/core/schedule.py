@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import Field, PositiveInt
 
-from simulations.experiments.core.record import Record
+from oo_common.record import Record
 
 
 class Schedule(Record):

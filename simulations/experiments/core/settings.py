@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from oo_common.errors import InvalidInput
-from simulations.experiments.core.record import Record
+from oo_common.record import Record
 from simulations.experiments.core.report import Lift
 from simulations.experiments.core.schedule import Schedule
 from simulations.experiments.model.calibration import Calibration

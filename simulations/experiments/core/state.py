@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Literal, Self
 
 from oo_common.errors import InvalidInput
+from oo_common.record import Record
 from simulations.experiments.core.allocation import plan_round
 from simulations.experiments.core.plan import Plan
-from simulations.experiments.core.record import Record
 from simulations.experiments.core.report import (
     CREDIBLE_STABILITY,
     Candidate,

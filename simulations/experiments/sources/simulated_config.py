@@ -4,9 +4,9 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
+from oo_common.record import Record
 from policies.algorithms.catalog import PolicySpec
 from simulations.engine import ENGINE_VERSION
-from simulations.experiments.core.record import Record
 from simulations.records.scenario import Scenario
 
 METRIC = "reward per visit"

@@ -4,8 +4,8 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from oo_common.record import Record
 from policies.algorithms.catalog import PolicySpec
-from simulations.experiments.core.record import Record
 from simulations.records.result import Interval
 
 Estimator = Literal["ips", "snips", "dm", "dr"]

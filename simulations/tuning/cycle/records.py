@@ -5,8 +5,9 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
+from oo_common.record import Record
 from simulations.records.result import Comparison
-from simulations.rollouts.records import Record, Tip
+from simulations.rollouts.records import Tip
 
 # Rules as text, or lines of prose, in order.
 Playbook = tuple[str, ...]

@@ -5,8 +5,8 @@ It starts from all the edits and drops one at a time, for as long as that helps.
 
 from collections.abc import Callable, Sequence
 
+from oo_common.record import Record
 from simulations.records.result import Comparison
-from simulations.rollouts.records import Record
 from simulations.tuning.cycle.gate import objection
 
 # Some of the edits, by their places in the proposal.

@@ -7,10 +7,10 @@ from typing import Any, Literal, Self
 
 from pydantic import ConfigDict
 
+from oo_common.record import Record
 from policies.algorithms.arrays import Ints
 from simulations.records.result import Comparison
 from simulations.records.totals import Tally
-from simulations.rollouts.records import Record
 from simulations.tuning.cycle.config import CycleConfig, UserSet
 from simulations.tuning.cycle.contrasting import contrast
 from simulations.tuning.cycle.gate import comparison_of, in_words, objection, play_paired

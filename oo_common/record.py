@@ -1,4 +1,4 @@
-"""The base of what an experiment stores as JSON."""
+"""The base of settings and results that are stored as JSON: frozen, with no unknown field and no NaN."""
 
 from typing import Any, Self
 
