@@ -61,7 +61,7 @@ def test_a_policy_that_cannot_be_tuned_is_named_and_the_night_goes_on(staff_clie
 
 def test_a_failed_cycle_alerts_once_and_does_not_fail_its_night(monkeypatch, settings):
     settings.OO_FIRE_SCHEDULES = False
-    monkeypatch.setattr("simulations.tuning.work.ENGINE_VERSION", -1)
+    monkeypatch.setattr("simulations.tuning.work.why_not_tunable", lambda policy: "Its plug-in has gone.")
     small_schedule(tuned=["random"])
     assert run_night(10).status == "ok"
     tend()

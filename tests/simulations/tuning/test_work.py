@@ -70,7 +70,7 @@ def test_nothing_else_alerts(fields, standing):
 
 def test_another_engine_fails_the_cycle(monkeypatch):
     job = unfinished_tuning().job
-    monkeypatch.setattr(work, "ENGINE_VERSION", -1)
+    monkeypatch.setattr("simulations.runs.engine_check.ENGINE_VERSION", -1)
     execute_here(job)
     assert "cannot be mixed" in job.error
 
