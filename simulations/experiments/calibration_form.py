@@ -49,7 +49,8 @@ class ChooseCalibrationForm(forms.Form):
     calibration = CalibrationChoice(empty_label=None, widget=forms.RadioSelect)
 
     def __init__(self, *args: Any, experiment: Experiment, **kwargs: Any) -> None:
-        super().__init__(*args, initial={"calibration": experiment.calibration_id}, **kwargs)
+        super().__init__(*args, **kwargs)
+        self.initial = {"calibration": experiment.calibration_id}
         settings, field = experiment.settings, self.fields["calibration"]
         assert isinstance(field, CalibrationChoice)
         field.queryset = self.suitable = CalibrationChoice.FINISHED.filter(

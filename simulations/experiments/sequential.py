@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Self
 
 from oo_common.errors import InvalidInput
@@ -214,6 +214,9 @@ def calibrate(
 def _settings(generator: Generator, schedule: Schedule | Sequence[int], **fields: Any) -> Settings:
     if not callable(generator):
         raise InvalidInput({"generator": "Must be a function of a round's index and its plan."})
-    return Settings.checked(
-        schedule=Schedule.of(schedule) if isinstance(schedule, Sequence) else schedule, **fields
-    )
+    if not isinstance(schedule, Schedule):
+        sizes = list(schedule) if isinstance(schedule, Iterable) else []
+        if not sizes:
+            raise InvalidInput({"schedule": "Must be a Schedule, or a list with each round's size."})
+        schedule = Schedule.of(sizes)
+    return Settings.checked(schedule=schedule, **fields)

@@ -2,13 +2,11 @@ from typing import Any
 from urllib.parse import urlencode
 from uuid import UUID
 
-from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
 from oo_common.access import requires
-from oo_common.errors import InvalidInput
 from oo_common.lists import ListPage
 from oo_common.spreadsheets import attachment
 from oo_common.web import submission_key, user_of
@@ -20,6 +18,7 @@ from simulations.experiments.models import Calibration, Experiment, Source
 from simulations.experiments.records import CalibrationConfig
 from simulations.experiments.sources.simulated_config import METRIC
 from simulations.experiments.tables import CalibrationFilters, CalibrationTable
+from simulations.experiments.views.keeping import deleting
 
 
 class CalibrationList(ListPage):
@@ -88,14 +87,9 @@ def _experiment_like(calibration: Calibration) -> dict[str, object]:
 @require_http_methods(["GET", "HEAD", "POST"])
 def delete(request: HttpRequest, pk: UUID) -> HttpResponse:
     calibration = get_object_or_404(Calibration, pk=pk)
-    if request.method != "POST":
-        return render(request, "experiments/calibrations/delete.html", {"calibration": calibration})
-    try:
-        delete_calibration(pk, user_of(request))
-    except InvalidInput:
-        return redirect("experiments:delete_calibration", pk)
-    messages.success(request, f"Deleted “{calibration}”.")
-    return redirect("experiments:calibrations")
+    if request.method == "POST":
+        return deleting(request, calibration, delete_calibration, "experiments:calibrations")
+    return render(request, "experiments/calibrations/delete.html", {"calibration": calibration})
 
 
 @require_safe

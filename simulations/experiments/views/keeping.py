@@ -1,8 +1,11 @@
 """Listing, creating and deleting experiments."""
 
+from collections.abc import Callable
 from uuid import UUID
 
 from django.contrib import messages
+from django.contrib.auth.models import User
+from django.db.models import Model
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods
@@ -59,11 +62,18 @@ def new(request: HttpRequest) -> HttpResponse:
 @require_http_methods(["GET", "HEAD", "POST"])
 def delete(request: HttpRequest, pk: UUID) -> HttpResponse:
     experiment = get_object_or_404(Experiment, pk=pk)
-    if request.method != "POST":
-        return render(request, "experiments/delete.html", {"experiment": experiment})
+    if request.method == "POST":
+        return deleting(request, experiment, delete_experiment, "experiments:list")
+    return render(request, "experiments/delete.html", {"experiment": experiment})
+
+
+def deleting(
+    request: HttpRequest, subject: Model, remove: Callable[[UUID, User], None], list_name: str
+) -> HttpResponse:
+    """A refusal leads back to the page that asked, which says why."""
     try:
-        delete_experiment(pk, user_of(request))
+        remove(subject.pk, user_of(request))
     except InvalidInput:
-        return redirect("experiments:delete", pk)
-    messages.success(request, f"Deleted “{experiment}”.")
-    return redirect("experiments:list")
+        return redirect(request.path)
+    messages.success(request, f"Deleted “{subject}”.")
+    return redirect(list_name)

@@ -125,6 +125,14 @@ def test_the_page_names_a_dropped_treatment(staff_client):
     assert "Dropped from Explore: new." in words(staff_client.get(experiment.get_absolute_url()))
 
 
+def test_a_segment_whose_treatments_nearly_tie_names_no_best_one(staff_client):
+    experiment = with_a_round(real_experiment())
+    stored = experiment.rounds.get()
+    stored.record["report"]["segments"][0] |= {"best": "new", "shares": {"old": 0.4, "new": 0.6}}
+    stored.save()
+    assert words(staff_client.get(experiment.get_absolute_url())).count("new is ahead, but not clearly") == 1
+
+
 def test_deleting_asks_first(staff_client):
     address = f"{real_experiment().get_absolute_url()}delete/"
     assert "cannot be undone" in words(staff_client.get(address))

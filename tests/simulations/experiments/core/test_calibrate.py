@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from simulations.experiments.core.known_truth import calibration_piece
@@ -20,7 +21,7 @@ SMALL = {"treatments": SOURCE.treatments, "forest": ForestSize(5, 3, 2, 5, 20), 
 def test_it_pools_every_visitors_lifts_over_experiments_that_differ():
     settings = Settings(schedule=Schedule.of([100, 50]), **SMALL)
     first, second = (calibration_piece(SOURCE, settings, index) for index in range(2))
-    calibration = calibrate(generator=SOURCE, schedule=[100, 50], n_experiments=2, **SMALL)
+    calibration = calibrate(generator=SOURCE, schedule=np.array([100, 50]), n_experiments=2, **SMALL)
 
     assert first.intervals == 300
     assert first.covered != second.covered
@@ -34,6 +35,8 @@ def test_it_pools_every_visitors_lifts_over_experiments_that_differ():
         ({"generator": lambda index, plan: replace(SOURCE(index, plan), truth=None)}, "generator"),
         ({"generator": lambda index, plan: None}, "generator"),
         ({"schedule": Schedule.fixed(100)}, "schedule"),
+        ({"schedule": 100}, "schedule"),
+        ({"schedule": []}, "schedule"),
         ({"n_experiments": 0}, "calibration"),
     ],
 )
