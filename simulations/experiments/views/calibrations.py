@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
 from oo_common.access import requires
+from oo_common.deleting import deleting
 from oo_common.lists import ListPage
 from oo_common.spreadsheets import attachment
 from oo_common.web import submission_key, user_of
@@ -18,7 +19,6 @@ from simulations.experiments.models import Calibration, Experiment, Source
 from simulations.experiments.records import CalibrationConfig
 from simulations.experiments.sources.simulated_config import METRIC
 from simulations.experiments.tables import CalibrationFilters, CalibrationTable
-from simulations.experiments.views.keeping import deleting
 
 
 class CalibrationList(ListPage):

@@ -1,17 +1,13 @@
 """Listing, creating and deleting experiments."""
 
-from collections.abc import Callable
 from uuid import UUID
 
-from django.contrib import messages
-from django.contrib.auth.models import User
-from django.db.models import Model
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods
 
 from oo_common.access import requires
-from oo_common.errors import InvalidInput
+from oo_common.deleting import deleting
 from oo_common.lists import ListPage
 from oo_common.web import submission_key, user_of
 from simulations.experiments.forms import RealForm, SimulatedForm
@@ -65,15 +61,3 @@ def delete(request: HttpRequest, pk: UUID) -> HttpResponse:
     if request.method == "POST":
         return deleting(request, experiment, delete_experiment, "experiments:list")
     return render(request, "experiments/delete.html", {"experiment": experiment})
-
-
-def deleting(
-    request: HttpRequest, subject: Model, remove: Callable[[UUID, User], None], list_name: str
-) -> HttpResponse:
-    """A refusal leads back to the page that asked, which says why."""
-    try:
-        remove(subject.pk, user_of(request))
-    except InvalidInput:
-        return redirect(request.path)
-    messages.success(request, f"Deleted “{subject}”.")
-    return redirect(list_name)

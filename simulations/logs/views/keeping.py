@@ -2,16 +2,14 @@
 
 from uuid import UUID
 
-from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_http_methods, require_safe
 
 from oo_common.access import requires
-from oo_common.errors import InvalidInput
+from oo_common.deleting import deleting
 from oo_common.lists import ListPage
-from oo_common.web import user_of
 from simulations.logs.models import StoredLog
 from simulations.logs.reading.mapping import ROLES
 from simulations.logs.records import FromFile
@@ -51,14 +49,9 @@ def detail(request: HttpRequest, pk: UUID) -> HttpResponse:
 @require_http_methods(["GET", "HEAD", "POST"])
 def delete(request: HttpRequest, pk: UUID) -> HttpResponse:
     log = get_object_or_404(StoredLog, pk=pk)
-    if request.method != "POST":
-        return render(request, "logs/delete.html", {"log": log, "in_use": is_in_use(log)})
-    try:
-        delete_log(pk, user_of(request))
-    except InvalidInput:
-        return redirect("logs:delete", pk)
-    messages.success(request, f"Deleted “{log}”.")
-    return redirect("logs:list")
+    if request.method == "POST":
+        return deleting(request, log, delete_log, "logs:list")
+    return render(request, "logs/delete.html", {"log": log, "in_use": is_in_use(log)})
 
 
 def _columns(origin: FromFile) -> list[tuple[str, str]]:

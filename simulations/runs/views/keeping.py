@@ -2,12 +2,12 @@
 
 from uuid import UUID
 
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
 from oo_common.access import requires
+from oo_common.deleting import deleting
 from oo_common.errors import InvalidInput
 from oo_common.web import user_of
 from simulations.runs.deletion import delete_run, obstacle_to_deleting
@@ -42,12 +42,7 @@ def notes(request: HttpRequest, pk: UUID) -> HttpResponse:
 def delete(request: HttpRequest, pk: UUID) -> HttpResponse:
     run = run_or_404(pk)
     if request.method == "POST":
-        try:
-            delete_run(run, user_of(request))
-        except InvalidInput:
-            return redirect("runs:delete", pk)
-        messages.success(request, f"Deleted “{run}”.")
-        return redirect("runs:list")
+        return deleting(request, run, lambda _, user: delete_run(run, user), "runs:list")
     storage = storage_of(EventBatch.objects.filter(shard__run=run))
     context = {"run": run, "obstacle": obstacle_to_deleting(run), "storage": storage}
     return render(request, "runs/delete.html", context)
