@@ -89,7 +89,7 @@ def test_cells_start_even_then_keep_their_floors_and_an_override_lasts_one_round
         ({"treatments": ["a"]}, "at least 2"),
         ({"treatments": ["a", "a"]}, "more than once"),
         ({"treatments": "ab"}, "Must be a list"),
-        ({"schedule": []}, "greater than 0"),
+        ({"schedule": []}, "each round.s size"),
         ({"schedule": [100, 0]}, "greater than 0"),
         ({"min_control_weight": 0.5, "min_explore_weight": 0.5}, "under 1"),
         ({"cells": {"control": 0.5, "explore": 0.4}}, "sum to 1, not 0.9"),
