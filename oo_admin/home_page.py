@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
+from oo_admin.navigation import GUIDE
 from oo_common.web import user_of
 from simulations.jobs.models import ACTIVE, Job, Status
 from simulations.nightly.models import Night
@@ -19,7 +20,7 @@ def home(request: HttpRequest) -> HttpResponse:
     if request.GET.get("shown") == state:
         return HttpResponse(status=HTTPStatus.NO_CONTENT)
     is_newcomer = not Run.objects.filter(job__created_by=user_of(request)).exists()
-    return render(request, "home.html", {"is_newcomer": is_newcomer, "state": state})
+    return render(request, "home.html", {"is_newcomer": is_newcomer, "state": state, "guide": GUIDE})
 
 
 def _state_of_jobs() -> str:

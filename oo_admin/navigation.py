@@ -13,6 +13,8 @@ class Item:
     url_name: str
     icon: str
     permission: str | None = None
+    # What the page answers. An item with a question is also offered on the home page, to everyone.
+    question: str = ""
 
 
 SIDEBAR: dict[str, list[Item]] = {
@@ -21,30 +23,33 @@ SIDEBAR: dict[str, list[Item]] = {
         Item("New run", "runs:new", "plus", "runs.add_run"),
         Item("Runs", "runs:list", "list"),
         Item("Policies", "policies:list", "robot"),
-        Item("Scenarios", "scenarios:list", "world"),
-        Item("Sweeps", "sweeps:list", "adjustments"),
-        Item("Experiments", "experiments:list", "chart"),
-        Item("Evaluations", "rollouts:list", "flask"),
-        Item("Real logs", "logs:list", "upload"),
-        Item("Promotions", "promotion:history", "rocket"),
+        Item("Scenarios", "scenarios:list", "world", question="What if our users are different?"),
+        Item("Model evaluations", "rollouts:list", "flask"),
+    ],
+    "Improve": [
+        Item("Sweeps", "sweeps:list", "adjustments", question="Which parameters work best?"),
+        Item("Tuning", "tuning:list", "wand", question="Which readable rules would help a policy?"),
+        Item("Experiments", "experiments:list", "chart", question="Which policy suits whom?"),
+        Item("Real logs", "logs:list", "upload", question="Does it hold for what people really did?"),
     ],
     "Serve": [
+        Item("Promotions", "promotion:history", "rocket"),
         Item("Served users", "serving:users", "user"),
         Item("Decision log", "serving:log", "database"),
     ],
     "Automate": [
-        Item("Nightly", "nightly:list", "moon"),
-        Item("Tuning", "tuning:list", "wand"),
+        Item("Nightly", "nightly:list", "moon", question="Has anything got worse since yesterday?"),
+        Item("Alerts", "alerts:list", "alert"),
         Item("API tokens", "tokens:list", "key"),
         Item("API reference", "api_reference", "file"),
     ],
     "Operate": [
         Item("Status", "health:status", "heartbeat"),
-        Item("Alerts", "alerts:list", "alert"),
         Item("Audit log", "audit", "history"),
         Item("Users", "admin:auth_user_changelist", "users", "auth.change_user"),
     ],
 }
+GUIDE = [item for items in SIDEBAR.values() for item in items if item.question]
 
 
 @dataclass(frozen=True)

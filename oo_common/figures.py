@@ -2,6 +2,7 @@
 
 import math
 from datetime import timedelta
+from decimal import Decimal
 
 MISSING = "–"
 MINUS = "−"
@@ -27,6 +28,11 @@ def percent(share: float | None, digits: int = 1) -> str:
     if share is None or not math.isfinite(share):
         return MISSING
     return f"{number(100 * share, digits)}%"
+
+
+def in_full(value: float) -> str:
+    """Every digit, and no exponent."""
+    return f"{Decimal(str(value)).normalize():,f}"
 
 
 def duration(span: float | timedelta | None) -> str:

@@ -7,6 +7,7 @@ from django.http import QueryDict
 from django.utils.html import format_html
 
 from oo_common.errors import InvalidInput
+from oo_common.figures import in_full
 from policies.algorithms.algorithm import Learner
 from policies.algorithms.catalog import MODEL, MODEL_LABEL, PolicySpec, survey_algorithms
 from policies.algorithms.features import FEATURE_SETS
@@ -52,7 +53,7 @@ class PolicyForm(forms.Form):
             )
         # The algorithm's own come before those that it inherits.
         for name, field in reversed(algorithm.model_json_schema()["properties"].items()):
-            bounds = f"From {field['minimum']:,.10g} to {field['maximum']:,.10g}."
+            bounds = f"From {in_full(field['minimum'])} to {in_full(field['maximum'])}."
             self.fields[_PARAMETER + name] = forms.FloatField(
                 label=parameter_label(name, algorithm.model_fields[name].title),
                 initial=exact(field["default"]),

@@ -17,6 +17,11 @@ from oo_common import audit
 from oo_common.web import user_of
 
 _ACCESS = ("role", "is_staff", "is_superuser", "is_active")
+_HELP = {
+    "is_staff": "Needed to use the console at all.",
+    "is_superuser": "May do everything, whatever the role, and manage users.",
+    "is_active": "Untick it to shut someone out. Their name stays on what they did.",
+}
 
 
 def _role_field() -> forms.ChoiceField:
@@ -60,6 +65,12 @@ class UserAdmin(auth_admin.UserAdmin):  # type: ignore[type-arg]
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
         people = super().get_queryset(request).exclude(username=audit.SYSTEM_USERNAME)
         return people.prefetch_related("groups")
+
+    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
+        return super().changelist_view(request, {"title": "Users", **(extra_context or {})})
+
+    def get_form(self, *args: Any, **kwargs: Any) -> Any:
+        return super().get_form(*args, help_texts=_HELP, **kwargs)
 
     def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
         return {"is_staff": True}

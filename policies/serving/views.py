@@ -18,6 +18,7 @@ RECENT_DECISIONS = 20
 
 
 class UserList(ListPage):
+    template_name = "serving/list.html"
     queryset = UserState.objects.select_related("policy").defer("arrays").order_by("-updated_at", "-pk")
     table_class = UserTable
     filterset_class = UserFilters
@@ -29,6 +30,7 @@ class UserList(ListPage):
 
 
 class DecisionList(ListPage):
+    template_name = "serving/list.html"
     queryset = Decision.objects.select_related("policy").order_by("-pk")
     table_class = DecisionTable
     filterset_class = DecisionFilters

@@ -28,7 +28,8 @@ class EvaluationList(ListPage):
     )
     table_class = EvaluationTable
     filterset_class = EvaluationFilters
-    title = "Evaluations"
+    title = "Model evaluations"
+    subtitle = "How well a language model or a script picks tips."
     icon = "flask"
     empty_title = "No evaluations yet"
     empty_text = (

@@ -104,6 +104,7 @@ class RunForm(forms.Form):
     )
     wave_rounds = forms.IntegerField(
         label="Rounds per wave",
+        widget=forms.NumberInput({"placeholder": "All"}),
         required=False,
         help_text="Only for judging by file. Policies learn between waves; without any, none learns.",
     )

@@ -131,7 +131,7 @@ class Sections:
 
     @property
     def level(self) -> str:
-        return f"{100 * self.result.verdict.level:.4g}%"
+        return f"{100 * self.result.verdict.level:.3g}%"
 
     @property
     def has_failures(self) -> bool:

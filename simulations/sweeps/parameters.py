@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from decimal import Decimal
 
+from oo_common.figures import in_full
 from policies.algorithms.catalog import PolicySpec
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?", re.ASCII | re.IGNORECASE)
@@ -51,7 +52,7 @@ class Parameter:
 
     @property
     def bounds(self) -> str:
-        return " to ".join(f"{Decimal(str(bound)).normalize():,f}" for bound in (self.low, self.high))
+        return f"{in_full(self.low)} to {in_full(self.high)}"
 
 
 def parameters_of(policy: PolicySpec) -> dict[str, Parameter]:

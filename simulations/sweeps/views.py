@@ -29,6 +29,7 @@ class SweepList(ListPage):
     table_class = SweepTable
     filterset_class = SweepFilters
     title = "Sweeps"
+    subtitle = "Which values of a policy’s parameters work best."
     icon = "adjustments"
     empty_title = "No sweeps yet"
     empty_text = "A sweep tries many values of a policy’s parameters, and confirms the best on fresh users."

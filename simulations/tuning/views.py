@@ -35,6 +35,7 @@ class TuningList(ListPage):
     table_class = TuningTable
     filterset_class = TuningFilters
     title = "Tuning"
+    subtitle = "Rules proposed for a policy’s playbook, and what became of them."
     icon = "wand"
     empty_title = "Nothing has been tuned yet"
     empty_text = "A cycle looks for readable rules that make a policy better, and tests them on new users."

@@ -14,3 +14,8 @@ def test_the_panels_are_sent_again_only_when_a_job_has_started_or_ended(staff_cl
         change()
         page = staff_client.get(poll)
         assert page.status_code == 200
+
+
+def test_the_page_itself_leads_to_tuning_experiments_and_logs(staff_client):
+    content = staff_client.get("/").text.partition("<main")[2]
+    assert {"/tuning/", "/experiments/", "/logs/"} <= set(re.findall(r'href="([^"]+)"', content))

@@ -8,7 +8,7 @@ class RunList(ListPage):
     table_class = RunTable
     filterset_class = RunFilters
     title = "Runs"
-    icon = "flask"
+    subtitle = "Every comparison of policies on simulated users, with its verdict."
     empty_title = "No runs yet"
     empty_text = "A run shows several policies the same simulated users, and says which does better."
     create_url = "runs:new"
