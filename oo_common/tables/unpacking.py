@@ -5,6 +5,7 @@ import gzip
 import io
 import zipfile
 import zlib
+from contextlib import suppress
 from typing import IO
 
 from oo_common.tables.options import check_size, refusal
@@ -30,8 +31,7 @@ def unpacked(file: IO[bytes], *, top_only: bool) -> IO[bytes]:
     check_size(file.seek(0, io.SEEK_END), unpacked=False)
     try:
         if starts_with(file, GZIP):
-            with gzip.GzipFile(fileobj=file, mode="rb") as content:
-                file = _copy(content, top_only)
+            file = _gunzipped(file, top_only)
         if starts_with(file, ZIP):
             with zipfile.ZipFile(file) as archive:
                 # zipfile never gives more bytes than a member declares.
@@ -56,6 +56,27 @@ def utf8(file: IO[bytes], *, top_only: bool) -> bytes:
     if b"\x00" not in data and _is_utf8(data):
         return data.removeprefix(codecs.BOM_UTF8)
     return decode(data).encode()
+
+
+def _gunzipped(file: IO[bytes], top_only: bool) -> IO[bytes]:
+    try:
+        with gzip.GzipFile(fileobj=file, mode="rb") as content:
+            return _copy(content, top_only)
+    except EOFError as error:
+        if lines := _lines_before_the_cut(file):
+            raise refusal(f"The file is cut off after line {lines}. Save or copy it again.") from error
+        raise
+
+
+def _lines_before_the_cut(file: IO[bytes]) -> int:
+    """None count unless the gzip file holds text."""
+    file.seek(0)
+    lines = 0
+    with suppress(EOFError), gzip.GzipFile(fileobj=file, mode="rb") as content:
+        if not content.peek(len(ZIP)).startswith((ZIP, PARQUET)):
+            while piece := content.read1(_PIECE):
+                lines += piece.count(b"\n")
+    return lines
 
 
 def _copy(content: IO[bytes] | gzip.GzipFile, top_only: bool) -> IO[bytes]:

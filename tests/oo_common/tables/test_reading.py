@@ -58,13 +58,14 @@ def test_every_form_gives_the_same_table(form, pack, read):
         (b"a,b,A\n1,2,3\n", "Columns 1 and 3 have the same name"),
         (b"a,b\n1,2\na,b\n3,4\n", "Row 3.*header is repeated"),
         (b'{"a":1}\n\n{"a":', "Line 3 is not valid JSON"),
-        (gzip.compress(CLEAN.encode())[:-9], "cut off"),
+        (gzip.compress(b"a\n1\n2\n345", compresslevel=0)[:-9], "cut off after line 3"),
+        (gzip.compress(SAME["parquet"])[:-9], "cannot be unpacked"),
         (SAME["parquet"][:-9], "cut off"),
         (SAME["xlsx"][:-99], "cut off"),
         (b"Title\n\na;b;c\n\n1.234;x;y\n", "Row 5, column 'a', has '1.234'.*Set the decimal mark"),
         (b"a;b\n0,5;x\n2,5;x\n0.5;y\n", "Row 4.*other rows have a decimal comma"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_bad_file_is_refused_with_its_cause(data, message):
     with pytest.raises(InvalidInput, match=message):
