@@ -8,6 +8,7 @@ import numpy as np
 from oo_common.figures import number, percent
 from policies.algorithms.arrays import Floats, Ints
 from simulations.logs.evaluating.records import Figure, Replay, WeightBin
+from simulations.logs.evaluating.targets import Behaviour
 from simulations.stats.off_policy import effective_size
 
 MIN_EFFECTIVE_ROWS = 100
@@ -42,13 +43,14 @@ def histogram(weights: Floats) -> tuple[WeightBin, ...]:
 
 
 def doubts(
-    weights: Floats, reward: Floats, user: Ints | None, mean_weight: Figure, replay: Replay | None
+    weights: Floats, reward: Floats, user: Ints | None, mean_weight: Figure, behaviour: Behaviour
 ) -> list[Doubt]:
+    independent = len(weights) if user is None else int(user.max()) + 1
     found = [
         _few_rows(weights) or _few_rewards(weights, reward),
         None if user is None else _few_users(weights, user),
-        _mean_weight(mean_weight),
-        _little_learned(replay) if replay else None,
+        _mean_weight(mean_weight, behaviour.n_actions) if independent >= MIN_EFFECTIVE_USERS else None,
+        _little_learned(behaviour.replay) if behaviour.replay else None,
     ]
     return [doubt for doubt in found if doubt]
 
@@ -69,7 +71,11 @@ def _few_rewards(weights: Floats, reward: Floats) -> Doubt | None:
     """Where rewards are rare, as clicks are, the rows that have one are all that counts."""
     unusual = np.abs(reward - np.median(reward))
     if not unusual.any():
-        return Doubt("Every reward in the log is the same, so it cannot tell one policy from another.")
+        return Doubt(
+            "Every reward in the log is the same, so it cannot tell one policy from another.",
+            because="every reward is the same",
+            advice="Check the column of rewards, and that decisions which earned nothing are logged too.",
+        )
     if (size := effective_size(weights * unusual)) >= FEW:
         return None
     return Doubt(
@@ -102,7 +108,7 @@ def _little_learned(replay: Replay) -> Doubt | None:
     )
 
 
-def _mean_weight(mean: Figure) -> Doubt | None:
+def _mean_weight(mean: Figure, n_actions: int | None) -> Doubt | None:
     distance = abs(mean.value - 1)
     if mean.interval is None or mean.interval[0] <= 1 <= mean.interval[1] or distance <= _ROUNDING:
         return None
@@ -118,6 +124,11 @@ def _mean_weight(mean: Figure) -> Doubt | None:
     )
     if distance <= _FAR:
         return Doubt(warning)
+    if n_actions:
+        warning += (
+            f" The target picks among {n_actions:,}, and the propensities suggest that about "
+            f"{n_actions * mean.value:,.0f} actions were on offer at each decision."
+        )
     return Doubt(
         warning,
         because="the weights are far from averaging 1",

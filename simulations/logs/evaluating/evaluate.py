@@ -39,7 +39,7 @@ def evaluate(log: Log, target: Target, seed: int = 0, progress: Progress = lambd
     playing, folding, resampling = np.random.default_rng(seed).spawn(3)
     user = np.arange(len(log)) if log.user is None else np.unique(log.user.codes, return_inverse=True)[1]
     behaviour = behaviour_of(target, log, user, playing, lambda share: progress(0.6 * share))
-    warnings = check_support(behaviour, log.propensity)
+    warnings = check_support(behaviour, log)
     weights = behaviour.chance / log.propensity
     progress(0.6)
 
@@ -50,6 +50,8 @@ def evaluate(log: Log, target: Target, seed: int = 0, progress: Progress = lambd
         notes.append("The direct method and doubly robust need other users to fit their model to.")
     if log.user is None:
         notes.append("The log has no user ids, so the intervals take every row to be independent.")
+    else:
+        notes.append("The intervals resample whole users, since one person's decisions are not independent.")
     progress(0.9)
 
     figures = estimate(log.reward, weights, user, predictions, resampling)
@@ -59,7 +61,7 @@ def evaluate(log: Log, target: Target, seed: int = 0, progress: Progress = lambd
     logged, difference = _figure(figures["logged"]), _figure(figures[headline] - figures["logged"])
     mean_weight = _figure(figures["weight"], 0.99)
     known_user = None if log.user is None else user
-    doubts = diagnostics.doubts(weights, log.reward, known_user, mean_weight, behaviour.replay)
+    doubts = diagnostics.doubts(weights, log.reward, known_user, mean_weight, behaviour)
 
     outcome: _Outcome
     if grave := next((doubt for doubt in doubts if doubt.because), None):
@@ -69,7 +71,9 @@ def evaluate(log: Log, target: Target, seed: int = 0, progress: Progress = lambd
         outcome = _outcome(difference)
         sentence = _sentence(target, behaviour.replay, outcome, estimates[headline], logged, difference)
         advice = _ADVICE[outcome]
-        if behaviour.replay and outcome != "better":
+        if np.allclose(weights, 1):
+            advice = "The target acts just as the logger did. Evaluate another policy."
+        elif behaviour.replay and outcome != "better":
             advice = "It may do better with more to learn from: fit a scenario to the log, and run it there."
 
     return Evaluation(

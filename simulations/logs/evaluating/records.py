@@ -12,14 +12,18 @@ Estimator = Literal["ips", "snips", "dm", "dr"]
 
 # Each one's name, and what it does.
 ESTIMATORS: dict[Estimator, tuple[str, str]] = {
-    "ips": ("IPS", "The mean of reward × weight. Unbiased, and noisy."),
+    "ips": ("IPS", "The mean of reward × weight. Noisy, but unbiased if the propensities are right."),
     "snips": ("Self-normalised IPS", "IPS divided by the mean weight. Steadier, and slightly biased."),
     "dm": (
         "Direct method",
         "What a model of the reward predicts for the target's picks. "
         "Its interval covers chance, but not the model being wrong, which more rows do not cure.",
     ),
-    "dr": ("Doubly robust", "The direct method, corrected by the model's weighted errors. Unbiased."),
+    "dr": (
+        "Doubly robust",
+        "The direct method, corrected by the model's weighted errors. "
+        "Unbiased if either the propensities or the model are right.",
+    ),
 }
 
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from oo_common.errors import InvalidInput
 from oo_common.figures import percent
-from policies.algorithms.arrays import Floats
 from simulations.logs.evaluating.needs import CERTAIN
 from simulations.logs.evaluating.targets import Behaviour
+from simulations.logs.reading.log import Log
 
 # Up to this share of the target's decisions may be out of the logger's reach, with a warning.
 TOLERATED = 0.01
@@ -16,11 +16,12 @@ TOLERATED = 0.01
 _TELLING_ABSENCE = 20
 
 
-def check_support(behaviour: Behaviour, propensity: Floats) -> list[str]:
+def check_support(behaviour: Behaviour, log: Log) -> list[str]:
     """Returns warnings, or refuses."""
     warnings = []
-    for share, evidence in _gaps(behaviour, propensity):
-        text = f"The target takes actions that the logger never could, in {percent(share)} of its decisions"
+    for share, evidence in _gaps(behaviour, log):
+        part = percent(share) if share >= 0.001 else "under 0.1%"
+        text = f"The target takes actions that the logger never could, in {part} of its decisions"
         if share > TOLERATED:
             raise InvalidInput({"": f"{text}: {evidence}. The log says nothing about their reward."})
         warnings.append(f"{text}: {evidence}. The estimates miss their reward.")
@@ -29,17 +30,22 @@ def check_support(behaviour: Behaviour, propensity: Floats) -> list[str]:
     return warnings
 
 
-def _gaps(behaviour: Behaviour, propensity: Floats) -> Iterator[tuple[float, str]]:
+def _gaps(behaviour: Behaviour, log: Log) -> Iterator[tuple[float, str]]:
     """Each is a share of the target's decisions, and how it is known to be out of reach."""
-    rows = len(propensity)
-    forced = (propensity >= CERTAIN) & (behaviour.chance < CERTAIN)
+    assert log.propensity is not None
+    rows = len(log)
+    forced = (log.propensity >= CERTAIN) & (behaviour.chance < CERTAIN)
     if forced.any():
         evidence = f"the propensity is 1 where the target might act otherwise ({forced.sum():,} of the rows)"
         yield float((1 - behaviour.chance[forced]).sum() / rows), evidence
 
-    if behaviour.unseen_actions and rows * behaviour.chance[0] >= _TELLING_ABSENCE:
-        evidence = f"{rows:,} rows never show {behaviour.unseen_actions:,} of its actions"
-        yield float(behaviour.unseen_actions * behaviour.chance[0]), evidence
+    if (n_actions := behaviour.n_actions) and log.action:
+        _, shown = np.unique(log.action.codes, return_counts=True)
+        unseen = max(0, n_actions - len(shown))
+        # In a large catalogue chance hides some actions, but then others are shown only once or twice.
+        telling_together = shown.min() >= _TELLING_ABSENCE
+        if unseen and rows * (unseen if telling_together else 1) / n_actions >= _TELLING_ABSENCE:
+            yield unseen / n_actions, f"{rows:,} rows never show {unseen:,} of its {n_actions:,} actions"
 
     kinds = behaviour.kinds
     if kinds and kinds.offers and kinds.traits[0].names:

@@ -25,7 +25,7 @@ class Behaviour:
     kinds: Kinds | None  # None where its other probabilities are not known
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
-    unseen_actions: int = 0  # of a number that was given
+    n_actions: int | None = None  # for a uniform target in a log without candidates
     replay: Replay | None = None
 
 
@@ -75,12 +75,12 @@ def _uniform(given: int | None, log: Log) -> Behaviour:
     chance = np.full(len(log), 1 / n_actions)
     if n_actions == seen:
         note = f"The target picks evenly among the {seen:,} actions that the log shows."
-        return Behaviour(chance, of_actions(logged, seen), (note,))
+        return Behaviour(chance, of_actions(logged, seen), (note,), n_actions=seen)
     note = (
         f"The target picks evenly among {n_actions:,} actions, and the log shows {seen:,}. "
         f"{_NO_MODEL} to know which were on offer."
     )
-    return Behaviour(chance, None, (note,), unseen_actions=max(0, n_actions - seen))
+    return Behaviour(chance, None, (note,), n_actions=n_actions)
 
 
 def _among_candidates(log: Log, chances: Floats) -> Behaviour:

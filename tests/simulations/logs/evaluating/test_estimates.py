@@ -57,7 +57,8 @@ def test_when_every_reward_is_1_the_self_normalised_estimate_and_its_interval_ar
     result = evaluate(replace(log, reward=np.ones(len(log))), UNIFORM)
     assert (result.estimates["snips"].value, result.estimates["snips"].interval) == (1, (1, 1))
     assert result.estimates["ips"].value != 1
-    assert result.outcome == "inconclusive"
+    assert result.outcome == "unanswerable"
+    assert "every reward is the same" in result.sentence
 
 
 def test_the_result_repeats_with_its_seed_and_survives_storage():

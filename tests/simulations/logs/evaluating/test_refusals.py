@@ -21,7 +21,8 @@ COLUMN = Target(kind="column", column="new")
         ({"propensity": np.ones(4000)}, UNIFORM, "Every propensity in this log is 1"),
         ({"propensity": np.full(4000, 1e-300)}, UNIFORM, "too near to 0"),
         ({"action": None}, UNIFORM, "does not name them"),
-        ({}, Target(actions=5), "never could, in 20.0% .* never show 1 of its actions"),
+        ({}, Target(actions=5), "never could, in 20.0% .* never show 1 of its 5 actions"),
+        ({}, Target(actions=1000), "never could, in 99.6% .* never show 996 of"),
         ({"extra": {"news": np.ones(4000)}}, COLUMN, "named 'new'. Did you mean 'news'"),
         ({"extra": {"new": np.zeros(4000)}}, COLUMN, "never takes a logged action"),
         ({}, policy_target("random"), "does not list each decision's"),
@@ -65,6 +66,27 @@ def test_a_few_forced_decisions_are_only_warned_of():
     log.propensity[:8] = 1
     (warning,) = evaluate(log, UNIFORM).warnings
     assert "8 of the rows" in warning
+    log.propensity[1:8] = item_log().propensity[1:8]
+    assert "in under 0.1% of its decisions" in evaluate(log, UNIFORM).warnings[0]
+
+
+def test_actions_of_a_large_catalogue_that_chance_has_hidden_are_no_gap():
+    shown = categories(np.random.default_rng(0).integers(5000, size=4000))
+    log = replace(item_log(), action=shown, propensity=np.full(4000, 1 / 5000))
+    result = evaluate(log, Target(actions=5000))
+    assert not result.warnings
+    assert "acts just as the logger did" in result.advice
+
+
+def test_too_few_actions_are_met_with_the_number_that_the_propensities_suggest():
+    result = evaluate(item_log(), Target(actions=2))
+    assert result.outcome == "unanswerable"
+    assert "picks among 2, and the propensities suggest that about 4 actions" in result.warnings[0]
+
+
+def test_two_rows_are_too_few_for_the_mean_weight_to_differ_significantly():
+    (warning,) = evaluate(replace(item_log(2), propensity=np.array([0.1, 0.2])), UNIFORM).warnings
+    assert "A few rows carry" in warning
 
 
 def test_when_a_few_rows_carry_the_estimate_it_says_that_the_log_cannot_answer():
