@@ -32,7 +32,8 @@ def log_made_from(upload_id: UUID, user: User | None) -> StoredLog | None:
 
 
 def take_serving_log(origin: FromServing, user: User | None, name: str = "", key: str = "") -> StoredLog:
-    return _start_log(origin, None, user, name or f"Served by {origin.policy or 'any policy'}", key)
+    default_name = f"Serving log of {origin.policy}" if origin.policy else "Serving log"
+    return _start_log(origin, None, user, name or default_name, key)
 
 
 @transaction.atomic

@@ -74,8 +74,8 @@ def fit_scenario(
 
 
 def _headline(check: Check, n_users: int) -> str:
-    where = f"of {check.n_comparisons} comparisons on {n_users:,} held-out users"
+    where = f"{check.n_comparisons} comparisons on {n_users:,} held-out users"
     if check.disagreements:
-        return f"The scenario disagrees with the log in {len(check.disagreements)} {where}."
+        return f"The scenario disagrees with the log in {len(check.disagreements)} of {where}."
     doubt = " With so few users, only a large gap would show." if n_users < _FEW_CHECKED else ""
-    return f"The scenario differs from the log by more than chance in none {where}.{doubt}"
+    return f"The scenario matches the log, to within chance, in all {where}.{doubt}"

@@ -58,7 +58,7 @@ def test_the_page_says_where_they_disagree(staff_client):
     )
     ScenarioFit.objects.update(stored_check=check.model_dump(mode="json"))
     page = words(staff_client.get(fit.get_absolute_url()))
-    assert "It differs. Too low." in page
+    assert "It differs. Too low. Distrust a run’s result where it turns on this gap" in page
     assert "Differs: 4" in page
     assert "Differs: 1" not in page
 
