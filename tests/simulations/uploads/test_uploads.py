@@ -9,6 +9,7 @@ from django.utils import timezone
 from simulations.uploads import services
 from simulations.uploads.forms import TableUploadForm
 from simulations.uploads.models import Piece, Upload
+from tests.harness.stored_logs import queued_import, worked
 
 
 @pytest.fixture
@@ -39,3 +40,11 @@ def test_only_an_old_upload_is_pruned(upload):
     Upload.objects.update(created_at=timezone.now() - timedelta(days=2))
     services.prune_abandoned()
     assert not Upload.objects.exists()
+
+
+def test_an_old_upload_that_a_job_has_yet_to_read_is_spared(upload):
+    log = queued_import()
+    Upload.objects.update(created_at=timezone.now() - timedelta(days=2))
+    services.prune_abandoned()
+    assert Upload.objects.get() == log.upload
+    assert len(worked(log).load()) == 40
