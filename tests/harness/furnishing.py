@@ -1,9 +1,9 @@
 """Fills a real console with one of everything, through its own forms and API."""
 
 import json
+import re
 import shlex
 from dataclasses import dataclass
-from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
 
@@ -169,29 +169,32 @@ def _add_a_faulty_service(page, api):
 
 
 def _add_a_log(page):
-    """The addresses of an unconfirmed upload and of a fitted scenario. The log is the smallest that fits."""
+    """The addresses of an unconfirmed upload and of a fitted scenario. The log is the smallest that fits.
+
+    The forms are posted directly, since drawing their pages would take far longer than the work.
+    """
     rows = log_rows(engine_log(n_users=100, n_rounds=5, tasks_per_round=2))
     text = "".join(f"{json.dumps(row | {MARKUP: 1})}\n" for row in rows)
+    file = {"name": "tips.jsonl", "mimeType": "application/jsonl", "buffer": text.encode()}
+    token = page.locator("[name=csrfmiddlewaretoken]").first.input_value()
 
-    def upload():
-        page.goto("/logs/new/")
-        page.set_input_files("[name=file]", {"name": "tips.jsonl", "mimeType": "", "buffer": text.encode()})
-        page.get_by_role("button", name="Upload").click()
-        page.wait_for_url("**/logs/new/*/")
-        return urlsplit(page.url).path
+    def post(path, **fields):
+        response = page.request.post(path, multipart=fields, headers={"X-CSRFToken": token}, max_redirects=0)
+        assert response.status == 302, response.text()
+        return response.headers["location"]
 
-    unconfirmed, _ = upload(), upload()
-    page.get_by_label("Name").fill(f"Log {MARKUP}")
-    page.get_by_role("button", name="Import").click()
-    page.get_by_role("link", name="Evaluate a policy").click(timeout=PATIENCE)
-    page.get_by_role("button", name="Evaluate").click()
-    page.wait_for_url("**/logs/evaluations/*/")
-    page.get_by_role("link", name=MARKUP).click()
-    page.get_by_role("link", name="Fit a scenario").click()
-    page.get_by_role("button", name="Start fit").click()
-    return unconfirmed, page.get_by_role("link", name="Open the scenario").get_attribute(
-        "href", timeout=PATIENCE
-    )
+    def link_on(path, pattern):
+        def find():
+            return re.search(f'href="({pattern})"', page.request.get(path).text())
+
+        return wait_until(find, f"a link to {pattern}", pause=0.2)[1]
+
+    unconfirmed, upload = (post("/logs/new/", file=file) for _ in range(2))
+    columns = {name: name for name in ("reward", "propensity", "time", "hour", "candidates")}
+    columns |= {"action": "tip_id", "reaction": "action", "dwell": "dwell_ms", "user": "user_id"}
+    log = post(upload, name=f"Log {MARKUP}", dwell_unit="ms", **columns)
+    post(link_on(log, f"{log}evaluate/"), choice="uniform")
+    return unconfirmed, link_on(post(f"{log}fit/", name=f"Fitted to {MARKUP}"), r"/scenarios/\d+/")
 
 
 def _promote_and_roll_back(page, run):

@@ -49,11 +49,11 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def wait_until(condition, what, timeout=60):
+def wait_until(condition, what, timeout=60, pause=0.02):
     """Poll until `condition()` is true, and return its value."""
     deadline = time.monotonic() + timeout
     while not (value := condition()):
         if time.monotonic() > deadline:
             pytest.fail(f"Waited {timeout} s for {what}")
-        time.sleep(0.02)
+        time.sleep(pause)
     return value
