@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from oo_common.figures import number, percent
-from policies.algorithms.arrays import Bools, Floats
+from policies.algorithms.arrays import Bools, Floats, Ints
 from policies.algorithms.rewards import Action
-from simulations.engine.rule_judge import FRESH_DAYS
+from simulations.engine.rule_judge import EVENING_STARTS, FRESH_DAYS, MORNING_ENDS
 from simulations.engine.world import task_codes
 from simulations.logs.fitting.comparing import Gap
 from simulations.logs.fitting.forecasts import band_chances
@@ -98,11 +98,8 @@ class _Reactions:
             ]
             yield _Draft("dwell", "Dwell of done tips", "Dwell", "share", dwells)
 
-        if (hours := histories.hour) is not None:
-            by_hour = [
-                (f"{hour:02}:00", f"in the hour from {hour:02}:00", hours == hour) for hour in range(24)
-            ]
-            yield self._by("hour", "Hour", by_hour)
+        if histories.hour is not None:
+            yield self._by_time(histories.hour)
         priority = histories.tips.priority
         yield self._by(
             "priority",
@@ -114,6 +111,16 @@ class _Reactions:
         yield self._by(
             "history", "Tip number", [(label, f"for a user's tips {label}", among) for label, among in stages]
         )
+
+    def _by_time(self, hours: Ints) -> _Draft:
+        """By part of the day where most of the hours have too few users."""
+        by_hour = [(f"{hour:02}:00", f"in the hour from {hour:02}:00", hours == hour) for hour in range(24)]
+        draft = self._by("hour", "Hour", by_hour)
+        if 2 * sum(gap is not None for gap in draft.gaps) >= len(np.unique(hours)):
+            return draft
+        part = np.digitize(hours, (MORNING_ENDS, EVENING_STARTS))
+        names = enumerate(("morning", "afternoon", "evening"))
+        return self._by("hour", "Time of day", [(name, f"in the {name}", part == at) for at, name in names])
 
     def _by(self, key: str, axis: str, groups: list[tuple[str, str, Bools]]) -> _Draft:
         """Reward in each group; without dwell times, the done rate."""

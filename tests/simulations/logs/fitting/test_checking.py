@@ -63,6 +63,13 @@ def test_a_lunch_break_that_no_term_can_express_is_named(log):
     assert check.headline.startswith(f"The scenario disagrees with the log in {len(flagged(check))} of")
 
 
+def test_a_log_too_small_for_single_hours_is_checked_by_time_of_day():
+    check = fit_scenario(engine_log(n_users=100, n_rounds=8), "ours").check
+
+    (panel,) = (panel for panel in check.panels if panel.key == "hour")
+    assert [row.label for row in panel.rows] == ["morning", "afternoon", "evening"]
+
+
 def test_fatigue_shows_by_tip_number(log):
     tired = (np.arange(len(log)) >= 25 * 600) & (np.arange(len(log)) % 3 == 0)
 
