@@ -7,7 +7,7 @@ from tests.harness.furnishing import furnish
 
 @pytest.fixture(scope="session")
 def furnished(tmp_path_factory):
-    """A console of its own that tests only read, and what it holds."""
+    """A console of its own, and what it holds. Only the drill of every page adds to it."""
     with Console(tmp_path_factory.mktemp("furnished"), workers=1) as console:
         with open_page(console.url) as page:
             log_in(page, "admin", console.password)

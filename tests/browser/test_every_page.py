@@ -1,9 +1,10 @@
-"""Every page that links lead to. For one that needs data, add the data in `furnish`."""
+"""Every page that links lead to. For one that needs data, add the data in `furnish_the_rest`."""
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
 from tests.harness.crawl import crawl, wait_for_charts
+from tests.harness.furnishing import furnish_the_rest
 
 WIDE, NARROW = {"width": 1280, "height": 900}, {"width": 390, "height": 800}
 # Preloading would ask for a stylesheet's imports at the wrong address.
@@ -29,9 +30,11 @@ def faults(page):
 
 
 @pytest.mark.drill
-def test_axe_finds_nothing_serious_on_any_page_in_either_theme(visitor, furniture, tmp_path):
+def test_axe_finds_nothing_serious_on_any_page_in_either_theme(visitor, furnished, tmp_path):
+    console, furniture = furnished
+    starts = furnish_the_rest(console, visitor, furniture)
     found, visited = [], []
-    for address in crawl(visitor, *furniture.starts):
+    for address in crawl(visitor, *starts):
         visited.append(address)
         found += faults(visitor)
     assert any("/users/u" in address for address in visited), "The crawl stopped short."

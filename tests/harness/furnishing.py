@@ -1,9 +1,9 @@
-"""Fills a real console with one of everything, through its own forms and API."""
+"""Fills a real console through its own forms and API: with a few runs, or with one of everything."""
 
 import json
 import re
 import shlex
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 from playwright.sync_api import expect
 
@@ -21,24 +21,28 @@ RUN, PERSONA, TASK = (f"{kind} {MARKUP}" for kind in ("Run", "Rebel", "Task"))
 @dataclass(frozen=True)
 class Furniture:
     run: str  # the address of a run whose challenger wins overall and harms `PERSONA`
+    tiny_run: str
     comparison: str
     evaluation: str
-    starts: tuple[str, ...]  # the home page, and the pages and states that no link is sure to lead to
 
 
-def furnish(console, page):
-    headers = {"Authorization": f"Bearer {console.run('token', 'admin').stdout.strip()}"}
+class _Api:
+    def __init__(self, console, page):
+        self.page = page
+        self.headers = {"Authorization": f"Bearer {console.run('token', 'admin').stdout.strip()}"}
 
-    def api(path, body=None):
-        response = page.request.fetch(
-            f"/api/v1{path}", method="GET" if body is None else "POST", data=body, headers=headers
+    def __call__(self, path, body=None):
+        response = self.page.request.fetch(
+            f"/api/v1{path}", method="GET" if body is None else "POST", data=body, headers=self.headers
         )
         assert response.ok, response.text()
         return response.json()
 
+
+def furnish(console, page):
+    api = _Api(console, page)
     scenario = api("/scenarios", _with_a_rebel(api("/scenarios/default")))["name"]
     tiny = api("/runs", {})["id"]
-    waiting = api("/runs", {"judge": "file", "wave_rounds": 5})["id"]
     body = {
         "name": RUN,
         "scenario": scenario,
@@ -46,7 +50,16 @@ def furnish(console, page):
         "n_users": 300,
     }
     run = api("/runs", body)["id"]
+    evaluation = _evaluate(console, page, scenario)
     wait_until(lambda: all(api(f"/runs/{each}")["status"] == "done" for each in (tiny, run)), "the runs")
+    return Furniture(f"/runs/{run}/", f"/runs/{tiny}/", f"/runs/compare/?run={run}&run={tiny}", evaluation)
+
+
+def furnish_the_rest(console, page, furniture):
+    """The addresses of the home page, and of the pages and states that no link is sure to lead to."""
+    api = _Api(console, page)
+    run = furniture.run.split("/")[2]
+    waiting = api("/runs", {"judge": "file", "wave_rounds": 5})["id"]
     wait_until(lambda: api(f"/runs/{waiting}")["status"] == "waiting", "the run that is judged by file")
 
     page.goto(f"/runs/{run}/notes/")
@@ -71,9 +84,8 @@ def furnish(console, page):
     experiments = _start_experiments(page)
     _add_a_night_with_an_alert(console, page, api)
     _tune(console)
-    _serve(page, headers)
+    _serve(page, api.headers)
     remote = _add_a_faulty_service(page, api)
-    evaluation = _evaluate(console, page, scenario)
     logs = _add_a_log(page)
     promoted = _promote_and_roll_back(page, run)
 
@@ -81,15 +93,9 @@ def furnish(console, page):
     expect(page.locator("#truth")).to_be_visible(timeout=PATIENCE)
 
     page.goto("/scenarios/")
-    own_scenario = page.get_by_role("link", name=scenario).first.get_attribute("href")
-    result, comparison = f"/runs/{run}/", f"/runs/compare/?run={run}&run={tiny}"
-    starts = ("/", result, f"/runs/{tiny}/", comparison, own_scenario, "/policies/linucb-v1/")
-    return Furniture(
-        result,
-        comparison,
-        evaluation,
-        (*starts, evaluation, f"/runs/{waiting}/", *remote, *promoted, *logs, *experiments),
-    )
+    own_scenario = page.get_by_role("link", name="rebels").first.get_attribute("href")
+    starts = ("/", *astuple(furniture), own_scenario, "/policies/linucb-v1/", f"/runs/{waiting}/")
+    return (*starts, *remote, *promoted, *logs, *experiments)
 
 
 def _start_experiments(page):
