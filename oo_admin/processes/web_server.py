@@ -20,6 +20,9 @@ class WebServer(BaseApplication):  # type: ignore[misc]
             "worker_class": "gthread",
             "workers": 2,
             "threads": 8,
+            # Longer than clients and proxies keep an idle connection. Closing first would race with their
+            # next request, and a client cannot tell whether a reward lost that way was counted.
+            "keepalive": 75,
             "preload_app": True,
             "graceful_timeout": 3,
             "loglevel": "warning",
