@@ -43,6 +43,11 @@ def printable(text: str) -> str:
     return "".join(sign if sign.isprintable() or sign == "\n" else " " for sign in text)
 
 
+def single_line(text: str) -> str:
+    """Printable, with one space for every run of white space."""
+    return " ".join(printable(text).split())
+
+
 def _likely_encodings(data: bytes) -> list[str]:
     for mark, encoding in _MARKS.items():
         if data.startswith(mark):

@@ -6,6 +6,7 @@ from django.utils.text import Truncator
 
 from oo_common import audit
 from oo_common.errors import InvalidInput
+from oo_common.text import single_line
 from simulations.alerts.addresses import check_email, check_url
 from simulations.alerts.models import Alert, Channel, Delivery, Recipient, shown
 
@@ -69,5 +70,4 @@ def _storable(text: str) -> str:
 
 def _one_line(text: str) -> str:
     """A line break in a subject would start another header."""
-    printable = "".join(sign if sign.isprintable() else " " for sign in text)
-    return Truncator(" ".join(printable.split())).chars(200)[:200]
+    return Truncator(single_line(text)).chars(200)[:200]

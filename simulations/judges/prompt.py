@@ -5,6 +5,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+from oo_common.text import single_line
 from policies.algorithms.rewards import MAX_DWELL_MS, Action
 from simulations.judges.situations import Case
 from simulations.llm.calls import Unreadable
@@ -69,7 +70,7 @@ def read_judgment(text: str) -> Judgment:
 
 def as_reason(text: str) -> str:
     """One short line that any database and page can hold."""
-    line = " ".join("".join(each if each.isprintable() else " " for each in text).split())
+    line = single_line(text)
     return line if len(line) <= LONGEST_REASON else f"{line[: LONGEST_REASON - 1]}…"
 
 
