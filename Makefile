@@ -55,7 +55,7 @@ $(BIN)/uv:
 
 .venv/.installed: requirements.txt | $(BIN)/uv
 	$(INSTALL) -r requirements.txt -e .
-	@$(BIN)/python -m compileall -q oo_admin oo_common policies simulations
+	@$(BIN)/python -m compileall -q oo_admin policies simulations
 	@touch $@
 
 .venv/.dev-installed: requirements-dev.txt .venv/.installed

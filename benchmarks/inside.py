@@ -12,7 +12,7 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from oo_common.tables.options import FROM_THE_FILE
+from oo_admin.tables.options import FROM_THE_FILE
 
 
 def log_in(n_people: str) -> None:
@@ -35,12 +35,12 @@ def count_queries(*paths: str) -> None:
 
 def import_log(path: str) -> None:
     """All that the console does between an upload and a stored log."""
-    from oo_common.tables.reading import preview_table
-    from simulations.jobs.execution import execute_here
-    from simulations.logs.reading.guessing import guess_mapping
-    from simulations.logs.reading.mapping import ColumnMapping
+    from oo_admin.jobs.execution import execute_here
+    from oo_admin.tables.reader import preview_table
+    from oo_admin.uploads.services import store
+    from simulations.logs.importer.guess import guess_mapping
+    from simulations.logs.importer.mapping import ColumnMapping
     from simulations.logs.services import start_import
-    from simulations.uploads.services import store
 
     with Path(path).open("rb") as file:
         upload = store(File(file), get_user_model().objects.create_superuser(uuid4().hex), "log")

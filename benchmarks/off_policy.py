@@ -25,7 +25,7 @@ def million_rows(bench: Bench) -> Iterator[Row]:
 
 def _measure(n_users: int) -> None:
     django.setup()
-    from simulations.logs.evaluating.evaluate import evaluate
+    from simulations.logs.evaluation.evaluate import evaluate
     from tests.harness.logs import engine_log
     from tests.harness.off_policy import UNIFORM, policy_target
 

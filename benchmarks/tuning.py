@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from benchmarks.bench import Bench, oo_admin
 from benchmarks.processes import one_core
 from benchmarks.report import Row
-from oo_common.figures import signed
+from oo_admin.figures import signed
 from simulations.records.result import Comparison
 from tests.simulations.tuning.cycle.setups import DEFAULT, PLANTED_RULE, config_of, run_on_a_new_seed, tuned
 

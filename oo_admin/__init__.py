@@ -1,1 +1,1 @@
-"""The composition root: settings, URLs, processes, accounts and health."""
+"""The platform: what any console needs. It knows nothing of policies or runs."""

@@ -14,7 +14,7 @@ def main() -> None:
 
     from django.core.management import execute_from_command_line
 
-    from oo_common.commands import EXIT_BAD_INPUT
+    from oo_admin.commands import EXIT_BAD_INPUT
 
     try:
         execute_from_command_line(["oo-admin", *sys.argv[1:]])

@@ -13,7 +13,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
 
 from oo_admin.accounts.views import STAFF_ONLY
-from oo_admin.api_errors import as_json
+from oo_admin.api.error_handlers import as_json
 
 # Plotly writes inline styles.
 CONTENT_SECURITY_POLICY = (

@@ -2,6 +2,7 @@
 
 import os
 from datetime import timedelta
+from pathlib import Path
 from typing import Any
 
 import environ
@@ -55,27 +56,26 @@ OO_LLM_MAX_CALLS = environment.whole_number("OO_LLM_MAX_CALLS", 5_000, 1_000_000
 
 INSTALLED_APPS = [
     "oo_admin",
-    "oo_common",
+    "oo_admin.alerts",
+    "oo_admin.jobs",
+    "oo_admin.llm",
+    "oo_admin.pages",
+    "oo_admin.uploads",
     "policies",
     "policies.remote",
+    "policies.remote.conformance",
     "policies.serving",
-    "simulations.alerts",
-    "simulations.conformance",
     "simulations.experiments",
-    "simulations.file_judging",
-    "simulations.jobs",
-    "simulations.judges",
-    "simulations.llm",
     "simulations.logs",
     "simulations.nightly",
     "simulations.promotion",
-    "simulations.policy_pages",
     "simulations.rollouts",
     "simulations.runs",
+    "simulations.runs.file_judging",
+    "simulations.runs.model_judging",
     "simulations.scenarios",
     "simulations.sweeps",
     "simulations.tuning",
-    "simulations.uploads",
     "oo_admin.apps.AdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -83,6 +83,7 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "django.forms",
     "axes",
     "django_htmx",
 ]
@@ -124,12 +125,17 @@ AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_ENABLE_ADMIN = False
 AXES_CLIENT_IP_CALLABLE = "oo_admin.accounts.lockout.client_address"
 AXES_LOCKOUT_CALLABLE = "oo_admin.accounts.lockout.locked_out"
 
-FORM_RENDERER = "oo_common.forms.FormRenderer"
+FORM_RENDERER = "oo_admin.pages.forms.FormRenderer"
 FILTERS_EMPTY_CHOICE_LABEL = "Any"
+
+# A checkout has templates/ and static/ beside this package. A wheel has them inside it.
+_PACKAGE = Path(__file__).resolve().parent
+_ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_ASSETS / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
             # Not an installed app, which every command would import, and psycopg with it.
@@ -138,7 +144,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "oo_admin.navigation.navigation",
+                "oo_admin.pages.navigation.navigation",
             ],
         },
     }
@@ -167,10 +173,12 @@ USE_I18N = False
 
 STATIC_URL = "/static/"
 STATIC_ROOT = OO_HOME / "static"
+STATICFILES_DIRS = [_ASSETS / "static"]
 STATICFILES_FINDERS = [
+    "django.contrib.staticfiles.finders.FileSystemFinder",
     "django.contrib.staticfiles.finders.AppDirectoriesFinder",
-    "oo_common.finders.PlotlyFinder",
-    "oo_common.finders.SwaggerFinder",
+    "oo_admin.pages.finders.PlotlyFinder",
+    "oo_admin.pages.finders.SwaggerFinder",
 ]
 STORAGES = {
     "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
@@ -194,18 +202,21 @@ LOGGING = {
     },
 }
 
-# Background work. The apps reach Celery through this name, so they need not import the root package.
-OO_CELERY_APP = "oo_admin.celery.app"
+# The platform imports no app, so what the apps add to it is named here.
+OO_API_ROUTERS = ["simulations.runs.api.router", "simulations.scenarios.api.router"]
+OO_SERVE_ROUTER = "policies.serving.api.router"
+OO_HEALTH_CHECKS = ["simulations.nightly.health.NIGHTLY"]
+
 # Empty means the embedded broker.
 REDIS_URL = environment.redis_url()
 # What the scheduler calls, and every how many seconds.
 OO_CHORES = {
-    "simulations.jobs.sweeper.sweep": 2.0,
-    "simulations.alerts.delivery.deliver_in_background": 2.0,
-    "simulations.nightly.firing.tend": 3.0,
+    "oo_admin.jobs.sweeper.sweep": 2.0,
+    "oo_admin.alerts.delivery.deliver_in_background": 2.0,
+    "simulations.nightly.scheduler.advance_nights": 3.0,
     "simulations.runs.retention.prune_a_little": 10.0,
     "policies.serving.services.drop_simulated": 10.0,
-    "simulations.uploads.services.prune_abandoned": 60.0,
+    "oo_admin.uploads.services.prune_abandoned": 60.0,
     "oo_admin.accounts.roles.sync_roles": 3600.0,
 }
 # Whether the scheduler starts nights.
@@ -218,9 +229,9 @@ OO_JOB_KINDS = {
     "sweep": "simulations.sweeps.work.SweepWork",
     "tuning": "simulations.tuning.work.TuningWork",
     "evaluation": "simulations.rollouts.work.EvaluationWork",
-    "conformance": "simulations.conformance.work.ConformanceWork",
+    "conformance": "policies.remote.conformance.work.ConformanceWork",
     "experiment": "simulations.experiments.work.RoundsWork",
-    "calibration": "simulations.experiments.calibrating.CalibrationWork",
+    "calibration": "simulations.experiments.calibration_work.CalibrationWork",
     "log import": "simulations.logs.work.ImportWork",
     "log evaluation": "simulations.logs.work.EvaluationWork",
     "scenario fit": "simulations.logs.work.FitWork",

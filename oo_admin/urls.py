@@ -1,16 +1,14 @@
 from django.contrib import admin
 from django.urls import include, path
 
-from oo_admin.api import api, reference, serve
+from oo_admin.api.root import api, reference, serve
 from oo_admin.audit.views import AuditLog
-from oo_admin.home_page import home
 
 admin.autodiscover()
 
 urlpatterns = [
-    path("", home, name="home"),
     path("runs/", include("simulations.runs.urls")),
-    path("runs/<uuid:pk>/", include("simulations.file_judging.urls")),
+    path("runs/<uuid:pk>/", include("simulations.runs.file_judging.urls")),
     path("nightly/", include("simulations.nightly.urls")),
     path("sweeps/", include("simulations.sweeps.urls")),
     path("tuning/", include("simulations.tuning.urls")),
@@ -20,10 +18,10 @@ urlpatterns = [
     path("scenarios/", include("simulations.scenarios.urls")),
     path("promotions/", include("simulations.promotion.urls")),
     path("policies/remote/", include("policies.remote.urls")),
-    path("conformance/", include("simulations.conformance.urls")),
-    path("policies/", include("simulations.policy_pages.urls")),
-    path("alerts/", include("simulations.alerts.urls")),
-    path("jobs/", include("simulations.jobs.urls")),
+    path("conformance/", include("policies.remote.conformance.urls")),
+    path("", include("simulations.overview.urls")),
+    path("alerts/", include("oo_admin.alerts.urls")),
+    path("jobs/", include("oo_admin.jobs.urls")),
     path("", include("oo_admin.accounts.urls")),
     path("", include("oo_admin.health.urls")),
     path("audit/", AuditLog.as_view(), name="audit"),

@@ -6,12 +6,12 @@ from django import forms
 from django.http import QueryDict
 from django.utils.html import format_html
 
-from oo_common.errors import InvalidInput
-from oo_common.figures import in_full
+from oo_admin.errors import InvalidInput
+from oo_admin.figures import in_full
 from policies.algorithms.algorithm import Learner
 from policies.algorithms.catalog import MODEL, MODEL_LABEL, PolicySpec, survey_algorithms
 from policies.algorithms.features import FEATURE_SETS
-from policies.describing import exact, parameter_label
+from policies.descriptions import exact, parameter_label
 from policies.names import MAX_LENGTH
 from policies.playbook_field import PlaybookField, ProseField
 

@@ -6,8 +6,8 @@ from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 from pydantic import ValidationError
 
-from oo_common import audit
-from oo_common.errors import InvalidInput
+from oo_admin import audit
+from oo_admin.errors import InvalidInput
 from policies.algorithms.algorithm import Learner
 from policies.algorithms.catalog import PolicySpec, algorithm_named
 from policies.algorithms.features import FEATURE_SETS

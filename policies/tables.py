@@ -4,9 +4,9 @@ import django_tables2
 from django.db.models import QuerySet
 from django.template.defaultfilters import pluralize
 
-from oo_common.lists import NUMBER, SearchFilterSet, TickFilter
-from oo_common.templatetags.console import when
-from policies.describing import algorithm_label, exact
+from oo_admin.pages.lists import NUMBER, SearchFilterSet, TickFilter
+from oo_admin.pages.templatetags.console import when
+from policies.descriptions import algorithm_label, exact
 from policies.models import PolicyVersion
 
 

@@ -9,10 +9,10 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
-from oo_common.access import requires
-from oo_common.errors import InvalidInput
-from oo_common.lists import ListPage
-from oo_common.web import user_of
+from oo_admin.errors import InvalidInput
+from oo_admin.pages.access import requires
+from oo_admin.pages.lists import ListPage
+from oo_admin.pages.requests import user_of
 from policies import services
 from policies.algorithms.catalog import PolicySpec
 from policies.forms import PolicyForm, setting_values

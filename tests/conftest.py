@@ -10,7 +10,7 @@ def _no_heartbeat(monkeypatch):
 
     A test of the heartbeat uses `transaction=True` and sets the interval itself.
     """
-    monkeypatch.setattr("simulations.jobs.lease.HEARTBEAT_SECONDS", 3600)
+    monkeypatch.setattr("oo_admin.jobs.lease.HEARTBEAT_SECONDS", 3600)
 
 
 @pytest.fixture

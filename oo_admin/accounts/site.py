@@ -9,8 +9,8 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.decorators import method_decorator
 
-from oo_common.access import View, requires
-from oo_common.web import user_of
+from oo_admin.pages.access import View, requires
+from oo_admin.pages.requests import user_of
 
 
 class SuperuserSite(AdminSite):

@@ -12,9 +12,9 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
+from oo_admin import audit
 from oo_admin.accounts.roles import ROLES, role_of, set_role
-from oo_common import audit
-from oo_common.web import user_of
+from oo_admin.pages.requests import user_of
 
 _ACCESS = ("role", "is_staff", "is_superuser", "is_active")
 _HELP = {

@@ -8,7 +8,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.http import HttpResponse
 
-from oo_common import audit
+from oo_admin import audit
 
 STAFF_ONLY = "This console is for staff. Ask a superuser to give your account staff status."
 

@@ -15,8 +15,8 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.text import capfirst
 
-from oo_common.audit import Action
-from oo_common.lists import ListPage, SearchFilterSet, TimeColumn
+from oo_admin.audit import Action
+from oo_admin.pages.lists import ListPage, SearchFilterSet, TimeColumn
 
 
 def _kinds() -> list[tuple[int, str]]:

@@ -1,37 +1,20 @@
 """What is checked. Anyone can read a summary at /healthz, so it names no host, user or path."""
 
 import tempfile
-from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import timedelta
 
 from django.conf import settings
 from django.db.models import DurationField, ExpressionWrapper, Max, OuterRef, Subquery
 from django.db.models.functions import Coalesce, Greatest, Now
 from django.template.defaultfilters import pluralize
-from django.utils import timezone
+from django.utils.module_loading import import_string
 
 from oo_admin.celery import app
-from oo_common.figures import duration
-from simulations.jobs.models import Job, Role, Status, Step
-from simulations.jobs.presence import alive
-from simulations.jobs.queue import waiting_jobs
-from simulations.nightly.models import Schedule
-from simulations.nightly.selectors import overdue_slot, stalled_night
-
-
-class Problem(Exception):
-    """Raised by a probe, with what is wrong in words."""
-
-
-@dataclass(frozen=True)
-class Check:
-    name: str
-    # Returns a summary if all is well.
-    probe: Callable[[], str]
-    # What a failure means, and what to do.
-    advice: str
-    needs_database: bool = True
+from oo_admin.figures import duration
+from oo_admin.health.check import Check, Problem
+from oo_admin.jobs.models import Job, Role, Status, Step
+from oo_admin.jobs.presence import alive
+from oo_admin.jobs.queue import waiting_jobs
 
 
 def database() -> str:
@@ -77,15 +60,6 @@ def queue() -> str:
     return summary
 
 
-def nightly() -> str:
-    now = timezone.now()
-    if count := sum(
-        bool(overdue_slot(each, now) or stalled_night(each, now)) for each in Schedule.objects.all()
-    ):
-        raise Problem(f"{count} schedule{pluralize(count, ' has,s have')} a night that is overdue.")
-    return "No night is overdue."
-
-
 def _longest_wait() -> timedelta | None:
     """A job waits from its last turn, or from its retry if that came later. A long run is not a long wait."""
     ready = Step.objects.filter(job=OuterRef("pk"), status=Status.QUEUED).order_by("available_at")
@@ -117,10 +91,5 @@ CHECKS = [
         "Interrupted work is not picked up again. Start “oo-admin beat” or “oo-admin up”.",
     ),
     Check("queue", queue, "Fix any other problem first. Then restart the workers, or add more."),
-    Check(
-        "nightly",
-        nightly,
-        "The scheduler is down, no worker takes a night’s work, or an earlier night is still under way: "
-        "see Nightly. Once that is over, the nights go on by themselves.",
-    ),
+    *map(import_string, settings.OO_HEALTH_CHECKS),
 ]

@@ -8,7 +8,8 @@ from typing import Literal
 
 from django.db import connections
 
-from oo_admin.health.checks import CHECKS, DATABASE, Check, Problem
+from oo_admin.health.check import Check, Problem
+from oo_admin.health.checks import CHECKS, DATABASE
 
 logger = logging.getLogger(__name__)
 

@@ -1,6 +1,5 @@
 from datetime import timedelta
 
-from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.db.models.functions import Now
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -8,13 +7,11 @@ from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
+from oo_admin.alerts.selectors import failing
 from oo_admin.health.report import Finding, run_checks
-from simulations.alerts.selectors import failing
-from simulations.jobs.models import ACTIVE, Job, Role, Status, Step
-from simulations.jobs.presence import alive
-from simulations.jobs.subjects import with_subjects
-from simulations.runs.models import EventBatch
-from simulations.runs.retention import storage_of
+from oo_admin.jobs.models import ACTIVE, Job, Role, Status, Step
+from oo_admin.jobs.presence import alive
+from oo_admin.jobs.subjects import with_subjects
 
 _JOBS_LISTED = 20
 _FAILED_WITHIN = timedelta(days=7)
@@ -59,9 +56,6 @@ def status(request: HttpRequest) -> HttpResponse:
         "failed": with_subjects(failed.order_by("-finished_at")[:_JOBS_LISTED]),
         "n_failed": failed.count(),
         "n_failing": failing().count(),
-        "storage": storage_of(EventBatch.objects.all()),
-        "pinned": storage_of(EventBatch.objects.filter(shard__run__pinned=True)),
-        "retention_days": settings.OO_EVENT_RETENTION_DAYS,
     }
     return render(request, "health/status.html", context)
 

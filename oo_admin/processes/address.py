@@ -10,7 +10,7 @@ from contextlib import closing
 
 from django.conf import settings
 
-from oo_common.commands import BadInput
+from oo_admin.commands import BadInput
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -9,7 +9,7 @@ from django.conf import settings
 from django.db import OperationalError, close_old_connections
 from django.utils.module_loading import import_string
 
-from oo_common.errors import one_line
+from oo_admin.errors import one_line
 
 logger = logging.getLogger(__name__)
 

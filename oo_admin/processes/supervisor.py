@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from threading import Event
 from types import FrameType
 
-from oo_common.commands import WorkFailed
+from oo_admin.commands import WorkFailed
 
 logger = logging.getLogger(__name__)
 

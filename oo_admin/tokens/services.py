@@ -9,8 +9,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from oo_admin import audit
 from oo_admin.models import Token
-from oo_common import audit
 
 PREFIX = "oo_"
 # How stale `last_used_at` may be. Requests in between write nothing.

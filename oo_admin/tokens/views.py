@@ -10,10 +10,10 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
+from oo_admin.pages.lists import ListPage, SearchFilterSet, TimeColumn
+from oo_admin.pages.requests import submission_key, user_of
 from oo_admin.tokens.forms import TokenForm
 from oo_admin.tokens.services import create_token, revoke_token, tokens_managed_by
-from oo_common.lists import ListPage, SearchFilterSet, TimeColumn
-from oo_common.web import submission_key, user_of
 
 
 class TokenTable(django_tables2.Table):  # type: ignore[misc]

@@ -8,15 +8,15 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from policies.algorithms import installed
 from policies.algorithms.algorithm import FixedRule, LearningPolicy
-from policies.algorithms.checking import CheckedPolicy
+from policies.algorithms.checked_policy import CheckedPolicy
 from policies.algorithms.egreedy import EpsilonGreedy
 from policies.algorithms.features import FEATURE_SETS
+from policies.algorithms.fixed_rules import PriorityFirst, Random
 from policies.algorithms.installed import Algorithm, PluginError
 from policies.algorithms.interface import Policy
 from policies.algorithms.linucb import LinUCB
 from policies.algorithms.playbook import Rule, following
 from policies.algorithms.rule_text import parse_rule
-from policies.algorithms.rules import PriorityFirst, Random
 from policies.algorithms.thompson import Thompson
 
 ALGORITHMS: dict[str, Algorithm] = {

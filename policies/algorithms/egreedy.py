@@ -10,8 +10,8 @@ from pydantic import Field
 from policies.algorithms.arrays import Bools, at
 from policies.algorithms.features import Features
 from policies.algorithms.interface import Choice, Noise, State
-from policies.algorithms.picking import best, count, pick_evenly
 from policies.algorithms.ridge import RidgeLearner
+from policies.algorithms.tie_breaks import best, count, pick_evenly
 
 
 class EpsilonGreedy(RidgeLearner):

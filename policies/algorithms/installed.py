@@ -4,6 +4,7 @@ import inspect
 from functools import cache
 from typing import TYPE_CHECKING
 
+from oo_admin.errors import ExplainedFailure
 from policies.algorithms.algorithm import FixedRule, Learner
 
 if TYPE_CHECKING:
@@ -14,7 +15,7 @@ GROUP = "oo_admin.algorithms"
 Algorithm = type[Learner] | type[FixedRule]
 
 
-class PluginError(Exception):
+class PluginError(ExplainedFailure):
     """A plug-in is missing, broken or misbehaved. The message says which, and how."""
 
 

@@ -10,8 +10,8 @@ from pydantic import Field
 from policies.algorithms.arrays import Bools
 from policies.algorithms.features import Features
 from policies.algorithms.interface import Choice, Noise, State
-from policies.algorithms.picking import greedy
 from policies.algorithms.ridge import RidgeLearner
+from policies.algorithms.tie_breaks import greedy
 
 
 class LinUCB(RidgeLearner):

@@ -12,8 +12,8 @@ from pydantic import Field
 from policies.algorithms.arrays import Bools, Floats
 from policies.algorithms.features import Features
 from policies.algorithms.interface import Choice, Noise, State
-from policies.algorithms.picking import greedy
 from policies.algorithms.ridge import RidgeLearner
+from policies.algorithms.tie_breaks import greedy
 
 
 def normals(noise: Noise, n: int) -> Floats:

@@ -12,10 +12,10 @@ import httpx
 from pydantic import ValidationError
 from tenacity import RetryCallState, Retrying, stop_after_attempt
 
-from oo_common.errors import one_line
-from oo_common.outbound import HostNotAllowed, ResponseTooLarge, outbound_client
-from policies.remote import retrying
-from policies.remote.calls import CallLog, Exchange, Kind, Latency, Sample
+from oo_admin.errors import one_line
+from oo_admin.outbound import HostNotAllowed, ResponseTooLarge, outbound_client
+from policies.remote import retries
+from policies.remote.call_log import CallLog, Exchange, Kind, Latency, Sample
 from policies.remote.service import HIDDEN, Service
 from policies.remote.wire import Answer, Moment, Pick, Receipt, Stats, Tip, reward_body, score_body
 
@@ -119,7 +119,7 @@ class PolicyClient:
             return attempt()
         return Retrying(
             retry=partial(self._worth_repeating, changes_state=shape is Receipt),
-            stop=stop_after_attempt(retrying.ATTEMPTS),
+            stop=stop_after_attempt(retries.ATTEMPTS),
             wait=self._seconds_to_wait,
             sleep=self._wait,
             reraise=True,
@@ -131,13 +131,13 @@ class PolicyClient:
 
     def _worth_repeating(self, state: RetryCallState, changes_state: bool) -> bool:
         error = _error(state)
-        return isinstance(error, CallFailed) and retrying.may_repeat(
+        return isinstance(error, CallFailed) and retries.may_repeat(
             error.kind, error.exchange.status, self._retry_after, state.attempt_number, changes_state
         )
 
     def _seconds_to_wait(self, state: RetryCallState) -> float:
         kind = cast(CallFailed, _error(state)).kind
-        return retrying.seconds_to_wait(kind, state.attempt_number, self._retry_after)
+        return retries.seconds_to_wait(kind, state.attempt_number, self._retry_after)
 
     def _wait(self, seconds: float) -> None:
         self.log.retries += 1

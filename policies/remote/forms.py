@@ -6,7 +6,7 @@ from typing import Any
 import httpx
 from django import forms
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
 from policies.algorithms.catalog import RemoteSettings
 from policies.names import MAX_LENGTH
 from policies.playbook_field import PlaybookField

@@ -1,6 +1,6 @@
 """Telling a service that is down from one that fails now and then."""
 
-from policies.remote.calls import Kind
+from policies.remote.call_log import Kind
 from policies.remote.client import CallFailed
 
 _NO_CONTACT = (Kind.UNREACHABLE, Kind.TIMEOUT, Kind.NOT_ALLOWED)

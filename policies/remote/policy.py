@@ -10,7 +10,7 @@ import numpy as np
 from policies.algorithms.arrays import Bools, Floats, Ints
 from policies.algorithms.interface import Choice, Noise, State
 from policies.algorithms.situation import Situation
-from policies.remote.calls import CallLog, Kind
+from policies.remote.call_log import CallLog, Kind
 from policies.remote.client import CallFailed, PolicyClient
 from policies.remote.outage import OutageWatch, ServiceDown
 from policies.remote.service import Service

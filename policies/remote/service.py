@@ -12,8 +12,8 @@ from urllib.parse import quote, quote_plus
 import httpx
 from pydantic import ValidationError
 
-from oo_common.errors import InvalidInput
-from oo_common.outbound import HostNotAllowed, check_host
+from oo_admin.errors import InvalidInput
+from oo_admin.outbound import HostNotAllowed, check_host
 from policies.algorithms.catalog import RemoteSettings
 from policies.remote.models import Credential
 

@@ -6,13 +6,13 @@ from django.shortcuts import redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods
 
-from oo_common.access import requires
-from oo_common.errors import InvalidInput
-from oo_common.web import user_of
+from oo_admin.errors import InvalidInput
+from oo_admin.pages.access import requires
+from oo_admin.pages.requests import user_of
 from policies.algorithms.catalog import REMOTE, PolicySpec, RemoteSettings
 from policies.models import PolicyVersion
+from policies.remote.conformance.probes import try_connection
 from policies.remote.forms import RemotePolicyForm, ServiceForm
-from policies.remote.trials import try_connection
 from policies.selectors import free_name, version_named
 from policies.services import new_version, register
 

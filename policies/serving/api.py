@@ -5,10 +5,10 @@ from django.urls import register_converter
 from django.urls.converters import PathConverter
 from ninja import Body, Router
 
-from oo_common.access import requires
-from oo_common.api import answer
-from oo_common.errors import InvalidInput
-from policies.serving import rewarding, selectors, services
+from oo_admin.api.conventions import answer
+from oo_admin.errors import InvalidInput
+from oo_admin.pages.access import requires
+from policies.serving import rewards, selectors, services
 from policies.serving.wire import Id, RewardRequest, ScoreRequest
 
 SIMULATED_PREFIX = "sim-"
@@ -34,7 +34,7 @@ def score(request: HttpRequest, name: str, body: Body[ScoreRequest]) -> HttpResp
 @requires("serving.add_decision")
 def reward(request: HttpRequest, name: str, body: Body[RewardRequest]) -> HttpResponse:
     key = request.headers.get("Idempotency-Key", "")
-    return answer(rewarding.reward(name, body, key=key, simulated=_is_simulated(request, body.user_id)))
+    return answer(rewards.reward(name, body, key=key, simulated=_is_simulated(request, body.user_id)))
 
 
 @router.get("/policies/{name}/stats/{any_text:user_id}", url_name="stats")

@@ -10,7 +10,7 @@ import numpy as np
 from policies.algorithms.algorithm import Learner, LearningPolicy
 from policies.algorithms.arrays import Floats
 from policies.algorithms.catalog import PolicySpec, algorithm_named
-from policies.algorithms.checking import CheckedPolicy
+from policies.algorithms.checked_policy import CheckedPolicy
 from policies.algorithms.features import FEATURE_SETS, HOUR_TERMS, WEEKDAY_TERMS, Features, FeatureSet
 from policies.algorithms.installed import PluginError
 from policies.algorithms.interface import Policy, State

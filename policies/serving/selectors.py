@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.db.models import Avg, Count, Q
 from django.utils import timezone
 
-from oo_common.api import Refused
+from oo_admin.api.conventions import Refused
 from policies.algorithms.catalog import PolicySpec
 from policies.models import PolicyVersion
 from policies.selectors import active_version, version_named

@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from oo_common import audit
+from oo_admin import audit
 from policies.serving import one_user
 from policies.serving.models import Decision, UserState
 from policies.serving.selectors import ACTIVE, served_version

@@ -7,8 +7,8 @@ import django_tables2
 from django import forms
 from django.db.models import Q, QuerySet
 
-from oo_common.lists import NUMBER, NumberColumn, SearchFilterSet, TickFilter, TimeColumn
-from oo_common.templatetags.console import number, signed
+from oo_admin.pages.lists import NUMBER, NumberColumn, SearchFilterSet, TickFilter, TimeColumn
+from oo_admin.pages.templatetags.console import number, signed
 from policies.models import PolicyVersion
 from policies.serving.models import Decision
 

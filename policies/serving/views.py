@@ -5,9 +5,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
-from oo_common.access import requires
-from oo_common.lists import ListPage
-from oo_common.web import user_of
+from oo_admin.pages.access import requires
+from oo_admin.pages.lists import ListPage
+from oo_admin.pages.requests import user_of
 from policies.serving import one_user
 from policies.serving.models import Decision, UserState
 from policies.serving.selectors import why_not_served

@@ -14,8 +14,8 @@ from pydantic import (
     model_serializer,
 )
 
-from oo_common.errors import InvalidInput
-from oo_common.text import no_nul
+from oo_admin.errors import InvalidInput
+from oo_admin.text import no_nul
 from policies.algorithms.rewards import MAX_DWELL_MS, Action, Reward, RewardTable
 
 MAX_CANDIDATES = 1000

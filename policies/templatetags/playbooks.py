@@ -4,7 +4,7 @@ from typing import Any
 from django import template
 
 from policies.algorithms.playbook import Rule
-from policies.describing import line_diff
+from policies.descriptions import line_diff
 
 register = template.Library()
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from policies.algorithms.arrays import Bools, Floats, Ints, at
 from policies.algorithms.interface import Policy
-from policies.algorithms.picking import pick_evenly
+from policies.algorithms.tie_breaks import pick_evenly
 from simulations.engine.draws import Draws
 from simulations.engine.judge import Judge, KeepsRecords, Reactions
 from simulations.engine.oracle import Oracle

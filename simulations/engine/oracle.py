@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from policies.algorithms.arrays import Bools, Floats, Ints
 from policies.algorithms.interface import Choice, Noise, State
-from policies.algorithms.picking import greedy
 from policies.algorithms.situation import Situation
+from policies.algorithms.tie_breaks import greedy
 
 
 class Oracle:

@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
 from simulations.experiments.forms import FORESTS, MAX_NAME, CalibrationChoice, show_refusal
 from simulations.experiments.models import Experiment
 from simulations.experiments.records import CalibrationConfig

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from oo_common.charts import Estimate, Figure, Line, colour, forest_plot, line_chart, plain
+from oo_admin.pages.charts import Estimate, Figure, Line, colour, forest_plot, line_chart, plain
 from simulations.experiments.core.report import RoundReport
 from simulations.experiments.model.calibration import Calibration
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from django import forms
 
-from oo_common.errors import InvalidInput
-from oo_common.tables.names import match_key
+from oo_admin.errors import InvalidInput
+from oo_admin.tables.names import match_key
 from simulations.experiments.core.schedule import Schedule
 from simulations.experiments.core.settings import GraduationRule, Settings
 from simulations.experiments.models import Calibration

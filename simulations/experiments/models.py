@@ -6,13 +6,13 @@ from django.db import models
 from django.db.models.functions import Now
 from django.urls import reverse
 
+from oo_admin.jobs.models import Job
 from simulations.experiments.core.data import RoundData
 from simulations.experiments.core.settings import Settings
 from simulations.experiments.core.state import State
 from simulations.experiments.model.calibration import Calibration as CoverageMap
 from simulations.experiments.records import CalibrationConfig, FrozenSettings, RoundRecord
 from simulations.experiments.sources.simulated_config import SimulatedConfig
-from simulations.jobs.models import Job
 
 
 class Calibration(models.Model):

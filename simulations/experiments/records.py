@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from oo_common.record import Record
+from oo_admin.record import Record
 from simulations.experiments.core.plan import Plan
 from simulations.experiments.core.report import RoundReport
 from simulations.experiments.core.settings import MAX_TREATMENTS, Settings

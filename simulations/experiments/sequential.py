@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Self
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
 from simulations.experiments.core.assignment import assign
 from simulations.experiments.core.data import RoundData
 from simulations.experiments.core.generator import Generator, collect

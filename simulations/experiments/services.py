@@ -6,18 +6,18 @@ from uuid import UUID
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from oo_common import audit
-from oo_common.errors import InvalidInput
-from oo_common.figures import percent
+from oo_admin import audit
+from oo_admin.errors import InvalidInput
+from oo_admin.figures import percent
+from oo_admin.jobs.idempotency import start_once
+from oo_admin.jobs.models import Job
+from oo_admin.jobs.services import create_job
 from simulations.experiments.core.data import RoundData
 from simulations.experiments.core.settings import Settings
 from simulations.experiments.model.forest import most_visitors
 from simulations.experiments.models import Calibration, Experiment, PendingResults, Source
 from simulations.experiments.records import FrozenSettings
 from simulations.experiments.sources.simulated_config import SimulatedConfig
-from simulations.jobs.models import Job
-from simulations.jobs.once import start_once
-from simulations.jobs.services import create_job
 
 JOB_KIND = "experiment"
 # Every round refits on all visitors so far, within one step's deadline.

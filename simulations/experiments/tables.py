@@ -3,9 +3,9 @@
 import django_filters
 import django_tables2
 
-from oo_common.lists import NAME, NUMBER, NumberColumn, SearchFilterSet, TimeColumn
+from oo_admin.jobs.tables import start_column, starter_column, status_filter
+from oo_admin.pages.lists import NAME, NUMBER, NumberColumn, SearchFilterSet, TimeColumn
 from simulations.experiments.models import Source
-from simulations.jobs.tables import start_column, starter_column, status_filter
 
 
 class ExperimentTable(django_tables2.Table):  # type: ignore[misc]

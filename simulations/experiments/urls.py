@@ -1,11 +1,11 @@
 from django.urls import path
 
-from simulations.experiments.views import calibrations, detail, files, keeping, rounds
+from simulations.experiments.views import calibrations, detail, files, manage, rounds
 
 app_name = "experiments"
 urlpatterns = [
-    path("", keeping.ExperimentList.as_view(), name="list"),
-    path("new/", keeping.new, name="new"),
+    path("", manage.ExperimentList.as_view(), name="list"),
+    path("new/", manage.new, name="new"),
     path("<uuid:pk>/", detail.detail, name="detail"),
     path("<uuid:pk>/rounds/<int:number>/", detail.detail, name="round"),
     path("<uuid:pk>/rounds/<int:number>/watch/", detail.watch, name="watch"),
@@ -17,7 +17,7 @@ urlpatterns = [
     path("<uuid:pk>/rounds/<int:number>/results/", files.results, name="results"),
     path("<uuid:pk>/rounds/<int:number>/results/<uuid:upload_id>/", files.preview, name="preview"),
     path("<uuid:pk>/calibrate/", calibrations.new, name="calibrate"),
-    path("<uuid:pk>/delete/", keeping.delete, name="delete"),
+    path("<uuid:pk>/delete/", manage.delete, name="delete"),
     path("calibrations/", calibrations.CalibrationList.as_view(), name="calibrations"),
     path("calibrations/new/", calibrations.new, name="new_calibration"),
     path("calibrations/<uuid:pk>/", calibrations.detail, name="calibration"),

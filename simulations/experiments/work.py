@@ -1,13 +1,13 @@
 """Rounds as a job. They follow one another, so the job has one step, which stores a round on each turn."""
 
-from oo_common.errors import InvalidInput, one_line
+from oo_admin.errors import InvalidInput, one_line
+from oo_admin.jobs.kinds import JobFailed, Pause, Save
+from oo_admin.jobs.lease import Lease
 from simulations.experiments.core.data import RoundData
 from simulations.experiments.core.state import State
 from simulations.experiments.models import Experiment, PendingResults, Round
 from simulations.experiments.records import RoundRecord
 from simulations.experiments.sources.simulated import SimulatedSource
-from simulations.jobs.kinds import JobFailed, Pause, Save
-from simulations.jobs.lease import Lease
 
 
 class RoundsWork:

@@ -4,8 +4,8 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
-from oo_common.charts import MARKERS, Estimate, Figure, colour, forest_plot, line_chart, plain
-from simulations.logs.evaluating import records
+from oo_admin.pages.charts import MARKERS, Estimate, Figure, colour, forest_plot, line_chart, plain
+from simulations.logs.evaluation import records
 from simulations.logs.fitting.records import Panel
 
 _LOGGED, _TARGET = 11, 0

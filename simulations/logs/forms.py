@@ -4,9 +4,9 @@ from typing import Any
 
 from django import forms
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
 from policies.selectors import available_policies
-from simulations.logs.evaluating.records import Target
+from simulations.logs.evaluation.records import Target
 from simulations.logs.records import Contents
 from simulations.scenarios.selectors import free_name
 
@@ -21,7 +21,7 @@ class TargetForm(forms.Form):
 
     def __init__(self, contents: Contents, *args: Any) -> None:
         # It brings pyarrow with it.
-        from simulations.logs.evaluating.needs import why_not_a_target
+        from simulations.logs.evaluation.requirements import why_not_a_target
 
         super().__init__(*args)
         self._targets = {"uniform": ("The uniform policy: any action, with equal chance", Target())}

@@ -8,14 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from django.db.models import QuerySet
 
-from oo_common.tables.cells import as_categories, codes_among, mask
-from oo_common.tables.options import MAX_BYTES, MAX_MEGABYTES, refusal
-from oo_common.tables.times import typed_times
+from oo_admin.tables.cells import as_categories, codes_among, mask
+from oo_admin.tables.options import MAX_BYTES, MAX_MEGABYTES, refusal
+from oo_admin.tables.times import typed_times
 from policies.algorithms.arrays import Ints
 from policies.algorithms.rewards import Action
 from policies.models import PolicyVersion
 from policies.serving.models import Decision
-from simulations.logs.reading.log import Candidates, Categories, Log, Tips
+from simulations.logs.importer.log import Candidates, Categories, Log, Tips
 
 _CANDIDATE = pa.struct(
     {"id": pa.string(), "priority": pa.uint8(), "is_overdue": pa.bool_(), "task_age_days": pa.float64()}

@@ -7,13 +7,13 @@ from django import forms
 from django.core.validators import MaxValueValidator
 from django.http import QueryDict
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
+from oo_admin.uploads import services as uploads
+from oo_admin.uploads.forms import ReadOptionsForm, TableField
+from oo_admin.uploads.models import Upload
 from policies.selectors import all_names
-from simulations.logs.reading.mapping import ROLES, ColumnMapping
+from simulations.logs.importer.mapping import ROLES, ColumnMapping
 from simulations.logs.records import FromServing
-from simulations.uploads import services as uploads
-from simulations.uploads.forms import ReadOptionsForm, TableField
-from simulations.uploads.models import Upload
 
 _GROUPS = (
     ("Outcome", "A reward, or a reaction with its dwell.", ("reward", "reaction", "dwell", "dwell_unit")),
@@ -43,7 +43,7 @@ class MappingForm(ReadOptionsForm):
     mapping: ColumnMapping
 
     def __init__(self, upload: Upload, data: QueryDict | None, earlier: dict[str, Any] | None) -> None:
-        from simulations.logs.reading.guessing import guess_mapping
+        from simulations.logs.importer.guess import guess_mapping
 
         table = uploads.preview(upload)
         super().__init__(data, initial=earlier or guess_mapping(table))

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 from django.db import models
 from django.urls import reverse
 
-from simulations.jobs.models import Job
-from simulations.logs.evaluating.records import ESTIMATORS, Evaluation, Target
+from oo_admin.jobs.models import Job
+from oo_admin.uploads.models import Upload
+from simulations.logs.evaluation.records import ESTIMATORS, Evaluation, Target
 from simulations.logs.fitting.records import FitCheck
 from simulations.logs.records import Contents, FromFile, FromServing
 from simulations.scenarios.models import StoredScenario
-from simulations.uploads.models import Upload
 
 if TYPE_CHECKING:
-    from simulations.logs.reading.log import Log
+    from simulations.logs.importer.log import Log
 
 
 class Source(models.TextChoices):
@@ -70,7 +70,7 @@ class StoredLog(Refusable):
         return Contents.model_validate(self.stored_contents) if self.stored_contents else None
 
     def load(self) -> "Log":
-        from simulations.logs.reading.stored import from_pieces
+        from simulations.logs.importer.stored import from_pieces
 
         return from_pieces(self.pieces.order_by("index").values_list("data", flat=True))
 

@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from oo_common.tables.options import ReadOptions
-from simulations.logs.reading.mapping import ColumnMapping
+from oo_admin.tables.options import ReadOptions
+from simulations.logs.importer.mapping import ColumnMapping
 
 
 class _Stored(BaseModel):

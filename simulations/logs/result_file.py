@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from oo_common.files import as_json
-from simulations.logs.evaluating.records import Evaluation
+from oo_admin.files import as_json
+from simulations.logs.evaluation.records import Evaluation
 
 
 def result_file(result: Evaluation, log_notes: Sequence[str]) -> str:

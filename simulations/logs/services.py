@@ -6,17 +6,17 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Q
 
-from oo_common import audit
-from oo_common.errors import InvalidInput
-from oo_common.tables.options import ReadOptions
-from simulations.jobs.models import UNFINISHED, Job
-from simulations.jobs.once import start_once, started_with
-from simulations.jobs.services import create_job, retry_job
-from simulations.logs.evaluating.records import Target
+from oo_admin import audit
+from oo_admin.errors import InvalidInput
+from oo_admin.jobs.idempotency import start_once, started_with
+from oo_admin.jobs.models import UNFINISHED, Job
+from oo_admin.jobs.services import create_job, retry_job
+from oo_admin.tables.options import ReadOptions
+from oo_admin.uploads.models import Upload
+from simulations.logs.evaluation.records import Target
+from simulations.logs.importer.mapping import ColumnMapping
 from simulations.logs.models import LogEvaluation, ScenarioFit, Source, StoredLog
-from simulations.logs.reading.mapping import ColumnMapping
 from simulations.logs.records import FromFile, FromServing
-from simulations.uploads.models import Upload
 
 
 def start_import(

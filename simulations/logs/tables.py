@@ -3,8 +3,8 @@
 import django_filters
 import django_tables2
 
-from oo_common.lists import NAME, NumberColumn, SearchFilterSet
-from simulations.jobs.tables import start_column, starter_column, status_filter
+from oo_admin.jobs.tables import start_column, starter_column, status_filter
+from oo_admin.pages.lists import NAME, NumberColumn, SearchFilterSet
 from simulations.logs.models import Source
 
 

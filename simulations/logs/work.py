@@ -4,24 +4,24 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
-from oo_common.errors import InvalidInput, one_line
-from oo_common.text import storable
+from oo_admin.errors import InvalidInput, one_line
+from oo_admin.jobs.kinds import JobFailed, Save
+from oo_admin.jobs.lease import Lease
+from oo_admin.text import storable
+from oo_admin.uploads.stored_file import open_stored
 from policies.selectors import version_named
-from simulations.jobs.kinds import JobFailed, Save
-from simulations.jobs.lease import Lease
-from simulations.logs.evaluating.evaluate import evaluate
-from simulations.logs.evaluating.needs import why_no_policy, why_not_evaluable
-from simulations.logs.fitting.needs import why_not_fittable
+from simulations.logs.evaluation.evaluate import evaluate
+from simulations.logs.evaluation.requirements import why_no_policy, why_not_evaluable
+from simulations.logs.fitting.requirements import why_not_fittable
 from simulations.logs.from_serving import serving_log
+from simulations.logs.importer.log import Log
+from simulations.logs.importer.read import read_log
+from simulations.logs.importer.stored import to_pieces
 from simulations.logs.models import LogEvaluation, LogPiece, Refusable, ScenarioFit, StoredLog
 from simulations.logs.provenance import fingerprint
-from simulations.logs.reading.importing import read_log
-from simulations.logs.reading.log import Log
-from simulations.logs.reading.stored import to_pieces
 from simulations.logs.records import Contents, FromServing
 from simulations.scenarios.selectors import free_name
 from simulations.scenarios.services import create_scenario
-from simulations.uploads.stored_file import open_stored
 
 
 class _OneStep:

@@ -8,12 +8,12 @@ from django.utils import timezone
 
 from policies.algorithms.arrays import Ints
 from policies.selectors import active_version
-from simulations.nightly.announcing import announce, had_stalled
 from simulations.nightly.findings import Fault, Findings
-from simulations.nightly.judging import judge
-from simulations.nightly.measuring import measure
+from simulations.nightly.measurements import measure
 from simulations.nightly.models import Night, NightStatus, Schedule
+from simulations.nightly.notifications import announce, had_stalled
 from simulations.nightly.plan import left_out
+from simulations.nightly.regressions import judge
 from simulations.nightly.tuning import not_tuned
 from simulations.runs.models import Run
 from simulations.runs.selectors import result_of, tally_of, user_totals

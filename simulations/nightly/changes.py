@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from oo_common.figures import signed
-from policies.describing import quoted
+from oo_admin.figures import signed
+from policies.descriptions import quoted
 from simulations.nightly.findings import CanaryTrace, Change, Findings, Reading, Setup
 from simulations.stats.regression import drift
 

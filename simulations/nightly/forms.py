@@ -8,9 +8,9 @@ from django import forms
 from django.forms.models import model_to_dict
 from django.utils import timezone
 
-from oo_common.errors import InvalidInput
-from simulations.alerts.addresses import check_url
-from simulations.alerts.models import Channel, shown
+from oo_admin.alerts.addresses import check_url
+from oo_admin.alerts.models import Channel, shown
+from oo_admin.errors import InvalidInput
 from simulations.nightly import slots
 from simulations.nightly.models import Schedule
 from simulations.nightly.plan import left_out, plan_night

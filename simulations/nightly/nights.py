@@ -6,11 +6,11 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from oo_common import audit
-from oo_common.errors import InvalidInput
-from simulations.jobs.models import Status
-from simulations.jobs.once import start_once, started_with
-from simulations.jobs.services import retry_job
+from oo_admin import audit
+from oo_admin.errors import InvalidInput
+from oo_admin.jobs.idempotency import start_once, started_with
+from oo_admin.jobs.models import Status
+from oo_admin.jobs.services import retry_job
 from simulations.nightly.models import Night, NightStatus, Schedule
 from simulations.nightly.plan import plan_night
 from simulations.nightly.selectors import night_under_way

@@ -3,7 +3,7 @@
 import hashlib
 from datetime import UTC, datetime
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
 from simulations.nightly.models import Schedule
 from simulations.records.config import RunConfig
 from simulations.runs.choices import available_policies, default_baseline

@@ -3,7 +3,7 @@ from datetime import datetime, timedelta
 from django.conf import settings
 from django.db.models import Max, Q, QuerySet
 
-from simulations.jobs.models import ACTIVE, Step
+from oo_admin.jobs.models import ACTIVE, Step
 from simulations.nightly.models import Night, Schedule
 from simulations.nightly.slots import latest_slots, slots_after
 

@@ -7,8 +7,8 @@ from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
-from oo_common import audit
-from oo_common.errors import InvalidInput
+from oo_admin import audit
+from oo_admin.errors import InvalidInput
 from simulations.nightly.models import Schedule
 from simulations.nightly.nights import Busy, lock
 from simulations.nightly.selectors import night_under_way, upcoming_slot

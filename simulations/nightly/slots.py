@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
 
 _TIME_OF_DAY = re.compile(r"([01]?\d|2[0-3]):([0-5]\d)", re.ASCII)
 _DAILY = re.compile(r"(\d+) (\d+) \* \* \*", re.ASCII)

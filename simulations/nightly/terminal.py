@@ -5,11 +5,11 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
-from oo_common.commands import WorkFailed
-from simulations.jobs.models import Job, Role
-from simulations.jobs.presence import alive
-from simulations.jobs.progress import Progress, progress_of
-from simulations.jobs.terminal import see_through
+from oo_admin.commands import WorkFailed
+from oo_admin.jobs.models import Job, Role
+from oo_admin.jobs.presence import alive
+from oo_admin.jobs.progress import Progress, progress_of
+from oo_admin.jobs.terminal import wait_for
 from simulations.nightly.assessment import close_night
 from simulations.nightly.models import Night, Schedule
 from simulations.nightly.nights import Busy, take_slot
@@ -18,7 +18,7 @@ from simulations.nightly.tuning import announce_failed_tunings
 from simulations.tuning.progress import progress_of_cycle
 
 
-def see_slot_through(schedule: Schedule, slot: datetime) -> Night:
+def run_slot(schedule: Schedule, slot: datetime) -> Night:
     """The slot's night, closed. A night of the schedule that is under way is finished first."""
     while True:
         _close_ended(schedule)
@@ -44,7 +44,7 @@ def _finish(job: Job, label: str, is_ours: bool, measure: Callable[[Job], Progre
     if job.is_active:
         # The night tells of a failure.
         with suppress(WorkFailed):
-            see_through(job, label, here=is_ours or not alive(Role.WORKER).exists(), measure=measure)
+            wait_for(job, label, here=is_ours or not alive(Role.WORKER).exists(), measure=measure)
 
 
 def _close_ended(schedule: Schedule) -> None:

@@ -6,11 +6,11 @@ from datetime import timedelta
 from django.contrib.auth.models import User
 from django.utils import timezone
 
-from oo_common.errors import InvalidInput
+from oo_admin.alerts.selectors import was_raised
+from oo_admin.alerts.services import raise_alert
+from oo_admin.errors import InvalidInput
+from oo_admin.jobs.models import Status
 from policies.models import PolicyVersion
-from simulations.alerts.selectors import was_raised
-from simulations.alerts.services import raise_alert
-from simulations.jobs.models import Status
 from simulations.nightly.models import Night, Schedule
 from simulations.rollouts.records import MAX_ROUNDS
 from simulations.tuning.requests import Order, freeze

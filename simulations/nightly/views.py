@@ -4,11 +4,11 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from oo_common.access import requires
-from oo_common.errors import InvalidInput
-from oo_common.web import submission_key, user_of
-from simulations.alerts.models import Recipient
-from simulations.alerts.selectors import failing
+from oo_admin.alerts.models import Recipient
+from oo_admin.alerts.selectors import failing
+from oo_admin.errors import InvalidInput
+from oo_admin.pages.access import requires
+from oo_admin.pages.requests import submission_key, user_of
 from simulations.nightly import nights, services
 from simulations.nightly.forms import ScheduleForm, TimingForm
 from simulations.nightly.models import Night, Schedule

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 
-from oo_common.figures import number, percent, signed
+from oo_admin.figures import number, percent, signed
 from policies.algorithms.catalog import PolicySpec
-from policies.describing import quoted
-from simulations.conformance.selectors import address_of
+from policies.descriptions import quoted
+from policies.remote.conformance.selectors import address_of
 from simulations.promotion.evidence import Evidence
 from simulations.promotion.models import Promotion
 from simulations.records.result import Comparison, Interval, PersonaEffect

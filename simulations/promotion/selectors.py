@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
 from policies.models import PolicyVersion
+from policies.remote.conformance.selectors import sharing_state
 from policies.selectors import active_version, version_named
-from simulations.conformance.selectors import sharing_state
 from simulations.promotion.evidence import Evidence, registered_name, shortfalls
 from simulations.promotion.models import Promotion
 from simulations.runs.models import Run

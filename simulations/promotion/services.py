@@ -3,8 +3,8 @@
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from oo_common import audit
-from oo_common.errors import InvalidInput
+from oo_admin import audit
+from oo_admin.errors import InvalidInput
 from policies.models import ActivePolicy, PolicyVersion
 from policies.services import ActiveChanged, set_active
 from simulations.promotion.models import Promotion

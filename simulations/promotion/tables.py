@@ -3,7 +3,7 @@
 import django_tables2
 from django.utils.text import Truncator
 
-from oo_common.lists import NAME, SearchFilterSet, TimeColumn
+from oo_admin.pages.lists import NAME, SearchFilterSet, TimeColumn
 from simulations.promotion.models import Promotion
 
 

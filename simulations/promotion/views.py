@@ -7,10 +7,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from oo_common.access import requires
-from oo_common.errors import InvalidInput
-from oo_common.lists import ListPage
-from oo_common.web import submission_key, user_of
+from oo_admin.errors import InvalidInput
+from oo_admin.pages.access import requires
+from oo_admin.pages.lists import ListPage
+from oo_admin.pages.requests import submission_key, user_of
 from policies.selectors import active_version
 from simulations.promotion import services
 from simulations.promotion.forms import PromotionForm

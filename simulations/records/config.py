@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from oo_admin.model_spec import ModelSpec
 from policies.algorithms.catalog import PolicySpec
-from simulations.llm.spec import ModelSpec
 from simulations.records.scenario import Scenario
 
 JudgeMode = Literal["rule", "llm", "command", "file"]

@@ -13,8 +13,8 @@ from pydantic import (
     model_validator,
 )
 
-from oo_common.errors import did_you_mean
-from oo_common.text import no_nul
+from oo_admin.errors import did_you_mean
+from oo_admin.text import no_nul
 from policies.algorithms.rewards import RewardTable
 from simulations.records.tasks import TITLE_SLOTS
 

@@ -8,12 +8,12 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from oo_common.commands import BadInput, flag_errors
-from oo_common.errors import InvalidInput
-from oo_common.text import decode
+from oo_admin.commands import BadInput, flag_errors
+from oo_admin.errors import InvalidInput
+from oo_admin.llm.configuration import configured_model
+from oo_admin.model_spec import ModelSpec
+from oo_admin.text import decode
 from policies.algorithms.catalog import PolicySpec
-from simulations.llm.configured import configured_model
-from simulations.llm.spec import ModelSpec
 from simulations.rollouts.plan import NoPlan, parse_plan
 from simulations.rollouts.records import EpisodeSettings
 from simulations.rollouts.services import model_policies

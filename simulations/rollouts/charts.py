@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from oo_common.charts import Cloud, Estimate, Figure, forest_plot, scatter_plot
+from oo_admin.pages.charts import Cloud, Estimate, Figure, forest_plot, scatter_plot
 from simulations.rollouts.records import Episode
 from simulations.rollouts.standings import Standings
 

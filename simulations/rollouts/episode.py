@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from oo_common.text import storable
+from oo_admin.text import storable
 from policies.algorithms.catalog import PolicySpec
 from policies.algorithms.interface import Policy
 from simulations.engine.loop import Simulation

@@ -7,9 +7,9 @@ from django import forms
 from django.utils.http import urlencode
 from pydantic import ValidationError
 
-from oo_common.errors import InvalidInput
-from simulations.llm.configured import available_models
-from simulations.llm.spec import ModelSpec
+from oo_admin.errors import InvalidInput
+from oo_admin.llm.configuration import available_models
+from oo_admin.model_spec import ModelSpec
 from simulations.rollouts.models import Evaluation
 from simulations.rollouts.records import MAX_ROUNDS, EpisodeSettings
 from simulations.rollouts.services import MAX_LABEL, model_policies, most_seeds

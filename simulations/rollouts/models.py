@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 from django.db import models
 from django.urls import reverse
 
-from simulations.jobs.models import Job
-from simulations.llm.spec import ModelSpec
+from oo_admin.jobs.models import Job
+from oo_admin.model_spec import ModelSpec
 from simulations.rollouts.records import Episode, EpisodeSettings
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from simulations.llm.prose import json_values
+from oo_admin.llm.json_in_text import json_values
 from simulations.rollouts.records import Problem
 
 _FENCED = re.compile(r"```(.*?)```", re.DOTALL)

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from oo_common.record import Record
+from oo_admin.record import Record
 from policies.algorithms.catalog import PolicySpec
 from simulations.records.result import GOAL_THRESHOLD
 from simulations.records.scenario import Scenario

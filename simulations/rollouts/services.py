@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from django.conf import settings as configuration
 from django.contrib.auth.models import User
 
-from oo_common import audit
-from oo_common.errors import InvalidInput
+from oo_admin import audit
+from oo_admin.errors import InvalidInput
+from oo_admin.jobs.idempotency import start_once
+from oo_admin.jobs.services import create_job
+from oo_admin.model_spec import ModelSpec
 from policies.algorithms.catalog import PolicySpec
 from policies.selectors import available_policies
 from simulations.engine import ENGINE_VERSION
-from simulations.jobs.once import start_once
-from simulations.jobs.services import create_job
-from simulations.llm.spec import ModelSpec
 from simulations.rollouts.models import Evaluation
 from simulations.rollouts.records import Episode, EpisodeSettings
 from simulations.runs.requests import MAX_SEED

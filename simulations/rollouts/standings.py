@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from statistics import fmean, stdev
 
-from oo_common.record import Record
+from oo_admin.record import Record
 from policies.algorithms.catalog import PolicySpec
 from simulations.records.result import Difference, Outcome
 from simulations.rollouts.records import Episode

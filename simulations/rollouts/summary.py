@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from statistics import correlation, fmean
 
-from oo_common.record import Record
+from oo_admin.record import Record
 from simulations.rollouts.records import Episode
 
 

@@ -2,9 +2,9 @@
 
 import django_tables2
 
-from oo_common.lists import NAME, NUMBER, NumberColumn, SearchFilterSet
-from oo_common.templatetags.console import percent
-from simulations.jobs.tables import start_column, status_filter
+from oo_admin.jobs.tables import start_column, status_filter
+from oo_admin.pages.lists import NAME, NUMBER, NumberColumn, SearchFilterSet
+from oo_admin.pages.templatetags.console import percent
 from simulations.rollouts.models import Evaluation
 
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from oo_common.commands import BadInput
-from oo_common.files import as_json, check_writable, write_whole
+from oo_admin.commands import BadInput
+from oo_admin.files import as_json, check_writable, write_whole
 from simulations.rollouts.prompt import WEEKDAYS
 from simulations.rollouts.records import Episode, EpisodeSettings, Step
 from simulations.rollouts.summary import Summary, summarise

@@ -5,11 +5,11 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
-from oo_common.access import requires
-from oo_common.errors import InvalidInput
-from oo_common.lists import ListPage
-from oo_common.web import submission_key, user_of
-from simulations.llm.configured import available_models
+from oo_admin.errors import InvalidInput
+from oo_admin.llm.configuration import available_models
+from oo_admin.pages.access import requires
+from oo_admin.pages.lists import ListPage
+from oo_admin.pages.requests import submission_key, user_of
 from simulations.rollouts.charts import audit_chart, difference_chart
 from simulations.rollouts.conclusion import conclude
 from simulations.rollouts.forms import EvaluationForm, prefill_query

@@ -3,10 +3,10 @@
 from functools import partial
 from typing import Any
 
+from oo_admin.jobs.kinds import JobFailed, Save
+from oo_admin.jobs.lease import Lease
+from oo_admin.llm.client import Answer, Asker, Question, Unreadable
 from policies.algorithms.catalog import BUILT_IN
-from simulations.jobs.kinds import JobFailed, Save
-from simulations.jobs.lease import Lease
-from simulations.llm.asking import Answer, Asker, Question, Unreadable
 from simulations.rollouts.episode import failed_episode, messages, play, play_policy
 from simulations.rollouts.models import Evaluation, StoredEpisode
 from simulations.rollouts.plan import NoPlan, parse_plan

@@ -8,15 +8,15 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHt
 from django.urls import reverse
 from ninja import Body, HeaderEx, P, Query, Router
 
-from oo_common.access import requires
-from oo_common.api import Refused, answer, errors, url_with
-from oo_common.errors import InvalidInput
-from oo_common.web import user_of
-from simulations.jobs.models import Status
-from simulations.jobs.once import started_with
-from simulations.jobs.services import cancel_job, retry_job
+from oo_admin.api.conventions import Refused, answer, errors, url_with
+from oo_admin.errors import InvalidInput
+from oo_admin.jobs.idempotency import started_with
+from oo_admin.jobs.models import Status
+from oo_admin.jobs.services import cancel_job, retry_job
+from oo_admin.pages.access import requires
+from oo_admin.pages.requests import user_of
 from simulations.runs import api_schemas as schemas
-from simulations.runs.digging.search import EventFilter, find_events
+from simulations.runs.explorer.search import EventFilter, find_events
 from simulations.runs.models import Run
 from simulations.runs.result_file import result_json
 from simulations.runs.selectors import EventsGone, require_events, result_of

@@ -7,11 +7,11 @@ from uuid import UUID
 from django.http import HttpRequest
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
 
-from oo_common.api import NextPage, Paging, Parameters
-from oo_common.errors import InvalidInput
-from oo_common.text import no_nul
+from oo_admin.api.conventions import NextPage, Paging, Parameters
+from oo_admin.errors import InvalidInput
+from oo_admin.jobs.progress import progress_of
+from oo_admin.text import no_nul
 from simulations.engine import ENGINE_VERSION
-from simulations.jobs.progress import progress_of
 from simulations.records.config import JudgeMode, RunConfig
 from simulations.records.result import Outcome
 from simulations.runs.models import Run

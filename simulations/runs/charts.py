@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from oo_common.charts import Cloud, Estimate, Figure, Line, forest_plot, line_chart, scatter_plot
+from oo_admin.pages.charts import Cloud, Estimate, Figure, Line, forest_plot, line_chart, scatter_plot
 from simulations.records.result import Comparison, PolicySummary, Result
 
 

@@ -4,9 +4,9 @@ from django.contrib.auth.models import User
 from django.db import router, transaction
 from django.db.models.deletion import Collector, ProtectedError
 
-from oo_common import audit
-from oo_common.errors import InvalidInput
-from simulations.jobs.models import Job
+from oo_admin import audit
+from oo_admin.errors import InvalidInput
+from oo_admin.jobs.models import Job
 from simulations.runs.models import Run
 
 _RECORDS_NAMED = 5

@@ -1,7 +1,7 @@
 """Keeps a job from mixing the work of two versions of the engine."""
 
+from oo_admin.jobs.kinds import JobFailed
 from simulations.engine import ENGINE_VERSION
-from simulations.jobs.kinds import JobFailed
 
 
 def require_this_engine(version: int, noun: str, parts: str) -> None:

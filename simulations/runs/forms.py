@@ -8,10 +8,9 @@ from django.http import QueryDict
 from django.utils.html import format_html
 from django.utils.http import urlencode
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
+from oo_admin.llm.configuration import available_models
 from policies.algorithms.catalog import BUILT_IN
-from simulations.judges.choosing import can_repeat
-from simulations.llm.configured import available_models
 from simulations.records.config import RunConfig
 from simulations.runs import requests
 from simulations.runs.choices import (
@@ -20,6 +19,7 @@ from simulations.runs.choices import (
     default_baseline,
     registered_names,
 )
+from simulations.runs.judges.selection import can_repeat
 from simulations.runs.notes import MAX_NOTES
 from simulations.runs.presets import STANDARD
 

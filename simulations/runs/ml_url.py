@@ -1,6 +1,6 @@
 """`--ml-url`: the two policies that have fixed paths, sent to a service."""
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
 from policies.algorithms.catalog import REMOTE, PolicySpec
 from policies.remote.service import read_service
 from simulations.records.config import RunConfig

@@ -4,7 +4,7 @@ from typing import Any
 from django.db import models
 from django.urls import reverse
 
-from simulations.jobs.models import Job
+from oo_admin.jobs.models import Job
 from simulations.records.config import JUDGED, RunConfig
 from simulations.records.result import Outcome, Result
 

@@ -6,8 +6,8 @@ import re
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from oo_common import audit
-from oo_common.errors import InvalidInput
+from oo_admin import audit
+from oo_admin.errors import InvalidInput
 from simulations.runs.models import Run
 
 MAX_NOTES = 10_000

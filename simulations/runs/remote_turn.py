@@ -6,16 +6,16 @@ from contextlib import ExitStack
 import numpy as np
 from pydantic import BaseModel
 
+from oo_admin.jobs.kinds import JobFailed, Pause
+from oo_admin.jobs.lease import Lease
 from policies.algorithms.playbook import following
-from policies.remote.calls import CallLog
+from policies.remote.call_log import CallLog
 from policies.remote.outage import ServiceDown
 from policies.remote.policy import RemotePolicy
 from policies.remote.service import CredentialGone, Service
 from simulations.engine.judge import Judge
 from simulations.engine.loop import Simulation
 from simulations.engine.world import World
-from simulations.jobs.kinds import JobFailed, Pause
-from simulations.jobs.lease import Lease
 from simulations.records.config import RunConfig
 
 

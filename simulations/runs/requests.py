@@ -7,14 +7,14 @@ from typing import Any
 from django.conf import settings
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
 from policies.algorithms.catalog import PolicySpec
 from simulations.engine import ENGINE_VERSION
-from simulations.judges.by_file.limits import check_fits_a_file, most_users_by_file
-from simulations.judges.choosing import check_oracle, check_repeatable, judge_for
 from simulations.records.config import JudgeMode, RunConfig
 from simulations.records.scenario import Scenario
 from simulations.runs.choices import available_scenarios, no_such_policy, policy_named, scenario_named
+from simulations.runs.judges.by_file.limits import check_fits_a_file, most_users_by_file
+from simulations.runs.judges.selection import check_oracle, check_repeatable, judge_for
 
 MAX_USERS = 1_000_000
 MAX_ROUNDS = 10_000

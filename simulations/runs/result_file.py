@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
+from oo_admin.llm.usage import usage_of
 from policies.algorithms.arrays import Floats
 from policies.algorithms.rewards import Action
-from simulations.llm.usage import usage_of
 from simulations.records.config import RunConfig
 from simulations.records.event_rows import all_event_rows
 from simulations.records.result import Comparison, PersonaEffect, PolicySummary, Result

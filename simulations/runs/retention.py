@@ -11,8 +11,8 @@ from django.db.models import Count, Exists, OuterRef, QuerySet, Sum
 from django.db.models.functions import Length, Now
 from django.template.defaultfilters import filesizeformat
 
-from oo_common import audit
-from simulations.jobs.models import ACTIVE, Job
+from oo_admin import audit
+from oo_admin.jobs.models import ACTIVE, Job
 from simulations.runs.models import EventBatch, Run, Shard
 
 MAX_DAYS = 36_500

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from oo_common.commands import BadInput
-from oo_common.errors import InvalidInput
+from oo_admin.commands import BadInput
+from oo_admin.errors import InvalidInput
 from simulations.records.scenario import Scenario
 from simulations.runs.choices import scenario_named
 from simulations.scenarios.files import read_scenario_at

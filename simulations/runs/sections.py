@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from oo_common.charts import Figure
+from oo_admin.pages.charts import Figure
 from policies.algorithms.rewards import Action
 from simulations.records.config import RunConfig
 from simulations.records.result import (

@@ -6,7 +6,7 @@ from functools import reduce
 
 from django.db.models import QuerySet
 
-from simulations.jobs.models import Status
+from oo_admin.jobs.models import Status
 from simulations.records.events import Events
 from simulations.records.result import Result
 from simulations.records.totals import Tally, UserTotals

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from policies.remote.calls import CallLog
+from policies.remote.call_log import CallLog
 from simulations.runs.models import Run, ServiceCalls
 
 PERCENTILES = (50, 90, 99)

@@ -3,10 +3,10 @@
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from oo_common import audit
-from simulations.jobs.models import Job
-from simulations.jobs.once import start_once
-from simulations.jobs.services import create_job
+from oo_admin import audit
+from oo_admin.jobs.idempotency import start_once
+from oo_admin.jobs.models import Job
+from oo_admin.jobs.services import create_job
 from simulations.records.config import RunConfig
 from simulations.runs.models import Run
 from simulations.runs.sharding import count_shards, users_per_shard

@@ -5,8 +5,8 @@ import math
 from dataclasses import dataclass
 from functools import lru_cache
 
-from simulations.jobs.models import Role, Status
-from simulations.jobs.presence import alive
+from oo_admin.jobs.models import Role, Status
+from oo_admin.jobs.presence import alive
 from simulations.records.config import RunConfig
 from simulations.runs.models import Run
 from simulations.runs.pilot import MOST_USERS, Pilot, can_pilot, run_pilot

@@ -6,9 +6,9 @@ import django_filters
 import django_tables2
 from django.db.models import QuerySet
 
-from oo_common.lists import NumberColumn, SearchFilterSet, TickFilter
+from oo_admin.jobs.tables import start_column, starter_column, status_filter
+from oo_admin.pages.lists import NumberColumn, SearchFilterSet, TickFilter
 from policies.selectors import all_names
-from simulations.jobs.tables import start_column, starter_column, status_filter
 from simulations.records.result import Outcome
 from simulations.runs.choices import available_scenarios
 from simulations.runs.models import Run

@@ -10,9 +10,9 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from oo_common.commands import BadInput, WorkFailed
-from oo_common.files import write_whole
-from simulations.llm.usage import usage_of
+from oo_admin.commands import BadInput, WorkFailed
+from oo_admin.files import write_whole
+from oo_admin.llm.usage import usage_of
 from simulations.records.result import Result
 from simulations.runs.models import Run
 from simulations.runs.result_file import result_json

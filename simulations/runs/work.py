@@ -7,20 +7,20 @@ from functools import partial
 
 import numpy as np
 
+from oo_admin.jobs.kinds import TURN_SECONDS, JobFailed, Pause, Save, Wait
+from oo_admin.jobs.lease import Lease
 from policies.algorithms.installed import PluginError
-from policies.remote.calls import CallLog
+from policies.remote.call_log import CallLog
 from simulations.engine.judge import Judge
 from simulations.engine.loop import Simulation
 from simulations.engine.rule_judge import RuleJudge
-from simulations.engine.tallying import tally
+from simulations.engine.tally import tally
 from simulations.engine.world import World
-from simulations.file_judging.work import play_wave
-from simulations.jobs.kinds import TURN_SECONDS, JobFailed, Pause, Save, Wait
-from simulations.jobs.lease import Lease
-from simulations.judges.storing import store_records
 from simulations.records.config import RunConfig
 from simulations.records.result import GOAL_THRESHOLD
 from simulations.runs.engine_check import require_this_engine
+from simulations.runs.file_judging.work import play_wave
+from simulations.runs.model_judging.storage import store_records
 from simulations.runs.models import EventBatch, Run, Shard, StoredResult
 from simulations.runs.selectors import add_up_shards, user_totals
 from simulations.runs.service_calls import calls_of, store_calls
@@ -43,8 +43,8 @@ def _judging(lease: Lease, config: RunConfig) -> Iterator[Callable[[World], Judg
         yield RuleJudge
         return
     # Imported here, so that other runs do not pay for the model layer.
-    from simulations.judges.model_judge import ModelJudge
-    from simulations.llm.asking import Asker
+    from oo_admin.llm.client import Asker
+    from simulations.runs.judges.model_judge import ModelJudge
 
     with Asker(config.judge.model, lease.job_id) as asker:
         yield partial(ModelJudge, asker=asker, check=lease.check)

@@ -8,9 +8,9 @@ from django.urls import reverse
 from ninja import Body, HeaderEx, P, Query, Router
 from pydantic import BaseModel, Field
 
-from oo_common.access import requires
-from oo_common.api import NextPage, Paging, Refused, answer, errors
-from oo_common.web import user_of
+from oo_admin.api.conventions import NextPage, Paging, Refused, answer, errors
+from oo_admin.pages.access import requires
+from oo_admin.pages.requests import user_of
 from simulations.records.scenario import Scenario
 from simulations.scenarios import services
 from simulations.scenarios.models import StoredScenario

@@ -9,8 +9,8 @@ from typing import IO, Any
 
 import tomli_w
 
-from oo_common.errors import InvalidInput
-from oo_common.text import decode
+from oo_admin.errors import InvalidInput
+from oo_admin.text import decode
 from simulations.records.scenario import Scenario
 from simulations.scenarios.validation import parse_scenario
 

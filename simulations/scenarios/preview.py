@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oo_common.figures import number, percent, signed
+from oo_admin.figures import number, percent, signed
 from policies.algorithms.arrays import Floats
 from policies.algorithms.rewards import MAX_DWELL_MS
 from policies.algorithms.situation import Situation

@@ -8,8 +8,8 @@ from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
-from oo_common import audit
-from oo_common.errors import InvalidInput
+from oo_admin import audit
+from oo_admin.errors import InvalidInput
 from simulations.records.scenario import Scenario
 from simulations.scenarios.models import StoredScenario
 from simulations.scenarios.shipped import shipped_scenarios

@@ -1,6 +1,6 @@
 from pydantic import ValidationError
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
 from simulations.records.scenario import Scenario
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from oo_common.figures import number
+from oo_admin.figures import number
 from policies.algorithms.arrays import Floats, Ints
 from policies.algorithms.rewards import Action
 from simulations.records.config import RunConfig

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from oo_common.figures import number, signed
+from oo_admin.figures import number, signed
 from policies.algorithms.arrays import Floats
 from policies.algorithms.catalog import PolicySpec
 from simulations.records.config import RunConfig

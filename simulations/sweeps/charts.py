@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from oo_common.charts import Figure, Line, colour, line_chart, plain
-from oo_common.figures import signed
+from oo_admin.figures import signed
+from oo_admin.pages.charts import Figure, Line, colour, line_chart, plain
 from simulations.sweeps.records import Point, SweepConfig, SweepResult
 
 _MOST_TICKS = 10

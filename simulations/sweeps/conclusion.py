@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from oo_common.figures import number, signed
+from oo_admin.figures import number, signed
 from simulations.records.result import Comparison, Outcome, Verdict
 from simulations.runs.models import Run
 from simulations.runs.selectors import result_of

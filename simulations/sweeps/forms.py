@@ -8,7 +8,7 @@ from django.http import QueryDict
 from django.urls import reverse, reverse_lazy
 from django.utils.http import urlencode
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
 from policies.forms import setting_values
 from simulations.runs.choices import available_policies, default_baseline
 from simulations.runs.forms import RunForm

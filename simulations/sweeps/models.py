@@ -3,7 +3,7 @@ from functools import cached_property
 from django.db import models
 from django.urls import reverse
 
-from simulations.jobs.models import Job
+from oo_admin.jobs.models import Job
 from simulations.runs.models import InShards, Run
 from simulations.sweeps.records import SweepConfig, SweepResult
 

@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
 from policies.algorithms.catalog import PolicySpec
 from simulations.records.config import RunConfig
 from simulations.runs import requests

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import django_filters
 import django_tables2
 
-from oo_common.lists import NAME, NUMBER, NumberColumn, SearchFilterSet
-from simulations.jobs.tables import start_column, starter_column, status_filter
+from oo_admin.jobs.tables import start_column, starter_column, status_filter
+from oo_admin.pages.lists import NAME, NUMBER, NumberColumn, SearchFilterSet
 from simulations.records.result import Outcome
 from simulations.sweeps.records import Point, SweepConfig, SweepResult
 

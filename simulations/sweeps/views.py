@@ -6,10 +6,10 @@ from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpRespons
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from oo_common.access import requires
-from oo_common.lists import ListPage
-from oo_common.spreadsheets import csv_response
-from oo_common.web import submission_key, user_of
+from oo_admin.pages.access import requires
+from oo_admin.pages.lists import ListPage
+from oo_admin.pages.requests import submission_key, user_of
+from oo_admin.pages.spreadsheets import csv_response
 from simulations.runs.requests import MAX_DECISIONS
 from simulations.sweeps.charts import sweep_chart
 from simulations.sweeps.conclusion import conclude

@@ -3,11 +3,11 @@
 import operator
 from functools import reduce
 
-from simulations.engine.tallying import tally
-from simulations.jobs.kinds import JobFailed, Pause, Save
-from simulations.jobs.lease import Lease
+from oo_admin.jobs.kinds import JobFailed, Pause, Save
+from oo_admin.jobs.lease import Lease
+from simulations.engine.tally import tally
 from simulations.runs.work import take_turn
-from simulations.sweeps.measuring import measure
+from simulations.sweeps.measurements import measure
 from simulations.sweeps.models import Sweep, SweepShard
 from simulations.sweeps.records import Sums
 from simulations.sweeps.services import confirm_best

@@ -6,10 +6,10 @@ from django import forms
 from django.http import QueryDict
 from django.utils.html import format_html
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
+from oo_admin.llm.configuration import available_models
 from policies.names import MAX_LENGTH
 from policies.selectors import active_version
-from simulations.llm.configured import available_models
 from simulations.runs.forms import RunForm
 from simulations.tuning import requests
 from simulations.tuning.by_model.parts import most_calls, sizes_for_a_model

@@ -4,9 +4,9 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
+from oo_admin.jobs.models import Job
+from oo_admin.model_spec import ModelSpec
 from policies.models import PolicyVersion
-from simulations.jobs.models import Job
-from simulations.llm.spec import ModelSpec
 from simulations.tuning.cycle.config import CycleConfig
 from simulations.tuning.cycle.records import Outcome
 

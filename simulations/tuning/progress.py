@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from simulations.jobs.models import Checkpoint, Job, Status
-from simulations.jobs.progress import Progress, progress_of
+from oo_admin.jobs.models import Checkpoint, Job, Status
+from oo_admin.jobs.progress import Progress, progress_of
 from simulations.tuning.cycle.config import CycleConfig
 from simulations.tuning.cycle.steps import Stage, State
 from simulations.tuning.models import Tuning

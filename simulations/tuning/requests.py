@@ -7,11 +7,11 @@ from typing import Any, Literal
 from django.conf import settings
 from pydantic import BaseModel, Field, ValidationError
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
+from oo_admin.llm.configuration import configured_command, configured_model
+from oo_admin.model_spec import ModelSpec
 from policies.models import PolicyVersion
 from policies.selectors import version_named
-from simulations.llm.configured import configured_command, configured_model
-from simulations.llm.spec import ModelSpec
 from simulations.runs import requests as run_requests
 from simulations.runs.choices import no_such_policy
 from simulations.tuning.by_model.parts import most_calls, sizes_for_a_model

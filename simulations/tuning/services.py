@@ -4,16 +4,16 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from oo_common import audit
-from oo_common.errors import InvalidInput
+from oo_admin import audit
+from oo_admin.alerts.services import raise_alert
+from oo_admin.errors import InvalidInput
+from oo_admin.jobs.idempotency import start_once
+from oo_admin.jobs.services import create_job
 from policies.models import PolicyVersion
 from policies.selectors import free_name, latest_version
 from policies.services import new_version
-from simulations.alerts.services import raise_alert
-from simulations.jobs.once import start_once
-from simulations.jobs.services import create_job
 from simulations.tuning.cycle.records import Ending, Outcome
-from simulations.tuning.cycle.rolling import n_pieces
+from simulations.tuning.cycle.rollouts import n_pieces
 from simulations.tuning.models import Standing, Tuning
 from simulations.tuning.requests import Order
 from simulations.tuning.selectors import awaiting_decision, obstacle

@@ -10,14 +10,14 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from oo_common.access import requires
-from oo_common.charts import Estimate, forest_plot
-from oo_common.errors import InvalidInput
-from oo_common.lists import ListPage
-from oo_common.web import submission_key, user_of
+from oo_admin.errors import InvalidInput
+from oo_admin.jobs import views as job_views
+from oo_admin.jobs.models import ACTIVE, Job
+from oo_admin.pages.access import requires
+from oo_admin.pages.charts import Estimate, forest_plot
+from oo_admin.pages.lists import ListPage
+from oo_admin.pages.requests import submission_key, user_of
 from policies.selectors import free_name
-from simulations.jobs import views as job_views
-from simulations.jobs.models import ACTIVE, Job
 from simulations.records.result import Comparison
 from simulations.tuning import services
 from simulations.tuning.by_model.parts import most_calls

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from simulations.jobs.kinds import TURN_SECONDS, JobFailed, Pause, Save
-from simulations.jobs.lease import Lease
+from oo_admin.jobs.kinds import TURN_SECONDS, JobFailed, Pause, Save
+from oo_admin.jobs.lease import Lease
 from simulations.runs.engine_check import require_this_engine
 from simulations.tuning.by_model.parts import model_parts
-from simulations.tuning.cycle.rolling import Rollouts, roll_out
+from simulations.tuning.cycle.interfaces import Proposer, Subject
+from simulations.tuning.cycle.rollouts import Rollouts, roll_out
 from simulations.tuning.cycle.rule_subject import RuleSubject
-from simulations.tuning.cycle.seams import Proposer, Subject
 from simulations.tuning.cycle.search import StatisticalProposer
 from simulations.tuning.cycle.steps import Cycle, State
 from simulations.tuning.models import Piece, Tuning

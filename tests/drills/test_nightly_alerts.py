@@ -6,12 +6,12 @@ from itertools import count
 import pytest
 from django.core.management import CommandError, call_command
 
+from oo_admin.alerts.delivery import deliver_due
+from oo_admin.alerts.models import Delivery
+from oo_admin.alerts.services import add_recipient
 from policies.algorithms.catalog import REMOTE, PolicySpec
 from policies.remote.service import read_service
 from policies.services import register
-from simulations.alerts.delivery import deliver_due
-from simulations.alerts.models import Delivery
-from simulations.alerts.services import add_recipient
 from simulations.nightly.models import Night, Schedule
 from tests.harness.policy_service import PolicyService
 from tests.harness.receivers import MailServer, Webhook

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.drill
 
 STATE = """
 import json
-from simulations.jobs.presence import alive
+from oo_admin.jobs.presence import alive
 from simulations.nightly.models import Night, Schedule
 from simulations.runs.models import Run
 print(json.dumps({

@@ -1,6 +1,6 @@
 """A tuning cycle with no job or database."""
 
-from simulations.tuning.cycle.rolling import n_pieces, roll_out
+from simulations.tuning.cycle.rollouts import n_pieces, roll_out
 from simulations.tuning.cycle.steps import Cycle, State
 
 

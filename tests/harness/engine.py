@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from simulations.engine.loop import Simulation
-from simulations.engine.tallying import tally
+from simulations.engine.tally import tally
 from simulations.runs.requests import freeze
 from simulations.stats.summary import summarise
 

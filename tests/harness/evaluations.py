@@ -1,7 +1,7 @@
 """Real evaluations of a real command, made in the test's own process. They need the database."""
 
-from simulations.jobs.execution import execute_here
-from simulations.llm.spec import ModelSpec
+from oo_admin.jobs.execution import execute_here
+from oo_admin.model_spec import ModelSpec
 from simulations.rollouts.models import Evaluation
 from simulations.rollouts.records import EpisodeSettings
 from simulations.rollouts.services import start_evaluation

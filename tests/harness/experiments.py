@@ -6,8 +6,9 @@ import io
 import numpy as np
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from oo_admin.jobs.execution import execute_here
 from policies.algorithms.catalog import BUILT_IN
-from simulations.experiments.calibrating import start_calibration
+from simulations.experiments.calibration_work import start_calibration
 from simulations.experiments.core.assignment import assign
 from simulations.experiments.core.schedule import Schedule
 from simulations.experiments.core.settings import GraduationRule, Settings
@@ -16,7 +17,6 @@ from simulations.experiments.models import Experiment
 from simulations.experiments.records import CalibrationConfig
 from simulations.experiments.services import create_experiment, fit_results
 from simulations.experiments.sources.simulated_config import METRIC, SimulatedConfig
-from simulations.jobs.execution import execute_here
 from simulations.scenarios.shipped import shipped_scenarios
 
 TINY = ForestSize(5, 3, 2, 5, 20)

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from simulations.jobs.execution import execute_here
+from oo_admin.jobs.execution import execute_here
 from simulations.nightly.assessment import close_night
 from simulations.nightly.findings import Findings
 from simulations.nightly.models import Night

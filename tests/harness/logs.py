@@ -3,7 +3,7 @@
 import numpy as np
 
 from policies.algorithms.rewards import Action
-from simulations.logs.reading.log import Candidates, Categories, Log, Tips
+from simulations.logs.importer.log import Candidates, Categories, Log, Tips
 from simulations.records.tasks import Tasks
 from tests.harness.engine import config_of, played
 

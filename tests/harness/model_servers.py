@@ -14,7 +14,7 @@ import sys
 import textwrap
 from dataclasses import dataclass
 
-from simulations.llm.spec import ModelSpec
+from oo_admin.model_spec import ModelSpec
 from tests.harness.policy_service import DROP, HANG, PolicyService, Reply
 
 __all__ = ["DROP", "HANG", "Reply"]

@@ -3,8 +3,8 @@
 import numpy as np
 
 from policies.algorithms.catalog import BUILT_IN
-from simulations.logs.evaluating.records import Target
-from simulations.logs.reading.log import Categories, Log
+from simulations.logs.evaluation.records import Target
+from simulations.logs.importer.log import Categories, Log
 
 UNIFORM = Target()
 # By item: the logger's probability, and the chance of a click.

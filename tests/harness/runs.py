@@ -1,7 +1,7 @@
 """Real runs, made in the test's own process. They need the database."""
 
-from simulations.jobs.execution import execute, execute_here
-from simulations.jobs.queue import claim
+from oo_admin.jobs.execution import execute, execute_here
+from oo_admin.jobs.queue import claim
 from simulations.runs.models import Run
 from simulations.runs.requests import freeze
 from simulations.runs.services import start_run

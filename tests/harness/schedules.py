@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from simulations.jobs.execution import execute_here
+from oo_admin.jobs.execution import execute_here
 from simulations.nightly.models import Schedule
 
 SMALL = {"n_users": 6, "n_rounds": 3, "challengers": ["linucb-v2"]}

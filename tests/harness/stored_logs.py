@@ -5,12 +5,12 @@ import json
 from django.contrib.auth.models import AnonymousUser
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from oo_common.tables.options import ReadOptions
-from simulations.jobs.execution import execute_here
-from simulations.logs.evaluating.records import Target
-from simulations.logs.reading.mapping import ColumnMapping
+from oo_admin.jobs.execution import execute_here
+from oo_admin.tables.options import ReadOptions
+from oo_admin.uploads.services import store
+from simulations.logs.evaluation.records import Target
+from simulations.logs.importer.mapping import ColumnMapping
 from simulations.logs.services import start_evaluation, start_fit, start_import
-from simulations.uploads.services import store
 from tests.harness.logs import engine_log, log_rows
 
 # Item a is shown four times in five and never clicked, and b always is: the uniform policy earns 0.5.

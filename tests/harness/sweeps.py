@@ -1,6 +1,6 @@
 """Real sweeps, made in the test's own process. They need the database."""
 
-from simulations.jobs.execution import execute_here
+from oo_admin.jobs.execution import execute_here
 from simulations.sweeps.models import Sweep
 from simulations.sweeps.requests import freeze
 from simulations.sweeps.services import start_sweep

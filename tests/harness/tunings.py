@@ -1,8 +1,8 @@
 """Real cycles, made in the test's own process. They need the database."""
 
-from simulations.jobs import transitions
-from simulations.jobs.execution import execute_here
-from simulations.jobs.models import Status
+from oo_admin.jobs import transitions
+from oo_admin.jobs.execution import execute_here
+from oo_admin.jobs.models import Status
 from simulations.scenarios.shipped import shipped_scenarios
 from simulations.tuning.models import Tuning
 from simulations.tuning.requests import freeze

@@ -3,8 +3,8 @@ from django.contrib.auth.models import User
 from django.template.loader import render_to_string
 from django.test import Client
 
-from oo_admin import navigation
-from oo_admin.navigation import Item
+from oo_admin.pages import navigation
+from oo_admin.pages.navigation import Item
 
 pytestmark = pytest.mark.django_db
 

@@ -4,8 +4,8 @@ from django.db import connection, transaction
 from django.db.models import ProtectedError
 from django.test.utils import CaptureQueriesContext
 
-from oo_common import audit
-from simulations.jobs.services import cancel_job, retry_job
+from oo_admin import audit
+from oo_admin.jobs.services import cancel_job, retry_job
 from simulations.runs.models import Run
 from simulations.runs.requests import freeze
 from simulations.runs.services import start_run

@@ -6,10 +6,10 @@ from django.db import OperationalError
 from django.db.models.functions import Now
 
 from oo_admin.health import report
-from simulations.jobs import transitions
-from simulations.jobs.models import Job, Presence, Role, Status, Step
-from simulations.jobs.queue import claim
-from simulations.jobs.services import cancel_job, retry_job
+from oo_admin.jobs import transitions
+from oo_admin.jobs.models import Job, Presence, Role, Status, Step
+from oo_admin.jobs.queue import claim
+from oo_admin.jobs.services import cancel_job, retry_job
 from tests.harness.pages import words
 from tests.harness.runs import finished_run, unfinished_run
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from django.urls import reverse
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
 from policies.algorithms.catalog import REMOTE
 from policies.remote.service import read_service
 from policies.selectors import active_version, latest_version, version_named
@@ -12,7 +12,7 @@ from policies.services import set_active, with_rules
 from simulations.engine.loop import Simulation
 from simulations.promotion.markdown import as_text, decision_record
 from simulations.promotion.services import promote
-from simulations.runs.comparing.differences import cautions, differences
+from simulations.runs.comparison.differences import cautions, differences
 from simulations.runs.requests import freeze
 from simulations.sweeps.forms import register_url
 from tests.harness.findings import closed_night, findings_of

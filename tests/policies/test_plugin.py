@@ -7,17 +7,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
+from oo_admin.jobs.execution import execute_here
 from policies.algorithms import installed
 from policies.algorithms.catalog import survey_algorithms
-from policies.algorithms.checking import CheckedPolicy
+from policies.algorithms.checked_policy import CheckedPolicy
+from policies.algorithms.fixed_rules import PriorityFirst
 from policies.algorithms.installed import PluginError
-from policies.algorithms.rules import PriorityFirst
 from policies.plugin import Situation
-from policies.serving.rewarding import reward
+from policies.serving.rewards import reward
 from policies.serving.services import score
 from policies.serving.wire import RewardRequest, ScoreRequest
-from simulations.jobs.execution import execute_here
 from simulations.promotion.services import promote
 from simulations.runs.requests import freeze
 from tests.harness.policies import registered, rules_of

@@ -4,7 +4,7 @@ import pytest
 from django.contrib.admin.models import LogEntry
 from django.core.management import call_command
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
 from policies.algorithms.catalog import BUILT_IN
 from policies.models import PolicyVersion
 from policies.selectors import active_version, available_policies, free_name, version_named

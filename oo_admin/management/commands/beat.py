@@ -1,8 +1,8 @@
 from typing import Any
 
 from oo_admin.celery import app
+from oo_admin.commands import ConsoleCommand
 from oo_admin.processes.scheduler import ChoreScheduler
-from oo_common.commands import ConsoleCommand
 
 
 class Command(ConsoleCommand):

@@ -4,10 +4,10 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 
+from oo_admin.commands import BadInput, ConsoleCommand
 from oo_admin.processes import first_admin
 from oo_admin.tokens.forms import TokenForm
 from oo_admin.tokens.services import create_token
-from oo_common.commands import BadInput, ConsoleCommand
 
 
 class Command(ConsoleCommand):

@@ -4,10 +4,10 @@ from typing import Any
 
 from django.db import connections
 
+from oo_admin.commands import ConsoleCommand
 from oo_admin.processes import address, options
 from oo_admin.processes.first_admin import create_first_admin
 from oo_admin.processes.supervisor import Child, Supervisor
-from oo_common.commands import ConsoleCommand
 
 
 class Command(ConsoleCommand):

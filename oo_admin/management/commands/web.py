@@ -4,11 +4,11 @@ from typing import Any
 
 from django.conf import settings
 
+from oo_admin.commands import ConsoleCommand
 from oo_admin.processes import address, options
 from oo_admin.processes.first_admin import create_first_admin
 from oo_admin.processes.static_files import collect_static_files
 from oo_admin.processes.web_server import WebServer
-from oo_common.commands import ConsoleCommand
 
 
 class Command(ConsoleCommand):

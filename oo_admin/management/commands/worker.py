@@ -7,8 +7,8 @@ from celery.exceptions import SecurityWarning
 from django.db import connections
 
 from oo_admin.celery import app
+from oo_admin.commands import ConsoleCommand
 from oo_admin.processes import options
-from oo_common.commands import ConsoleCommand
 
 
 class Command(ConsoleCommand):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
 from policies.algorithms.arrays import Floats, Ints
 from simulations.experiments.core.columns import Column, Values, as_columns, first_text
 from simulations.experiments.core.conditions import members

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
 from policies.algorithms.arrays import Bools, Floats
 from simulations.experiments.core.columns import first_text, is_numeric
 from simulations.experiments.core.data import CELLS, RoundData

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
 from policies.algorithms.arrays import Bools, Floats
 
 Column: TypeAlias = NDArray[Any]

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from oo_common.record import Record
+from oo_admin.record import Record
 from policies.algorithms.arrays import Bools
 from simulations.experiments.core.columns import Column, as_labels, as_numbers, empties
 

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
 from policies.algorithms.arrays import Bools, Floats
 from simulations.experiments.core.columns import Column, Values, as_columns, check_length
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
 from simulations.experiments.core.data import RoundData
 from simulations.experiments.core.plan import Plan
 

@@ -1,6 +1,6 @@
 """Whole experiments on a generator that knows the truth, for calibrations and studies."""
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
 from simulations.experiments.core.data import RoundData
 from simulations.experiments.core.generator import Generator, collect
 from simulations.experiments.core.settings import Settings, round_seed

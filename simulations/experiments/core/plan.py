@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from numbers import Real
 from typing import Literal, Self
 
-from oo_common.errors import InvalidInput, did_you_mean
-from oo_common.record import Record
+from oo_admin.errors import InvalidInput, did_you_mean
+from oo_admin.record import Record
 from simulations.experiments.core.conditions import Condition
 from simulations.experiments.core.data import CELLS
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from oo_common.record import Record
+from oo_admin.record import Record
 from simulations.experiments.core.plan import Plan, PlannedSegment
 from simulations.experiments.model.calibration import Coverage
 

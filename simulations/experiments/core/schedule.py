@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import Field, PositiveInt
 
-from oo_common.record import Record
+from oo_admin.record import Record
 
 
 class Schedule(Record):

@@ -5,8 +5,8 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from oo_common.errors import InvalidInput
-from oo_common.record import Record
+from oo_admin.errors import InvalidInput
+from oo_admin.record import Record
 from simulations.experiments.core.report import Lift
 from simulations.experiments.core.schedule import Schedule
 from simulations.experiments.model.calibration import Calibration

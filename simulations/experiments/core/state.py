@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Literal, Self
 
-from oo_common.errors import InvalidInput
-from oo_common.record import Record
+from oo_admin.errors import InvalidInput
+from oo_admin.record import Record
 from simulations.experiments.core.allocation import plan_round
 from simulations.experiments.core.plan import Plan
 from simulations.experiments.core.report import (

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
 from simulations.experiments.core import allocation
 from simulations.experiments.core.assignment import propensities
 from simulations.experiments.core.cells import cell_results

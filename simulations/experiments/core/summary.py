@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from oo_common.figures import percent, signed
+from oo_admin.figures import percent, signed
 from simulations.experiments.core.report import Candidate, Figure, Segment, candidates_in
 from simulations.experiments.core.settings import Settings
 

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import BaseModel, Field, model_validator
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
 from policies.algorithms.arrays import Floats
 from simulations.experiments.model.posterior import LEVEL, Posterior, half_width
 from simulations.experiments.model.truth import true_lifts

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
 from policies.algorithms.arrays import Floats, Ints
 
 # Draws are held in single precision, and their squares must fit in it too.

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from oo_common.errors import InvalidInput
-from oo_common.tables.options import ReadOptions
-from oo_common.tables.reading import read_table
+from oo_admin.errors import InvalidInput
+from oo_admin.tables.options import ReadOptions
+from oo_admin.tables.reader import read_table
 from simulations.experiments.core.checks import check_round
 from simulations.experiments.core.data import RoundData
 from simulations.experiments.core.settings import Settings

@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from oo_common.errors import InvalidInput, did_you_mean
-from oo_common.tables.names import column_key, match_key, quoted
-from oo_common.tables.table import Table
+from oo_admin.errors import InvalidInput, did_you_mean
+from oo_admin.tables.names import column_key, match_key, quoted
+from oo_admin.tables.table import Table
 from policies.algorithms.arrays import Floats
 from simulations.experiments.core.checks import misfits
 from simulations.experiments.core.columns import Column, empties, first_text, is_numeric

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
 from simulations.engine import ENGINE_VERSION
 from simulations.experiments.core.assignment import assign
 from simulations.experiments.core.data import RoundData

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from oo_common.tables.names import column_key, match_key
-from oo_common.tables.table import Categories, Table
+from oo_admin.tables.names import column_key, match_key
+from oo_admin.tables.table import Categories, Table
 from simulations.experiments.core.columns import Column
 from simulations.experiments.core.data import RoundData
 

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
 from policies.algorithms.arrays import Floats, Ints
 from policies.algorithms.installed import PluginError
 from policies.algorithms.rewards import Action

@@ -6,13 +6,13 @@ from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpRespons
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
-from oo_common.access import requires
-from oo_common.deleting import deleting
-from oo_common.lists import ListPage
-from oo_common.spreadsheets import attachment
-from oo_common.web import submission_key, user_of
-from simulations.experiments.calibrating import delete_calibration, start_calibration
+from oo_admin.pages.access import requires
+from oo_admin.pages.deletion import deleting
+from oo_admin.pages.lists import ListPage
+from oo_admin.pages.requests import submission_key, user_of
+from oo_admin.pages.spreadsheets import attachment
 from simulations.experiments.calibration_form import CalibrationForm
+from simulations.experiments.calibration_work import delete_calibration, start_calibration
 from simulations.experiments.charts import coverage_chart
 from simulations.experiments.model.posterior import LEVEL
 from simulations.experiments.models import Calibration, Experiment, Source

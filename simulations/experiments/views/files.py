@@ -7,21 +7,21 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
-from oo_common.access import requires
-from oo_common.errors import InvalidInput
-from oo_common.spreadsheets import attachment, csv_response
-from oo_common.web import user_of
+from oo_admin.errors import InvalidInput
+from oo_admin.pages.access import requires
+from oo_admin.pages.requests import user_of
+from oo_admin.pages.spreadsheets import attachment, csv_response
+from oo_admin.uploads import services as uploads
+from oo_admin.uploads.forms import TableUploadForm
 from simulations.experiments.core.checks import check_round
 from simulations.experiments.models import Experiment, Source
 from simulations.experiments.overview import Overview
 from simulations.experiments.services import check_size, fit_results, obstacle_to_round
 from simulations.experiments.views.rounds import turned_back
-from simulations.uploads import services as uploads
-from simulations.uploads.forms import TableUploadForm
 
 # Reading tables takes pyarrow, so those modules are imported by the views that read one.
 if TYPE_CHECKING:
-    from oo_common.tables.table import Table
+    from oo_admin.tables.table import Table
     from simulations.experiments.sources.results import Results
 
 
@@ -121,7 +121,7 @@ def _form(request: HttpRequest) -> TableUploadForm:
 
 
 def _table(form: TableUploadForm) -> "Table":
-    from oo_common.tables.reading import read_table
+    from oo_admin.tables.reader import read_table
 
     return read_table(form.cleaned_data["file"].file, form.read_options())
 

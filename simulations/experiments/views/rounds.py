@@ -7,9 +7,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
-from oo_common.access import requires
-from oo_common.errors import InvalidInput
-from oo_common.web import user_of
+from oo_admin.errors import InvalidInput
+from oo_admin.pages.access import requires
+from oo_admin.pages.requests import user_of
 from simulations.experiments.calibration_form import ChooseCalibrationForm
 from simulations.experiments.cells_form import CellsForm
 from simulations.experiments.models import Experiment

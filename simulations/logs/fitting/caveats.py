@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from oo_common.figures import percent
+from oo_admin.figures import percent
 from policies.algorithms.rewards import Action
 from simulations.engine.rule_judge import EVENING_STARTS, MORNING_ENDS, SATURDAY
 from simulations.engine.world import FIRST_HOUR, LAST_HOUR
 from simulations.logs.fitting.histories import MAX_DECISIONS_PER_USER, Histories
 from simulations.logs.fitting.mixture import USUAL
-from simulations.logs.fitting.needs import REWARDS
-from simulations.logs.reading.log import Log
+from simulations.logs.fitting.requirements import REWARDS
+from simulations.logs.importer.log import Log
 
 _FEW_DECISIONS = 10
 _UNEVEN = 0.1

@@ -5,7 +5,7 @@ import numpy as np
 from policies.algorithms.arrays import Floats, Ints
 from policies.algorithms.situation import AGE_CAP_DAYS, Situation
 from simulations.engine.rule_judge import EVENING_STARTS, FRESH_DAYS, MORNING_ENDS, SATURDAY
-from simulations.logs.reading.log import Tips
+from simulations.logs.importer.log import Tips
 from simulations.records.scenario import TERMS
 from simulations.records.tasks import AGE_STEP_DAYS
 

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
 from simulations.logs.fitting.caveats import caveats
-from simulations.logs.fitting.checking import Check, check_scenario
 from simulations.logs.fitting.histories import histories_of, split_users
+from simulations.logs.fitting.holdout_check import Check, check_scenario
 from simulations.logs.fitting.mixture import Evidence
-from simulations.logs.fitting.needs import REWARDS, why_not_fittable
 from simulations.logs.fitting.personas import personas_of
 from simulations.logs.fitting.records import FitCheck
+from simulations.logs.fitting.requirements import REWARDS, why_not_fittable
 from simulations.logs.fitting.search import MAX_PERSONAS, Search
 from simulations.logs.fitting.tasks import fit_tasks, pool_of
-from simulations.logs.reading.log import Log
+from simulations.logs.importer.log import Log
 from simulations.records.scenario import Scenario
 from simulations.scenarios.validation import parse_scenario
 

@@ -8,8 +8,8 @@ from policies.algorithms.arrays import Floats, Ints
 from policies.algorithms.rewards import MAX_DWELL_MS, Action
 from simulations.engine.rule_judge import MORNING_ENDS
 from simulations.logs.fitting.cells import cells_of
-from simulations.logs.fitting.needs import MIN_USERS, REWARDS, bands_of_rewards
-from simulations.logs.reading.log import Log, Tips
+from simulations.logs.fitting.requirements import MIN_USERS, REWARDS, bands_of_rewards
+from simulations.logs.importer.log import Log, Tips
 
 MAX_DECISIONS = 200_000
 MAX_USERS = 10_000

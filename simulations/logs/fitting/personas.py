@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 from scipy.special import expit
 
-from oo_common.figures import percent
+from oo_admin.figures import percent
 from policies.algorithms.arrays import Floats
 from simulations.logs.fitting.mixture import DONE, USUAL, Evidence, Mixture
 from simulations.records.scenario import TASK_TERMS, TERM_GRID, TERMS, TIME_TERMS, Persona, Preferences

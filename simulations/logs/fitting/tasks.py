@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from policies.algorithms.arrays import Floats, Ints
-from simulations.logs.reading.log import Log, Tips
+from simulations.logs.importer.log import Log, Tips
 from simulations.records.scenario import TaskKind
 from simulations.records.tasks import AGE_STEP_DAYS, AGE_STEPS
 from simulations.scenarios.shipped import shipped_scenarios

@@ -7,12 +7,12 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
-from oo_common.access import requires
-from oo_common.errors import InvalidInput
-from oo_common.spreadsheets import attachment
-from oo_common.web import submission_key, user_of
+from oo_admin.errors import InvalidInput
+from oo_admin.pages.access import requires
+from oo_admin.pages.requests import submission_key, user_of
+from oo_admin.pages.spreadsheets import attachment
 from simulations.logs.charts import estimates_chart, weights_chart
-from simulations.logs.evaluating.records import ESTIMATORS
+from simulations.logs.evaluation.records import ESTIMATORS
 from simulations.logs.forms import TargetForm
 from simulations.logs.models import LogEvaluation, StoredLog
 from simulations.logs.result_file import result_file

@@ -6,10 +6,10 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
-from oo_common.access import requires
-from oo_common.errors import InvalidInput
-from oo_common.web import submission_key, user_of
-from simulations.jobs.once import started_with
+from oo_admin.errors import InvalidInput
+from oo_admin.jobs.idempotency import started_with
+from oo_admin.pages.access import requires
+from oo_admin.pages.requests import submission_key, user_of
 from simulations.logs.forms import FitForm
 from simulations.logs.models import ScenarioFit, StoredLog
 from simulations.logs.provenance import fingerprint

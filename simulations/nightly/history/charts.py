@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from oo_common.charts import MARKERS, Figure, colour, plain
-from oo_common.figures import signed
+from oo_admin.figures import signed
+from oo_admin.pages.charts import MARKERS, Figure, colour, plain
 from simulations.nightly.findings import Findings, Noise, Reading
 from simulations.nightly.models import Night
 

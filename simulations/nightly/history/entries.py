@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from policies.selectors import active_version, available_policies
-from simulations.nightly.announcing import ADVICE
 from simulations.nightly.findings import Fault, Findings, Reading
 from simulations.nightly.models import Night, NightStatus, Schedule
+from simulations.nightly.notifications import ADVICE
 
 NIGHTS_CHARTED = 90
 # Tone and icon.

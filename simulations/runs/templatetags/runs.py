@@ -1,14 +1,16 @@
-"""`{% load runs %}`: verdicts as they look everywhere, and the home page's panels."""
+"""`{% load runs %}`: verdicts as they look everywhere, and the panels of the home and status pages."""
 
 from typing import Any
 
 from django import template
+from django.conf import settings
 from django.db.models import Q
 
-from oo_common.figures import signed
-from simulations.jobs.models import UNFINISHED, Status
+from oo_admin.figures import signed
+from oo_admin.jobs.models import UNFINISHED, Status
 from simulations.records.result import Outcome
-from simulations.runs.models import Run
+from simulations.runs.models import EventBatch, Run
+from simulations.runs.retention import storage_of
 from simulations.runs.tables import listed_runs
 
 register = template.Library()
@@ -60,4 +62,13 @@ def run_panels() -> dict[str, Any]:
         "active": active[:_RUNS_IN_A_PANEL],
         "more_active": max(active.count() - _RUNS_IN_A_PANEL, 0),
         "ended": ended[:_RUNS_IN_A_PANEL],
+    }
+
+
+@register.inclusion_tag("runs/stored_events.html")
+def stored_events() -> dict[str, Any]:
+    return {
+        "storage": storage_of(EventBatch.objects.all()),
+        "pinned": storage_of(EventBatch.objects.filter(shard__run__pinned=True)),
+        "retention_days": settings.OO_EVENT_RETENTION_DAYS,
     }

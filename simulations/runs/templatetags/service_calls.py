@@ -6,7 +6,7 @@ from typing import Any
 from django import template
 
 from policies.algorithms.catalog import PolicySpec
-from policies.remote.calls import CallLog, Kind, Sample
+from policies.remote.call_log import CallLog, Kind, Sample
 from simulations.runs.models import Run
 from simulations.runs.service_calls import PERCENTILES, calls_of
 

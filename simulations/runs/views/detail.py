@@ -9,14 +9,14 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from simulations.jobs.models import Status
-from simulations.judges.choosing import can_repeat
+from oo_admin.jobs.models import Status
+from simulations.runs.follow_up import settling
 from simulations.runs.forms import prefill
+from simulations.runs.judges.selection import can_repeat
 from simulations.runs.models import Run
 from simulations.runs.provisional import provisional_curves, shards_to_show
 from simulations.runs.sections import Sections
 from simulations.runs.selectors import result_of
-from simulations.runs.settling import settling
 from simulations.runs.views.download import BYTES_PER_EVENT, LARGE_FILE
 
 

@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from django import forms
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
 from simulations.records.scenario import TERM_GRID, Persona, Scenario
 from simulations.scenarios.forms.part import NumberField, PartForm, ProseField
 from simulations.scenarios.preview import Responses, responses

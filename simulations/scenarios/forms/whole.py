@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
 from simulations.records.scenario import Scenario
 from simulations.scenarios.files import MAX_MEGABYTES, read_scenario
 from simulations.scenarios.forms.part import PartForm, ProseField

@@ -5,8 +5,8 @@ import json
 from policies.algorithms.rule_text import EXAMPLES, MAX_LENGTH
 from simulations.rollouts.prompt import WEEKDAYS, answer_format
 from simulations.tuning.cycle.config import CycleConfig
+from simulations.tuning.cycle.interfaces import Evidence
 from simulations.tuning.cycle.records import Contrast, Pick
-from simulations.tuning.cycle.seams import Evidence
 
 
 def instructions(config: CycleConfig) -> str:

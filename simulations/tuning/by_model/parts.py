@@ -7,13 +7,13 @@ from uuid import UUID
 
 from django.conf import settings
 
-from simulations.llm.asking import Asker
-from simulations.llm.spec import ModelSpec
+from oo_admin.llm.client import Asker
+from oo_admin.model_spec import ModelSpec
 from simulations.tuning.by_model.proposer import ModelProposer
 from simulations.tuning.by_model.subject import ModelSubject
 from simulations.tuning.cycle.config import CycleConfig
+from simulations.tuning.cycle.interfaces import Proposer, Subject
 from simulations.tuning.cycle.rule_subject import RuleSubject
-from simulations.tuning.cycle.seams import Proposer, Subject
 
 
 @contextmanager

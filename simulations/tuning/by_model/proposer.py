@@ -7,14 +7,14 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from oo_admin.llm.client import Asker, Question, Unreadable
+from oo_admin.llm.json_in_text import json_values
+from oo_admin.llm.safe_text import cleaned
 from policies.algorithms.rule_text import RuleError, parse_rule
-from simulations.llm.asking import Asker, Question, Unreadable
-from simulations.llm.cleaning import cleaned
-from simulations.llm.prose import json_values
 from simulations.tuning.by_model.briefing import briefing, instructions
 from simulations.tuning.cycle.config import CycleConfig
+from simulations.tuning.cycle.interfaces import Evidence
 from simulations.tuning.cycle.records import Edit, Proposal
-from simulations.tuning.cycle.seams import Evidence
 
 _MAX_TOKENS = 4096
 # Far beyond what the budget and the guardrail let through. They only bound what is stored and shown.

@@ -4,17 +4,17 @@ import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from oo_admin.llm.client import Answer, Asker, Question, Unreadable
 from policies.algorithms.arrays import Ints
 from policies.algorithms.prose import prose_problem
 from simulations.engine.world import World
-from simulations.llm.asking import Answer, Asker, Question, Unreadable
 from simulations.rollouts.plan import NoPlan, Plan, parse_plan
 from simulations.rollouts.plan_policy import PlanPolicy
 from simulations.rollouts.prompt import MAX_TOKENS, write_messages
 from simulations.tuning.cycle.config import CycleConfig, UserSet
-from simulations.tuning.cycle.exploring import Exploring
+from simulations.tuning.cycle.exploration import Exploring
+from simulations.tuning.cycle.interfaces import Player
 from simulations.tuning.cycle.records import Playbook
-from simulations.tuning.cycle.seams import Player
 
 # A model may give one plan every time. Most picks stay its own, since they are what the prose must mend.
 _RANDOM_SHARE = 0.3

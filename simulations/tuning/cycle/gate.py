@@ -1,18 +1,18 @@
 """An edited playbook against the present one, compared as any run compares, and the test of the result."""
 
-from oo_common.figures import signed
+from oo_admin.figures import signed
 from policies.algorithms.arrays import Ints
 from simulations.engine.loop import Simulation
 from simulations.engine.rule_judge import RuleJudge
-from simulations.engine.tallying import tally
+from simulations.engine.tally import tally
 from simulations.records.config import RunConfig
 from simulations.records.result import Comparison
 from simulations.records.totals import Tally
 from simulations.stats.comparison import compare
 from simulations.stats.verdict import listed, may_agree_by_luck
 from simulations.tuning.cycle.config import CycleConfig
+from simulations.tuning.cycle.interfaces import Subject
 from simulations.tuning.cycle.records import Playbook
-from simulations.tuning.cycle.seams import Subject
 
 
 def play_paired(config: CycleConfig, subject: Subject, playbook: Playbook, users: Ints) -> Tally:

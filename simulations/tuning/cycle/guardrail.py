@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from functools import reduce
 
 from policies.algorithms.playbook import MAX_RULES
+from simulations.tuning.cycle.interfaces import Subject
 from simulations.tuning.cycle.records import Edit, Playbook, RejectedEdit
-from simulations.tuning.cycle.seams import Subject
 
 
 def applied(edits: Iterable[Edit], playbook: Playbook) -> Playbook:

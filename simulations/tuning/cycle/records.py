@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
-from oo_common.record import Record
+from oo_admin.record import Record
 from simulations.records.result import Comparison
 from simulations.rollouts.records import Tip
 

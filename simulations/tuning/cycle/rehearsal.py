@@ -5,7 +5,7 @@ It starts from all the edits and drops one at a time, for as long as that helps.
 
 from collections.abc import Callable, Sequence
 
-from oo_common.record import Record
+from oo_admin.record import Record
 from simulations.records.result import Comparison
 from simulations.tuning.cycle.gate import objection
 

@@ -6,9 +6,9 @@ from policies.algorithms.catalog import PolicySpec
 from policies.algorithms.playbook import conflict
 from policies.algorithms.rule_text import RuleError, parse_rule
 from simulations.engine.world import World
-from simulations.tuning.cycle.exploring import Exploring
+from simulations.tuning.cycle.exploration import Exploring
+from simulations.tuning.cycle.interfaces import Player
 from simulations.tuning.cycle.records import Playbook
-from simulations.tuning.cycle.seams import Player
 
 
 @dataclass(frozen=True)

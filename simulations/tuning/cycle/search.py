@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from oo_common.figures import signed
+from oo_admin.figures import signed
 from policies.algorithms.arrays import Floats
 from policies.algorithms.catalog import PolicySpec
 from policies.algorithms.playbook import MAX_RULES, Rule, conflict
 from simulations.tuning.cycle.conditions import at_times, n_conditions, timeless_rules, windows
-from simulations.tuning.cycle.forecasting import Forecaster
+from simulations.tuning.cycle.forecasts import Forecaster
+from simulations.tuning.cycle.interfaces import Evidence
 from simulations.tuning.cycle.records import Edit, Proposal
-from simulations.tuning.cycle.seams import Evidence
 from simulations.tuning.cycle.tastes import learn_tastes
 
 # A climb makes one pass over the edits for each weight on a persona's squared loss. A rule that hurts one

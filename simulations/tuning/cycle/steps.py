@@ -7,18 +7,18 @@ from typing import Any, Literal, Self
 
 from pydantic import ConfigDict
 
-from oo_common.record import Record
+from oo_admin.record import Record
 from policies.algorithms.arrays import Ints
 from simulations.records.result import Comparison
 from simulations.records.totals import Tally
 from simulations.tuning.cycle.config import CycleConfig, UserSet
-from simulations.tuning.cycle.contrasting import contrast
+from simulations.tuning.cycle.contrasts import contrast
 from simulations.tuning.cycle.gate import comparison_of, in_words, objection, play_paired
 from simulations.tuning.cycle.guardrail import applied, guard
+from simulations.tuning.cycle.interfaces import Proposer, Subject
 from simulations.tuning.cycle.records import Contrast, Edit, Ending, Outcome, RejectedEdit, TrainingSummary
 from simulations.tuning.cycle.rehearsal import Selection, Trial, best_of, next_trial
-from simulations.tuning.cycle.rolling import Rollouts
-from simulations.tuning.cycle.seams import Proposer, Subject
+from simulations.tuning.cycle.rollouts import Rollouts
 
 
 class Stage(StrEnum):

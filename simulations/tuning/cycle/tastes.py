@@ -12,7 +12,7 @@ import numpy as np
 from policies.algorithms.arrays import Floats, Ints
 from simulations.engine.world import FIRST_HOUR, LAST_HOUR
 from simulations.records.tasks import Tasks
-from simulations.tuning.cycle.seams import Evidence
+from simulations.tuning.cycle.interfaces import Evidence
 
 AGE_EDGES_DAYS = (2, 7, 14)
 WEEKDAYS, WEEKEND = (0, 1, 2, 3, 4), (5, 6)

@@ -1,5 +1,5 @@
-from simulations.alerts.models import Delivery
-from simulations.alerts.services import add_recipient, raise_alert
+from oo_admin.alerts.models import Delivery
+from oo_admin.alerts.services import add_recipient, raise_alert
 from tests.harness.access import ANALYST, MAINTAINER, VIEWER, Route
 
 

@@ -1,6 +1,6 @@
+from oo_admin.jobs.services import cancel_job
 from oo_admin.models import Token
 from oo_admin.tokens.services import create_token
-from simulations.jobs.services import cancel_job
 from simulations.scenarios.services import create_scenario
 from simulations.scenarios.shipped import shipped_scenarios
 from tests.harness.access import ANALYST, MAINTAINER, VIEWER, Route, staff_member

@@ -1,4 +1,4 @@
-from simulations.jobs.services import cancel_job, create_job
+from oo_admin.jobs.services import cancel_job, create_job
 from tests.harness.access import ANALYST, VIEWER, Route
 
 

@@ -1,5 +1,5 @@
 from policies.serving.models import Decision, UserState
-from policies.serving.rewarding import reward
+from policies.serving.rewards import reward
 from policies.serving.wire import RewardRequest
 from tests.harness.access import ANALYST, MAINTAINER, VIEWER, Route
 from tests.harness.serving import reward_body, score_body

@@ -7,7 +7,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from simulations.jobs.lease import LeaseLost
+from oo_admin.jobs.lease import LeaseLost
 from simulations.runs.work import RunWork
 
 FOLDER = Path(os.environ["DRILL_FOLDER"])

@@ -2,7 +2,7 @@ import pytest
 from django.contrib.auth.models import Group, Permission
 
 from oo_admin.accounts.roles import ROLES, sync_roles
-from simulations.jobs.services import cancel_job
+from oo_admin.jobs.services import cancel_job
 from tests.harness.access import staff_member
 from tests.harness.pages import words
 from tests.harness.runs import finished_run, unfinished_run

@@ -3,8 +3,8 @@ from urllib.parse import quote
 
 import pytest
 
-from policies.remote import retrying
-from policies.remote.calls import Kind
+from policies.remote import retries
+from policies.remote.call_log import Kind
 from policies.remote.client import CallFailed, PolicyClient
 from policies.remote.service import read_service
 from policies.remote.wire import Moment, Tip
@@ -97,7 +97,7 @@ def test_a_reward_that_was_turned_away_is_sent_again_with_the_same_key(reply):
     ],
 )
 def test_retry_after_is_obeyed_within_a_bound(header, least, most):
-    assert least <= retrying.seconds_to_wait(Kind.BAD_STATUS, 1, header) <= most
+    assert least <= retries.seconds_to_wait(Kind.BAD_STATUS, 1, header) <= most
 
 
 def test_credentials_that_the_service_echoes_are_hidden():

@@ -1,6 +1,6 @@
 import pytest
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
 from policies.remote.models import Credential
 from policies.remote.service import CredentialGone, Service, read_service
 

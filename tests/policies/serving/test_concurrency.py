@@ -1,7 +1,7 @@
 import pytest
 
 from policies.serving.models import Decision, UserState
-from policies.serving.rewarding import reward
+from policies.serving.rewards import reward
 from policies.serving.services import score
 from policies.serving.wire import RewardRequest, ScoreRequest
 from tests.harness.crowd import THREADS, at_once

@@ -3,6 +3,10 @@ import re
 
 import pytest
 
+from oo_admin.jobs.execution import execute, execute_here
+from oo_admin.jobs.models import Job
+from oo_admin.jobs.queue import claim
+from oo_admin.jobs.services import cancel_job, retry_job
 from simulations.experiments.core.planted import PlantedGenerator
 from simulations.experiments.core.schedule import Schedule
 from simulations.experiments.model.calibration import Calibration as CoverageMap
@@ -13,10 +17,6 @@ from simulations.experiments.sequential import calibrate
 from simulations.experiments.services import simulate_rounds
 from simulations.experiments.sources.simulated import SimulatedSource
 from simulations.experiments.sources.simulated_config import METRIC
-from simulations.jobs.execution import execute, execute_here
-from simulations.jobs.models import Job
-from simulations.jobs.queue import claim
-from simulations.jobs.services import cancel_job, retry_job
 from tests.harness.experiments import (
     finished_calibration,
     real_experiment,

@@ -8,10 +8,10 @@ import openpyxl
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from oo_admin.jobs.models import Job
+from oo_admin.uploads.models import Upload
 from simulations.experiments import services
 from simulations.experiments.core.schedule import Schedule
-from simulations.jobs.models import Job
-from simulations.uploads.models import Upload
 from tests.harness.experiments import observed, real_experiment, results_file, with_a_round, worked
 from tests.harness.pages import csv_rows, words
 

@@ -2,9 +2,9 @@
 
 import pytest
 
+from oo_admin.jobs.models import Job
 from simulations.experiments.forms import RealForm, SimulatedForm
 from simulations.experiments.models import Experiment
-from simulations.jobs.models import Job
 from tests.harness.experiments import real_experiment, simulated_experiment, with_a_round, worked
 from tests.harness.pages import charts, words
 

@@ -5,19 +5,19 @@ from django.contrib.admin.models import LogEntry
 from django.db import DatabaseError
 from django.db.models import QuerySet
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
+from oo_admin.jobs.execution import execute
+from oo_admin.jobs.models import Job, Status
+from oo_admin.jobs.queue import claim
+from oo_admin.jobs.services import cancel_job, retry_job
 from policies.algorithms.catalog import PolicySpec
-from policies.algorithms.checking import CheckedPolicy
-from policies.algorithms.rules import PriorityFirst
+from policies.algorithms.checked_policy import CheckedPolicy
+from policies.algorithms.fixed_rules import PriorityFirst
 from simulations.experiments import services, work
 from simulations.experiments.core.step import step
 from simulations.experiments.models import Experiment, PendingResults, Round
 from simulations.experiments.services import delete_experiment, fit_results, override_cells, simulate_rounds
 from simulations.experiments.sources.simulated import SimulatedSource
-from simulations.jobs.execution import execute
-from simulations.jobs.models import Job, Status
-from simulations.jobs.queue import claim
-from simulations.jobs.services import cancel_job, retry_job
 from tests.harness.experiments import observed, real_experiment, simulated_experiment, with_a_round, worked
 
 pytestmark = pytest.mark.django_db

@@ -3,10 +3,10 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
 from policies.selectors import version_named
 from policies.serving.models import Decision
-from policies.serving.rewarding import reward
+from policies.serving.rewards import reward
 from policies.serving.services import score
 from policies.serving.wire import RewardRequest, ScoreRequest
 from simulations.logs.from_serving import serving_log

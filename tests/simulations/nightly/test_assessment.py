@@ -5,10 +5,10 @@ import pytest
 from django.utils import timezone
 from scipy import stats
 
+from oo_admin.alerts.models import Alert
+from policies.algorithms.fixed_rules import PriorityFirst, Random
 from policies.algorithms.installed import PluginError
-from policies.algorithms.rules import PriorityFirst, Random
 from policies.models import ActivePolicy, PolicyVersion
-from simulations.alerts.models import Alert
 from simulations.nightly.assessment import close_night
 from simulations.nightly.models import Night
 from simulations.nightly.plan import left_out, plan_night

@@ -3,9 +3,9 @@ import json
 import pytest
 from django.core.management import call_command
 
-from oo_common.commands import BadInput, WorkFailed
-from simulations.nightly.firing import fire
+from oo_admin.commands import BadInput, WorkFailed
 from simulations.nightly.models import Night
+from simulations.nightly.scheduler import fire
 from simulations.runs.models import Run
 from tests.harness.schedules import small_schedule, utc
 

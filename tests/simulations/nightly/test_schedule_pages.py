@@ -2,10 +2,10 @@ import pytest
 from django.contrib.admin.models import LogEntry
 from django.urls import reverse
 
-from simulations.alerts.delivery import deliver_due
-from simulations.alerts.services import add_recipient, raise_alert
-from simulations.nightly.firing import tend
+from oo_admin.alerts.delivery import deliver_due
+from oo_admin.alerts.services import add_recipient, raise_alert
 from simulations.nightly.models import Night, Schedule
+from simulations.nightly.scheduler import advance_nights
 from simulations.runs.models import Run
 from tests.harness.pages import words
 from tests.harness.schedules import SMALL, finish_runs, small_schedule
@@ -73,7 +73,7 @@ def test_run_now_starts_one_night_however_often_it_is_clicked(staff_client):
 def test_the_home_page_tells_of_last_night_and_not_of_its_fixed_seed_run(staff_client):
     staff_client.post(reverse("nightly:run_now", args=[small_schedule().pk]))
     finish_runs(Night.objects.get())
-    tend()
+    advance_nights()
     home = words(staff_client.get("/"))
     assert Night.objects.get().findings["headline"] in home
     assert "Night: small" in home

@@ -5,13 +5,13 @@ from django.contrib.admin.models import LogEntry
 from django.urls import reverse
 from markdown_it import MarkdownIt
 
-from oo_common import audit
-from oo_common.errors import InvalidInput
+from oo_admin import audit
+from oo_admin.errors import InvalidInput
 from policies.algorithms.catalog import BUILT_IN, REMOTE, PolicySpec, RemoteSettings
+from policies.remote.conformance.models import ConformanceCheck
+from policies.remote.conformance.services import start_check
 from policies.selectors import active_version
 from policies.services import register, set_archived
-from simulations.conformance.models import ConformanceCheck
-from simulations.conformance.services import start_check
 from simulations.promotion.evidence import shortfalls
 from simulations.promotion.markdown import as_text
 from simulations.promotion.models import Promotion

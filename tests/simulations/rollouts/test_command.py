@@ -5,8 +5,8 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 
-from simulations.jobs.execution import execute_here
-from simulations.jobs.services import retry_job
+from oo_admin.jobs.execution import execute_here
+from oo_admin.jobs.services import retry_job
 from simulations.rollouts.models import Evaluation
 from simulations.rollouts.services import episodes_of
 from tests.harness.model_servers import AnthropicServer, Error, OpenAIServer, in_turn
@@ -17,7 +17,7 @@ pytestmark = pytest.mark.django_db
 @pytest.fixture(autouse=True)
 def _in_a_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("oo_common.commands._migrate", lambda: None)
+    monkeypatch.setattr("oo_admin.commands._migrate", lambda: None)
     (tmp_path / "plan.json").write_text("[0, 9, 1]")
     (tmp_path / "prose.txt").write_text("No.")
     (tmp_path / "binary").write_bytes(b"\x89PNG\x00\x00\x01")

@@ -1,11 +1,11 @@
 import pytest
 from scipy import stats
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
+from oo_admin.jobs.execution import execute_here
+from oo_admin.jobs.services import retry_job
+from oo_admin.llm.usage import usage_of
 from policies.algorithms.catalog import BUILT_IN
-from simulations.jobs.execution import execute_here
-from simulations.jobs.services import retry_job
-from simulations.llm.usage import usage_of
 from simulations.rollouts.conclusion import conclude
 from simulations.rollouts.episode import play_policy
 from simulations.rollouts.models import Evaluation

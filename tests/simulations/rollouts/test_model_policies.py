@@ -6,12 +6,12 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
+from oo_admin.jobs.execution import execute_here
 from policies.algorithms.catalog import MODEL, PolicySpec
 from policies.selectors import active_version, version_named
 from policies.services import register, set_active
 from policies.serving.selectors import why_not_served
-from simulations.jobs.execution import execute_here
 from simulations.rollouts.models import Evaluation
 from simulations.rollouts.services import episodes_of
 from simulations.runs.requests import freeze
@@ -26,7 +26,7 @@ OBEYS = "grep -q 'late</b> work' && echo '[1, 1]' || echo '[0, 0]'"
 
 @pytest.fixture
 def planner(monkeypatch):
-    monkeypatch.setattr("oo_common.commands._migrate", lambda: None)
+    monkeypatch.setattr("oo_admin.commands._migrate", lambda: None)
     return register(PolicySpec(name="planner", algorithm=MODEL, prose=(LINE,)), None)
 
 

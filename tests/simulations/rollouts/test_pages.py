@@ -1,7 +1,7 @@
 import pytest
 from django.contrib.admin.models import LogEntry
 
-from simulations.jobs.execution import execute_here
+from oo_admin.jobs.execution import execute_here
 from simulations.rollouts.models import Evaluation
 from tests.harness.evaluations import PLANNER, finished_evaluation
 from tests.harness.pages import charts, words

@@ -1,7 +1,7 @@
 import pytest
 from django.utils import timezone
 
-from simulations.jobs.models import Job
+from oo_admin.jobs.models import Job
 from simulations.runs.models import Run
 from tests.harness.api import Caller, refusal
 from tests.harness.runs import do_steps, finished_run, unfinished_run

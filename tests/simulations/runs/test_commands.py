@@ -7,8 +7,8 @@ import pytest
 from django.core.management import CommandError, call_command
 from scipy import stats
 
-from policies.algorithms.rules import Random
-from simulations.jobs.models import Job
+from oo_admin.jobs.models import Job
+from policies.algorithms.fixed_rules import Random
 from simulations.runs import result_file, work
 from simulations.runs.models import EventBatch, Run
 from simulations.runs.services import start_run

@@ -3,8 +3,8 @@ from django.contrib.admin.models import LogEntry
 from django.db import models
 from django.urls import reverse
 
-from oo_common.audit import Action
-from simulations.jobs.models import Job
+from oo_admin.audit import Action
+from oo_admin.jobs.models import Job
 from simulations.runs.models import EventBatch, Run, Shard, StoredResult
 from simulations.runs.notes import notes_version
 from simulations.runs.retention import prune_a_little

@@ -4,9 +4,9 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from oo_common.charts import colour
-from oo_common.figures import signed
-from simulations.jobs.services import cancel_job
+from oo_admin.figures import signed
+from oo_admin.jobs.services import cancel_job
+from oo_admin.pages.charts import colour
 from simulations.runs import provisional
 from simulations.runs.models import EventBatch, Run, StoredResult
 from simulations.runs.requests import MAX_USERS

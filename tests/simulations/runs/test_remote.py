@@ -8,16 +8,16 @@ from collections import defaultdict
 import pytest
 from django.core.management import CommandError, call_command
 
+from oo_admin.jobs import lease, transitions
+from oo_admin.jobs.execution import execute, execute_here
+from oo_admin.jobs.models import Status
+from oo_admin.jobs.queue import claim
+from oo_admin.jobs.services import cancel_job, retry_job
 from policies.algorithms.catalog import BUILT_IN, REMOTE, PolicySpec
-from policies.remote import retrying
-from policies.remote.calls import Kind
+from policies.remote import retries
+from policies.remote.call_log import Kind
 from policies.remote.models import Credential
 from policies.remote.service import read_service
-from simulations.jobs import lease, transitions
-from simulations.jobs.execution import execute, execute_here
-from simulations.jobs.models import Status
-from simulations.jobs.queue import claim
-from simulations.jobs.services import cancel_job, retry_job
 from simulations.runs import requests, work
 from simulations.runs.models import Run
 from simulations.runs.selectors import result_of
@@ -35,7 +35,7 @@ pytestmark = pytest.mark.django_db(transaction=True)
 
 @pytest.fixture(autouse=True)
 def short_waits(monkeypatch):
-    monkeypatch.setattr(retrying, "LONGEST_WAIT_SECONDS", 0.005)
+    monkeypatch.setattr(retries, "LONGEST_WAIT_SECONDS", 0.005)
     monkeypatch.setattr(transitions, "FIRST_DELAY", transitions.FIRST_DELAY * 0)
 
 
@@ -136,7 +136,7 @@ def test_a_failing_service_is_invalid_and_never_wins(fault, kind, all_negative, 
     result = result_of(run)
     assert (result.verdict.outcome, result.winner) == ("invalid", None)
     assert failures_of(run) == {kind: result.policies[1].failures}
-    assert calls_of(run)["theirs"].retries <= 12 * (retrying.ATTEMPTS - 1)
+    assert calls_of(run)["theirs"].retries <= 12 * (retries.ATTEMPTS - 1)
     page = staff_client.get(run.get_absolute_url()).text
     assert kind.label in page
     assert f"POST {service.url}/" in page

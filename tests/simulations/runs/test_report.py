@@ -1,7 +1,7 @@
 from django.urls import reverse
 
-from oo_common.figures import signed
-from simulations.jobs.execution import execute_here
+from oo_admin.figures import signed
+from oo_admin.jobs.execution import execute_here
 from simulations.runs.models import Run
 from simulations.runs.requests import freeze
 from simulations.runs.result_file import result_document

@@ -5,10 +5,10 @@ from django.contrib.admin.models import LogEntry
 from django.core.management import CommandError, call_command
 from django.db.models.functions import Now
 
-from oo_common.audit import Action
-from simulations.jobs.execution import execute_here
-from simulations.jobs.models import Job
-from simulations.jobs.services import cancel_job, retry_job
+from oo_admin.audit import Action
+from oo_admin.jobs.execution import execute_here
+from oo_admin.jobs.models import Job
+from oo_admin.jobs.services import cancel_job, retry_job
 from simulations.runs import retention, services
 from simulations.runs.models import EventBatch, Run, Shard
 from simulations.runs.selectors import EventsGone, events_of_shard, has_events, result_of

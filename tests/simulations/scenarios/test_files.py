@@ -8,8 +8,8 @@ from django.core.management import call_command
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from oo_common.commands import BadInput
-from oo_common.errors import InvalidInput
+from oo_admin.commands import BadInput
+from oo_admin.errors import InvalidInput
 from simulations.runs.models import Run
 from simulations.scenarios.files import read_scenario, write_scenario
 from simulations.scenarios.models import StoredScenario

@@ -3,7 +3,7 @@ import json
 import pytest
 from django.contrib.admin.models import LogEntry
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
 from simulations.runs.requests import freeze
 from simulations.scenarios.models import StoredScenario
 from simulations.scenarios.services import EditConflict, create_scenario, delete_scenario, update_scenario

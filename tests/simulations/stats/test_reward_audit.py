@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from policies.algorithms.rewards import Action
-from simulations.engine.tallying import tally
+from simulations.engine.tally import tally
 from simulations.records.totals import UserTotals
 from simulations.stats.reward_audit import audit_rewards, tracking_sentence
 from tests.harness.engine import config_of, played, rewards_of

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from simulations.engine.tallying import tally
+from simulations.engine.tally import tally
 from simulations.stats.summary import summarise
 from tests.harness.engine import config_of, played, result_from, rewards_of
 

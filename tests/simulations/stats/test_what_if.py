@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from simulations.engine.tallying import tally
+from simulations.engine.tally import tally
 from simulations.stats.flips import STEPS, find_flips
 from simulations.stats.verdict import reach_verdict
 from simulations.stats.what_if import Assumptions, TooFewUsers, verdict_under

@@ -4,9 +4,9 @@ import re
 import pytest
 from django.contrib.admin.models import LogEntry
 
-from simulations.jobs import transitions
-from simulations.jobs.models import Status
-from simulations.jobs.services import cancel_job
+from oo_admin.jobs import transitions
+from oo_admin.jobs.models import Status
+from oo_admin.jobs.services import cancel_job
 from simulations.runs.models import Run
 from simulations.sweeps.charts import calls_for_log
 from simulations.sweeps.models import Sweep

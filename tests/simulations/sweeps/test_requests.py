@@ -1,6 +1,6 @@
 import pytest
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
 from simulations.runs.requests import MAX_SEED
 from simulations.sweeps.requests import confirming_config, freeze, sweepable_policies
 

@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from simulations.jobs.execution import execute, execute_here
-from simulations.jobs.queue import claim
+from oo_admin.jobs.execution import execute, execute_here
+from oo_admin.jobs.queue import claim
 from simulations.runs import work
 from simulations.runs.models import EventBatch, Run
 from simulations.runs.selectors import result_of, tally_of
 from simulations.runs.services import start_run
 from simulations.sweeps import services
 from simulations.sweeps.conclusion import conclude
-from simulations.sweeps.measuring import measure
+from simulations.sweeps.measurements import measure
 from simulations.sweeps.records import Sums
 from simulations.sweeps.work import add_up_shards
 from tests.harness.sweeps import confirmed_sweep, finished_sweep, unfinished_sweep

@@ -4,11 +4,11 @@ import shlex
 import pytest
 from django.core.management import call_command
 
-from oo_common.commands import BadInput, WorkFailed
+from oo_admin.commands import BadInput, WorkFailed
+from oo_admin.jobs.models import Job
+from oo_admin.llm.usage import usage_of
 from policies.algorithms.catalog import MODEL, PolicySpec
 from policies.services import register
-from simulations.jobs.models import Job
-from simulations.llm.usage import usage_of
 from simulations.tuning.models import Tuning
 from simulations.tuning.services import adopt
 from tests.harness.tunings import urgent_scenario

@@ -4,7 +4,7 @@ from contextlib import suppress
 import pytest
 from django.contrib.admin.models import LogEntry
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
 from policies.models import PolicyVersion
 from policies.selectors import active_version, version_named
 from policies.services import set_archived, with_rules

@@ -1,12 +1,12 @@
 import pytest
 from django.core.management import call_command
 
+from oo_admin.alerts.models import Alert
 from policies.selectors import version_named
 from policies.services import register, set_archived
-from simulations.alerts.models import Alert
-from simulations.nightly.firing import fire, tend
 from simulations.nightly.models import Night, Schedule
 from simulations.nightly.nights import start_runs
+from simulations.nightly.scheduler import advance_nights, fire
 from simulations.records.scenario import Scenario
 from simulations.scenarios.services import create_scenario
 from simulations.tuning.cycle.config import UserSet
@@ -64,7 +64,7 @@ def test_a_failed_cycle_alerts_once_and_does_not_fail_its_night(monkeypatch, set
     monkeypatch.setattr("simulations.tuning.work.why_not_tunable", lambda policy: "Its plug-in has gone.")
     small_schedule(tuned=["random"])
     assert run_night(10).status == "ok"
-    tend()
+    advance_nights()
     assert Alert.objects.get().subject == "Tuning random on default failed"
 
 

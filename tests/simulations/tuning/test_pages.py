@@ -1,9 +1,9 @@
 import pytest
 
-from oo_common.figures import signed
+from oo_admin.figures import signed
+from oo_admin.jobs.execution import execute_here
 from policies.algorithms.catalog import MODEL, PolicySpec
 from policies.services import register, with_rules
-from simulations.jobs.execution import execute_here
 from simulations.tuning.models import Tuning
 from tests.harness.access import staff_member
 from tests.harness.pages import charts, csv_rows, words

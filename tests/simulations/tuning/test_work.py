@@ -3,11 +3,11 @@ from dataclasses import replace
 import pytest
 from django.template.loader import render_to_string
 
-from simulations.alerts.models import Alert
-from simulations.jobs.execution import execute, execute_here
-from simulations.jobs.models import Status
-from simulations.jobs.queue import claim
-from simulations.jobs.services import cancel_job, retry_job
+from oo_admin.alerts.models import Alert
+from oo_admin.jobs.execution import execute, execute_here
+from oo_admin.jobs.models import Status
+from oo_admin.jobs.queue import claim
+from oo_admin.jobs.services import cancel_job, retry_job
 from simulations.tuning import work
 from simulations.tuning.cycle.rule_subject import RuleSubject
 from simulations.tuning.cycle.search import StatisticalProposer

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
-from oo_common.commands import BadInput, ConsoleCommand, flag_errors, flag_of
-from oo_common.errors import InvalidInput
-from oo_common.files import as_json, check_writable, write_whole
-from oo_common.spreadsheets import csv_chunks
-from oo_common.tables.options import ReadOptions, add_read_options
-from oo_common.text import decode, printable
+from oo_admin.commands import BadInput, ConsoleCommand, flag_errors, flag_of
+from oo_admin.errors import InvalidInput
+from oo_admin.files import as_json, check_writable, write_whole
+from oo_admin.pages.spreadsheets import csv_chunks
+from oo_admin.tables.options import ReadOptions, add_read_options
+from oo_admin.text import decode, printable
 from simulations.experiments.core.settings import GraduationRule, Settings
 from simulations.experiments.model.calibration import Calibration
 

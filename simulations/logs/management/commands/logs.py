@@ -2,16 +2,16 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from oo_common.commands import BadInput, ConsoleCommand, flag_errors
-from oo_common.errors import InvalidInput, did_you_mean
-from oo_common.files import check_writable, write_whole
-from oo_common.tables.options import ReadOptions, add_read_options
-from oo_common.text import printable
+from oo_admin.commands import BadInput, ConsoleCommand, flag_errors
+from oo_admin.errors import InvalidInput, did_you_mean
+from oo_admin.files import check_writable, write_whole
+from oo_admin.tables.options import ReadOptions, add_read_options
+from oo_admin.text import printable
 from policies.algorithms.catalog import PolicySpec
 from policies.selectors import all_names, version_named
-from simulations.logs.evaluating.needs import why_not_a_target
-from simulations.logs.evaluating.records import ESTIMATORS, Evaluation, Figure, Target
-from simulations.logs.reading.mapping import ROLES, TIP_ROLES, ColumnMapping
+from simulations.logs.evaluation.records import ESTIMATORS, Evaluation, Figure, Target
+from simulations.logs.evaluation.requirements import why_not_a_target
+from simulations.logs.importer.mapping import ROLES, TIP_ROLES, ColumnMapping
 from simulations.logs.result_file import result_file
 
 # A target policy sees tips among the candidates, so columns of the chosen one have no flags.
@@ -45,8 +45,8 @@ class Command(ConsoleCommand):
         add_read_options(evaluate)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from simulations.logs.evaluating.evaluate import evaluate
-        from simulations.logs.reading.importing import read_log
+        from simulations.logs.evaluation.evaluate import evaluate
+        from simulations.logs.importer.read import read_log
 
         if out := options["out"]:
             check_writable(out)

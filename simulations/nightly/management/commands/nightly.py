@@ -5,12 +5,12 @@ from typing import Any
 
 from django.utils import timezone
 
-from oo_common.commands import BadInput, ConsoleCommand, WorkFailed
-from oo_common.files import check_writable
-from simulations.alerts.delivery import deliver_due
+from oo_admin.alerts.delivery import deliver_due
+from oo_admin.commands import BadInput, ConsoleCommand, WorkFailed
+from oo_admin.files import check_writable
 from simulations.nightly.models import Night, NightStatus, Schedule
 from simulations.nightly.slots import in_words, slot_on
-from simulations.nightly.terminal import night_document, see_slot_through
+from simulations.nightly.terminal import night_document, run_slot
 from simulations.runs.selectors import result_of
 from simulations.runs.terminal import deliver
 
@@ -35,7 +35,7 @@ class Command(ConsoleCommand):
             check_writable(options["out"])
         if slot > timezone.now():
             self.stderr.write("This slot has not come yet. It runs now, and not again.", style_func=str)
-        night = see_slot_through(schedule, slot)
+        night = run_slot(schedule, slot)
         deliver_due()
         self._write(night, options["out"], with_events=not options["no_events"])
         if night.status == NightStatus.FAILED:

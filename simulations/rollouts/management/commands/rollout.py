@@ -3,11 +3,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from oo_common.commands import ConsoleCommand, WorkFailed, flag_errors, flag_of
-from oo_common.errors import InvalidInput
-from oo_common.files import as_json, check_writable, write_whole
-from simulations.jobs.models import Status
-from simulations.jobs.terminal import see_through
+from oo_admin.commands import ConsoleCommand, WorkFailed, flag_errors, flag_of
+from oo_admin.errors import InvalidInput
+from oo_admin.files import as_json, check_writable, write_whole
+from oo_admin.jobs.models import Status
+from oo_admin.jobs.terminal import wait_for
 from simulations.rollouts import arguments
 from simulations.rollouts.episode import messages, play
 from simulations.rollouts.records import Episode, EpisodeSettings
@@ -85,7 +85,7 @@ class Command(ConsoleCommand):
         evaluation = start_evaluation(settings, seeds, model, options["label"], None, here=True)
         self.stderr.write(f"Stored as evaluation {evaluation.pk}.", style_func=str)
         try:
-            see_through(evaluation.job, "Evaluating", here=True)
+            wait_for(evaluation.job, "Evaluating", here=True)
         except WorkFailed as failure:
             if evaluation.job.status != Status.FAILED:
                 raise

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.template.defaultfilters import filesizeformat, pluralize
 
-from oo_common.commands import BadInput, ConsoleCommand
+from oo_admin.commands import BadInput, ConsoleCommand
 from simulations.runs.models import EventBatch
 from simulations.runs.retention import MAX_DAYS, prunable, prune, storage_of
 

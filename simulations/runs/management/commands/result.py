@@ -4,9 +4,9 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 
-from oo_common.commands import BadInput, ConsoleCommand
-from oo_common.files import check_writable
-from simulations.jobs.terminal import require_done
+from oo_admin.commands import BadInput, ConsoleCommand
+from oo_admin.files import check_writable
+from oo_admin.jobs.terminal import require_done
 from simulations.runs.models import Run
 from simulations.runs.terminal import deliver
 

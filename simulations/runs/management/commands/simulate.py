@@ -2,13 +2,13 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any, get_args
 
-from oo_common.commands import ConsoleCommand, GateNotMet, flag_errors
-from oo_common.errors import InvalidInput
-from oo_common.files import check_writable
-from simulations.file_judging.phases import add_phase_flags, files_for, hand_out, take_responses
-from simulations.jobs.terminal import see_through
+from oo_admin.commands import ConsoleCommand, GateNotMet, flag_errors
+from oo_admin.errors import InvalidInput
+from oo_admin.files import check_writable
+from oo_admin.jobs.terminal import wait_for
 from simulations.records.config import JudgeMode, RunConfig
 from simulations.records.result import Outcome
+from simulations.runs.file_judging.phases import add_phase_flags, files_for, hand_out, take_responses
 from simulations.runs.requests import RunRequest, freeze
 from simulations.runs.scenario_argument import scenario_argument
 from simulations.runs.services import start_run
@@ -63,7 +63,7 @@ class Command(ConsoleCommand):
         if not here:
             self.stdout.write(str(run.pk))
             self.stdout.flush()
-        see_through(run.job, "Simulating", here)
+        wait_for(run.job, "Simulating", here)
         if files and run.job.is_waiting:
             self.stdout.write(hand_out(run, files))
             return

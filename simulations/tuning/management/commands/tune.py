@@ -2,10 +2,10 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any, get_args
 
-from oo_common.commands import ConsoleCommand, WorkFailed, flag_errors, flag_of
-from oo_common.errors import InvalidInput
-from oo_common.files import as_json, check_writable, write_whole
-from simulations.jobs.terminal import see_through
+from oo_admin.commands import ConsoleCommand, WorkFailed, flag_errors, flag_of
+from oo_admin.errors import InvalidInput
+from oo_admin.files import as_json, check_writable, write_whole
+from oo_admin.jobs.terminal import wait_for
 from simulations.runs.scenario_argument import scenario_argument
 from simulations.tuning.cycle.config import CycleConfig
 from simulations.tuning.cycle.records import Outcome
@@ -54,7 +54,7 @@ class Command(ConsoleCommand):
             check_writable(options["out"])
         here = not options["queue"]
         tuning = start_tuning(_order(options), here=here)
-        see_through(tuning.job, "Tuning", here, progress_of_cycle)
+        wait_for(tuning.job, "Tuning", here, progress_of_cycle)
         tuning.refresh_from_db()
         outcome = Outcome.model_validate(tuning.stored_outcome)
         if options["out"]:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
 from simulations.experiments.core.checks import check_round, misfits
 from simulations.experiments.core.data import RoundData
 from simulations.experiments.core.pool import Pool

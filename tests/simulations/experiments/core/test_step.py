@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
 from simulations.experiments.core.allocation import thompson_shares
 from simulations.experiments.core.assignment import assign
 from simulations.experiments.core.cells import cell_results

@@ -3,7 +3,7 @@ import pytest
 from pydantic import ValidationError
 from scipy.special import ndtr, ndtri
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
 from simulations.experiments.model.calibration import Calibration, Coverage, count_coverage
 from simulations.experiments.model.posterior import Posterior
 from simulations.experiments.model.truth import against_truth

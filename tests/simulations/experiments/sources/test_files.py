@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from oo_common.errors import InvalidInput
-from oo_common.spreadsheets import csv_chunks
-from oo_common.tables.reading import read_table
+from oo_admin.errors import InvalidInput
+from oo_admin.pages.spreadsheets import csv_chunks
+from oo_admin.tables.reader import read_table
 from simulations.experiments.core.conditions import Condition
 from simulations.experiments.core.plan import PlannedSegment
 from simulations.experiments.core.settings import Settings

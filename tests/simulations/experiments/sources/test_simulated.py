@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
 from policies.algorithms.catalog import BUILT_IN, MODEL, REMOTE, PolicySpec, RemoteSettings
 from policies.algorithms.rewards import Action
 from simulations.engine.loop import Simulation

@@ -6,14 +6,14 @@ from uuid import uuid4
 import pytest
 from django.contrib.admin.models import LogEntry
 
+from oo_admin.jobs.execution import execute
+from oo_admin.jobs.models import Job
+from oo_admin.jobs.queue import claim
+from oo_admin.jobs.services import cancel_job, retry_job
+from oo_admin.uploads.models import Upload
 from policies.models import PolicyVersion
 from policies.serving.models import Decision
-from simulations.jobs.execution import execute
-from simulations.jobs.models import Job
-from simulations.jobs.queue import claim
-from simulations.jobs.services import cancel_job, retry_job
 from simulations.logs.models import LogPiece, StoredLog
-from simulations.uploads.models import Upload
 from tests.harness.access import staff_member
 from tests.harness.pages import words
 from tests.harness.stored_logs import CLICKS, COLUMNS, as_file, evaluated, imported, queued_import, worked

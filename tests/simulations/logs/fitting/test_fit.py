@@ -3,13 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from oo_common.errors import InvalidInput
+from oo_admin.errors import InvalidInput
 from simulations.logs.fitting import histories
 from simulations.logs.fitting.fit import fit_scenario
-from simulations.logs.fitting.needs import why_not_fittable
 from simulations.logs.fitting.records import FitCheck
+from simulations.logs.fitting.requirements import why_not_fittable
 from simulations.logs.fitting.tasks import fit_tasks, pool_of
-from simulations.logs.reading.log import Categories, Tips
+from simulations.logs.importer.log import Categories, Tips
 from simulations.records.scenario import Scenario
 from simulations.scenarios.files import write_scenario
 from simulations.scenarios.shipped import shipped_scenarios

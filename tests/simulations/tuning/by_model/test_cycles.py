@@ -5,12 +5,12 @@ import re
 
 import pytest
 
+from oo_admin.jobs.execution import execute_here
+from oo_admin.jobs.models import Job
+from oo_admin.llm.client import Unreadable, usage_of
 from policies.algorithms.catalog import BUILT_IN, MODEL, PolicySpec
 from policies.selectors import latest_version
 from policies.services import register
-from simulations.jobs.execution import execute_here
-from simulations.jobs.models import Job
-from simulations.llm.asking import Unreadable, usage_of
 from simulations.tuning.by_model.parts import model_parts, most_calls, sizes_for_a_model
 from simulations.tuning.by_model.proposer import read_edits
 from simulations.tuning.cycle.config import CycleConfig

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from simulations.llm.asking import Unreadable
+from oo_admin.llm.client import Unreadable
 from simulations.tuning.by_model.proposer import read_edits
 from simulations.tuning.cycle.records import Edit
 

@@ -5,7 +5,7 @@ import numpy as np
 from policies.algorithms.catalog import BUILT_IN
 from simulations.engine.loop import Simulation
 from simulations.engine.rule_judge import RuleJudge
-from simulations.engine.tallying import tally
+from simulations.engine.tally import tally
 from simulations.engine.world import World
 from simulations.records.config import RunConfig
 from simulations.records.scenario import Persona, Preferences

@@ -4,7 +4,7 @@ import pytest
 from policies.algorithms.rule_text import parse_rule
 from simulations.scenarios.shipped import shipped_scenarios
 from simulations.tuning.cycle.config import UserSet
-from simulations.tuning.cycle.forecasting import Forecaster
+from simulations.tuning.cycle.forecasts import Forecaster
 from simulations.tuning.cycle.gate import comparison_of, play_paired
 from simulations.tuning.cycle.records import Ending
 from simulations.tuning.cycle.rule_subject import RuleSubject

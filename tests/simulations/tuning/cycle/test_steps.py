@@ -5,11 +5,11 @@ import pytest
 
 from simulations.scenarios.shipped import shipped_scenarios
 from simulations.tuning.cycle.config import UserSet
-from simulations.tuning.cycle.exploring import Exploring
+from simulations.tuning.cycle.exploration import Exploring
+from simulations.tuning.cycle.interfaces import Player
 from simulations.tuning.cycle.records import Ending, Proposal
-from simulations.tuning.cycle.rolling import n_pieces, roll_out
+from simulations.tuning.cycle.rollouts import n_pieces, roll_out
 from simulations.tuning.cycle.rule_subject import RuleSubject
-from simulations.tuning.cycle.seams import Player
 from simulations.tuning.cycle.steps import Cycle, State
 from tests.simulations.tuning.cycle.setups import (
     PLANTED,

@@ -1,0 +1,1 @@
+"""The HTTP API's root, and what all its routes share."""

@@ -1,0 +1,86 @@
+"""What people do with jobs."""
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models.functions import Now
+
+from oo_admin import audit
+from oo_admin.jobs import transitions
+from oo_admin.jobs.lease import LEASE
+from oo_admin.jobs.models import Job, LogLine, Status, Step
+from oo_admin.jobs.queue import wake_workers
+from oo_admin.jobs.subjects import subject_of
+
+
+@transaction.atomic
+def create_job(
+    kind: str, n_steps: int, user: User | None, here: bool = False, step_name: str = "step"
+) -> Job:
+    """Queue a job, to be called in the transaction that stores what the job is about.
+
+    With `here`, workers leave it to the caller's `execute_here`.
+    """
+    job = Job.objects.create(
+        kind=kind,
+        n_steps=n_steps,
+        step_name=step_name,
+        created_by=user,
+        reserved_until=Now() + LEASE if here else None,
+    )
+    # With no steps of its own, a job starts at the one that finishes it.
+    Step.objects.bulk_create((Step(job=job, index=index) for index in range(max(n_steps, 1))), batch_size=500)
+    if not here:
+        _wake_on_commit()
+    job.refresh_from_db()
+    return job
+
+
+@transaction.atomic
+def cancel_job(job: Job, user: User | None) -> bool:
+    """Returns whether there was anything left to cancel."""
+    job.refresh_from_db(from_queryset=Job.objects.select_for_update())
+    if not job.is_unfinished:
+        return False
+    transitions.end(job, Status.CANCELLED)
+    LogLine.objects.create(job=job, message=f"Cancelled by {user}." if user else "Cancelled.")
+    audit.record(user, subject_of(job), audit.Action.CANCELLED, _how_far(job))
+    job.refresh_from_db()
+    return True
+
+
+@transaction.atomic
+def retry_job(job: Job, user: User | None) -> bool:
+    """Go on with a failed or cancelled job, keeping its finished steps. Returns whether it was one."""
+    job.refresh_from_db(from_queryset=Job.objects.select_for_update())
+    if not job.can_retry:
+        return False
+    job.steps.filter(status=Status.QUEUED).update(attempts=0, available_at=Now())
+    Job.objects.filter(pk=job.pk).update(status=Status.QUEUED, error="", finished_at=None)
+    LogLine.objects.create(job=job, message=f"Retried by {user}." if user else "Retried.")
+    audit.record(user, subject_of(job), audit.Action.RETRIED, _how_far(job))
+    _wake_on_commit()
+    job.refresh_from_db()
+    return True
+
+
+@transaction.atomic
+def resume_job(job: Job, here: bool = False) -> bool:
+    """Queue a waiting job, in the transaction that stores what it waited for. Returns whether it was one."""
+    job.refresh_from_db(from_queryset=Job.objects.select_for_update())
+    if not job.is_waiting:
+        return False
+    # The time spent waiting is not time spent in the queue.
+    job.steps.filter(status=Status.QUEUED).update(available_at=Now())
+    Job.objects.filter(pk=job.pk).update(status=Status.QUEUED, reserved_until=Now() + LEASE if here else None)
+    if not here:
+        _wake_on_commit()
+    job.refresh_from_db()
+    return True
+
+
+def _how_far(job: Job) -> str:
+    return f"Steps done: {job.steps_done:,} of {job.n_steps:,}."
+
+
+def _wake_on_commit() -> None:
+    transaction.on_commit(lambda: wake_workers(at_least=1), robust=True)

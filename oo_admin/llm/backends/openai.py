@@ -1,0 +1,102 @@
+"""OpenAI's chat completions, which most local and hosted servers also speak."""
+
+from typing import Any
+
+import httpx
+from django.conf import settings
+from pydantic import BaseModel, Field, ValidationError
+
+from oo_admin.llm.backends import http
+from oo_admin.llm.messages import Failure, Kind, Question, Reply, timed_out
+from oo_admin.model_spec import ModelSpec
+from oo_admin.outbound import HostNotAllowed, ResponseTooLarge, outbound_client
+
+
+class _Message(BaseModel):
+    content: str | None = None
+    refusal: str | None = None
+
+
+class _Choice(BaseModel):
+    message: _Message
+    finish_reason: str | None = None
+
+    @property
+    def failure(self) -> Failure | None:
+        if self.message.refusal or self.finish_reason == "content_filter":
+            return http.REFUSED
+        if self.finish_reason == "length":
+            return http.CUT_OFF
+        if self.finish_reason in (None, "stop", "eos"):
+            return None
+        return http.stopped_early(str(self.finish_reason))
+
+
+class _Tokens(BaseModel):
+    prompt_tokens: http.TokenCount = 0
+    completion_tokens: http.TokenCount = 0
+
+
+class _Completion(BaseModel):
+    choices: list[_Choice] = Field(min_length=1)
+    usage: _Tokens | None = None
+
+
+class OpenAIBackend:
+    def __init__(self, spec: ModelSpec, seconds: float) -> None:
+        self._spec, self._seconds = spec, seconds
+        self._limit_name = "max_tokens"
+        # An old job may name a server that the operator has since replaced. The key is not for that one.
+        is_configured = spec.url == settings.OO_LLM_URL
+        key = settings.OO_LLM_API_KEY if is_configured else ""
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        self._client = outbound_client(seconds, headers, any_host=is_configured)
+
+    def call(self, question: Question) -> Reply:
+        body = self._body(question)
+        try:
+            response = self._client.post(f"{self._spec.url}/chat/completions", json=body)
+        except HostNotAllowed as error:
+            return Reply(failure=Failure(Kind.UNREACHABLE, str(error)), fatal=True)
+        except ResponseTooLarge as error:
+            return Reply(failure=Failure(Kind.MALFORMED, str(error)))
+        except httpx.ConnectTimeout as error:
+            return http.unreachable(error)
+        except httpx.TimeoutException:
+            return timed_out(self._seconds)
+        except httpx.TransportError as error:
+            return http.unreachable(error)
+        if response.is_success:
+            return _reply(response.text)
+        retry_after = response.headers.get("Retry-After", "")
+        reply = http.error_status(response.status_code, response.text, retry_after, "OO_LLM_API_KEY")
+        # OpenAI's newer models insist on a name for the limit that many other servers ignore.
+        if response.status_code == 400 and "max_tokens" in body and "max_completion_tokens" in response.text:
+            self._limit_name = "max_completion_tokens"
+            return Reply(failure=reply.failure, passing=True)
+        return reply
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _body(self, question: Question) -> dict[str, Any]:
+        turns = [("system", question.system), ("user", question.prompt)]
+        body: dict[str, Any] = {
+            "model": self._spec.model,
+            "messages": [{"role": role, "content": content} for role, content in turns if content],
+            self._limit_name: question.max_tokens,
+        }
+        if question.schema:
+            schema = {"name": "answer", "schema": question.schema}
+            body["response_format"] = {"type": "json_schema", "json_schema": schema}
+        return body
+
+
+def _reply(body: str) -> Reply:
+    try:
+        completion = _Completion.model_validate_json(body)
+    except ValidationError:
+        return http.malformed(body)
+    choice, tokens = completion.choices[0], completion.usage or _Tokens()
+    text = choice.message.refusal or choice.message.content or ""
+    return Reply(text, choice.failure, tokens.prompt_tokens, tokens.completion_tokens)

@@ -1,0 +1,66 @@
+"""Reading a table from a file, whose format is told by its content."""
+
+import io
+import re
+from pathlib import Path
+from typing import IO
+
+import pyarrow as pa
+
+from oo_admin.tables.content import PARQUET, ZIP, starts_with, unpacked, utf8
+from oo_admin.tables.delimited import read_delimited
+from oo_admin.tables.grid import Grid, tidy
+from oo_admin.tables.json_lines import ONE_OBJECT_A_LINE, read_json_lines
+from oo_admin.tables.options import FROM_THE_FILE, ReadOptions, refusal
+from oo_admin.tables.parquet import read_parquet
+from oo_admin.tables.table import Table
+
+Source = bytes | Path | IO[bytes]
+
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+_JSON_OBJECT = re.compile(rb'\s*(?:(?:```|#|//)[^\n]*\n\s*){0,20}\{\s*["}\']')
+_JSON_LIST = re.compile(rb"\s*\[\s*[{\[]")
+_OTHER_DOCUMENT = re.compile(rb"\s*(?:%PDF|<!doctype|<html|<\?xml)", re.IGNORECASE)
+
+
+def read_table(source: Source, options: ReadOptions = FROM_THE_FILE) -> Table:
+    """The table has at least one row. An open file must be able to seek. Raises `InvalidInput`."""
+    table = tidy(_open(source, None), options)
+    pa.default_memory_pool().release_unused()
+    return table
+
+
+def preview_table(source: Source, options: ReadOptions = FROM_THE_FILE, rows: int = 10) -> Table:
+    """The first `rows` rows, and perhaps a few more. Damage further down goes unnoticed."""
+    return tidy(_open(source, rows), options)
+
+
+def _open(source: Source, rows: int | None) -> Grid:
+    if not isinstance(source, Path):
+        return _read(io.BytesIO(source) if isinstance(source, bytes) else source, rows)
+    try:
+        with source.open("rb") as file:
+            return _read(file, rows)
+    except OSError as error:
+        raise refusal(f"Cannot read {source}: {error.strerror or 'it is not an ordinary file'}.") from error
+
+
+def _read(file: IO[bytes], rows: int | None) -> Grid:
+    file = unpacked(file, top_only=rows is not None)
+    if starts_with(file, PARQUET + b"\x15"):
+        return read_parquet(file, rows)
+    if starts_with(file, ZIP):
+        # Only a workbook pays for importing openpyxl.
+        from oo_admin.tables.workbook import read_workbook
+
+        return read_workbook(file, rows)
+    if starts_with(file, _OLD_OFFICE):
+        raise refusal("This is an old xls workbook, or one with a password. Save it as plain xlsx or CSV.")
+    data = utf8(file, top_only=rows is not None)
+    if _JSON_OBJECT.match(data):
+        return read_json_lines(data, rows)
+    if _JSON_LIST.match(data):
+        raise refusal(f"The file is a JSON list, not JSON Lines. {ONE_OBJECT_A_LINE}")
+    if _OTHER_DOCUMENT.match(data):
+        raise refusal("The file is a document or a web page, not a table. Save it as CSV or xlsx.")
+    return read_delimited(data, rows)

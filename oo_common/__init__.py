@@ -1,1 +1,0 @@
-"""What every app shares: the page frame, lists, charts and the base of commands."""

@@ -1,0 +1,41 @@
+"""What checking a policy service finds."""
+
+from enum import StrEnum
+
+from pydantic import BaseModel, ConfigDict
+
+from policies.remote.call_log import Exchange
+
+
+class Grade(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    UNDECIDED = "undecided"
+
+
+class Finding(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    grade: Grade
+    text: str
+    exchange: Exchange | None = None
+
+
+class Report(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    shape: Finding
+    picks: Finding
+    learns: Finding
+    apart: Finding
+    speed: Finding
+
+    @property
+    def rows(self) -> list[tuple[str, Finding]]:
+        return [
+            ("Answers in the right shape", self.shape),
+            ("Picks one of the candidates", self.picks),
+            ("Learns a planted preference", self.learns),
+            ("Keeps users apart", self.apart),
+            ("Answers quickly", self.speed),
+        ]

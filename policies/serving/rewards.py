@@ -1,0 +1,110 @@
+"""Taking a reward: join it to its decision and teach that decision's policy, once."""
+
+import hashlib
+import json
+
+from django.db import IntegrityError, transaction
+from django.utils import timezone
+
+from oo_admin.api.conventions import Refused
+from oo_admin.errors import InvalidInput
+from policies.models import PolicyVersion
+from policies.serving import one_user
+from policies.serving.models import Decision, UserState
+from policies.serving.selectors import ACTIVE, servable, served_version
+from policies.serving.services import logged_candidate
+from policies.serving.wire import Rewarded, RewardRequest, Task
+
+
+def reward(name: str, request: RewardRequest, *, key: str = "", simulated: bool = False) -> Rewarded:
+    """`name` is a policy's, or `ACTIVE`. `key` is the Idempotency-Key."""
+    addressed = None if name == ACTIVE else served_version(name)
+    value = request.value()
+    digest = hashlib.sha256(json.dumps([name, request.user_id, key]).encode()).hexdigest() if key else None
+    try:
+        with transaction.atomic():
+            # Locked first, so that a repeat which waited here sees the key that the first one stored.
+            decision = _locked_decision(addressed, request)
+            if repeat := _repeat(digest, request, value):
+                return repeat
+            decision = decision or _reward_alone(addressed, request)
+            if decision.reward is not None:
+                raise Refused(409, f"Decision {decision.pk} already has a reward.", "decision_id")
+            decision.simulated |= simulated
+            decision.reward, decision.reward_key, decision.rewarded_at = value, digest, timezone.now()
+            decision.action, decision.dwell_ms = request.action or "", request.dwell_ms
+            decision.save()
+            _teach(decision, request, value)
+    except IntegrityError:
+        # Two repeats that had no decision in common to wait for: the unique key let one through.
+        if repeat := _repeat(digest, request, value):
+            return repeat
+        raise
+    return _receipt(decision, repeated=False)
+
+
+def _locked_decision(addressed: PolicyVersion | None, request: RewardRequest) -> Decision | None:
+    decisions = Decision.objects.select_for_update().filter(
+        user_id=request.user_id, tip_id=request.tip_id, scored=True
+    )
+    if addressed:
+        decisions = decisions.filter(policy=addressed)
+    if request.decision_id is None:
+        # A policy that is scored by name beside the active one must not take the active one's rewards.
+        order = ["-pk"] if addressed else ["-via_active", "-pk"]
+        return decisions.filter(reward=None).order_by(*order).first()
+    if decision := decisions.filter(pk=request.decision_id).first():
+        return decision
+    whose = f" of {addressed}" if addressed else ""
+    raise InvalidInput({"decision_id": f"No decision{whose} has this id, user_id and tip_id."})
+
+
+def _repeat(digest: str | None, request: RewardRequest, value: float) -> Rewarded | None:
+    if not (digest and (earlier := Decision.objects.filter(reward_key=digest).first())):
+        return None
+    if (earlier.tip_id, earlier.reward) != (request.tip_id, value) or (
+        request.decision_id not in (None, earlier.pk)
+    ):
+        raise Refused(409, "This key was already used for another reward of this user.", "Idempotency-Key")
+    return _receipt(earlier, repeated=True)
+
+
+def _reward_alone(addressed: PolicyVersion | None, request: RewardRequest) -> Decision:
+    features = request.features
+    if features is None or features.hour_of_day is None:
+        field = "features.hour_of_day" if features else "features"
+        raise InvalidInput({field: "Required, since no decision for this user and tip awaits a reward."})
+    return Decision(
+        policy=addressed or served_version(ACTIVE),
+        user_id=request.user_id,
+        via_active=addressed is None,
+        scored=False,
+        hour=features.hour_of_day,
+        weekday=request.day_of_week,
+        candidates=[logged_candidate(request.tip_id, features)],
+        tip_id=request.tip_id,
+    )
+
+
+def _teach(decision: Decision, request: RewardRequest, value: float) -> None:
+    """From what the request says, and from the decision where it is silent."""
+    sent = request.features
+    task = sent or Task(**next(each for each in decision.candidates if each["id"] == decision.tip_id))
+    hour = sent.hour_of_day if sent and sent.hour_of_day is not None else decision.hour
+    weekday = decision.weekday if request.day_of_week is None else request.day_of_week
+    version = servable(decision.policy)
+
+    state, _ = UserState.objects.select_for_update().get_or_create(
+        policy=version, user_id=decision.user_id, defaults={"simulated": decision.simulated}
+    )
+    state.arrays = one_user.learn(version.spec, bytes(state.arrays), task, hour, weekday, value)
+    state.pulls += 1
+    state.cumulative_reward += value
+    state.simulated &= decision.simulated
+    state.updated_at = timezone.now()
+    state.save()
+
+
+def _receipt(decision: Decision, *, repeated: bool) -> Rewarded:
+    decision_id = decision.pk if decision.scored else None
+    return Rewarded(policy=decision.policy.name, decision_id=decision_id, repeated=repeated)

@@ -1,0 +1,109 @@
+"""What each kind of target would have done at a log's decisions."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from oo_admin.errors import InvalidInput, did_you_mean
+from oo_admin.figures import number, percent
+from policies.algorithms.algorithm import FixedRule
+from policies.algorithms.arrays import Floats, Ints
+from policies.algorithms.catalog import PolicySpec, algorithm_named
+from policies.algorithms.installed import PluginError
+from simulations.logs.evaluation.kinds import Kinds, of_actions, of_candidates
+from simulations.logs.evaluation.records import Replay, Target
+from simulations.logs.evaluation.replay import Player, Progress
+from simulations.logs.evaluation.requirements import why_not_playable
+from simulations.logs.importer.log import Log
+
+_NO_MODEL = "The direct method and doubly robust are not given, since they need"
+
+
+@dataclass(frozen=True)
+class Behaviour:
+    chance: Floats  # [decision]: the target's probability of the logged action
+    kinds: Kinds | None  # None where its other probabilities are not known
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    n_actions: int | None = None  # for a uniform target in a log without candidates
+    replay: Replay | None = None
+
+
+def behaviour_of(
+    target: Target, log: Log, user: Ints, generator: np.random.Generator, progress: Progress
+) -> Behaviour:
+    if target.column is not None:
+        return _column(target.column, log)
+    if target.policy is None:
+        return _uniform(target.actions, log)
+    if reason := why_not_playable(target.policy, log):
+        raise InvalidInput({"": reason})
+    try:
+        player = Player(target.policy, log, generator)
+        if issubclass(algorithm_named(target.policy.algorithm), FixedRule):
+            return _among_candidates(log, player.fixed(progress))
+        return _replayed(target.policy, log, player, user, progress)
+    except PluginError as error:
+        raise InvalidInput({"": str(error)}) from error
+
+
+def _column(header: str, log: Log) -> Behaviour:
+    if header not in log.extra:
+        hint = did_you_mean(header, log.extra)
+        raise InvalidInput({"": f"This log has no column of target probabilities named '{header}'.{hint}"})
+    note = (
+        f"{_NO_MODEL} the target's probability of every action, and the column has only the logged one's. "
+        "For the same reason, an action that the logger never could take may show only as a low mean weight."
+    )
+    return Behaviour(log.extra[header], None, (note,))
+
+
+def _uniform(given: int | None, log: Log) -> Behaviour:
+    if log.candidates is not None:
+        counts = log.candidates.counts
+        if given and (other := counts[counts != given]).size:
+            reason = f"This log lists each decision's candidates, and one has {other[0]:,}, not {given:,}."
+            raise InvalidInput({"": f"{reason} Leave out the number of actions."})
+        behaviour = _among_candidates(log, (1 / counts).repeat(counts))
+        return replace(behaviour, notes=("The target picks evenly among each decision's candidates.",))
+    if log.action is None:
+        raise InvalidInput({"": "The uniform policy picks among actions, and this log does not name them."})
+
+    _, logged = np.unique(log.action.codes, return_inverse=True)
+    seen = int(logged.max()) + 1
+    n_actions = given or seen
+    chance = np.full(len(log), 1 / n_actions)
+    if n_actions == seen:
+        note = f"The target picks evenly among the {seen:,} actions that the log shows."
+        return Behaviour(chance, of_actions(logged, seen), (note,), n_actions=seen)
+    note = (
+        f"The target picks evenly among {n_actions:,} actions, and the log shows {seen:,}. "
+        f"{_NO_MODEL} to know which were on offer."
+    )
+    return Behaviour(chance, None, (note,), n_actions=n_actions)
+
+
+def _among_candidates(log: Log, chances: Floats) -> Behaviour:
+    assert log.candidates is not None
+    return Behaviour(chances[log.candidates.chosen_index], of_candidates(log, chances))
+
+
+def _replayed(spec: PolicySpec, log: Log, player: Player, user: Ints, progress: Progress) -> Behaviour:
+    warnings = []
+    if log.user is None:
+        user = np.zeros(len(log), int)
+        warnings.append(
+            f"{spec.name} keeps a model for each user. The log has no user ids, "
+            "so it was replayed as if one person had been shown every tip."
+        )
+    chances, kept = player.replay(user, progress)
+    n_users = int(user.max()) + 1
+    replay = Replay(rows_kept=kept, kept_per_user=kept / n_users, rows_per_user=len(log) / n_users)
+    order = "the file's order, since the log has no times" if log.time is None else "time order"
+    note = (
+        f"{spec.name} learns, so each user's decisions were replayed in {order}. Replay kept {kept:,} of "
+        f"{len(log):,} rows ({percent(kept / len(log))}) for it to learn from. The estimates are of its mean "
+        f"reward from a cold start, over about {number(replay.kept_per_user, 1)} tips a user, not over the "
+        f"{number(replay.rows_per_user, 1)} that the logger had."
+    )
+    return replace(_among_candidates(log, chances), notes=(note,), warnings=tuple(warnings), replay=replay)

@@ -1,0 +1,124 @@
+"""Each decision's candidates, from a column of lists: of ids, or of objects with an id and features."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from oo_admin.tables import cells as cell
+from oo_admin.tables.cells import BadCells, Categories, reject
+from oo_admin.tables.grid import flat_columns
+from oo_admin.tables.names import PADDING, match_key, quoted
+from policies.algorithms.arrays import Bools, Floats, Ints
+from simulations.logs.importer.columns import AGE_RULE, PRIORITY_RULE
+from simulations.logs.importer.log import Candidates, Tips
+
+ID_NAMES = ("id", "tip_id", "item_id", "action_id", "arm_id", "arm", "task_id")
+FEATURE_NAMES = {
+    "priority": ("priority", "task_priority"),
+    "overdue": ("is_overdue", "overdue"),
+    "age": ("task_age_days", "age_days", "task_age"),
+}
+
+_DECISIONS_AT_ONCE = 100_000
+
+Fields = dict[str, pa.ChunkedArray]
+
+
+def read_candidates(lists: pa.ChunkedArray, action: Categories) -> Candidates:
+    """Raises `BadCells`, which marks decisions."""
+    counts = np.array(pc.list_value_length(lists).fill_null(0), np.int64)
+    reject(counts == 0, "Every decision needs its list of candidates.")
+    offsets = np.concatenate([[0], np.cumsum(counts)])
+    codes, tips = _items(lists, offsets, action)
+    matches = np.flatnonzero(codes == np.repeat(action.codes, counts))
+    times_listed = np.diff(np.searchsorted(matches, offsets))
+    if (absent := times_listed == 0).any():
+        chosen = action.labels[action.codes[absent.argmax()]]
+        raise BadCells(absent, f"The chosen action, {quoted(chosen)}, is not among these candidates.")
+    reject(times_listed > 1, "The chosen action is among these candidates more than once.")
+    return Candidates(offsets, (matches - offsets[:-1]).astype(np.int32), codes, tips)
+
+
+def _items(lists: pa.ChunkedArray, offsets: Ints, action: Categories) -> tuple[Ints, Tips | None]:
+    """A part at a time, because reading makes several copies of what it reads."""
+    total, tips = offsets[-1], None
+    codes = np.empty(total, np.int32)
+    for start in range(0, len(lists), _DECISIONS_AT_ONCE):
+        bounds = offsets[start : start + _DECISIONS_AT_ONCE + 1]
+        part = slice(bounds[0], bounds[-1])
+        fields = _fields(pc.list_flatten(lists[start : start + _DECISIONS_AT_ONCE]))
+        try:
+            codes[part] = _codes(fields, action, part.stop - part.start)
+            if own := _tips(fields):
+                tips = tips or Tips(np.empty(total, np.uint8), np.empty(total, bool), np.empty(total))
+                tips.priority[part], tips.overdue[part] = own.priority, own.overdue
+                tips.age_days[part] = own.age_days
+        except BadCells as error:
+            bad = np.zeros(len(lists), bool)
+            bad[np.searchsorted(offsets, part.start + np.flatnonzero(error.bad), "right") - 1] = True
+            raise BadCells(bad, str(error)) from None
+        pa.default_memory_pool().release_unused()
+    return codes, tips
+
+
+def _fields(items: pa.ChunkedArray) -> Fields:
+    """By their last name, so that `features.priority` is the priority. The least nested one counts."""
+    if not pa.types.is_struct(items.type):
+        return {"id": items}
+    columns = sorted(flat_columns(pa.table({"item": items})), key=lambda column: -column.name.count("."))
+    return {match_key(column.name.rpartition(".")[2]): column.cells for column in columns}
+
+
+def _field(fields: Fields, names: Sequence[str]) -> pa.ChunkedArray | None:
+    return next((fields[key] for key in map(match_key, names) if key in fields), None)
+
+
+def _codes(fields: Fields, action: Categories, n_candidates: int) -> Ints:
+    rule = 'A candidate is an id, or an object with an "id".'
+    ids = _field(fields, ID_NAMES)
+    if ids is None or pa.types.is_nested(ids.type) or pa.types.is_binary(ids.type):
+        raise BadCells(np.ones(n_candidates, bool), rule)
+    texts = cell.as_text(ids)
+    reject(cell.blank(texts), rule)
+    return cell.codes_among(pc.utf8_trim(texts, PADDING), action.labels)
+
+
+def _tips(fields: Fields) -> Tips | None:
+    priority, overdue, age = (_field(fields, names) for names in FEATURE_NAMES.values())
+    if priority is None or overdue is None or age is None:
+        return None
+    return Tips(_priorities(priority), _flags(overdue), _ages(age))
+
+
+def _priorities(cells: pa.ChunkedArray) -> Ints:
+    numbers = _numbers(cells)
+    reject(~np.isin(numbers, range(1, 5)), f"Every candidate needs a priority. {PRIORITY_RULE}")
+    return numbers.astype(np.uint8)
+
+
+def _flags(cells: pa.ChunkedArray) -> Bools:
+    if pa.types.is_string(cells.type):
+        true, false = cell.truth(cells)
+    else:
+        numbers = _numbers(cells)
+        true, false = numbers == 1, numbers == 0
+    reject(~(true | false), "Every candidate needs an is_overdue that is true or false.")
+    return true
+
+
+def _ages(cells: pa.ChunkedArray) -> Floats:
+    numbers = _numbers(cells)
+    reject(~(np.isfinite(numbers) & (numbers >= 0)), f"Every candidate needs an age. {AGE_RULE}")
+    return numbers
+
+
+def _numbers(cells: pa.ChunkedArray) -> Floats:
+    """NaN for whatever is not a number."""
+    if pa.types.is_string(cells.type):
+        cells = cell.without(cells, ~cell.matches(cells, r"^\d+(\.\d+)?$"))
+    try:
+        return np.asarray(cells.cast(pa.float64(), safe=False), np.float64)
+    except pa.ArrowException:
+        return np.full(len(cells), np.nan)

@@ -1,0 +1,73 @@
+"""A first guess at a file's mapping, from its headers and its first rows."""
+
+import re
+from typing import Any
+
+from oo_admin.tables.names import column_key, match_key
+from oo_admin.tables.table import Table
+from simulations.logs.importer.candidates import FEATURE_NAMES, ID_NAMES
+from simulations.logs.importer.columns import REACTIONS
+from simulations.logs.importer.mapping import MAX_CONTEXT, MAX_TARGETS, TIP_ROLES
+
+_DWELL_IN_SECONDS = ("dwell_s", "dwell_sec", "dwell_secs", "dwell_seconds", "dwell_time_s", "duration_s")
+# Likeliest first. A column goes to the first role that claims it.
+_NAMES = {
+    "reaction": ("reaction", "action", "response", "user_action", "outcome", "event", "feedback", "status"),
+    "action": (
+        *(name for name in ID_NAMES if name != "id"),
+        *("action", "chosen_action", "chosen", "choice", "item", "tip", "treatment", "variant", "product_id"),
+    ),
+    "reward": ("reward", "click", "clicked", "is_click", "outcome", "conversion", "converted", "revenue"),
+    "dwell": ("dwell_ms", "dwell_time_ms", *_DWELL_IN_SECONDS, "dwell", "dwell_time", "duration_ms"),
+    "propensity": (
+        *("propensity", "propensity_score", "pscore", "logging_probability", "logging_prob"),
+        *("action_probability", "action_prob", "probability", "prob", "p"),
+    ),
+    "user": ("user_id", "user", "uid", "visitor_id", "visitor", "customer_id", "member_id", "account_id"),
+    "time": ("timestamp", "time", "created_at", "datetime", "event_time", "shown_at", "ts", "date"),
+    "candidates": ("candidates", "candidate_ids", "available_actions", "actions", "arms", "options", "items"),
+    **FEATURE_NAMES,
+    "hour": ("hour", "hour_of_day"),
+    "weekday": ("day_of_week", "weekday", "dow"),
+}
+_TARGET = re.compile(r"target(_?(prob|propensity|pscore|policy).*)?|(p|pi|prob\w*)_target|pi_e")
+# Any other column might have been filled in after the decision, and would give the reward away.
+_CONTEXT = re.compile(
+    r"(context|ctx|(user_?)?features?)[._\d].*|x_?\d+"
+    r"|position|slot|persona|segment|device|platform|country|region|locale"
+)
+
+
+def guess_mapping(preview: Table) -> dict[str, Any]:
+    """Fields of a `ColumnMapping`. Some that it needs may be absent."""
+    guess: dict[str, Any] = {}
+    for role, names in _NAMES.items():
+        free = [header for header in preview.columns if header not in guess.values()]
+        named = (header for name in names for header in free if _leaf(header) == match_key(name))
+        if header := next((header for header in named if _suits(preview, role, header)), None):
+            guess[role] = header
+    if not all(role in guess for role in TIP_ROLES):
+        guess = {role: header for role, header in guess.items() if role not in TIP_ROLES}
+    if "reaction" not in guess:
+        guess.pop("dwell", None)
+
+    rest = {header: column_key(header) for header in preview.columns if header not in guess.values()}
+    guess["targets"] = tuple(header for header, key in rest.items() if _TARGET.fullmatch(key))[:MAX_TARGETS]
+    guess["context"] = tuple(header for header, key in rest.items() if _CONTEXT.fullmatch(key))[:MAX_CONTEXT]
+    guess["dwell_unit"] = "s" if _leaf(guess.get("dwell", "")) in map(match_key, _DWELL_IN_SECONDS) else "ms"
+    return guess
+
+
+def _leaf(header: str) -> str:
+    """`context.hour` is an hour and `Dwell (ms)` a dwell time, but `user.id` is the user's id."""
+    *parents, last = re.sub(r"[()\[\]]", "", header).split(".")
+    return match_key("".join([*parents[-1:], last]) if match_key(last) == "id" else last)
+
+
+def _suits(preview: Table, role: str, header: str) -> bool:
+    """Only names that can mean something else are held against their values."""
+    if role == "reaction":
+        return any(label.casefold() in REACTIONS for label in preview.categories(header).labels)
+    if role == "candidates":
+        return any(label.startswith("[") for label in preview.categories(header).labels)
+    return True

@@ -1,0 +1,102 @@
+"""A table and its mapping give a log, or a refusal that names the row and the column."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from oo_admin.tables.cells import Categories
+from oo_admin.tables.names import match_key
+from oo_admin.tables.options import FROM_THE_FILE, ReadOptions
+from oo_admin.tables.reader import Source, read_table
+from oo_admin.tables.table import Table
+from policies.algorithms.rewards import RewardTable
+from simulations.logs.importer import columns
+from simulations.logs.importer.candidates import read_candidates
+from simulations.logs.importer.log import Candidates, Log, Tips
+from simulations.logs.importer.mapping import ColumnMapping
+
+# The first of January 1970 was a Thursday.
+_EPOCH_WEEKDAY = 3
+
+
+def read_log(source: Source, mapping: ColumnMapping, options: ReadOptions = FROM_THE_FILE) -> Log:
+    """Raises `InvalidInput`."""
+    log = log_from_table(read_table(source, options), mapping)
+    pa.default_memory_pool().release_unused()
+    return log
+
+
+def log_from_table(table: Table, mapping: ColumnMapping) -> Log:
+    """Raises `InvalidInput`."""
+    table.require(*mapping.roles.values(), *mapping.context, *mapping.targets)
+    outcomes = _outcomes(table, mapping)
+    propensity = columns.read_propensities(table, mapping.propensity) if mapping.propensity else None
+    action = table.categories(mapping.action, required=True) if mapping.action else None
+    candidates = _candidates(table, mapping.candidates, action) if mapping.candidates and action else None
+    log = replace(
+        outcomes,
+        action=action,
+        propensity=propensity,
+        user=table.categories(mapping.user, required=True) if mapping.user else None,
+        time=table.times(mapping.time, required=True) if mapping.time else None,
+        hour=columns.read_hours(table, mapping.hour) if mapping.hour else None,
+        weekday=columns.read_weekdays(table, mapping.weekday) if mapping.weekday else None,
+        tip=_chosen_tips(table, mapping, candidates),
+        candidates=candidates,
+        context={name: table.covariate(name) for name in sorted(mapping.context, key=match_key)},
+        extra={name: columns.read_target(table, name) for name in mapping.targets},
+    )
+    return _with_clock(log)
+
+
+def _outcomes(table: Table, mapping: ColumnMapping) -> Log:
+    reaction = dwell = None
+    if mapping.reaction:
+        reaction = columns.read_reactions(table, mapping.reaction)
+        if mapping.dwell:
+            dwell = columns.read_dwell(table, mapping.dwell, mapping.dwell_unit, reaction)
+    if mapping.reward:
+        return Log(columns.read_rewards(table, mapping.reward), reaction=reaction, dwell_ms=dwell)
+    if reaction is None or dwell is None:
+        raise ValueError("The mapping gives no reward. Make it with ColumnMapping.checked.")
+    rewards = RewardTable()
+    return Log(rewards.values[rewards.bands(reaction, dwell)], reaction=reaction, dwell_ms=dwell)
+
+
+def _candidates(table: Table, name: str, action: Categories) -> Candidates:
+    # Arrow holds on to what the other columns used, and this one can be larger than all of them.
+    pa.default_memory_pool().release_unused()
+    lists = table.lists(name)
+    with table.naming(name):
+        return read_candidates(lists, action)
+
+
+def _chosen_tips(table: Table, mapping: ColumnMapping, candidates: Candidates | None) -> Tips | None:
+    listed = candidates.tips.take(candidates.chosen_index) if candidates and candidates.tips else None
+    if not (mapping.priority and mapping.overdue and mapping.age):
+        return listed
+    tips = columns.read_tips(table, mapping.priority, mapping.overdue, mapping.age)
+    if listed:
+        why = "The list of candidates gives the chosen tip another value."
+        table.refuse(tips.priority != listed.priority, mapping.priority, why)
+        table.refuse(tips.overdue != listed.overdue, mapping.overdue, why)
+    return listed or tips
+
+
+def _with_clock(log: Log) -> Log:
+    """Policies and personas need a tip's hour and weekday."""
+    absent = [name for name in ("hour", "weekday") if getattr(log, name) is None]
+    if not absent or log.time is None or log.tip is None:
+        return log
+    days, hours = np.divmod(log.time.astype("M8[h]").astype(np.int64), 24)
+    note = (
+        f"The {' and the '.join(absent)} of each decision {'is' if len(absent) == 1 else 'are'} taken from "
+        "its time in UTC, which may not be the person's own."
+    )
+    return replace(
+        log,
+        hour=hours.astype(np.uint8) if log.hour is None else log.hour,
+        weekday=((days + _EPOCH_WEEKDAY) % 7).astype(np.uint8) if log.weekday is None else log.weekday,
+        notes=(*log.notes, note),
+    )

@@ -1,0 +1,15 @@
+from django.urls import path
+
+from policies import views as registry
+from simulations.overview import policy_page
+
+app_name = "policies"
+
+urlpatterns = [
+    path("", registry.PolicyList.as_view(), name="list"),
+    path("new/", registry.new, name="new"),
+    path("<str:name>/", policy_page.detail, name="detail"),
+    path("<str:name>/new-version/", registry.new_version, name="new_version"),
+    path("<str:name>/archive/", registry.archive, {"archived": True}, name="archive"),
+    path("<str:name>/unarchive/", registry.archive, {"archived": False}, name="unarchive"),
+]

@@ -1,1 +1,0 @@
-"""A policy's page, which joins the registry to runs."""

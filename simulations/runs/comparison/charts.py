@@ -1,0 +1,71 @@
+"""Several runs on one chart. A policy keeps its colour across the runs, and each run has its dashes."""
+
+from collections.abc import Sequence
+
+from oo_admin.pages.charts import Estimate, Figure, Line, forest_plot, line_chart, plain
+from simulations.runs.charts import CurveChart
+from simulations.runs.comparison.selection import Entry
+
+# The curve's name in a result, its title and its axis.
+_OVERLAID = (
+    ("reward", "Reward per round", "Reward per tip"),
+    ("cumulative_reward", "Cumulative reward", "Reward per user"),
+    ("cumulative_regret", "Regret", "Regret per user"),
+)
+
+
+def difference_chart(entries: Sequence[Entry]) -> Figure | None:
+    series = _series(entries)
+    estimates = [
+        Estimate(
+            f"{entry.letter} · {each.challenger}{f' ({each.role})' if each.role else ''}",
+            series[each.challenger],
+            each.difference,
+            *(each.interval or ()),
+        )
+        for entry in entries
+        if entry.result
+        for each in entry.result.verdict.comparisons
+        if each.difference is not None
+    ]
+    if not estimates:
+        return None
+    effects = {entry.run.config.min_effect for entry in entries}
+    shared_effect = effects.pop() if len(effects) == 1 else 0
+    return forest_plot(estimates, x_title="← worse · reward per tip · better →", band=shared_effect)
+
+
+def curve_charts(entries: Sequence[Entry]) -> list[CurveChart]:
+    return [
+        CurveChart(title, "Means over users. Each curve ends at its run’s last round.", figure)
+        for name, title, y_title in _OVERLAID
+        if (figure := _overlay(entries, name, y_title))
+    ]
+
+
+def _series(entries: Sequence[Entry]) -> dict[str, int]:
+    names = dict.fromkeys(name for entry in entries for name in entry.run.config.policy_names)
+    return {name: index for index, name in enumerate(names)}
+
+
+def _overlay(entries: Sequence[Entry], name: str, y_title: str) -> Figure | None:
+    series = _series(entries)
+    drawn = [
+        (entry, Line(policy.name, series[policy.name], entry.result.curve_rounds, curve.mean))
+        for entry in entries
+        if entry.result
+        for policy in entry.result.policies
+        if (curve := policy.curves.get(name))
+    ]
+    if not drawn:
+        return None
+    figure = line_chart([line for _, line in drawn], x_title="Round", y_title=y_title)
+    in_legend = set()
+    for trace, (entry, line) in zip(figure["data"], drawn, strict=True):
+        trace["line"]["dash"] = ",".join(f"{length}px" for length in entry.dashes) or "solid"
+        trace["hovertemplate"] = f"{entry.letter} · {plain(line.name)}: %{{y:,.4~r}}<extra></extra>"
+        trace["showlegend"] = line.name not in in_legend
+        in_legend.add(line.name)
+    # Otherwise a run that has ended would lend its last point to the rounds after it.
+    figure["layout"]["hoverdistance"] = 5
+    return figure

@@ -1,0 +1,48 @@
+"""Events as CSV and Parquet, in pieces, so that a file's size does not bear on memory."""
+
+import io
+from collections.abc import Callable, Iterator
+
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+
+from oo_admin.pages.spreadsheets import as_text, csv_chunks
+from simulations.records.event_rows import EVENT_SCHEMA, event_rows
+from simulations.runs.explorer.search import EventFilter, matching_rows
+from simulations.runs.models import Run
+
+# Also the size of a row group. Parquet's writer remembers a few kilobytes for each, until the footer.
+_ROWS_AT_ONCE = 100_000
+
+
+def events_csv(run: Run, wanted: EventFilter) -> Iterator[bytes]:
+    yield from csv_chunks(EVENT_SCHEMA.names, [])
+    for table in _tables(run, wanted, as_text):
+        sink = io.BytesIO()
+        pyarrow.csv.write_csv(table, sink, pyarrow.csv.WriteOptions(include_header=False))
+        yield sink.getvalue()
+
+
+def events_parquet(run: Run, wanted: EventFilter) -> Iterator[bytes]:
+    sink = io.BytesIO()
+
+    def written() -> bytes:
+        # Arrow counts its own offsets, so the buffer can be emptied under it.
+        data = sink.getvalue()
+        sink.seek(0)
+        sink.truncate()
+        return data
+
+    repetitive = [name for name in EVENT_SCHEMA.names if name not in ("tip_id", "dwell_ms")]
+    with pq.ParquetWriter(sink, EVENT_SCHEMA, use_dictionary=repetitive) as writer:
+        for table in _tables(run, wanted, str):
+            writer.write_table(table)
+            yield written()
+    yield written()
+
+
+def _tables(run: Run, wanted: EventFilter, text: Callable[[str], str]) -> Iterator[pa.Table]:
+    for users, events, rows in matching_rows(run, wanted):
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            yield event_rows(run.config, users, events, rows[start : start + _ROWS_AT_ONCE], text)

@@ -1,0 +1,80 @@
+"""The query strings of the pages that dig into a run."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+
+from oo_admin.errors import InvalidInput
+from simulations.records.config import RunConfig
+from simulations.runs.explorer.search import ACTIONS, EventFilter
+
+
+def _choice(label: str, names: Iterable[str], blank: str | None = "Any") -> forms.ChoiceField:
+    choices = ([("", blank)] if blank else []) + [(name, name) for name in names]
+    unknown = {"invalid_choice": "This run has none by that name."}
+    return forms.ChoiceField(label=label, choices=choices, required=False, error_messages=unknown)
+
+
+class EventsForm(forms.Form):
+    """Once it is valid, `wanted` is its filter."""
+
+    def __init__(self, config: RunConfig, query: QueryDict) -> None:
+        super().__init__(query)
+        self._config = config
+
+        def numbered(label: str, hint: str) -> forms.CharField:
+            return forms.CharField(label=label, required=False, widget=forms.TextInput({"placeholder": hint}))
+
+        self.fields = {
+            "policy": _choice("Policy", config.policy_names),
+            "persona": _choice("Persona", config.persona_names),
+            "user": numbered("User", f"u0 to u{config.n_users - 1}"),
+            "round": numbered("Round", f"0 to {config.n_rounds - 1}"),
+            "action": _choice("Action", ACTIONS),
+        }
+
+    def clean(self) -> dict[str, Any]:
+        try:
+            self.wanted = EventFilter.parse(self._config, self.cleaned_data)
+        except InvalidInput as error:
+            for field, problem in error.problems.items():
+                self.add_error(field, problem)
+        return self.cleaned_data
+
+
+class ChallengerForm(forms.Form):
+    """Without `policy`, the challenger is the one that the verdict leads with."""
+
+    def __init__(self, config: RunConfig, query: QueryDict, subject: str | None) -> None:
+        self._config = config
+        challengers = config.policy_names[1:]
+        default = subject if subject in challengers else next(iter(challengers), "")
+        super().__init__({**query.dict(), "policy": query.get("policy") or default})
+        if challengers:
+            self.fields["policy"] = _choice("Challenger", challengers, blank=None)
+
+    @property
+    def challenger(self) -> int:
+        """Its place in the run; 0 in a run of one policy."""
+        names = self._config.policy_names
+        return names.index(self.cleaned_data.get("policy", names[0]))
+
+
+class UsersForm(ChallengerForm):
+    def __init__(self, config: RunConfig, query: QueryDict, subject: str | None) -> None:
+        super().__init__(config, query, subject)
+        self.fields["persona"] = _choice("Persona", config.persona_names)
+
+    @property
+    def persona(self) -> int | None:
+        name = self.cleaned_data["persona"]
+        return self._config.persona_names.index(name) if name else None
+
+
+class StoryForm(ChallengerForm):
+    def __init__(self, config: RunConfig, query: QueryDict, subject: str | None) -> None:
+        super().__init__(config, query, subject)
+        if self.fields:
+            self.fields["lost"] = forms.BooleanField(label="Only rounds where it earned less", required=False)

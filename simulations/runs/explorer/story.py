@@ -1,0 +1,131 @@
+"""One user's rounds under every policy."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from oo_admin.pages.charts import Figure, Line, line_chart
+from policies.algorithms.rewards import Action
+from simulations.records.config import RunConfig
+from simulations.records.events import MISSING, Events
+from simulations.records.tasks import TITLE_SHIFT, Tasks, title_table
+from simulations.records.totals import curve_rounds
+from simulations.runs.explorer.learning import WEEKDAYS
+
+
+@dataclass(frozen=True)
+class Candidate:
+    title: str
+    priority: int
+    overdue: bool
+    age_days: float
+    is_best: bool  # the oracle's pick, or its equal in all but the title
+    picked_by: list[str]
+
+
+@dataclass(frozen=True)
+class Decision:
+    """Action, dwell and reward are None if it failed, and so is the tip if it failed before the pick."""
+
+    tip: Candidate | None
+    action: str | None
+    dwell_seconds: float | None
+    reward: float | None
+    total: float  # so far
+    reason: str  # a model's, or why it gave no judgment
+
+
+@dataclass(frozen=True)
+class Round:
+    number: int
+    time: str
+    candidates: list[Candidate]
+    best: Candidate | None
+    decisions: list[Decision]  # in the order of `Story.columns`
+    difference: float | None
+    difference_so_far: float
+
+
+class Story:
+    """Differences are the challenger's from the baseline, over the rounds in which neither failed."""
+
+    def __init__(
+        self,
+        config: RunConfig,
+        events: Events,
+        user: int,
+        challenger: int,
+        reason: Callable[[int, int], str] = lambda round_, policy: "",
+    ) -> None:
+        """`user` counts from the start of the shard."""
+        self._reason = reason
+        self._config, self._events, self._user = config, events, user
+        self._titles = title_table(config.scenario.titles)
+        bands = events.band[..., user]  # [policy, round]
+        self._rewards = np.where(
+            bands == MISSING, np.nan, config.scenario.rewards.values.take(bands, mode="clip")
+        )
+        self._totals = np.nancumsum(self._rewards, axis=1)
+        self._differences = self._rewards[challenger] - self._rewards[0]
+        self._differences_so_far = np.nancumsum(self._differences)
+        # The two being compared come first, since a wide table hides its last columns.
+        order = (0, challenger, *range(len(config.policies)))
+        self.columns = {policy: config.policies[policy].name for policy in order}
+        self.persona = config.persona_names[events.persona[user]]
+        self.n_failures = int((bands == MISSING).sum())
+        self.difference = float(self._differences_so_far[-1])
+        self.lost_rounds: list[int] = np.flatnonzero(self._differences < 0).tolist()
+        self.n_won = int((self._differences > 0).sum())
+
+    def round(self, number: int) -> Round:
+        events, user = self._events, self._user
+        candidates, best = self._candidates(number), events.best[number, user]
+        difference = float(self._differences[number])
+        return Round(
+            number,
+            f"{WEEKDAYS[events.weekday[number, user]]} {events.hour[number, user]:02}:00",
+            candidates,
+            None if best == MISSING else candidates[best],
+            [self._decision(policy, number, candidates) for policy in self.columns],
+            None if np.isnan(difference) else difference,
+            float(self._differences_so_far[number]),
+        )
+
+    def chart(self) -> Figure:
+        rounds = curve_rounds(self._config.n_rounds) - 1
+        lines = [
+            Line(policy.name, series, rounds.tolist(), totals[rounds].tolist(), dashed=policy.is_reference)
+            for series, (policy, totals) in enumerate(zip(self._config.policies, self._totals, strict=True))
+        ]
+        return line_chart(lines, x_title="Round", y_title="Reward so far", height=240)
+
+    def _candidates(self, number: int) -> list[Candidate]:
+        tasks = Tasks(self._events.tasks[number, :, self._user])
+        best = self._events.best[number, self._user]
+        traits = tasks.codes % (1 << TITLE_SHIFT)
+        picks = self._events.position[:, number, self._user]
+        described = zip(tasks.title_index, tasks.priority, tasks.overdue, tasks.age_days, strict=True)
+        return [
+            Candidate(
+                self._titles[title],
+                int(priority),
+                bool(overdue),
+                float(age),
+                bool(best != MISSING and traits[position] == traits[best]),
+                [self._config.policies[policy].name for policy in np.flatnonzero(picks == position)],
+            )
+            for position, (title, priority, overdue, age) in enumerate(described)
+        ]
+
+    def _decision(self, policy: int, number: int, candidates: list[Candidate]) -> Decision:
+        at = policy, number, self._user
+        position, band = self._events.position[at], int(self._events.band[at])
+        tip, total = None if position == MISSING else candidates[position], float(self._totals[at[:2]])
+        reason = self._reason(number, policy)
+        if band == MISSING:
+            return Decision(tip, None, None, None, total, reason)
+        dwell_seconds = int(self._events.dwell_ms[at]) / 1000
+        return Decision(
+            tip, Action.of_band(band).label, dwell_seconds, float(self._rewards[at[:2]]), total, reason
+        )

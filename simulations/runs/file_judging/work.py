@@ -1,0 +1,35 @@
+"""The one step of a run that is judged by file."""
+
+import numpy as np
+
+from oo_admin.jobs.kinds import Wait
+from oo_admin.jobs.lease import Lease
+from simulations.engine.loop import Simulation
+from simulations.runs.file_judging.models import Wave
+from simulations.runs.judges.by_file.waves import FileJudge, Stamp, rounds_of_waves, score
+from simulations.runs.models import Run
+
+
+def play_wave(lease: Lease, run: Run) -> Simulation | Wait:
+    """Apply the wave that was judged, then score the next and wait for it."""
+    waves = rounds_of_waves(run.config)
+    simulation = Simulation.of(run.config, np.arange(run.n_users))
+    latest = Wave.objects.filter(run=run).order_by("number").last()
+    number = latest.number if latest else 0
+    stamp = Stamp.of(run.pk, number)
+    simulation.judge = FileJudge(simulation.world, stamp, (latest and latest.judgments) or {})
+
+    # A wave and its checkpoint are stored in one transaction.
+    if latest and (checkpoint := lease.checkpoint()):
+        simulation.restore(checkpoint)
+        lease.report(simulation.rounds_done / run.n_rounds)
+        if latest.judgments is None:
+            return Wait(checkpoint)
+        for round_ in waves[number - 1]:
+            simulation.judge_and_learn(simulation.world.scene(round_))
+        lease.report(simulation.rounds_done / run.n_rounds)
+    if simulation.finished:
+        return simulation
+
+    requests = list(score(simulation, Stamp.of(run.pk, number + 1), waves[number]))
+    return Wait(simulation.save(), Wave(run=run, number=number + 1, requests=requests).save)

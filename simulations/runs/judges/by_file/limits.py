@@ -1,0 +1,25 @@
+"""What can be judged by file. Such a run is one shard, so that a wave is one file."""
+
+from oo_admin.errors import InvalidInput
+from simulations.records.config import RunConfig
+
+MAX_USERS = 1_000
+MAX_DECISIONS = 20_000
+NO_SERVICES = "A policy behind HTTP cannot be judged by file: its service would have to wait for the rewards."
+
+
+def most_users_by_file(config: RunConfig) -> int:
+    return min(MAX_USERS, MAX_DECISIONS // (config.n_rounds * len(config.policies)))
+
+
+def check_fits_a_file(config: RunConfig) -> None:
+    """Raises `InvalidInput`."""
+    if not all(policy.is_local for policy in config.policies):
+        raise InvalidInput({"policies": NO_SERVICES})
+    if config.n_users > most_users_by_file(config):
+        raise InvalidInput(
+            {
+                "n_users": f"Judging by file takes up to {MAX_USERS:,} users and {MAX_DECISIONS:,} decisions "
+                f"(users × rounds × policies). This run has {config.n_users:,} and {config.n_decisions:,}."
+            }
+        )

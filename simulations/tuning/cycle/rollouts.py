@@ -1,0 +1,71 @@
+"""Rolling out the training episodes, in pieces that do not depend on each other."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from policies.algorithms.arrays import Ints
+from simulations.engine.loop import Simulation
+from simulations.engine.rule_judge import RuleJudge
+from simulations.records.arrays import pack_arrays, unpack_arrays
+from simulations.tuning.cycle.config import CycleConfig, UserSet
+from simulations.tuning.cycle.interfaces import Subject
+
+_ARRAYS = ("users", "hour", "weekday", "tasks", "position", "band")
+
+
+@dataclass(frozen=True)
+class Rollouts:
+    """An episode is one user's rounds. Its samples share the times and tasks, and differ in luck."""
+
+    users: Ints  # [episode]
+    hour: Ints  # [round, episode]
+    weekday: Ints  # [round, episode]
+    tasks: Ints  # [round, candidate, episode], as codes
+    position: Ints  # [sample, round, episode]
+    band: Ints  # [sample, round, episode]
+    answers: Sequence[Sequence[str]]  # [episode, sample]; empty unless a model played
+
+    @classmethod
+    def joined(cls, pieces: Sequence[Self]) -> Self:
+        arrays = {name: np.concatenate([getattr(each, name) for each in pieces], axis=-1) for name in _ARRAYS}
+        return cls(**arrays, answers=[answers for each in pieces for answers in each.answers])
+
+    def to_bytes(self) -> bytes:
+        answers = np.frombuffer(json.dumps(self.answers).encode(), np.uint8)
+        return pack_arrays({"answers": answers} | {name: getattr(self, name) for name in _ARRAYS})
+
+    @classmethod
+    def from_bytes(cls, data: bytes | memoryview) -> Self:
+        arrays = unpack_arrays(data)
+        answers = json.loads(arrays.pop("answers").tobytes())
+        return cls(**arrays, answers=answers)
+
+
+def n_pieces(config: CycleConfig) -> int:
+    return len(config.pieces(UserSet.TRAINING, config.n_samples))
+
+
+def roll_out(config: CycleConfig, subject: Subject, piece: int) -> Rollouts:
+    users = config.pieces(UserSet.TRAINING, config.n_samples)[piece]
+    played, answers = [], []
+    # Sample 0 is kept for the rehearsal, so that it does not meet the luck that the edits were fitted to.
+    for sample in range(1, config.n_samples + 1):
+        world = config.world(users, sample)
+        player = subject.player(subject.playbook, world, exploring=True)
+        simulation = Simulation(world, RuleJudge(world), {config.policy.name: player.policy})
+        simulation.advance()
+        played.append(simulation.events)
+        answers.append(player.answers)
+    return Rollouts(
+        users=users,
+        hour=played[0].hour,
+        weekday=played[0].weekday,
+        tasks=played[0].tasks,
+        position=np.concatenate([events.position for events in played]),
+        band=np.concatenate([events.band for events in played]),
+        answers=list(zip(*answers, strict=True)),
+    )
