@@ -13,7 +13,7 @@ from simulations.experiments.core.planted import PlantedGenerator
 from simulations.experiments.core.report import TruthComparison
 from simulations.experiments.core.schedule import Schedule
 from simulations.experiments.core.settings import Settings
-from simulations.experiments.core.state import State
+from simulations.experiments.core.state import ExperimentState
 from simulations.experiments.model.calibration import Calibration
 from simulations.experiments.model.forest import fit_forest
 from simulations.experiments.model.planted import PlantedWorld
@@ -84,7 +84,9 @@ def no_effect(round_size: int, n_experiments: int) -> Mapping[str, object]:
     return {"graduated": sum(map(_ever_graduated, states))}
 
 
-def _run(source: Source, round_size: int, seed: int, calibration: Calibration | None = None) -> State:
+def _run(
+    source: Source, round_size: int, seed: int, calibration: Calibration | None = None
+) -> ExperimentState:
     schedule = Schedule.fixed(round_size, _N_ROUNDS)
     settings = Settings(
         treatments=source.treatments, schedule=schedule, seed=seed, forest="small", calibration=calibration
@@ -92,13 +94,13 @@ def _run(source: Source, round_size: int, seed: int, calibration: Calibration | 
     return run_every_round(source, settings)
 
 
-def _final_truth(state: State) -> TruthComparison:
+def _final_truth(state: ExperimentState) -> TruthComparison:
     truth = state.history[-1].truth
     assert truth is not None
     return truth
 
 
-def _ever_graduated(state: State) -> bool:
+def _ever_graduated(state: ExperimentState) -> bool:
     return any(report.candidates for report in state.history)
 
 

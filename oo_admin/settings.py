@@ -233,7 +233,7 @@ OO_JOB_KINDS = {
     "experiment": "simulations.experiments.work.RoundsWork",
     "calibration": "simulations.experiments.calibration_work.CalibrationWork",
     "log import": "simulations.logs.work.ImportWork",
-    "log evaluation": "simulations.logs.work.EvaluationWork",
+    "log evaluation": "simulations.logs.work.LogEvaluationWork",
     "scenario fit": "simulations.logs.work.FitWork",
 }
 # Seconds after which a step of a job that has not ended counts as hung.

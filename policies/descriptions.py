@@ -10,7 +10,7 @@ from policies.algorithms.playbook import Rule
 
 
 @dataclass(frozen=True)
-class Line:
+class DiffLine:
     change: Literal["kept", "added", "removed"]
     text: str
 
@@ -47,14 +47,14 @@ def parameter_label(name: str, title: str | None) -> str:
     return f"{title} ({name})" if title else name
 
 
-def line_diff(before: Sequence[Rule | str], after: Sequence[Rule | str]) -> list[Line]:
+def line_diff(before: Sequence[Rule | str], after: Sequence[Rule | str]) -> list[DiffLine]:
     """Order matters in a playbook, so a rule that moved is removed and added."""
     old, new = list(map(str, before)), list(map(str, after))
     lines = []
     for kind, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
-        lines += [Line("kept" if kind == "equal" else "removed", text) for text in old[old_start:old_end]]
+        lines += [DiffLine("kept" if kind == "equal" else "removed", text) for text in old[old_start:old_end]]
         if kind != "equal":
-            lines += [Line("added", text) for text in new[new_start:new_end]]
+            lines += [DiffLine("added", text) for text in new[new_start:new_end]]
     return lines
 
 

@@ -27,7 +27,7 @@ class Refused(Exception):
         self.error = Error(detail=detail, fields={field: detail} if field else {})
 
 
-class Parameters(BaseModel):
+class QueryParameters(BaseModel):
     """A query string. A misspelt filter is refused, since ignoring it would answer another question."""
 
     @model_validator(mode="before")
@@ -46,7 +46,7 @@ class Parameters(BaseModel):
         return values
 
 
-class Paging(Parameters):
+class Paging(QueryParameters):
     limit: int = Field(default=50, ge=1, le=200)
     offset: int = Field(default=0, ge=0, le=10**9)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 
-class Problem(Exception):
+class Unhealthy(Exception):
     """Raised by a probe, with what is wrong in words."""
 
 

@@ -11,7 +11,7 @@ from django.utils.module_loading import import_string
 
 from oo_admin.celery import app
 from oo_admin.figures import duration
-from oo_admin.health.check import Check, Problem
+from oo_admin.health.check import Check, Unhealthy
 from oo_admin.jobs.models import Job, Role, Status, Step
 from oo_admin.jobs.presence import alive
 from oo_admin.jobs.queue import waiting_jobs
@@ -33,20 +33,20 @@ def broker() -> str:
         with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
             file.write(b"?")
     except OSError as error:
-        raise Problem(f"The embedded broker cannot write to its folder: {error.strerror}.") from error
+        raise Unhealthy(f"The embedded broker cannot write to its folder: {error.strerror}.") from error
     return "The embedded broker takes messages."
 
 
 def workers() -> str:
     if count := alive(Role.WORKER).count():
         return f"{count} worker{pluralize(count, ' is,s are')} running."
-    raise Problem("No worker is running.")
+    raise Unhealthy("No worker is running.")
 
 
 def scheduler() -> str:
     if alive(Role.SCHEDULER).exists():
         return "The scheduler is running."
-    raise Problem("The scheduler is not running.")
+    raise Unhealthy("The scheduler is not running.")
 
 
 def queue() -> str:
@@ -56,7 +56,7 @@ def queue() -> str:
     summary = f"The oldest work has waited {duration(wait)} for a worker."
     # No step may last longer, so by then every worker has been free at least once.
     if wait.total_seconds() > settings.OO_STEP_DEADLINE:
-        raise Problem(summary)
+        raise Unhealthy(summary)
     return summary
 
 

@@ -8,7 +8,7 @@ from typing import Literal
 
 from django.db import connections
 
-from oo_admin.health.check import Check, Problem
+from oo_admin.health.check import Check, Unhealthy
 from oo_admin.health.checks import CHECKS, DATABASE
 
 logger = logging.getLogger(__name__)
@@ -19,7 +19,7 @@ _ABANDON_AFTER = 30.0
 
 
 @dataclass(frozen=True)
-class Finding:
+class CheckResult:
     check: Check
     state: Literal["ok", "failing", "unknown"]
     summary: str
@@ -32,7 +32,7 @@ class _Probing(threading.Thread):
         super().__init__(name="health", daemon=True)
         self.checks = checks
         self.began = time.monotonic()
-        self.found: dict[Check, Finding] = {}
+        self.found: dict[Check, CheckResult] = {}
 
     def run(self) -> None:
         try:
@@ -43,15 +43,17 @@ class _Probing(threading.Thread):
         finally:
             connections.close_all()
 
-    def findings(self, deadline: float) -> list[Finding]:
+    def findings(self, deadline: float) -> list[CheckResult]:
         self.join(max(0.0, deadline - time.monotonic()))
         found = dict(self.found)
         findings = list(found.values())
         for check in self.checks[len(found) :]:
             if check is not DATABASE and check.needs_database and findings[0].state != "ok":
-                findings.append(Finding(check, "unknown", "Cannot tell without the database."))
+                findings.append(CheckResult(check, "unknown", "Cannot tell without the database."))
             else:
-                findings.append(Finding(check, "failing", f"The {check.name} check got no answer in time."))
+                findings.append(
+                    CheckResult(check, "failing", f"The {check.name} check got no answer in time.")
+                )
         return findings
 
 
@@ -59,7 +61,7 @@ _lock = threading.Lock()
 _latest: dict[tuple[Check, ...], _Probing] = {}
 
 
-def run_checks() -> list[Finding]:
+def run_checks() -> list[CheckResult]:
     deadline = time.monotonic() + DEADLINE
     on_database = tuple(check for check in CHECKS if check.needs_database)
     alone = [(check,) for check in CHECKS if not check.needs_database]
@@ -78,12 +80,12 @@ def _start_or_share(checks: tuple[Check, ...]) -> _Probing:
         return probing
 
 
-def _probe(check: Check) -> Finding:
+def _probe(check: Check) -> CheckResult:
     try:
-        return Finding(check, "ok", check.probe())
-    except Problem as problem:
-        return Finding(check, "failing", str(problem))
+        return CheckResult(check, "ok", check.probe())
+    except Unhealthy as problem:
+        return CheckResult(check, "failing", str(problem))
     except Exception as error:
         # Its text may hold a host or a user's name, so it goes to the log alone.
         logger.warning("The %s check failed: %r", check.name, error)
-        return Finding(check, "failing", f"The {check.name} cannot be reached.")
+        return CheckResult(check, "failing", f"The {check.name} cannot be reached.")

@@ -8,7 +8,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from oo_admin.alerts.selectors import failing
-from oo_admin.health.report import Finding, run_checks
+from oo_admin.health.report import CheckResult, run_checks
 from oo_admin.jobs.models import ACTIVE, Job, Role, Status, Step
 from oo_admin.jobs.presence import alive
 from oo_admin.jobs.subjects import with_subjects
@@ -60,5 +60,5 @@ def status(request: HttpRequest) -> HttpResponse:
     return render(request, "health/status.html", context)
 
 
-def _problems(findings: list[Finding]) -> list[Finding]:
+def _problems(findings: list[CheckResult]) -> list[CheckResult]:
     return [finding for finding in findings if finding.state == "failing"]

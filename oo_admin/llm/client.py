@@ -10,13 +10,13 @@ from django.conf import settings
 from django.db import transaction
 
 from oo_admin.llm.cache import Cache
-from oo_admin.llm.messages import Answer, Backend, Failure, Kind, Question, Reply, Unreadable
+from oo_admin.llm.messages import Answer, Backend, Failure, FailureKind, Question, Reply, Unreadable
 from oo_admin.llm.retries import Caller
 from oo_admin.llm.safe_text import cleaned, excerpt
 from oo_admin.llm.usage import Meter, usage_of
 from oo_admin.model_spec import ModelSpec
 
-__all__ = ["Answer", "Asker", "Failure", "Kind", "Question", "Unreadable", "usage_of"]
+__all__ = ["Answer", "Asker", "Failure", "FailureKind", "Question", "Unreadable", "usage_of"]
 
 T = TypeVar("T")
 
@@ -91,11 +91,11 @@ class Asker:
 
 def _read(text: str, read: Callable[[str], T]) -> Answer[T]:
     if not text.strip():
-        return Answer(None, text, Failure(Kind.EMPTY, "The answer is empty."))
+        return Answer(None, text, Failure(FailureKind.EMPTY, "The answer is empty."))
     try:
         return Answer(read(text), text)
     except Unreadable as error:
-        return Answer(None, text, Failure(Kind.UNREADABLE, excerpt(str(error))))
+        return Answer(None, text, Failure(FailureKind.UNREADABLE, excerpt(str(error))))
 
 
 def _backend_for(spec: ModelSpec) -> Backend:

@@ -25,7 +25,7 @@ class Unreadable(Exception):
     """Raised by whatever reads an answer. The message says what is wrong with it."""
 
 
-class Kind(StrEnum):
+class FailureKind(StrEnum):
     """The values are stored."""
 
     EMPTY = "empty"
@@ -47,7 +47,7 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class Failure:
-    kind: Kind
+    kind: FailureKind
     message: str
 
 
@@ -84,4 +84,6 @@ class Backend(Protocol):
 
 
 def timed_out(seconds: float, passing: bool = True) -> Reply:
-    return Reply(failure=Failure(Kind.TIMEOUT, f"There was no answer in {seconds:g} s."), passing=passing)
+    return Reply(
+        failure=Failure(FailureKind.TIMEOUT, f"There was no answer in {seconds:g} s."), passing=passing
+    )

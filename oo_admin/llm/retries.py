@@ -11,7 +11,7 @@ from queue import Empty, SimpleQueue
 from django.conf import settings
 
 from oo_admin.jobs.kinds import JobFailed
-from oo_admin.llm.messages import Backend, Kind, Question, Reply, timed_out
+from oo_admin.llm.messages import Backend, FailureKind, Question, Reply, timed_out
 from oo_admin.llm.usage import Meter
 from oo_admin.outbound import seconds_asked
 
@@ -21,7 +21,7 @@ FIRST_WAIT_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 30.0
 # After this many questions in a row that the server failed, it counts as down.
 OUTAGE_LENGTH = 8
-_SERVER_FAULTS = (Kind.REJECTED, Kind.MALFORMED)
+_SERVER_FAULTS = (FailureKind.REJECTED, FailureKind.MALFORMED)
 _TICK_SECONDS = 0.1
 # Back ends time out by themselves. This catches one that a trickle of bytes keeps waiting.
 _GRACE_SECONDS = 1.0
@@ -77,7 +77,7 @@ class Caller:
         if failure is None or not (reply.passing or reply.fatal or failure.kind in _SERVER_FAULTS):
             self._failed_in_a_row = 0
             return ""
-        if reply.fatal or failure.kind is Kind.UNREACHABLE:
+        if reply.fatal or failure.kind is FailureKind.UNREACHABLE:
             return failure.message
         self._failed_in_a_row += 1
         if self._failed_in_a_row < OUTAGE_LENGTH:
@@ -88,7 +88,7 @@ class Caller:
 def _may_repeat(reply: Reply, attempt: int) -> bool:
     if reply.failure is None or not reply.passing:
         return False
-    return attempt < (ATTEMPTS_AFTER_TIMEOUT if reply.failure.kind is Kind.TIMEOUT else ATTEMPTS)
+    return attempt < (ATTEMPTS_AFTER_TIMEOUT if reply.failure.kind is FailureKind.TIMEOUT else ATTEMPTS)
 
 
 def _wait(reply: Reply, attempt: int) -> float:

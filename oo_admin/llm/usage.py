@@ -6,7 +6,7 @@ from uuid import UUID
 from django.conf import settings
 from django.db.models import F
 
-from oo_admin.llm.messages import Failure, Kind, Reply
+from oo_admin.llm.messages import Failure, FailureKind, Reply
 from oo_admin.llm.models import FailureCount, Usage
 
 _EXAMPLE_LENGTH = 2_000
@@ -14,7 +14,7 @@ _EXAMPLE_LENGTH = 2_000
 
 @dataclass(frozen=True)
 class Failures:
-    kind: Kind
+    kind: FailureKind
     count: int
     # Of the first one.
     message: str
@@ -43,7 +43,7 @@ def usage_of(job_id: UUID) -> JobUsage:
     if row is None:
         return JobUsage()
     failures = tuple(
-        Failures(Kind(each.kind), each.count, each.message, each.text)
+        Failures(FailureKind(each.kind), each.count, each.message, each.text)
         for each in row.failure_counts.order_by("-count", "kind")
     )
     return JobUsage(

@@ -42,7 +42,7 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Estimate:
+class ForestRow:
     """A row of a forest plot. `series` picks its colour."""
 
     label: str
@@ -93,7 +93,7 @@ def line_chart(lines: Sequence[Line], *, x_title: str, y_title: str, height: int
     }
 
 
-def forest_plot(estimates: Sequence[Estimate], *, x_title: str, band: float = 0) -> Figure:
+def forest_plot(estimates: Sequence[ForestRow], *, x_title: str, band: float = 0) -> Figure:
     """Points with their intervals around a zero line, with ±`band` shaded."""
     shade = {
         "type": "rect", "x0": -band, "x1": band, "yref": "paper", "y0": 0, "y1": 1,
@@ -269,7 +269,7 @@ def _band(line: Line) -> dict[str, Any] | None:
     }
 
 
-def _point(estimate: Estimate, row: int) -> dict[str, Any]:
+def _point(estimate: ForestRow, row: int) -> dict[str, Any]:
     bar = _error_bar(estimate.series, estimate.value, estimate.low, estimate.high)
     interval = f"{signed(estimate.low)} to {signed(estimate.high)}" if "array" in bar else "no interval"
     return {

@@ -13,7 +13,7 @@ from oo_admin.errors import InvalidInput
 from oo_admin.pages.requests import user_of
 
 
-def deleting(
+def confirm_deletion(
     request: HttpRequest, subject: Model, remove: Callable[[UUID, User], None], list_name: str
 ) -> HttpResponse:
     """A refusal leads back to the page that asked, which says why."""

@@ -12,7 +12,7 @@ SAMPLES_OF_A_KIND = 3
 _GROWTH = 1.04
 
 
-class Kind(StrEnum):
+class CallFault(StrEnum):
     UNREACHABLE = "unreachable"
     TIMEOUT = "timeout"
     DROPPED = "dropped"
@@ -30,16 +30,16 @@ class Kind(StrEnum):
 
 
 _LABELS = {
-    Kind.UNREACHABLE: "No connection",
-    Kind.TIMEOUT: "No answer in time",
-    Kind.DROPPED: "Connection dropped",
-    Kind.DENIED: "Credentials refused",
-    Kind.BAD_STATUS: "Error status",
-    Kind.MALFORMED: "Answer in the wrong shape",
-    Kind.UNKNOWN_TIP: "Unknown tip",
-    Kind.REWARD_REFUSED: "Reward refused",
-    Kind.NOT_ALLOWED: "Host not allowed",
-    Kind.SKIPPED: "Not sent, after a timeout for the same user",
+    CallFault.UNREACHABLE: "No connection",
+    CallFault.TIMEOUT: "No answer in time",
+    CallFault.DROPPED: "Connection dropped",
+    CallFault.DENIED: "Credentials refused",
+    CallFault.BAD_STATUS: "Error status",
+    CallFault.MALFORMED: "Answer in the wrong shape",
+    CallFault.UNKNOWN_TIP: "Unknown tip",
+    CallFault.REWARD_REFUSED: "Reward refused",
+    CallFault.NOT_ALLOWED: "Host not allowed",
+    CallFault.SKIPPED: "Not sent, after a timeout for the same user",
 }
 
 
@@ -53,7 +53,7 @@ class Exchange(BaseModel):
     status: int | None = None
 
 
-class Sample(Exchange):
+class FailedExchange(Exchange):
     message: str
 
 
@@ -79,8 +79,8 @@ class Latency(BaseModel):
 class CallLog(BaseModel):
     """One policy's calls. A failure here is a decision lost, after any retries."""
 
-    failures: Counter[Kind] = Counter()
-    samples: dict[Kind, list[Sample]] = {}
+    failures: Counter[CallFault] = Counter()
+    samples: dict[CallFault, list[FailedExchange]] = {}
     retries: int = 0
     # Of every request that was answered, whatever the answer.
     score: Latency = Latency()
@@ -90,7 +90,7 @@ class CallLog(BaseModel):
     def latencies(self) -> dict[str, Latency]:
         return {"score": self.score, "reward": self.reward}
 
-    def add_failure(self, kind: Kind, sample: Sample) -> None:
+    def add_failure(self, kind: CallFault, sample: FailedExchange) -> None:
         self.failures[kind] += 1
         self._keep(kind, [sample])
 
@@ -102,5 +102,5 @@ class CallLog(BaseModel):
         for kind, samples in other.samples.items():
             self._keep(kind, samples)
 
-    def _keep(self, kind: Kind, samples: list[Sample]) -> None:
+    def _keep(self, kind: CallFault, samples: list[FailedExchange]) -> None:
         self.samples[kind] = [*self.samples.get(kind, ()), *samples][:SAMPLES_OF_A_KIND]

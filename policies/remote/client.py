@@ -15,30 +15,39 @@ from tenacity import RetryCallState, Retrying, stop_after_attempt
 from oo_admin.errors import one_line
 from oo_admin.outbound import HostNotAllowed, ResponseTooLarge, outbound_client
 from policies.remote import retries
-from policies.remote.call_log import CallLog, Exchange, Kind, Latency, Sample
+from policies.remote.call_log import CallFault, CallLog, Exchange, FailedExchange, Latency
 from policies.remote.service import HIDDEN, Service
-from policies.remote.wire import Answer, Moment, Pick, Receipt, Stats, Tip, reward_body, score_body
+from policies.remote.wire import (
+    Moment,
+    Receipt,
+    ScoreAnswer,
+    ServiceAnswer,
+    StatsAnswer,
+    Tip,
+    reward_body,
+    score_body,
+)
 
 _LONGEST_TEXT = 3000
-_SHAPES: dict[type[Answer], str] = {
-    Pick: '{"tip_id": "t1", "score": 0.4}',
+_SHAPES: dict[type[ServiceAnswer], str] = {
+    ScoreAnswer: '{"tip_id": "t1", "score": 0.4}',
     Receipt: '{"ok": true}',
-    Stats: '{"pulls": 1, "cumulative_reward": 1.0}',
+    StatsAnswer: '{"pulls": 1, "cumulative_reward": 1.0}',
 }
 
-_Answer = TypeVar("_Answer", bound=Answer)
+_Answer = TypeVar("_Answer", bound=ServiceAnswer)
 
 
 class CallFailed(Exception):
     """Nothing in it holds credentials. The message says what to put right."""
 
-    def __init__(self, kind: Kind, message: str, exchange: Exchange) -> None:
+    def __init__(self, kind: CallFault, message: str, exchange: Exchange) -> None:
         super().__init__(message)
         self.kind, self.message, self.exchange = kind, message, exchange
 
     @property
-    def sample(self) -> Sample:
-        return Sample(message=self.message, **self.exchange.model_dump())
+    def sample(self) -> FailedExchange:
+        return FailedExchange(message=self.message, **self.exchange.model_dump())
 
 
 class ClientClosed(Exception):
@@ -72,13 +81,13 @@ class PolicyClient:
         self._closed.set()
         self._http.close()
 
-    def score(self, user_id: str, moment: Moment, tips: list[Tip], retry: bool = True) -> Pick:
+    def score(self, user_id: str, moment: Moment, tips: list[Tip], retry: bool = True) -> ScoreAnswer:
         """The pick is one of the `tips`."""
         request = self._http.build_request("POST", self._score_url, json=score_body(user_id, moment, tips))
-        pick = self._call(request, Pick, self.log.score, retry)
+        pick = self._call(request, ScoreAnswer, self.log.score, retry)
         if all(tip.id != pick.tip_id for tip in tips):
             raise self._failure(
-                Kind.UNKNOWN_TIP,
+                CallFault.UNKNOWN_TIP,
                 "The service picked a tip that was not offered. Answer with a candidate’s id.",
             )
         return pick
@@ -88,13 +97,13 @@ class PolicyClient:
         request = self._http.build_request("POST", self._reward_url, json=body, headers=key)
         if not self._call(request, Receipt, self.log.reward, retry).ok:
             raise self._failure(
-                Kind.REWARD_REFUSED,
+                CallFault.REWARD_REFUSED,
                 'The service did not take the reward. Learn from it and answer "ok": true.',
             )
 
-    def stats(self, user_id: str, retry: bool = True) -> Stats:
+    def stats(self, user_id: str, retry: bool = True) -> StatsAnswer:
         request = self._http.build_request("GET", f"{self._url('stats')}/{quote(user_id, safe='')}")
-        return self._call(request, Stats, Latency(), retry)
+        return self._call(request, StatsAnswer, Latency(), retry)
 
     @property
     def last_exchange(self) -> Exchange:
@@ -163,29 +172,32 @@ class PolicyClient:
             detail = error.errors()[0]
             fault = f"{detail['loc'][0]}: {detail['msg']}" if detail["loc"] else "it is not a JSON object"
             message = f"The answer has the wrong shape ({fault}). Answer like {_SHAPES[shape]}."
-            raise self._failure(Kind.MALFORMED, message) from None
+            raise self._failure(CallFault.MALFORMED, message) from None
 
-    def _explain_error(self, error: httpx.HTTPError) -> tuple[Kind, str]:
+    def _explain_error(self, error: httpx.HTTPError) -> tuple[CallFault, str]:
         cause = _shortened(self.service.scrub(one_line(error)), 200).rstrip(".")
         match error:
             case HostNotAllowed():
-                return Kind.NOT_ALLOWED, str(error)
+                return CallFault.NOT_ALLOWED, str(error)
             case ResponseTooLarge():
-                return Kind.MALFORMED, f"{error} Answer with a short JSON object."
+                return CallFault.MALFORMED, f"{error} Answer with a short JSON object."
             case httpx.ConnectError() | httpx.ConnectTimeout():
                 return (
-                    Kind.UNREACHABLE,
+                    CallFault.UNREACHABLE,
                     f"Could not connect ({cause}). Check the URL, and that the service is up.",
                 )
             case httpx.TimeoutException():
                 seconds = self.service.settings.timeout_seconds
-                return Kind.TIMEOUT, (
+                return CallFault.TIMEOUT, (
                     f"No answer within {seconds:g} s. If the service is only slow, give the policy a longer "
                     "timeout or fewer calls at once."
                 )
-        return Kind.DROPPED, f"The connection broke before an answer came ({cause}). See the service’s log."
+        return (
+            CallFault.DROPPED,
+            f"The connection broke before an answer came ({cause}). See the service’s log.",
+        )
 
-    def _failure(self, kind: Kind, message: str) -> CallFailed:
+    def _failure(self, kind: CallFault, message: str) -> CallFailed:
         return CallFailed(kind, message, self.last_exchange)
 
 
@@ -193,10 +205,10 @@ def _error(state: RetryCallState) -> BaseException | None:
     return state.outcome.exception() if state.outcome else None
 
 
-def _explain_status(status: int, shape: type[Any]) -> tuple[Kind, str]:
+def _explain_status(status: int, shape: type[Any]) -> tuple[CallFault, str]:
     answered = f"The service answered {_named(status)}."
     if status in (401, 403):
-        return Kind.DENIED, f"{answered} Check the token, or the password in the URL."
+        return CallFault.DENIED, f"{answered} Check the token, or the password in the URL."
     if status < 400:
         advice = "Redirects are not followed: give the URL that it leads to."
     elif status in (404, 405):
@@ -205,7 +217,10 @@ def _explain_status(status: int, shape: type[Any]) -> tuple[Kind, str]:
         advice = "Give the policy fewer calls at once."
     else:
         advice = "Its response or its log should say why."
-    return Kind.REWARD_REFUSED if shape is Receipt else Kind.BAD_STATUS, f"{answered} {advice}"
+    return (
+        CallFault.REWARD_REFUSED if shape is Receipt else CallFault.BAD_STATUS,
+        f"{answered} {advice}",
+    )
 
 
 def _named(status: int) -> str:

@@ -1,9 +1,9 @@
 """Telling a service that is down from one that fails now and then."""
 
-from policies.remote.call_log import Kind
+from policies.remote.call_log import CallFault
 from policies.remote.client import CallFailed
 
-_NO_CONTACT = (Kind.UNREACHABLE, Kind.TIMEOUT, Kind.NOT_ALLOWED)
+_NO_CONTACT = (CallFault.UNREACHABLE, CallFault.TIMEOUT, CallFault.NOT_ALLOWED)
 # A wrong path, or a proxy with nothing behind it.
 _NOBODY_THERE = (*range(300, 400), 404, 405, 502, 503, 504)
 _FAILURES_IN_A_ROW = 8
@@ -36,7 +36,9 @@ class OutageWatch:
         return self._in_a_row >= limit
 
     def _is_grave(self, failure: CallFailed) -> bool:
-        return failure.kind in _NO_CONTACT or (self._scoring and failure.kind is Kind.DENIED)
+        return failure.kind in _NO_CONTACT or (self._scoring and failure.kind is CallFault.DENIED)
 
     def _is_suspect(self, failure: CallFailed) -> bool:
-        return self._scoring and (failure.kind is Kind.DROPPED or failure.exchange.status in _NOBODY_THERE)
+        return self._scoring and (
+            failure.kind is CallFault.DROPPED or failure.exchange.status in _NOBODY_THERE
+        )

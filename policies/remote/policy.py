@@ -10,11 +10,11 @@ import numpy as np
 from policies.algorithms.arrays import Bools, Floats, Ints
 from policies.algorithms.interface import Choice, Noise, State
 from policies.algorithms.situation import Situation
-from policies.remote.call_log import CallLog, Kind
+from policies.remote.call_log import CallFault, CallLog
 from policies.remote.client import CallFailed, PolicyClient
 from policies.remote.outage import OutageWatch, ServiceDown
 from policies.remote.service import Service
-from policies.remote.wire import Moment, Pick, Tip
+from policies.remote.wire import Moment, ScoreAnswer, Tip
 
 _POLL_SECONDS = 0.1
 # With more of its users failed than this, a shard is far past being valid, and waiting would gain nothing.
@@ -59,7 +59,7 @@ class RemotePolicy:
         return {"failed": np.zeros(n_users, bool), "timed_out": np.zeros(n_users, bool)}
 
     def choose(self, state: State, situation: Situation, eligible: Bools, noise: Noise) -> Choice:
-        def score(client: PolicyClient, user: int, retry: bool) -> tuple[int, Pick]:
+        def score(client: PolicyClient, user: int, retry: bool) -> tuple[int, ScoreAnswer]:
             tips = _tips(situation, user)
             offered = [tip for tip, is_eligible in zip(tips, eligible[:, user], strict=True) if is_eligible]
             pick = client.score(self._user_ids[user], _moment(situation, user), offered, retry)
@@ -88,7 +88,7 @@ class RemotePolicy:
         """The users for whom the call worked, with its answer. The others are logged."""
         # The service may still be at work on a call that timed out, and the next would overtake it.
         if skipped := int((wanted & state["timed_out"]).sum()):
-            self._log.failures[Kind.SKIPPED] += skipped
+            self._log.failures[CallFault.SKIPPED] += skipped
         # A user with one failure is already left out of the comparison.
         retry = ~state["failed"] & (state["failed"].mean() <= _HOPELESS_SHARE)
 
@@ -107,7 +107,7 @@ class RemotePolicy:
             except CallFailed as failure:
                 self._log.add_failure(failure.kind, failure.sample)
                 state["failed"][user] = True
-                state["timed_out"][user] = failure.kind is Kind.TIMEOUT
+                state["timed_out"][user] = failure.kind is CallFault.TIMEOUT
                 if self._watch.is_down_after(failure):
                     raise ServiceDown(f"The service at {self._url} cannot be used. {failure}") from None
             else:

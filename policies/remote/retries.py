@@ -3,26 +3,28 @@
 import random
 
 from oo_admin.outbound import seconds_asked
-from policies.remote.call_log import Kind
+from policies.remote.call_log import CallFault
 
 ATTEMPTS = 4
 LONGEST_WAIT_SECONDS = 2.0
 
 
-def may_repeat(kind: Kind, status: int | None, retry_after: str, attempt: int, changes_state: bool) -> bool:
+def may_repeat(
+    kind: CallFault, status: int | None, retry_after: str, attempt: int, changes_state: bool
+) -> bool:
     # A bare 503 does not show that the request was turned away: a proxy may send one after passing it on.
     turned_away = status in (408, 429) or (status == 503 and bool(retry_after))
-    if kind is Kind.UNREACHABLE or turned_away:
+    if kind is CallFault.UNREACHABLE or turned_away:
         return True
     if changes_state:
         return False
-    if kind is Kind.TIMEOUT:
+    if kind is CallFault.TIMEOUT:
         return attempt == 1
-    return kind is Kind.DROPPED or (status or 0) >= 500
+    return kind is CallFault.DROPPED or (status or 0) >= 500
 
 
-def seconds_to_wait(kind: Kind, attempt: int, retry_after: str) -> float:
+def seconds_to_wait(kind: CallFault, attempt: int, retry_after: str) -> float:
     # A service that is restarting needs longer than one that stumbled.
-    first = 0.25 if kind is Kind.UNREACHABLE else 0.05
+    first = 0.25 if kind is CallFault.UNREACHABLE else 0.05
     backoff = first * 2.0 ** (attempt - 1) * random.uniform(1, 1.5)
     return min(max(backoff, seconds_asked(retry_after)), LONGEST_WAIT_SECONDS)

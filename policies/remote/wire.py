@@ -21,21 +21,21 @@ class Tip:
     age_days: float
 
 
-class Answer(BaseModel):
+class ServiceAnswer(BaseModel):
     model_config = ConfigDict(frozen=True, strict=True, allow_inf_nan=False)
 
 
-class Pick(Answer):
+class ScoreAnswer(ServiceAnswer):
     tip_id: str
     score: float
     propensity: float | None = Field(default=None, gt=0, le=1)
 
 
-class Receipt(Answer):
+class Receipt(ServiceAnswer):
     ok: bool
 
 
-class Stats(Answer):
+class StatsAnswer(ServiceAnswer):
     pulls: int
     cumulative_reward: float
     estimated_mean: float | None = None

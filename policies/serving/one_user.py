@@ -20,13 +20,15 @@ from policies.serving.wire import Task
 
 
 @dataclass(frozen=True)
-class Pick:
+class UserChoice:
     position: int
     score: float
     propensity: float | None
 
 
-def choose(spec: PolicySpec, stored: bytes, tasks: Sequence[Task], hour: int, weekday: int | None) -> Pick:
+def choose(
+    spec: PolicySpec, stored: bytes, tasks: Sequence[Task], hour: int, weekday: int | None
+) -> UserChoice:
     policy = _build(spec, weekday)
     # Seeded for each decision, since forked web processes would share one generator's sequence.
     generator = np.random.default_rng()
@@ -39,7 +41,7 @@ def choose(spec: PolicySpec, stored: bytes, tasks: Sequence[Task], hour: int, we
     score, propensity = float(choice.score[0]), float(choice.propensity[0])
     if not (choice.ok[0] and math.isfinite(score)):
         raise PluginError(f"{spec.name} failed to choose a tip.")
-    return Pick(int(choice.position[0]), score, None if math.isnan(propensity) else propensity)
+    return UserChoice(int(choice.position[0]), score, None if math.isnan(propensity) else propensity)
 
 
 def learn(

@@ -1,11 +1,11 @@
 """What to do next with an experiment."""
 
 from simulations.experiments.core.report import CREDIBLE_STABILITY
-from simulations.experiments.core.state import State
+from simulations.experiments.core.state import ExperimentState
 from simulations.experiments.models import Source
 
 
-def advise(state: State, source: str) -> str:
+def advise(state: ExperimentState, source: str) -> str:
     real = source == Source.REAL
     another = "Go on with the next round’s plan." if real else "Advance another round."
     if state.latest is None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from oo_admin.pages.charts import Estimate, Figure, Line, colour, forest_plot, line_chart, plain
+from oo_admin.pages.charts import Figure, ForestRow, Line, colour, forest_plot, line_chart, plain
 from simulations.experiments.core.report import RoundReport
 from simulations.experiments.model.calibration import Calibration
 
@@ -10,7 +10,7 @@ from simulations.experiments.model.calibration import Calibration
 def lift_chart(report: RoundReport) -> Figure:
     plan = report.plan
     estimates = [
-        Estimate(lift.treatment, plan.treatments.index(lift.treatment), **lift.total.model_dump())
+        ForestRow(lift.treatment, plan.treatments.index(lift.treatment), **lift.total.model_dump())
         for lift in report.lifts
     ]
     return forest_plot(estimates, x_title=f"Lift in {plan.metric}")

@@ -35,7 +35,7 @@ _SIZE = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}|[1-9][0-9]{0,6}")
 
 
 @dataclass(frozen=True)
-class Group:
+class FieldGroup:
     title: str
     text: str
     fields: list[forms.BoundField]
@@ -113,13 +113,15 @@ class ExperimentForm(forms.Form):
         for name in self.fields.keys() & {*_FLOORS_AND_LIMITS, *_RULE, *_VISIT}:
             self.fields[name].initial = defaults[name].default
 
-    def groups(self) -> list[Group]:
+    def groups(self) -> list[FieldGroup]:
         """What is tucked away. A group opens when a refusal may be about it."""
         found = []
         for title, text, names in _GROUPS:
             fields = [self[name] for name in names if name in self.fields]
             changed = self.errors and set(names) & set(self.changed_data)
-            found.append(Group(title, text, fields, bool(changed or any(field.errors for field in fields))))
+            found.append(
+                FieldGroup(title, text, fields, bool(changed or any(field.errors for field in fields)))
+            )
         return found
 
     def clean_sizes(self) -> list[int]:

@@ -9,7 +9,7 @@ from django.urls import reverse
 from oo_admin.jobs.models import Job
 from simulations.experiments.core.data import RoundData
 from simulations.experiments.core.settings import Settings
-from simulations.experiments.core.state import State
+from simulations.experiments.core.state import ExperimentState
 from simulations.experiments.model.calibration import Calibration as CoverageMap
 from simulations.experiments.records import CalibrationConfig, FrozenSettings, RoundRecord
 from simulations.experiments.sources.simulated_config import SimulatedConfig
@@ -123,14 +123,14 @@ class Experiment(models.Model):
     def is_busy(self) -> bool:
         return self.job is not None and self.job.is_unfinished
 
-    def state(self) -> State:
+    def state(self) -> ExperimentState:
         """As of when this row was read, even if a round has been stored since."""
         stored = self._known_rounds().values_list("record", flat=True)
         records = [RoundRecord.model_validate(each) for each in stored]
-        state = State.start(self.settings)
+        state = ExperimentState.start(self.settings)
         if records:
             history = tuple(record.report for record in records)
-            state = State(settings=self.settings, history=history, plan=records[-1].next_plan)
+            state = ExperimentState(settings=self.settings, history=history, plan=records[-1].next_plan)
         return state.with_cells(self.next_cells) if self.next_cells else state
 
     def data_so_far(self) -> list[RoundData]:

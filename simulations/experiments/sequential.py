@@ -12,10 +12,15 @@ from simulations.experiments.core.generator import Generator, collect
 from simulations.experiments.core.known_truth import calibration_piece
 from simulations.experiments.core.lifts import Effects
 from simulations.experiments.core.plan import Plan
-from simulations.experiments.core.report import CREDIBLE_STABILITY, Candidate, Confidence, RoundReport
+from simulations.experiments.core.report import (
+    CREDIBLE_STABILITY,
+    Confidence,
+    GraduationCandidate,
+    RoundReport,
+)
 from simulations.experiments.core.schedule import Schedule
 from simulations.experiments.core.settings import GraduationRule, Settings
-from simulations.experiments.core.state import State
+from simulations.experiments.core.state import ExperimentState
 from simulations.experiments.core.step import step
 from simulations.experiments.model.calibration import Calibration
 from simulations.experiments.model.sizes import ForestName, ForestSize
@@ -44,7 +49,7 @@ class UncalibratedWarning(UserWarning):
 class SequentialExperiment:
     """Iterate over it to run its rounds. A round that raises leaves it as it was, and can be tried again."""
 
-    def __init__(self, state: State, generator: Generator, progress: Progress) -> None:
+    def __init__(self, state: ExperimentState, generator: Generator, progress: Progress) -> None:
         self._state = state
         self._rounds: tuple[RoundData, ...] = ()
         self._effects: Effects | None = None
@@ -116,7 +121,7 @@ class SequentialExperiment:
     def confidence(self) -> Confidence:
         return self._state.confidence
 
-    def graduation_candidates(self, sustained_rounds: int | None = None) -> list[Candidate]:
+    def graduation_candidates(self, sustained_rounds: int | None = None) -> list[GraduationCandidate]:
         """By default for as many rounds running as the graduation rule asks: two, unless it was set."""
         return self._state.graduation_candidates(sustained_rounds)
 
@@ -173,7 +178,7 @@ def sequential_experiment(
         forest=forest,
         calibration=calibration,
     )
-    state = State.start(settings)
+    state = ExperimentState.start(settings)
 
     def print_if_asked(index: int, stage: str) -> None:
         if progress:

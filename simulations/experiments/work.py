@@ -4,7 +4,7 @@ from oo_admin.errors import InvalidInput, one_line
 from oo_admin.jobs.kinds import JobFailed, Pause, Save
 from oo_admin.jobs.lease import Lease
 from simulations.experiments.core.data import RoundData
-from simulations.experiments.core.state import State
+from simulations.experiments.core.state import ExperimentState
 from simulations.experiments.models import Experiment, PendingResults, Round
 from simulations.experiments.records import RoundRecord
 from simulations.experiments.sources.simulated import SimulatedSource
@@ -43,7 +43,7 @@ class RoundsWork:
         return lambda: None
 
 
-def _data(experiment: Experiment, state: State, pending: PendingResults | None) -> RoundData:
+def _data(experiment: Experiment, state: ExperimentState, pending: PendingResults | None) -> RoundData:
     if experiment.simulation:
         return SimulatedSource(experiment.simulation)(state.next_round_index, state.plan)
     if pending is None:
@@ -51,7 +51,9 @@ def _data(experiment: Experiment, state: State, pending: PendingResults | None) 
     return RoundData.from_bytes(pending.data)
 
 
-def _storing(experiment: Experiment, after: State, data: RoundData, pending: PendingResults | None) -> Save:
+def _storing(
+    experiment: Experiment, after: ExperimentState, data: RoundData, pending: PendingResults | None
+) -> Save:
     report = after.history[-1]
     if pending:
         warnings = tuple(dict.fromkeys([*pending.warnings, *report.warnings]))

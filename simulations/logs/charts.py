@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
-from oo_admin.pages.charts import MARKERS, Estimate, Figure, colour, forest_plot, line_chart, plain
+from oo_admin.pages.charts import MARKERS, Figure, ForestRow, colour, forest_plot, line_chart, plain
 from simulations.logs.evaluation import records
 from simulations.logs.fitting.records import Panel
 
@@ -13,9 +13,9 @@ _LOGGED, _TARGET = 11, 0
 _TICK_WIDTH = 12
 
 
-def estimates_chart(result: records.Evaluation) -> Figure:
-    def row(label: str, series: int, figure: records.Figure) -> Estimate:
-        return Estimate(label, series, figure.value, *(figure.interval or (None, None)))
+def estimates_chart(result: records.OffPolicyResult) -> Figure:
+    def row(label: str, series: int, figure: records.EstimatedReward) -> ForestRow:
+        return ForestRow(label, series, figure.value, *(figure.interval or (None, None)))
 
     rows = [row(records.ESTIMATORS[key][0], _TARGET, each) for key, each in result.estimates.items()]
     chart = forest_plot([row("Logged mean", _LOGGED, result.logged), *rows], x_title="Reward per decision")
@@ -25,7 +25,7 @@ def estimates_chart(result: records.Evaluation) -> Figure:
     return chart
 
 
-def weights_chart(result: records.Evaluation) -> Figure:
+def weights_chart(result: records.OffPolicyResult) -> Figure:
     labels = [each.label for each in result.weights]
     bars = [
         _trace("bar", "Share of rows", _LOGGED, labels, [each.rows / result.rows for each in result.weights]),

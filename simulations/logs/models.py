@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from oo_admin.jobs.models import Job
 from oo_admin.uploads.models import Upload
-from simulations.logs.evaluation.records import ESTIMATORS, Evaluation, Target
+from simulations.logs.evaluation.records import ESTIMATORS, OffPolicyResult, Target
 from simulations.logs.fitting.records import FitCheck
 from simulations.logs.records import Contents, FromFile, FromServing
 from simulations.scenarios.models import StoredScenario
@@ -106,13 +106,13 @@ class LogEvaluation(Refusable):
         return Target.model_validate(self.frozen_target)
 
     @cached_property
-    def result(self) -> Evaluation | None:
+    def result(self) -> OffPolicyResult | None:
         if not self.stored_result:
             return None
         # PostgreSQL does not keep the order of a JSON object's keys.
         stored = self.stored_result["estimates"]
         estimates = {key: stored[key] for key in ESTIMATORS if key in stored}
-        return Evaluation.model_validate(self.stored_result | {"estimates": estimates})
+        return OffPolicyResult.model_validate(self.stored_result | {"estimates": estimates})
 
 
 class ScenarioFit(Refusable):

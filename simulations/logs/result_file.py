@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from oo_admin.files import as_json
-from simulations.logs.evaluation.records import Evaluation
+from simulations.logs.evaluation.records import OffPolicyResult
 
 
-def result_file(result: Evaluation, log_notes: Sequence[str]) -> str:
+def result_file(result: OffPolicyResult, log_notes: Sequence[str]) -> str:
     document = {
         "format": 1,
         "rows": result.rows,

@@ -53,7 +53,7 @@ class ImportWork(_OneStep):
         return save
 
 
-class EvaluationWork(_OneStep):
+class LogEvaluationWork(_OneStep):
     def perform(self, lease: Lease) -> Save:
         evaluation = LogEvaluation.objects.get(pk=lease.job_id)
         with _refusing(evaluation):

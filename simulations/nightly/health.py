@@ -3,7 +3,7 @@
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
-from oo_admin.health.check import Check, Problem
+from oo_admin.health.check import Check, Unhealthy
 from simulations.nightly.models import Schedule
 from simulations.nightly.selectors import overdue_slot, stalled_night
 
@@ -13,7 +13,7 @@ def nightly() -> str:
     if count := sum(
         bool(overdue_slot(each, now) or stalled_night(each, now)) for each in Schedule.objects.all()
     ):
-        raise Problem(f"{count} schedule{pluralize(count, ' has,s have')} a night that is overdue.")
+        raise Unhealthy(f"{count} schedule{pluralize(count, ' has,s have')} a night that is overdue.")
     return "No night is overdue."
 
 

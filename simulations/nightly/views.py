@@ -11,8 +11,8 @@ from oo_admin.pages.access import requires
 from oo_admin.pages.requests import submission_key, user_of
 from simulations.nightly import nights, services
 from simulations.nightly.forms import ScheduleForm, TimingForm
+from simulations.nightly.history.standings import standings
 from simulations.nightly.models import Night, Schedule
-from simulations.nightly.overview import standings
 from simulations.nightly.slots import in_words, zone_names
 
 _form_methods = require_http_methods(["GET", "HEAD", "POST"])

@@ -15,7 +15,7 @@ from simulations.runs.selectors import result_of
 
 
 @dataclass(frozen=True)
-class Proposal:
+class PromotionProposal:
     active: PolicyVersion
     candidate: PolicyVersion
     evidence: Evidence
@@ -31,7 +31,7 @@ def in_force(active: PolicyVersion) -> Promotion | None:
     return latest if latest and latest.policy_id == active.pk else None
 
 
-def propose(run: Run, subject: str) -> Proposal:
+def propose(run: Run, subject: str) -> PromotionProposal:
     """`subject` is a policy's name in the run. Raises `InvalidInput` if no reason could promote it."""
     result = result_of(run)
     if result is None:
@@ -62,7 +62,7 @@ def propose(run: Run, subject: str) -> Proposal:
             run.config, result.verdict, subject, candidate=candidate.spec, active=active.spec
         ),
     )
-    return Proposal(active, candidate, evidence)
+    return PromotionProposal(active, candidate, evidence)
 
 
 def _refusal(text: str) -> InvalidInput:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from oo_admin.pages.charts import Cloud, Estimate, Figure, forest_plot, scatter_plot
+from oo_admin.pages.charts import Cloud, Figure, ForestRow, forest_plot, scatter_plot
 from simulations.rollouts.records import Episode
 from simulations.rollouts.standings import Standings
 
@@ -14,7 +14,7 @@ def difference_chart(standings: Standings) -> Figure | None:
     if not standings.all_complete:
         return None
     estimates = [
-        Estimate(
+        ForestRow(
             f"against {rival.name}{' (reference)' * rival.is_reference}",
             series,
             rival.difference.mean,

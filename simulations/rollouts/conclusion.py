@@ -15,25 +15,25 @@ _CLAUSES = {
 
 
 @dataclass(frozen=True)
-class Conclusion:
+class EvaluationConclusion:
     tone: str
     sentence: str
     advice: str = ""
 
 
-def conclude(name: str, standings: Standings) -> Conclusion:
+def conclude(name: str, standings: Standings) -> EvaluationConclusion:
     n_seeds = standings.summary.episode_count
     if not standings.all_complete:
         faults = (("failed", standings.n_failed), ("skipped rounds", standings.n_incomplete))
         counts = listed([f"{count:,} {fault}" for fault, count in faults if count])
-        return Conclusion(
+        return EvaluationConclusion(
             "bad",
             f"{name} completed {standings.n_complete:,} of {n_seeds:,} episode{'s' * (n_seeds > 1)} "
             f"({counts}), so it ranks below every built-in policy.",
             "The episodes that went wrong come first in the list below.",
         )
     if n_seeds < FEWEST_SEEDS:
-        return Conclusion(
+        return EvaluationConclusion(
             "unsure",
             f"{name} completed every episode, but {n_seeds} seed{' is' if n_seeds == 1 else 's are'} "
             "too few to compare it with the built-in policies.",
@@ -45,7 +45,7 @@ def conclude(name: str, standings: Standings) -> Conclusion:
         if (names := [rival.name for rival in standings.rivals if rival.outcome is outcome])
     }
     clauses = "; it ".join(f"{_CLAUSES[outcome]} {listed(names)}" for outcome, names in groups.items())
-    return Conclusion(
+    return EvaluationConclusion(
         "good" if set(groups) == {Outcome.BETTER} else "unsure" if Outcome.INCONCLUSIVE in groups else "info",
         f"Over {n_seeds:,} seeds, {name} {clauses}.",
         "More seeds would narrow the intervals." if Outcome.INCONCLUSIVE in groups else "",

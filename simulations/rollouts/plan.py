@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from oo_admin.llm.json_in_text import json_values
-from simulations.rollouts.records import Problem
+from simulations.rollouts.records import PlanProblem
 
 _FENCED = re.compile(r"```(.*?)```", re.DOTALL)
 _BRACKETED = re.compile(r"\[([^\[\]]*)\]")
@@ -23,12 +23,12 @@ class NoPlan(ValueError):
 
 
 @dataclass(frozen=True)
-class Plan:
+class EpisodePlan:
     positions: tuple[int | None, ...]  # one for each round, not yet clamped; None is a no-op
-    problems: tuple[Problem, ...]
+    problems: tuple[PlanProblem, ...]
 
 
-def parse_plan(completion: str, n_rounds: int) -> Plan:
+def parse_plan(completion: str, n_rounds: int) -> EpisodePlan:
     """The array that looks most like a plan, whatever surrounds it. Raises `NoPlan`."""
     fenced = "\n".join(_FENCED.findall(completion))
     # Between equals the last wins: JSON over a broken list, fenced over bare, an answer over its draft.
@@ -90,10 +90,10 @@ def _position(item: Any) -> int | None:
     return int(item) if is_whole and abs(item) < _LARGEST else None
 
 
-def _plan_of(items: Sequence[Any], n_rounds: int) -> Plan:
+def _plan_of(items: Sequence[Any], n_rounds: int) -> EpisodePlan:
     positions = [_position(item) for item in items[:n_rounds]]
     problems = [
-        Problem(round=round_, message=f"Round {round_}: {_shown(items[round_])} is not a position.")
+        PlanProblem(round=round_, message=f"Round {round_}: {_shown(items[round_])} is not a position.")
         for round_, position in enumerate(positions)
         if position is None
     ]
@@ -101,8 +101,8 @@ def _plan_of(items: Sequence[Any], n_rounds: int) -> Plan:
         first = min(len(items), n_rounds)
         outcome = "the rest are no-ops" if len(items) < n_rounds else "the rest are not used"
         message = f"The plan's length is {len(items)}, not {n_rounds}: from round {first} on, {outcome}."
-        problems.append(Problem(round=first, message=message))
-    return Plan((*positions, *[None] * (n_rounds - len(positions))), tuple(problems))
+        problems.append(PlanProblem(round=first, message=message))
+    return EpisodePlan((*positions, *[None] * (n_rounds - len(positions))), tuple(problems))
 
 
 def _shown(item: Any) -> str:

@@ -5,18 +5,18 @@ import json
 from collections.abc import Sequence
 
 from policies.algorithms.situation import Situation
-from simulations.rollouts.records import EpisodeSettings, Message, Tip
+from simulations.rollouts.records import EpisodeSettings, EpisodeTip, Message
 
 WEEKDAYS = tuple(calendar.day_name)
 # For the answer, with room to reason before the plan.
 MAX_TOKENS = 4096
 
 
-def candidates(situation: Situation) -> list[Tip]:
+def candidates(situation: Situation) -> list[EpisodeTip]:
     """Those of the situation's only user, in order of position."""
     assert situation.tip_names is not None
     return [
-        Tip(
+        EpisodeTip(
             id=tip_id,
             content=title,
             priority=int(situation.priority[position, 0]),

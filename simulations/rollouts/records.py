@@ -28,14 +28,14 @@ class Message(Record):
     content: str
 
 
-class Problem(Record):
+class PlanProblem(Record):
     """Something in a plan that could not be used."""
 
     round: int  # the first that it concerns
     message: str
 
 
-class Tip(Record):
+class EpisodeTip(Record):
     id: str
     content: str
     priority: int
@@ -43,7 +43,7 @@ class Tip(Record):
     age_days: float
 
 
-class Step(Record):
+class EpisodeRound(Record):
     """One round. A no-op has no position, tip, action or dwell."""
 
     round: int
@@ -51,7 +51,7 @@ class Step(Record):
     day_of_week: int
     requested: int | None  # what the plan said, before clamping
     position: int | None
-    tip: Tip | None
+    tip: EpisodeTip | None
     action: str | None
     dwell_ms: int | None
     reward: float
@@ -76,8 +76,8 @@ class Episode(Record):
     messages: tuple[Message, ...] = ()
     completion: str | None = None
     plan: tuple[int | None, ...] | None = None  # one item for each round; None is a no-op
-    problems: tuple[Problem, ...] = ()
-    steps: tuple[Step, ...] = ()
+    problems: tuple[PlanProblem, ...] = ()
+    steps: tuple[EpisodeRound, ...] = ()
 
     @property
     def failed(self) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 from oo_admin.commands import BadInput
 from oo_admin.files import as_json, check_writable, write_whole
 from simulations.rollouts.prompt import WEEKDAYS
-from simulations.rollouts.records import Episode, EpisodeSettings, Step
+from simulations.rollouts.records import Episode, EpisodeRound, EpisodeSettings
 from simulations.rollouts.summary import Summary, summarise
 
 RESULT_FILE = "result.json"
@@ -87,7 +87,7 @@ def _episode_lines(episode: Episode) -> Iterator[str]:
     yield ""
 
 
-def _step_line(step: Step) -> str:
+def _step_line(step: EpisodeRound) -> str:
     terms = ", ".join(f"{term} {reward:+g}" for term, reward in step.reward_terms.items())
     note = f"{step.tip.content} ({terms})" if step.tip else f"({terms})"
     if step.clamped:

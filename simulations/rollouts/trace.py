@@ -6,16 +6,16 @@ from policies.algorithms.rewards import Action, RewardTable
 from simulations.engine.world import World
 from simulations.records.events import MISSING, Events
 from simulations.rollouts.prompt import candidates
-from simulations.rollouts.records import Step
+from simulations.rollouts.records import EpisodeRound
 
 NO_OP = "no-op"
 INCOMPLETE = "incomplete plan"
 
 
-def trace(world: World, events: Events, requested: Sequence[int | None] | None) -> tuple[Step, ...]:
+def trace(world: World, events: Events, requested: Sequence[int | None] | None) -> tuple[EpisodeRound, ...]:
     """The steps of the only policy and user. `requested` is the plan, if the policy had one."""
     table = world.scenario.rewards
-    steps: list[Step] = []
+    steps: list[EpisodeRound] = []
     total = 0.0
     for round_ in range(world.n_rounds):
         situation = world.scene(round_).situation
@@ -30,7 +30,7 @@ def trace(world: World, events: Events, requested: Sequence[int | None] | None) 
         reward = sum(terms.values())
         total = round(total + reward, 10)
         steps.append(
-            Step(
+            EpisodeRound(
                 round=round_,
                 hour=int(situation.hour[0]),
                 day_of_week=int(situation.weekday[0]),

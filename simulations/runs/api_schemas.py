@@ -7,7 +7,7 @@ from uuid import UUID
 from django.http import HttpRequest
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
 
-from oo_admin.api.conventions import NextPage, Paging, Parameters
+from oo_admin.api.conventions import NextPage, Paging, QueryParameters
 from oo_admin.errors import InvalidInput
 from oo_admin.jobs.progress import progress_of
 from oo_admin.text import no_nul
@@ -161,11 +161,11 @@ class RunPage(BaseModel):
     next: NextPage
 
 
-class ResultQuery(Parameters):
+class ResultQuery(QueryParameters):
     events: bool = Field(default=True, description="False leaves `events` out.")
 
 
-class EventQuery(Parameters):
+class EventQuery(QueryParameters):
     policy: str | None = None
     persona: str | None = None
     user: str | None = Field(default=None, description="A `user_id`, such as `u17`.")

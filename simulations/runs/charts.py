@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from oo_admin.pages.charts import Cloud, Estimate, Figure, Line, forest_plot, line_chart, scatter_plot
+from oo_admin.pages.charts import Cloud, Figure, ForestRow, Line, forest_plot, line_chart, scatter_plot
 from simulations.records.result import Comparison, PolicySummary, Result
 
 
@@ -49,7 +49,7 @@ def curve_charts(result: Result) -> list[CurveChart]:
 
 def difference_chart(result: Result, min_effect: float) -> Figure | None:
     estimates = [
-        Estimate(_compared(comparison), series, comparison.difference, *(comparison.interval or ()))
+        ForestRow(_compared(comparison), series, comparison.difference, *(comparison.interval or ()))
         for series, comparison in enumerate(result.verdict.comparisons, start=1)
         if comparison.difference is not None
     ]

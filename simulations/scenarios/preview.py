@@ -70,7 +70,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Responses:
+class ResponseTable:
     """A row for each example task: a weekday's spans of hours, then the weekend's."""
 
     label: str
@@ -78,7 +78,7 @@ class Responses:
     hours = HOURS
 
 
-def responses(scenario: Scenario, persona: int, measure: str, later: bool = False) -> Responses:
+def responses(scenario: Scenario, persona: int, measure: str, later: bool = False) -> ResponseTable:
     """Of a user who does not depart from the persona at all."""
     weekday, hour = np.array(_MOMENTS).T
     priority, overdue, age = np.array([*EXAMPLE_TASKS.values()]).T[..., np.newaxis].repeat(len(hour), axis=2)
@@ -89,7 +89,7 @@ def responses(scenario: Scenario, persona: int, measure: str, later: bool = Fals
         task: [Cell(value, shown.text(value), round(100 * shown.shade(value, scenario))) for value in row]
         for task, row in zip(EXAMPLE_TASKS, values.tolist(), strict=True)
     }
-    return Responses(shown.label, rows)
+    return ResponseTable(shown.label, rows)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from simulations.sweeps.records import SweepConfig, SweepResult
 
 
 @dataclass(frozen=True)
-class Conclusion:
+class SweepConclusion:
     sentence: str
     advice: str
     outcome: Outcome | None = None
@@ -18,23 +18,23 @@ class Conclusion:
     can_confirm: bool = False
 
 
-def conclude(config: SweepConfig, result: SweepResult, confirmation: Run | None) -> Conclusion:
+def conclude(config: SweepConfig, result: SweepResult, confirmation: Run | None) -> SweepConclusion:
     if result.best is None:
-        return Conclusion(
+        return SweepConclusion(
             "This sweep is invalid: decisions failed for too many users under every setting.",
             "Fix the failures, then sweep again.",
             Outcome.INVALID,
         )
     best = config.label(result.best)
     if config.is_baseline(result.best):
-        return Conclusion(
+        return SweepConclusion(
             f"{best} came first, and that is what {config.baseline} already uses.",
             f"There is nothing to confirm. Keep {config.baseline}, or try other values.",
         )
     setting = f"{config.policy} with {best}"
     unconfirmed = f"{setting} came first, but is not confirmed"
     if confirmation is None:
-        return Conclusion(
+        return SweepConclusion(
             f"{unconfirmed}: its run on fresh users was deleted.",
             "Confirm it again before you act on it.",
             can_confirm=True,
@@ -43,19 +43,19 @@ def conclude(config: SweepConfig, result: SweepResult, confirmation: Run | None)
         return _from_verdict(setting, confirmed.verdict)
     if confirmation.job.can_retry:
         fate = "failed" if confirmation.job.error else "was cancelled"
-        return Conclusion(
+        return SweepConclusion(
             f"{unconfirmed}: its run on fresh users {fate}.", "Retry that run to get a verdict."
         )
-    return Conclusion(
+    return SweepConclusion(
         f"{setting} came first, and is now being tried on fresh users.",
         "Wait for that verdict: whichever setting comes first was probably also lucky.",
     )
 
 
-def _from_verdict(setting: str, verdict: Verdict) -> Conclusion:
+def _from_verdict(setting: str, verdict: Verdict) -> SweepConclusion:
     [comparison] = verdict.comparisons
     advice = verdict.advice.replace(comparison.challenger, "this setting")
-    return Conclusion(_sentence(setting, verdict.baseline, comparison), advice, verdict.outcome)
+    return SweepConclusion(_sentence(setting, verdict.baseline, comparison), advice, verdict.outcome)
 
 
 def _sentence(setting: str, baseline: str, comparison: Comparison) -> str:

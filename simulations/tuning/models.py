@@ -8,7 +8,7 @@ from oo_admin.jobs.models import Job
 from oo_admin.model_spec import ModelSpec
 from policies.models import PolicyVersion
 from simulations.tuning.cycle.config import CycleConfig
-from simulations.tuning.cycle.records import Outcome
+from simulations.tuning.cycle.records import CycleOutcome
 
 
 class Standing(models.TextChoices):
@@ -71,8 +71,8 @@ class Tuning(models.Model):
         return ModelSpec.model_validate(self.frozen_model) if self.frozen_model else None
 
     @property
-    def outcome(self) -> Outcome | None:
-        return Outcome.model_validate(self.stored_outcome) if self.stored_outcome else None
+    def outcome(self) -> CycleOutcome | None:
+        return CycleOutcome.model_validate(self.stored_outcome) if self.stored_outcome else None
 
 
 class Piece(models.Model):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from oo_admin.jobs.models import Checkpoint, Job, Status
 from oo_admin.jobs.progress import Progress, progress_of
 from simulations.tuning.cycle.config import CycleConfig
-from simulations.tuning.cycle.steps import Stage, State
+from simulations.tuning.cycle.steps import CycleState, Stage
 from simulations.tuning.models import Tuning
 
 _ROLLOUTS_SHARE = 0.2
@@ -35,7 +35,7 @@ def progress_of_cycle(job: Job) -> Progress:
         return replace(progress, share=_ROLLOUTS_SHARE * progress.share, doing=doing)
 
     saved = Checkpoint.objects.filter(step__job=job, step__index=job.n_steps).first()
-    state = State.model_validate_json(bytes(saved.data)) if saved else State()
+    state = CycleState.model_validate_json(bytes(saved.data)) if saved else CycleState()
     config, doing = Tuning.objects.get(pk=job.pk).config, state.stage.value
     if state.pieces_done and state.stage is not Stage.REHEARSING:
         doing += f": {state.pieces_done:,} of {len(state.pieces(config)):,} pieces are done"
@@ -44,7 +44,7 @@ def progress_of_cycle(job: Job) -> Progress:
     )
 
 
-def _share(config: CycleConfig, state: State) -> float:
+def _share(config: CycleConfig, state: CycleState) -> float:
     """Of the work after the rollouts."""
     within = state.pieces_done / max(len(state.pieces(config)), 1)
     if state.stage is Stage.REHEARSING:

@@ -3,11 +3,11 @@
 from typing import Any
 
 from simulations.records.result import Comparison
-from simulations.tuning.cycle.records import Outcome
+from simulations.tuning.cycle.records import CycleOutcome
 from simulations.tuning.models import Tuning
 
 
-def document(tuning: Tuning, outcome: Outcome) -> dict[str, Any]:
+def document(tuning: Tuning, outcome: CycleOutcome) -> dict[str, Any]:
     config = tuning.config
     return {
         "format": 1,

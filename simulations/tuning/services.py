@@ -12,7 +12,7 @@ from oo_admin.jobs.services import create_job
 from policies.models import PolicyVersion
 from policies.selectors import free_name, latest_version
 from policies.services import new_version
-from simulations.tuning.cycle.records import Ending, Outcome
+from simulations.tuning.cycle.records import CycleOutcome, Ending
 from simulations.tuning.cycle.rollouts import n_pieces
 from simulations.tuning.models import Standing, Tuning
 from simulations.tuning.requests import Order
@@ -44,7 +44,7 @@ def start_tuning(order: Order, user: User | None = None, *, key: str = "", here:
     return start_once(Tuning.objects.all(), user, key, start)
 
 
-def store_outcome(tuning: Tuning, outcome: Outcome) -> None:
+def store_outcome(tuning: Tuning, outcome: CycleOutcome) -> None:
     """Call it in the transaction that finishes the job."""
     tuning.stored_outcome = outcome.model_dump(mode="json")
     tuning.standing, tuning.sentence = _standing(outcome), outcome.sentence
@@ -60,7 +60,7 @@ def store_outcome(tuning: Tuning, outcome: Outcome) -> None:
         raise_alert(f"tuning {tuning.pk}", "proposal", subject, body, tuning.get_absolute_url())
 
 
-def _standing(outcome: Outcome) -> Standing:
+def _standing(outcome: CycleOutcome) -> Standing:
     if outcome.passed:
         return Standing.STAGED if outcome.accepted else Standing.WOULD_PASS
     return (
@@ -105,7 +105,7 @@ def _lock(tuning: Tuning) -> None:
     tuning.refresh_from_db(from_queryset=Tuning.objects.select_for_update())
 
 
-def _staged_outcome(tuning: Tuning) -> Outcome:
+def _staged_outcome(tuning: Tuning) -> CycleOutcome:
     if tuning.standing == Standing.STAGED and (outcome := tuning.outcome):
         return outcome
     if tuning.decided_at:

@@ -14,7 +14,7 @@ from oo_admin.errors import InvalidInput
 from oo_admin.jobs import views as job_views
 from oo_admin.jobs.models import ACTIVE, Job
 from oo_admin.pages.access import requires
-from oo_admin.pages.charts import Estimate, forest_plot
+from oo_admin.pages.charts import ForestRow, forest_plot
 from oo_admin.pages.lists import ListPage
 from oo_admin.pages.requests import submission_key, user_of
 from policies.selectors import free_name
@@ -79,12 +79,12 @@ def detail(request: HttpRequest, pk: UUID) -> HttpResponse:
     return render(request, "tuning/detail.html", context)
 
 
-def _estimates(comparison: Comparison) -> list[Estimate]:
-    everyone = Estimate("All users", 1, comparison.difference, *(comparison.interval or ()))
+def _estimates(comparison: Comparison) -> list[ForestRow]:
+    everyone = ForestRow("All users", 1, comparison.difference, *(comparison.interval or ()))
     return [
         everyone,
         *(
-            Estimate(each.persona, 0, each.reward.mean, *(each.reward.interval or ()))
+            ForestRow(each.persona, 0, each.reward.mean, *(each.reward.interval or ()))
             for each in comparison.personas
         ),
     ]

@@ -2,7 +2,7 @@
 
 from simulations.tuning.cycle.config import CycleConfig
 from simulations.tuning.cycle.gate import objection
-from simulations.tuning.cycle.records import Edit, Ending, Outcome
+from simulations.tuning.cycle.records import CycleOutcome, Edit, Ending
 
 _AFTER_NO_CHANGE = {
     Ending.NO_SPREAD: "Keep the policy as it is: in this scenario there is nothing to learn from.",
@@ -27,7 +27,7 @@ def edit_in_words(edit: Edit) -> str:
     return f"{edit.kind.capitalize()} “{edit.rule or edit.old}”"
 
 
-def advice(outcome: Outcome) -> str:
+def advice(outcome: CycleOutcome) -> str:
     """What to do next, before anyone has decided."""
     if not outcome.passed:
         return _AFTER_NO_CHANGE[outcome.ending]

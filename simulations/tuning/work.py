@@ -13,7 +13,7 @@ from simulations.tuning.cycle.interfaces import Proposer, Subject
 from simulations.tuning.cycle.rollouts import Rollouts, roll_out
 from simulations.tuning.cycle.rule_subject import RuleSubject
 from simulations.tuning.cycle.search import StatisticalProposer
-from simulations.tuning.cycle.steps import Cycle, State
+from simulations.tuning.cycle.steps import Cycle, CycleState
 from simulations.tuning.models import Piece, Tuning
 from simulations.tuning.selectors import why_not_tunable
 from simulations.tuning.services import store_outcome
@@ -29,7 +29,7 @@ class TuningWork:
     def finish(self, lease: Lease) -> Save | Pause:
         tuning = Tuning.objects.get(pk=lease.job_id)
         checkpoint = lease.checkpoint()
-        state = State.model_validate_json(checkpoint) if checkpoint else State()
+        state = CycleState.model_validate_json(checkpoint) if checkpoint else CycleState()
         turn_ends = time.monotonic() + TURN_SECONDS
         with _cast(tuning, lease) as (subject, proposer):
             cycle = Cycle(tuning.config, subject, proposer, partial(_stored_rollouts, tuning))

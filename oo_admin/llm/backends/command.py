@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from subprocess import DEVNULL, PIPE, Popen
 
 from oo_admin.errors import InvalidInput
-from oo_admin.llm.messages import Failure, Kind, Question, Reply, timed_out
+from oo_admin.llm.messages import Failure, FailureKind, Question, Reply, timed_out
 from oo_admin.llm.safe_text import excerpt
 from oo_admin.text import decode
 
@@ -35,7 +35,9 @@ class CommandBackend:
             with self._started(question) as (process, group):
                 return self._outcome(process, group)
         except OSError as error:
-            return Reply(failure=Failure(Kind.COMMAND_FAILED, f"The command cannot start: {error.strerror}."))
+            return Reply(
+                failure=Failure(FailureKind.COMMAND_FAILED, f"The command cannot start: {error.strerror}.")
+            )
 
     def close(self) -> None:
         with self._lock:
@@ -97,7 +99,7 @@ class CommandBackend:
                 del errors[:-_KEPT_ERROR_BYTES]
                 if len(output) > MAX_OUTPUT_BYTES:
                     message = f"The command wrote more than {MAX_OUTPUT_BYTES:,} bytes."
-                    return Reply(failure=Failure(Kind.CUT_OFF, message))
+                    return Reply(failure=Failure(FailureKind.CUT_OFF, message))
                 if time.monotonic() > deadline:
                     return timed_out(self._seconds, passing=False)
         try:
@@ -112,7 +114,7 @@ class CommandBackend:
         ending = f"exited with status {status}" if status > 0 else f"was killed by signal {-status}"
         # Some shells quote the whole line when they cannot parse it.
         said = excerpt(errors.replace(self._command, "[command]") if " " in self._command else errors, True)
-        return Failure(Kind.COMMAND_FAILED, f"The command {ending}{f': {said}' if said else '.'}")
+        return Failure(FailureKind.COMMAND_FAILED, f"The command {ending}{f': {said}' if said else '.'}")
 
 
 class _Group:

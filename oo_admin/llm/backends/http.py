@@ -5,42 +5,42 @@ from typing import Annotated
 
 from pydantic import Field
 
-from oo_admin.llm.messages import Failure, Kind, Reply
+from oo_admin.llm.messages import Failure, FailureKind, Reply
 from oo_admin.llm.safe_text import excerpt
 
 TokenCount = Annotated[int, Field(ge=0, lt=2**31)]
 
-REFUSED = Failure(Kind.REFUSED, "The model refused to answer.")
-CUT_OFF = Failure(Kind.CUT_OFF, "The answer was cut off at the limit on tokens.")
+REFUSED = Failure(FailureKind.REFUSED, "The model refused to answer.")
+CUT_OFF = Failure(FailureKind.CUT_OFF, "The answer was cut off at the limit on tokens.")
 
 
 def stopped_early(reason: str) -> Failure:
-    return Failure(Kind.CUT_OFF, f"The model stopped before it had answered: {excerpt(reason)}.")
+    return Failure(FailureKind.CUT_OFF, f"The model stopped before it had answered: {excerpt(reason)}.")
 
 
 def unreachable(error: BaseException) -> Reply:
     message = f"Cannot reach the model's server: {excerpt(str(error)).rstrip('.')}."
-    return Reply(failure=Failure(Kind.UNREACHABLE, message), passing=True)
+    return Reply(failure=Failure(FailureKind.UNREACHABLE, message), passing=True)
 
 
 def malformed(body: str) -> Reply:
     message = f"The server's response is not in the provider's format: {excerpt(body) or 'it is empty.'}"
-    return Reply(failure=Failure(Kind.MALFORMED, message))
+    return Reply(failure=Failure(FailureKind.MALFORMED, message))
 
 
 def error_status(status: int, body: str, retry_after: str, key_setting: str) -> Reply:
     if status == 401:
         # Providers quote a part of the key here, so the body is left out.
         message = f"The model's server refused the key (HTTP 401). Check {key_setting}."
-        return Reply(failure=Failure(Kind.REJECTED, message), fatal=True)
+        return Reply(failure=Failure(FailureKind.REJECTED, message), fatal=True)
     message = (
         f"The model's server answered HTTP {status}: {excerpt(_explanation(body)) or 'no reason given.'}"
     )
     if status in (408, 409, 429) or status >= 500:
-        kind = Kind.RATE_LIMITED if status == 429 else Kind.SERVER_ERROR
+        kind = FailureKind.RATE_LIMITED if status == 429 else FailureKind.SERVER_ERROR
         return Reply(failure=Failure(kind, message), passing=True, retry_after=retry_after)
     # These can be about one question. The others are about the account, the address or the model.
-    return Reply(failure=Failure(Kind.REJECTED, message), fatal=status not in (400, 413, 422))
+    return Reply(failure=Failure(FailureKind.REJECTED, message), fatal=status not in (400, 413, 422))
 
 
 def _explanation(body: str) -> str:

@@ -7,7 +7,7 @@ from django.conf import settings
 from pydantic import BaseModel, Field, ValidationError
 
 from oo_admin.llm.backends import http
-from oo_admin.llm.messages import Failure, Kind, Question, Reply, timed_out
+from oo_admin.llm.messages import Failure, FailureKind, Question, Reply, timed_out
 from oo_admin.model_spec import ModelSpec
 from oo_admin.outbound import HostNotAllowed, ResponseTooLarge, outbound_client
 
@@ -57,9 +57,9 @@ class OpenAIBackend:
         try:
             response = self._client.post(f"{self._spec.url}/chat/completions", json=body)
         except HostNotAllowed as error:
-            return Reply(failure=Failure(Kind.UNREACHABLE, str(error)), fatal=True)
+            return Reply(failure=Failure(FailureKind.UNREACHABLE, str(error)), fatal=True)
         except ResponseTooLarge as error:
-            return Reply(failure=Failure(Kind.MALFORMED, str(error)))
+            return Reply(failure=Failure(FailureKind.MALFORMED, str(error)))
         except httpx.ConnectTimeout as error:
             return http.unreachable(error)
         except httpx.TimeoutException:

@@ -2,7 +2,7 @@
 
 from scipy.stats import binom, fisher_exact
 
-from policies.remote.call_log import Kind, Latency
+from policies.remote.call_log import CallFault, Latency
 from policies.remote.conformance.probes import LESSONS, TIME_LIMIT_SECONDS, TRIALS, Observations
 from policies.remote.conformance.report import Finding, Grade, Report
 
@@ -20,7 +20,7 @@ def report_on(seen: Observations) -> Report:
         kind, sample = seen.failure
         failed = Finding(grade=Grade.FAILED, text=sample.message, exchange=sample)
         cut_short = Finding(grade=Grade.UNDECIDED, text="A failed call ended the check.")
-        shape, picks = (cut_short, failed) if kind is Kind.UNKNOWN_TIP else (failed, cut_short)
+        shape, picks = (cut_short, failed) if kind is CallFault.UNKNOWN_TIP else (failed, cut_short)
         return Report(shape=shape, picks=picks, learns=cut_short, apart=_leak(seen) or cut_short, speed=speed)
 
     scores, rewards = seen.log.score.count, seen.log.reward.count

@@ -11,7 +11,7 @@ from random import Random
 
 from pydantic import BaseModel
 
-from policies.remote.call_log import CallLog, Exchange, Kind, Sample
+from policies.remote.call_log import CallFault, CallLog, Exchange, FailedExchange
 from policies.remote.client import CallFailed, PolicyClient
 from policies.remote.conformance.report import Finding, Grade
 from policies.remote.service import Service
@@ -28,7 +28,7 @@ _URGENT = Tip("urgent", "Send the offer", priority=4, is_overdue=False, age_days
 _OVERDUE = Tip("overdue", "Sort the receipts", priority=1, is_overdue=True, age_days=20.0)
 
 
-class Trial(BaseModel):
+class Probe(BaseModel):
     user_followed: bool
     stranger_followed: bool
     # Whether strangers' scores moved towards the liked tip. None if they did not move.
@@ -38,10 +38,10 @@ class Trial(BaseModel):
 class Observations(BaseModel):
     """All that was seen so far. It can be stored between trials."""
 
-    trials: list[Trial] = []
+    trials: list[Probe] = []
     seconds: float = 0
     log: CallLog = CallLog()
-    failure: tuple[Kind, Sample] | None = None
+    failure: tuple[CallFault, FailedExchange] | None = None
     # The latest answers in which a taught user got the other tip, and a stranger the liked one.
     missed: Exchange | None = None
     leaked: Exchange | None = None
@@ -68,7 +68,7 @@ def try_connection(service: Service) -> Finding:
         return Finding(grade=Grade.PASSED, text=text, exchange=client.last_exchange)
 
 
-class Experiment:
+class Prober:
     """Trials go one after another, so that a stranger can only have been moved by the latest."""
 
     def __init__(self, client: PolicyClient, seen: Observations, random: Random) -> None:
@@ -85,7 +85,7 @@ class Experiment:
             pass
         self._seen.seconds = time.monotonic() - self._began
 
-    def _trial(self) -> Trial:
+    def _trial(self) -> Probe:
         liked, other = self._random.sample([_URGENT, _OVERDUE], 2)
         user = _new_user()
         before = self._lead(liked, other)
@@ -99,7 +99,7 @@ class Experiment:
             self._seen.missed = to_user
         if stranger_tip is liked:
             self._seen.leaked = to_stranger
-        return Trial(
+        return Probe(
             user_followed=user_tip is liked,
             stranger_followed=stranger_tip is liked,
             scores_followed=None if after == before else after > before,

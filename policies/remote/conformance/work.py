@@ -8,7 +8,7 @@ from oo_admin.jobs.lease import Lease
 from policies.remote.client import PolicyClient
 from policies.remote.conformance.grades import report_on
 from policies.remote.conformance.models import ConformanceCheck
-from policies.remote.conformance.probes import TIME_LIMIT_SECONDS, TRIALS, Experiment, Observations
+from policies.remote.conformance.probes import TIME_LIMIT_SECONDS, TRIALS, Observations, Prober
 from policies.remote.conformance.report import Grade
 from policies.remote.service import CredentialGone, Service
 
@@ -24,7 +24,7 @@ class ConformanceWork:
         seen = Observations.model_validate_json(lease.checkpoint() or "{}")
         turn_ends = time.monotonic() + TURN_SECONDS
         with PolicyClient(service) as client:
-            experiment = Experiment(client, seen, Random())
+            experiment = Prober(client, seen, Random())
             while True:
                 experiment.add_trial()
                 if seen.is_complete:

@@ -10,7 +10,7 @@ from simulations.experiments.core.columns import first_text, is_numeric
 from simulations.experiments.core.data import CELLS, RoundData
 from simulations.experiments.core.encoding import MAX_CATEGORIES
 from simulations.experiments.core.plan import Plan
-from simulations.experiments.core.state import State
+from simulations.experiments.core.state import ExperimentState
 from simulations.experiments.model.forest import most_visitors
 
 # A count this many standard deviations off is luck about once in 15,000 times.
@@ -18,7 +18,7 @@ _DEVIATIONS = 4
 _SIZE_TOLERANCE = 0.10
 
 
-def check_round(state: State, earlier: Sequence[RoundData], data: RoundData) -> None:
+def check_round(state: ExperimentState, earlier: Sequence[RoundData], data: RoundData) -> None:
     settings = state.settings
     state.require_next_round()
     for field, what in (("experiment_id", "experiment"), ("metric", "metric")):

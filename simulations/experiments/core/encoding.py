@@ -33,7 +33,7 @@ class Flag:
 
 
 @dataclass(frozen=True, eq=False)
-class Measure:
+class NumericCovariate:
     """A numeric feature. Segments may part it only at `cuts`, so a rule's words are exact."""
 
     covariate: str
@@ -55,7 +55,7 @@ class Measure:
         )
 
 
-Feature = Flag | Measure
+Feature = Flag | NumericCovariate
 
 
 def encode(covariates: Mapping[str, Column]) -> list[Feature]:
@@ -76,7 +76,7 @@ def _features(name: str, column: Column) -> Iterator[Feature]:
     if is_numeric(column):
         known = column[~empty]
         median = float(np.median(known))
-        yield Measure(name, np.where(empty, median, column), _cuts(known), median)
+        yield NumericCovariate(name, np.where(empty, median, column), _cuts(known), median)
     else:
         yield from _categories(name, column, Counter(column[~empty]), bool(empty.any()))
     yield Flag(

@@ -7,7 +7,7 @@ import numpy as np
 from policies.algorithms.arrays import Bools, Ints
 from simulations.experiments.core.columns import Column
 from simulations.experiments.core.conditions import members
-from simulations.experiments.core.report import Candidate, Confidence, Lift, Segment
+from simulations.experiments.core.report import Confidence, GraduationCandidate, Lift, Segment
 from simulations.experiments.core.settings import GraduationRule
 
 
@@ -36,7 +36,7 @@ class Streaks:
         return lift.model_copy(update={"streak": inherited + 1})
 
 
-def confidence(segments: Sequence[Segment], candidates: Sequence[Candidate]) -> Confidence:
+def confidence(segments: Sequence[Segment], candidates: Sequence[GraduationCandidate]) -> Confidence:
     if not any(segment.credible for segment in segments):
         return "low"
     return "high" if candidates else "medium"

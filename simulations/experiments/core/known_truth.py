@@ -4,16 +4,16 @@ from oo_admin.errors import InvalidInput
 from simulations.experiments.core.data import RoundData
 from simulations.experiments.core.generator import Generator, collect
 from simulations.experiments.core.settings import Settings, round_seed
-from simulations.experiments.core.state import State
+from simulations.experiments.core.state import ExperimentState
 from simulations.experiments.core.step import step
 from simulations.experiments.model.calibration import Coverage
 
 
-def run_every_round(generator: Generator, settings: Settings) -> State:
+def run_every_round(generator: Generator, settings: Settings) -> ExperimentState:
     """It goes on to the schedule's end, whether or not something graduates on the way."""
     if settings.schedule.n_rounds is None:
         raise InvalidInput({"schedule": "Must say how many rounds there are."})
-    state = State.start(settings)
+    state = ExperimentState.start(settings)
     rounds: list[RoundData] = []
     while not state.finished:
         rounds.append(collect(generator, state.plan))

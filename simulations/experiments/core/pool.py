@@ -14,7 +14,7 @@ from simulations.experiments.model.sample import Sample
 
 
 @dataclass(frozen=True, eq=False)
-class Pool:
+class PooledRounds:
     visitor_ids: Column
     covariates: Mapping[str, Column]  # empty in the rounds that lacked them
     features: Sequence[Feature]

@@ -58,7 +58,7 @@ class Segment(PlannedSegment):
         return self.stability >= CREDIBLE_STABILITY
 
 
-class Candidate(Record):
+class GraduationCandidate(Record):
     treatment: str
     rule: str
     share: float
@@ -89,7 +89,7 @@ class RoundReport(Record):
     served: dict[str, int]  # this round's visitors, by treatment
     lifts: tuple[Lift, ...]  # over all visitors so far
     segments: tuple[Segment, ...]
-    candidates: tuple[Candidate, ...]
+    candidates: tuple[GraduationCandidate, ...]
     dropped: tuple[str, ...]  # from the next round's Explore cell
     confidence: Confidence
     summary: str
@@ -99,10 +99,10 @@ class RoundReport(Record):
     evidence: float  # that effects differ between visitors; it sizes the next round's effect forest
 
 
-def candidates_in(segments: Iterable[Segment], sustained_rounds: int) -> tuple[Candidate, ...]:
+def candidates_in(segments: Iterable[Segment], sustained_rounds: int) -> tuple[GraduationCandidate, ...]:
     """The one that would gain most over all visitors comes first."""
     found = [
-        Candidate(
+        GraduationCandidate(
             treatment=lift.treatment,
             rule=segment.rule,
             share=segment.share,

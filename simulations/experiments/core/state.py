@@ -9,15 +9,15 @@ from simulations.experiments.core.allocation import plan_round
 from simulations.experiments.core.plan import Plan
 from simulations.experiments.core.report import (
     CREDIBLE_STABILITY,
-    Candidate,
     Confidence,
+    GraduationCandidate,
     RoundReport,
     candidates_in,
 )
 from simulations.experiments.core.settings import Settings
 
 
-class State(Record):
+class ExperimentState(Record):
     format: Literal[1] = 1
     settings: Settings
     history: tuple[RoundReport, ...] = ()
@@ -55,7 +55,7 @@ class State(Record):
     def confidence(self) -> Confidence:
         return self.latest.confidence if self.latest else "low"
 
-    def graduation_candidates(self, sustained_rounds: int | None = None) -> list[Candidate]:
+    def graduation_candidates(self, sustained_rounds: int | None = None) -> list[GraduationCandidate]:
         if sustained_rounds is None:
             sustained_rounds = self.settings.graduation_rule.sustained_rounds
         if sustained_rounds < 1:

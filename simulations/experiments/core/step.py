@@ -15,10 +15,10 @@ from simulations.experiments.core.data import RoundData
 from simulations.experiments.core.graduation import Streaks, confidence
 from simulations.experiments.core.lifts import Effects, group_draws, nominal_level
 from simulations.experiments.core.plan import Plan
-from simulations.experiments.core.pool import Pool
+from simulations.experiments.core.pool import PooledRounds
 from simulations.experiments.core.report import RoundReport, Segment, TruthComparison, candidates_in
 from simulations.experiments.core.settings import Settings
-from simulations.experiments.core.state import State
+from simulations.experiments.core.state import ExperimentState
 from simulations.experiments.core.summary import summarise
 from simulations.experiments.core.tree import PolicyTree
 from simulations.experiments.model.calibration import count_coverage
@@ -31,18 +31,18 @@ STAGES = ("Checking the data", "Fitting the forests", "Finding segments", "Plann
 
 
 @dataclass(frozen=True)
-class Step:
-    state: State
+class FittedRound:
+    state: ExperimentState
     effects: Effects
 
 
 def step(
-    state: State,
+    state: ExperimentState,
     rounds: Sequence[RoundData],
     *,
     fitter: Fitter = fit_forest,
     progress: Callable[[str], None] | None = None,
-) -> Step:
+) -> FittedRound:
     """`rounds` is every round's data, the new one last. `progress` hears of each stage, and may raise."""
     checking, fitting, segmenting, planning = STAGES
     announce = progress or (lambda stage: None)
@@ -53,7 +53,7 @@ def step(
         raise InvalidInput({"rounds": "Must be the data of every round so far, and then the new round's."})
     *earlier, data = rounds
     check_round(state, earlier, data)
-    pool = Pool.of(rounds, settings.treatments)
+    pool = PooledRounds.of(rounds, settings.treatments)
 
     announce(fitting)
     size = choose_size(settings.forest, len(pool), previous.evidence if previous else None)
@@ -85,13 +85,13 @@ def step(
         truth=_compare_with_truth(settings, pool, posterior, segments, plan),
         evidence=posterior.evidence,
     )
-    return Step(
-        State(settings=settings, history=(*state.history, report), plan=plan),
+    return FittedRound(
+        ExperimentState(settings=settings, history=(*state.history, report), plan=plan),
         Effects.of(posterior, pool.visitor_ids, settings),
     )
 
 
-def _find_segments(state: State, pool: Pool, posterior: Posterior) -> tuple[Segment, ...]:
+def _find_segments(state: ExperimentState, pool: PooledRounds, posterior: Posterior) -> tuple[Segment, ...]:
     settings = state.settings
     tree = PolicyTree(pool.features, len(pool), settings.max_segment_depth, settings.min_segment_share)
     leaves = tree.leaves(posterior.expected)
@@ -123,13 +123,13 @@ def _find_segments(state: State, pool: Pool, posterior: Posterior) -> tuple[Segm
     return tuple(segments)
 
 
-def _absent_covariates(pool: Pool, data: RoundData) -> list[str]:
+def _absent_covariates(pool: PooledRounds, data: RoundData) -> list[str]:
     absent = [name for name in pool.covariates if name not in data.covariates]
     return [f"The covariate '{name}' is missing from this round, and counts as empty." for name in absent]
 
 
 def _compare_with_truth(
-    settings: Settings, pool: Pool, posterior: Posterior, segments: Sequence[Segment], plan: Plan
+    settings: Settings, pool: PooledRounds, posterior: Posterior, segments: Sequence[Segment], plan: Plan
 ) -> TruthComparison | None:
     if pool.truth is None:
         return None

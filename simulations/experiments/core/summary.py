@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from oo_admin.figures import percent, signed
-from simulations.experiments.core.report import Candidate, Figure, Segment, candidates_in
+from simulations.experiments.core.report import Figure, GraduationCandidate, Segment, candidates_in
 from simulations.experiments.core.settings import Settings
 
 
@@ -50,7 +50,7 @@ def _segments(segments: Sequence[Segment]) -> str:
     return f"{credible} of the {len(segments)} segments {'is' if credible == 1 else 'are'} credible."
 
 
-def _whom(candidate: Candidate) -> str:
+def _whom(candidate: GraduationCandidate) -> str:
     if candidate.share == 1:
         return "for everyone"
     return f"where {candidate.rule} ({percent(candidate.share, 0)} of visitors)"

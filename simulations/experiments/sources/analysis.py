@@ -12,8 +12,8 @@ from oo_admin.tables.reader import read_table
 from simulations.experiments.core.checks import check_round
 from simulations.experiments.core.data import RoundData
 from simulations.experiments.core.settings import Settings
-from simulations.experiments.core.state import State
-from simulations.experiments.core.step import Step, step
+from simulations.experiments.core.state import ExperimentState
+from simulations.experiments.core.step import FittedRound, step
 from simulations.experiments.sources.results import read_results, treatments_in
 
 FORMAT = 1
@@ -21,8 +21,8 @@ _UNCALIBRATED = "The intervals are not calibrated, so they may cover less often 
 
 
 @dataclass(frozen=True)
-class Files:
-    start: State
+class RoundFiles:
+    start: ExperimentState
     paths: Sequence[Path]
     rounds: Sequence[RoundData]
     warnings: Sequence[str]
@@ -30,12 +30,12 @@ class Files:
 
 def read_rounds(
     paths: Sequence[Path], control: str, settings: Mapping[str, Any], options: ReadOptions
-) -> Files:
+) -> RoundFiles:
     """Check every file, and fit nothing. `settings` lacks the treatments, which the first file names."""
     with _about(paths[0]):
         table = read_table(paths[0], options)
         treatments = treatments_in(table, control)
-    start = State.start(Settings.checked(treatments=treatments, **settings))
+    start = ExperimentState.start(Settings.checked(treatments=treatments, **settings))
     rounds: list[RoundData] = []
     warnings = []
     for path in paths:
@@ -48,10 +48,10 @@ def read_rounds(
         warnings += [f"{path}: {warning}" for warning in results.warnings]
     if start.settings.calibration is None:
         warnings.append(_UNCALIBRATED)
-    return Files(start, paths, rounds, warnings)
+    return RoundFiles(start, paths, rounds, warnings)
 
 
-def analyse(files: Files, progress: Callable[[str], None]) -> Step:
+def analyse(files: RoundFiles, progress: Callable[[str], None]) -> FittedRound:
     """Take a step for each round, because graduation asks how long its rule has held. Gives the last."""
     state = files.start
     for count, path in enumerate(files.paths, start=1):
@@ -62,7 +62,7 @@ def analyse(files: Files, progress: Callable[[str], None]) -> Step:
     return last
 
 
-def document(state: State) -> dict[str, Any]:
+def document(state: ExperimentState) -> dict[str, Any]:
     return {
         "format": FORMAT,
         "segments": [

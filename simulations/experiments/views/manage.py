@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods
 
 from oo_admin.pages.access import requires
-from oo_admin.pages.deletion import deleting
+from oo_admin.pages.deletion import confirm_deletion
 from oo_admin.pages.lists import ListPage
 from oo_admin.pages.requests import submission_key, user_of
 from simulations.experiments.forms import RealForm, SimulatedForm
@@ -59,5 +59,5 @@ def new(request: HttpRequest) -> HttpResponse:
 def delete(request: HttpRequest, pk: UUID) -> HttpResponse:
     experiment = get_object_or_404(Experiment, pk=pk)
     if request.method == "POST":
-        return deleting(request, experiment, delete_experiment, "experiments:list")
+        return confirm_deletion(request, experiment, delete_experiment, "experiments:list")
     return render(request, "experiments/delete.html", {"experiment": experiment})

@@ -7,7 +7,7 @@ import numpy as np
 
 from oo_admin.figures import number, percent
 from policies.algorithms.arrays import Floats, Ints
-from simulations.logs.evaluation.records import Figure, Replay, WeightBin
+from simulations.logs.evaluation.records import EstimatedReward, Replay, WeightBin
 from simulations.logs.evaluation.targets import Behaviour
 from simulations.stats.off_policy import effective_size
 
@@ -43,7 +43,7 @@ def histogram(weights: Floats) -> tuple[WeightBin, ...]:
 
 
 def doubts(
-    weights: Floats, reward: Floats, user: Ints | None, mean_weight: Figure, behaviour: Behaviour
+    weights: Floats, reward: Floats, user: Ints | None, mean_weight: EstimatedReward, behaviour: Behaviour
 ) -> list[Doubt]:
     independent = len(weights) if user is None else int(user.max()) + 1
     found = [
@@ -108,7 +108,7 @@ def _little_learned(replay: Replay) -> Doubt | None:
     )
 
 
-def _mean_weight(mean: Figure, n_actions: int | None) -> Doubt | None:
+def _mean_weight(mean: EstimatedReward, n_actions: int | None) -> Doubt | None:
     distance = abs(mean.value - 1)
     if mean.interval is None or mean.interval[0] <= 1 <= mean.interval[1] or distance <= _ROUNDING:
         return None

@@ -8,7 +8,14 @@ import numpy as np
 from oo_admin.errors import InvalidInput
 from oo_admin.figures import number, signed
 from simulations.logs.evaluation import diagnostics, reward_model
-from simulations.logs.evaluation.records import ESTIMATORS, Estimator, Evaluation, Figure, Replay, Target
+from simulations.logs.evaluation.records import (
+    ESTIMATORS,
+    EstimatedReward,
+    Estimator,
+    OffPolicyResult,
+    Replay,
+    Target,
+)
 from simulations.logs.evaluation.replay import Progress
 from simulations.logs.evaluation.requirements import why_not_evaluable
 from simulations.logs.evaluation.support import check_support
@@ -28,7 +35,9 @@ _ADVICE = {
 }
 
 
-def evaluate(log: Log, target: Target, seed: int = 0, progress: Progress = lambda share: None) -> Evaluation:
+def evaluate(
+    log: Log, target: Target, seed: int = 0, progress: Progress = lambda share: None
+) -> OffPolicyResult:
     """The same arguments give the same answer. Raises `InvalidInput` where none can be given."""
     if reason := why_not_evaluable(log):
         raise InvalidInput({"": reason})
@@ -76,7 +85,7 @@ def evaluate(log: Log, target: Target, seed: int = 0, progress: Progress = lambd
         elif behaviour.replay and outcome != "better":
             advice = "It may do better with more to learn from: fit a scenario to the log, and run it there."
 
-    return Evaluation(
+    return OffPolicyResult(
         target=target,
         seed=seed,
         outcome=outcome,
@@ -98,11 +107,11 @@ def evaluate(log: Log, target: Target, seed: int = 0, progress: Progress = lambd
     )
 
 
-def _figure(resampled: Resampled, level: float = 0.95) -> Figure:
-    return Figure(value=resampled.value, interval=resampled.interval(level))
+def _figure(resampled: Resampled, level: float = 0.95) -> EstimatedReward:
+    return EstimatedReward(value=resampled.value, interval=resampled.interval(level))
 
 
-def _outcome(difference: Figure) -> _Outcome:
+def _outcome(difference: EstimatedReward) -> _Outcome:
     """A target that is the logger differs from it by rounding alone, which is no difference."""
     assert difference.interval is not None
     low, high = difference.interval
@@ -110,7 +119,12 @@ def _outcome(difference: Figure) -> _Outcome:
 
 
 def _sentence(
-    target: Target, replay: Replay | None, outcome: _Outcome, earned: Figure, logged: Figure, gain: Figure
+    target: Target,
+    replay: Replay | None,
+    outcome: _Outcome,
+    earned: EstimatedReward,
+    logged: EstimatedReward,
+    gain: EstimatedReward,
 ) -> str:
     assert gain.interval is not None
     opening = f"Over a user's first {replay.kept_per_user:,.0f} tips or so" if replay else "On this log"

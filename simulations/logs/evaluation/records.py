@@ -54,7 +54,7 @@ class Target(Record):
         return "the uniform policy" if self.column is None else f"the policy in column '{self.column}'"
 
 
-class Figure(Record):
+class EstimatedReward(Record):
     value: float
     interval: Interval | None  # None for a single user
 
@@ -73,7 +73,7 @@ class Replay(Record):
     rows_per_user: float
 
 
-class Evaluation(Record):
+class OffPolicyResult(Record):
     format: Literal[1] = 1
     target: Target
     seed: int
@@ -86,13 +86,13 @@ class Evaluation(Record):
 
     rows: int
     users: int | None
-    logged: Figure  # the mean reward in the log
-    estimates: dict[Estimator, Figure]  # those that can be given; intervals are 95%
+    logged: EstimatedReward  # the mean reward in the log
+    estimates: dict[Estimator, EstimatedReward]  # those that can be given; intervals are 95%
     headline: Estimator  # the one that the sentence quotes
-    difference: Figure  # that one minus `logged`
+    difference: EstimatedReward  # that one minus `logged`
 
     effective_sample_size: float
-    mean_weight: Figure  # its interval is 99%
+    mean_weight: EstimatedReward  # its interval is 99%
     largest_weight: float
     weights: tuple[WeightBin, ...]
     replay: Replay | None

@@ -29,7 +29,7 @@ class _Batch:
     eligible: Bools  # [candidate, decision]; false where a shorter list is padded
 
 
-class Player:
+class PolicyReplay:
     """Its methods give each of the log's candidates a probability, and raise `PluginError`."""
 
     def __init__(self, spec: PolicySpec, log: Log, generator: np.random.Generator) -> None:

@@ -12,7 +12,7 @@ from policies.algorithms.catalog import PolicySpec, algorithm_named
 from policies.algorithms.installed import PluginError
 from simulations.logs.evaluation.kinds import Kinds, of_actions, of_candidates
 from simulations.logs.evaluation.records import Replay, Target
-from simulations.logs.evaluation.replay import Player, Progress
+from simulations.logs.evaluation.replay import PolicyReplay, Progress
 from simulations.logs.evaluation.requirements import why_not_playable
 from simulations.logs.importer.log import Log
 
@@ -39,7 +39,7 @@ def behaviour_of(
     if reason := why_not_playable(target.policy, log):
         raise InvalidInput({"": reason})
     try:
-        player = Player(target.policy, log, generator)
+        player = PolicyReplay(target.policy, log, generator)
         if issubclass(algorithm_named(target.policy.algorithm), FixedRule):
             return _among_candidates(log, player.fixed(progress))
         return _replayed(target.policy, log, player, user, progress)
@@ -88,7 +88,7 @@ def _among_candidates(log: Log, chances: Floats) -> Behaviour:
     return Behaviour(chances[log.candidates.chosen_index], of_candidates(log, chances))
 
 
-def _replayed(spec: PolicySpec, log: Log, player: Player, user: Ints, progress: Progress) -> Behaviour:
+def _replayed(spec: PolicySpec, log: Log, player: PolicyReplay, user: Ints, progress: Progress) -> Behaviour:
     warnings = []
     if log.user is None:
         user = np.zeros(len(log), int)

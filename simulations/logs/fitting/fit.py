@@ -8,8 +8,8 @@ import numpy as np
 from oo_admin.errors import InvalidInput
 from simulations.logs.fitting.caveats import caveats
 from simulations.logs.fitting.histories import histories_of, split_users
-from simulations.logs.fitting.holdout_check import Check, check_scenario
-from simulations.logs.fitting.mixture import Evidence
+from simulations.logs.fitting.holdout_check import HoldoutCheck, check_scenario
+from simulations.logs.fitting.mixture import CellCounts
 from simulations.logs.fitting.personas import personas_of
 from simulations.logs.fitting.records import FitCheck
 from simulations.logs.fitting.requirements import REWARDS, why_not_fittable
@@ -38,8 +38,8 @@ def fit_scenario(
     fitting, choosing, checking = split_users(log, random)
     fitted, checked = histories_of(log, np.append(fitting, choosing)), histories_of(log, checking)
 
-    search, evidence = Search(random, progress), Evidence(fitted)
-    mixture, sizes = search.choose(*(Evidence(histories_of(log, users)) for users in (fitting, choosing)))
+    search, evidence = Search(random, progress), CellCounts(fitted)
+    mixture, sizes = search.choose(*(CellCounts(histories_of(log, users)) for users in (fitting, choosing)))
     pool = pool_of(log, fitted.rows)
     scenario = parse_scenario(
         {
@@ -73,7 +73,7 @@ def fit_scenario(
     return Fit(scenario, record)
 
 
-def _headline(check: Check, n_users: int) -> str:
+def _headline(check: HoldoutCheck, n_users: int) -> str:
     where = f"{check.n_comparisons} comparisons on {n_users:,} held-out users"
     if check.disagreements:
         return f"The scenario disagrees with the log in {len(check.disagreements)} of {where}."

@@ -14,7 +14,7 @@ from simulations.logs.fitting.forecasts import band_chances
 from simulations.logs.fitting.gaps import Gap
 from simulations.logs.fitting.histories import Histories
 from simulations.logs.fitting.records import Panel, Row, Unit
-from simulations.logs.fitting.tasks import Pool
+from simulations.logs.fitting.tasks import TaskPool
 from simulations.logs.importer.log import Tips
 from simulations.records.scenario import Scenario
 from simulations.records.tasks import Tasks
@@ -25,7 +25,7 @@ _OLD_DAYS = 14
 
 
 @dataclass(frozen=True)
-class Check:
+class HoldoutCheck:
     panels: tuple[Panel, ...]
     disagreements: tuple[str, ...]
     n_comparisons: int
@@ -41,8 +41,8 @@ class _Draft:
 
 
 def check_scenario(
-    scenario: Scenario, histories: Histories, pool: Pool, users_fitted: int, random: np.random.Generator
-) -> Check:
+    scenario: Scenario, histories: Histories, pool: TaskPool, users_fitted: int, random: np.random.Generator
+) -> HoldoutCheck:
     drafts = [*_Reactions(scenario, histories, random).drafts(), _tasks(scenario, histories, pool)]
     n_comparisons = sum(gap is not None for draft in drafts for gap in draft.gaps)
     level = corrected_level(n_comparisons)
@@ -60,7 +60,7 @@ def check_scenario(
             panels.append(
                 Panel(key=draft.key, title=draft.title, axis=draft.axis, unit=draft.unit, rows=shown)
             )
-    return Check(tuple(panels), tuple(sentences), n_comparisons)
+    return HoldoutCheck(tuple(panels), tuple(sentences), n_comparisons)
 
 
 def _sentence(gap: Gap, row: Row, unit: Unit) -> str:
@@ -142,7 +142,7 @@ class _Reactions:
         return Gap.of(label, subject, user, np.ones(len(user)), real, expected, variance)
 
 
-def _tasks(scenario: Scenario, histories: Histories, pool: Pool) -> _Draft:
+def _tasks(scenario: Scenario, histories: Histories, pool: TaskPool) -> _Draft:
     simulated = _kinds(Tasks(task_codes(scenario.tasks)))
     user, gaps = histories.user[pool.decision], []
     for label, real in _kinds(pool.tips).items():

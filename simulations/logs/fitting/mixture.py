@@ -63,7 +63,7 @@ def balanced_draws(pairs: int, random: np.random.Generator) -> Floats:
     return np.concatenate([half, -half])
 
 
-class Evidence:
+class CellCounts:
     """Histories, counted by user and cell."""
 
     def __init__(self, histories: Histories) -> None:
@@ -99,7 +99,7 @@ class Evidence:
 class Expectation:
     """The E step: how well a mixture explains each user, and which persona and draw each is likely to be."""
 
-    def __init__(self, mixture: Mixture, evidence: Evidence, draws: Floats) -> None:
+    def __init__(self, mixture: Mixture, evidence: CellCounts, draws: Floats) -> None:
         self.mixture, self.evidence, self._draws = mixture, evidence, draws
         done, snooze, _ = mixture.coefficients
         # The noise is symmetric, so a coefficient can stand for its own size. [persona, draw, term]

@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from oo_admin.figures import percent
 from policies.algorithms.arrays import Floats
-from simulations.logs.fitting.mixture import DONE, USUAL, Evidence, Mixture
+from simulations.logs.fitting.mixture import DONE, USUAL, CellCounts, Mixture
 from simulations.records.scenario import TASK_TERMS, TERM_GRID, TERMS, TIME_TERMS, Persona, Preferences
 from simulations.stats.verdict import listed
 
@@ -17,7 +17,7 @@ _TIMES = {"morning": "in the morning", "evening": "in the evening", "weekend": "
 _NOTABLE, _NOTABLE_PRODUCT = 0.15, 1.0
 
 
-def personas_of(mixture: Mixture, evidence: Evidence) -> tuple[Persona, ...]:
+def personas_of(mixture: Mixture, evidence: CellCounts) -> tuple[Persona, ...]:
     personas = []
     seen: Counter[str] = Counter()
     for index, share in enumerate(mixture.shares):
@@ -45,7 +45,7 @@ def _named(coefficients: Floats) -> dict[str, float]:
     return {term: value for term, value in zip(TERMS, coefficients.round(2).tolist(), strict=True) if value}
 
 
-def _portrait(done: Floats, evidence: Evidence) -> tuple[str, str]:
+def _portrait(done: Floats, evidence: CellCounts) -> tuple[str, str]:
     """A name and a description. A term's effect is averaged over the log's tips, products included."""
     weights = evidence.decisions / evidence.n_decisions
     means = weights @ evidence.terms

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from policies.algorithms.arrays import Bools, Floats
-from simulations.logs.fitting.mixture import NO_DRAWS, Evidence, Expectation, Mixture, balanced_draws
+from simulations.logs.fitting.mixture import NO_DRAWS, CellCounts, Expectation, Mixture, balanced_draws
 from simulations.logs.fitting.records import Size
 
 MAX_PERSONAS = 8
@@ -23,7 +23,7 @@ class Search:
         self._random, self._progress = random, progress
         self._draws = balanced_draws(_FITTING_PAIRS, random)
 
-    def choose(self, fitting: Evidence, choosing: Evidence) -> tuple[Mixture, list[Size]]:
+    def choose(self, fitting: CellCounts, choosing: CellCounts) -> tuple[Mixture, list[Size]]:
         """The smallest mixture that is within one standard error of the best for the choosing users."""
         draws = balanced_draws(_SCORING_PAIRS, self._random)
         mixtures: list[Mixture] = []
@@ -48,7 +48,7 @@ class Search:
         ]
         return mixtures[int(np.argmax(close))], sizes
 
-    def finish(self, mixture: Mixture, evidence: Evidence) -> Mixture:
+    def finish(self, mixture: Mixture, evidence: CellCounts) -> Mixture:
         """Fitted again to `evidence`, without the terms that it does not support. Commonest first."""
         self._progress(MAX_PERSONAS / (MAX_PERSONAS + 1))
         mixture, precision = _climb(mixture, evidence, self._draws, _FINAL_STEPS).maximised()
@@ -60,7 +60,7 @@ class Search:
         mixture = _climb(mixture, evidence, self._draws, _FINAL_STEPS).mixture
         return mixture.take(np.argsort(-mixture.shares).tolist())
 
-    def _starts(self, evidence: Evidence, smaller: Expectation | None) -> Iterator[Mixture]:
+    def _starts(self, evidence: CellCounts, smaller: Expectation | None) -> Iterator[Mixture]:
         """With one persona more than `smaller`: users dealt at random, then each common persona halved."""
         if smaller is None:
             yield Mixture.blank(1)
@@ -76,7 +76,7 @@ class Search:
             yield Expectation(smaller.mixture.take(order), evidence, NO_DRAWS).maximised(belief)[0]
 
 
-def _climb(mixture: Mixture, evidence: Evidence, draws: Floats, steps: int) -> Expectation:
+def _climb(mixture: Mixture, evidence: CellCounts, draws: Floats, steps: int) -> Expectation:
     now = Expectation(mixture, evidence, draws)
     for step in range(steps):
         before, now = now, Expectation(now.maximised()[0], evidence, draws)

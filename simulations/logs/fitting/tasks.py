@@ -17,7 +17,7 @@ _SHARES = np.linspace(0, 1, 101)
 
 
 @dataclass(frozen=True)
-class Pool:
+class TaskPool:
     """Tasks that stand for all that users had. Each decision's add up to one, or to its weight."""
 
     decision: Ints  # [task]: an index into the rows that were asked for
@@ -26,13 +26,13 @@ class Pool:
     caveat: str | None
 
 
-def pool_of(log: Log, rows: Ints) -> Pool:
+def pool_of(log: Log, rows: Ints) -> TaskPool:
     if log.candidates is not None and log.candidates.tips is not None:
         counts = log.candidates.counts[rows]
         decision = np.repeat(np.arange(len(rows)), counts)
         shift = log.candidates.offsets[rows] - (np.cumsum(counts) - counts)
         tips = log.candidates.tips.take(np.arange(len(decision)) + shift[decision])
-        return Pool(decision, tips, 1 / counts[decision], None)
+        return TaskPool(decision, tips, 1 / counts[decision], None)
 
     assert log.tip is not None
     source = "The log does not describe the candidates, so the tasks are fitted to the tips that were shown"
@@ -50,10 +50,10 @@ def pool_of(log: Log, rows: Ints) -> Pool:
             f"{source}, each weighted by 1 / propensity (at most {MAX_WEIGHT}). Tasks that the logging "
             "policy never or hardly ever showed are still too rare in the scenario."
         )
-    return Pool(np.arange(len(rows)), log.tip.take(rows), weight, caveat)
+    return TaskPool(np.arange(len(rows)), log.tip.take(rows), weight, caveat)
 
 
-def fit_tasks(pool: Pool) -> tuple[TaskKind, ...]:
+def fit_tasks(pool: TaskPool) -> tuple[TaskKind, ...]:
     """By maximum likelihood on a grid. The titles are those of `default`."""
     tips = pool.tips
     counts = np.zeros((4, 2, AGE_STEPS))  # [priority, overdue, age]

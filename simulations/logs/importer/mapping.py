@@ -14,25 +14,25 @@ TIP_ROLES = ("priority", "overdue", "age")
 
 
 @dataclass(frozen=True)
-class Role:
+class ColumnRole:
     label: str
     help: str
 
 
 ROLES = {
-    "action": Role("Action", "What was chosen: the id of the tip or item."),
-    "reward": Role("Reward", "A number. Without it, the reaction and dwell time give the reward."),
-    "reaction": Role("Reaction", "What the person did: done, snooze or dismiss."),
-    "dwell": Role("Dwell time", "How long the person took to react."),
-    "propensity": Role("Propensity", "The chance that the logging policy had of choosing that action."),
-    "user": Role("User", "The person's id. Intervals then resample whole users."),
-    "time": Role("Time", "When the decision was made. Without it, the rows are taken to be in order."),
-    "candidates": Role("Candidates", "The list of what could have been chosen."),
-    "priority": Role("Priority", "The chosen tip's priority, from 1 to 4, where 4 is the most urgent."),
-    "overdue": Role("Overdue", "Whether the chosen tip was overdue."),
-    "age": Role("Age", "The chosen tip's age in days."),
-    "hour": Role("Hour", "The person's hour of the day, from 0 to 23."),
-    "weekday": Role("Weekday", "The day's name, or 0 for Monday to 6 for Sunday."),
+    "action": ColumnRole("Action", "What was chosen: the id of the tip or item."),
+    "reward": ColumnRole("Reward", "A number. Without it, the reaction and dwell time give the reward."),
+    "reaction": ColumnRole("Reaction", "What the person did: done, snooze or dismiss."),
+    "dwell": ColumnRole("Dwell time", "How long the person took to react."),
+    "propensity": ColumnRole("Propensity", "The chance that the logging policy had of choosing that action."),
+    "user": ColumnRole("User", "The person's id. Intervals then resample whole users."),
+    "time": ColumnRole("Time", "When the decision was made. Without it, the rows are taken to be in order."),
+    "candidates": ColumnRole("Candidates", "The list of what could have been chosen."),
+    "priority": ColumnRole("Priority", "The chosen tip's priority, from 1 to 4, where 4 is the most urgent."),
+    "overdue": ColumnRole("Overdue", "Whether the chosen tip was overdue."),
+    "age": ColumnRole("Age", "The chosen tip's age in days."),
+    "hour": ColumnRole("Hour", "The person's hour of the day, from 0 to 23."),
+    "weekday": ColumnRole("Weekday", "The day's name, or 0 for Monday to 6 for Sunday."),
 }
 
 

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_http_methods, require_safe
 
 from oo_admin.pages.access import requires
-from oo_admin.pages.deletion import deleting
+from oo_admin.pages.deletion import confirm_deletion
 from oo_admin.pages.lists import ListPage
 from simulations.logs.importer.mapping import ROLES
 from simulations.logs.models import StoredLog
@@ -50,7 +50,7 @@ def detail(request: HttpRequest, pk: UUID) -> HttpResponse:
 def delete(request: HttpRequest, pk: UUID) -> HttpResponse:
     log = get_object_or_404(StoredLog, pk=pk)
     if request.method == "POST":
-        return deleting(request, log, delete_log, "logs:list")
+        return confirm_deletion(request, log, delete_log, "logs:list")
     return render(request, "logs/delete.html", {"log": log, "in_use": is_in_use(log)})
 
 

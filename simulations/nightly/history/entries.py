@@ -20,7 +20,7 @@ _LOOKS: dict[str, tuple[str, str]] = {
 
 
 @dataclass(frozen=True)
-class Entry:
+class NightEntry:
     night: Night
 
     @property
@@ -54,7 +54,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Streaks:
+class ChallengerStreaks:
     """The challengers' streaks, as of the latest good night."""
 
     night: Night
@@ -70,8 +70,8 @@ def good_nights(schedule: Schedule) -> list[tuple[Night, Findings]]:
     return [(night, Findings.model_validate(night.findings)) for night in reversed(latest)]
 
 
-def streaks_after(night: Night, findings: Findings) -> Streaks:
+def streaks_after(night: Night, findings: Findings) -> ChallengerStreaks:
     is_current = findings.setup is not None and findings.setup.baseline == active_version().name
     available = available_policies() if is_current else {}
     readings = (findings.reading(name) for name in findings.recommended if name in available)
-    return Streaks(night, findings, is_current, list(filter(None, readings)))
+    return ChallengerStreaks(night, findings, is_current, list(filter(None, readings)))

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
-from simulations.nightly.history.entries import Entry
+from simulations.nightly.history.entries import NightEntry
 from simulations.nightly.models import NightStatus, Schedule
 
 _NIGHTS_IN_A_DAY = 6
@@ -14,7 +14,7 @@ _NIGHTS_IN_A_DAY = 6
 @dataclass(frozen=True)
 class Day:
     number: int
-    entries: list[Entry]
+    entries: list[NightEntry]
     more: int
 
 
@@ -49,7 +49,7 @@ def month_of(schedule: Schedule, first: date) -> Month:
         """A crowded day shows the nights that were not quiet, and then the latest."""
         ranked = sorted(by_day[number], key=lambda night: night.status != NightStatus.OK)
         shown = sorted(ranked[-_NIGHTS_IN_A_DAY:], key=lambda night: night.slot)
-        return Day(number, [Entry(night) for night in shown], len(ranked) - len(shown))
+        return Day(number, [NightEntry(night) for night in shown], len(ranked) - len(shown))
 
     weeks = calendar.Calendar().monthdayscalendar(first.year, first.month)
     return Month(first, [[day(number) if number else None for number in week] for week in weeks])

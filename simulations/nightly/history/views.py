@@ -6,10 +6,10 @@ from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from simulations.nightly.history.charts import trends
-from simulations.nightly.history.entries import Entry, good_nights, streaks_after
+from simulations.nightly.history.entries import NightEntry, good_nights, streaks_after
 from simulations.nightly.history.months import month_named, month_of, shifted
+from simulations.nightly.history.standings import standing_of
 from simulations.nightly.models import Night, NightStatus, Schedule
-from simulations.nightly.overview import standing_of
 from simulations.nightly.selectors import nights_so_far, stalled_night
 from simulations.tuning.selectors import listed_tunings
 
@@ -27,7 +27,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         "schedule": schedule,
         "standing": standing_of(schedule),
-        "last": last and Entry(last),
+        "last": last and NightEntry(last),
         "running": nights.filter(status=NightStatus.RUNNING).first(),
         "streaks": streaks_after(*good_so_far[-1]) if good_so_far else None,
         "trends": trends(good),
@@ -50,7 +50,7 @@ def night(request: HttpRequest, pk: int) -> HttpResponse:
     others = shown.schedule.nights.order_by("slot").defer("findings")
     context = {
         "night": shown,
-        "entry": Entry(shown),
+        "entry": NightEntry(shown),
         "tunings": listed_tunings().filter(nights=shown),
         "stalled": shown if shown == stalled_night(shown.schedule, timezone.now()) else None,
         "previous": others.filter(slot__lt=shown.slot).last(),

@@ -4,7 +4,7 @@ from typing import Any
 
 from django import template
 
-from simulations.nightly.overview import standings
+from simulations.nightly.history.standings import standings
 
 register = template.Library()
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from oo_admin.pages.charts import Estimate, Figure, Line, forest_plot, line_chart, plain
+from oo_admin.pages.charts import Figure, ForestRow, Line, forest_plot, line_chart, plain
 from simulations.runs.charts import CurveChart
-from simulations.runs.comparison.selection import Entry
+from simulations.runs.comparison.selection import ComparedRun
 
 # The curve's name in a result, its title and its axis.
 _OVERLAID = (
@@ -14,10 +14,10 @@ _OVERLAID = (
 )
 
 
-def difference_chart(entries: Sequence[Entry]) -> Figure | None:
+def difference_chart(entries: Sequence[ComparedRun]) -> Figure | None:
     series = _series(entries)
     estimates = [
-        Estimate(
+        ForestRow(
             f"{entry.letter} · {each.challenger}{f' ({each.role})' if each.role else ''}",
             series[each.challenger],
             each.difference,
@@ -35,7 +35,7 @@ def difference_chart(entries: Sequence[Entry]) -> Figure | None:
     return forest_plot(estimates, x_title="← worse · reward per tip · better →", band=shared_effect)
 
 
-def curve_charts(entries: Sequence[Entry]) -> list[CurveChart]:
+def curve_charts(entries: Sequence[ComparedRun]) -> list[CurveChart]:
     return [
         CurveChart(title, "Means over users. Each curve ends at its run’s last round.", figure)
         for name, title, y_title in _OVERLAID
@@ -43,12 +43,12 @@ def curve_charts(entries: Sequence[Entry]) -> list[CurveChart]:
     ]
 
 
-def _series(entries: Sequence[Entry]) -> dict[str, int]:
+def _series(entries: Sequence[ComparedRun]) -> dict[str, int]:
     names = dict.fromkeys(name for entry in entries for name in entry.run.config.policy_names)
     return {name: index for index, name in enumerate(names)}
 
 
-def _overlay(entries: Sequence[Entry], name: str, y_title: str) -> Figure | None:
+def _overlay(entries: Sequence[ComparedRun], name: str, y_title: str) -> Figure | None:
     series = _series(entries)
     drawn = [
         (entry, Line(policy.name, series[policy.name], entry.result.curve_rounds, curve.mean))

@@ -36,18 +36,18 @@ _Facts = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Row:
+class DifferenceRow:
     label: str
     values: list[str | None]  # [run]; None where the run has no such thing
 
 
 @dataclass(frozen=True)
-class Group:
+class DifferenceGroup:
     title: str
-    rows: list[Row]
+    rows: list[DifferenceRow]
 
 
-def differences(configs: Sequence[RunConfig]) -> list[Group]:
+def differences(configs: Sequence[RunConfig]) -> list[DifferenceGroup]:
     """A policy or a persona is compared among the runs that have it; the lists of names say which do."""
     described = [dict(_groups(config)) for config in configs]
     groups = []
@@ -55,12 +55,14 @@ def differences(configs: Sequence[RunConfig]) -> list[Group]:
         parts = [each.get(title) for each in described]
         present = [facts for facts in parts if facts is not None]
         rows = [
-            Row(label, [_in_words(facts[label]) if facts and label in facts else None for facts in parts])
+            DifferenceRow(
+                label, [_in_words(facts[label]) if facts and label in facts else None for facts in parts]
+            )
             for label in dict.fromkeys(label for facts in present for label in facts)
             if any(facts.get(label) != present[0].get(label) for facts in present)
         ]
         if rows:
-            groups.append(Group(title, rows))
+            groups.append(DifferenceGroup(title, rows))
     return groups
 
 

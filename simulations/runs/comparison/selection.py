@@ -18,7 +18,7 @@ MAX_RUNS = len(_MARKS)
 
 
 @dataclass(frozen=True)
-class Entry:
+class ComparedRun:
     letter: str
     dashes: tuple[int, ...]
     run: Run
@@ -31,7 +31,7 @@ def compare_url(runs: Sequence[Run]) -> str:
     return reverse("runs:compare") + (f"?{query}" if query else "")
 
 
-def select(ids: Sequence[str]) -> tuple[list[Entry], list[str]]:
+def select(ids: Sequence[str]) -> tuple[list[ComparedRun], list[str]]:
     """The runs in the order given, and a sentence on each thing that was left out."""
     wanted, problems = [], []
     for text in filter(None, map(str.strip, ids)):
@@ -50,7 +50,9 @@ def select(ids: Sequence[str]) -> tuple[list[Entry], list[str]]:
     problems += [f"There is no run {pk}. It may have been deleted." for pk in wanted if pk not in found]
     runs = [found[pk] for pk in wanted if pk in found]
     entries = [
-        Entry(letter, dashes, run, result_of(run), compare_url([other for other in runs if other != run]))
+        ComparedRun(
+            letter, dashes, run, result_of(run), compare_url([other for other in runs if other != run])
+        )
         for run, (letter, dashes) in zip(runs, _MARKS.items(), strict=False)
     ]
     return entries, list(dict.fromkeys(problems))

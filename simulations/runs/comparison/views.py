@@ -6,7 +6,7 @@ from django.views.decorators.http import require_safe
 
 from simulations.runs.comparison.charts import curve_charts, difference_chart
 from simulations.runs.comparison.differences import cautions, differences
-from simulations.runs.comparison.selection import MAX_RUNS, Entry, compare_url, select
+from simulations.runs.comparison.selection import MAX_RUNS, ComparedRun, compare_url, select
 from simulations.runs.tables import RunFilters, listed_runs
 
 _OFFERED = 6
@@ -29,7 +29,7 @@ def compare(request: HttpRequest) -> HttpResponse:
     return render(request, "runs/comparison/page.html", context)
 
 
-def _picker(request: HttpRequest, entries: list[Entry]) -> dict[str, Any]:
+def _picker(request: HttpRequest, entries: list[ComparedRun]) -> dict[str, Any]:
     chosen = [entry.run for entry in entries]
     others = listed_runs().exclude(pk__in=[run.pk for run in chosen])
     search = RunFilters({"q": request.GET.get("q", "")}, others, request=request)

@@ -15,7 +15,7 @@ from simulations.runs.explorer.learning import WEEKDAYS
 
 
 @dataclass(frozen=True)
-class Candidate:
+class StoryTask:
     title: str
     priority: int
     overdue: bool
@@ -25,10 +25,10 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Decision:
+class StoryDecision:
     """Action, dwell and reward are None if it failed, and so is the tip if it failed before the pick."""
 
-    tip: Candidate | None
+    tip: StoryTask | None
     action: str | None
     dwell_seconds: float | None
     reward: float | None
@@ -37,12 +37,12 @@ class Decision:
 
 
 @dataclass(frozen=True)
-class Round:
+class StoryRound:
     number: int
     time: str
-    candidates: list[Candidate]
-    best: Candidate | None
-    decisions: list[Decision]  # in the order of `Story.columns`
+    candidates: list[StoryTask]
+    best: StoryTask | None
+    decisions: list[StoryDecision]  # in the order of `Story.columns`
     difference: float | None
     difference_so_far: float
 
@@ -78,11 +78,11 @@ class Story:
         self.lost_rounds: list[int] = np.flatnonzero(self._differences < 0).tolist()
         self.n_won = int((self._differences > 0).sum())
 
-    def round(self, number: int) -> Round:
+    def round(self, number: int) -> StoryRound:
         events, user = self._events, self._user
         candidates, best = self._candidates(number), events.best[number, user]
         difference = float(self._differences[number])
-        return Round(
+        return StoryRound(
             number,
             f"{WEEKDAYS[events.weekday[number, user]]} {events.hour[number, user]:02}:00",
             candidates,
@@ -100,14 +100,14 @@ class Story:
         ]
         return line_chart(lines, x_title="Round", y_title="Reward so far", height=240)
 
-    def _candidates(self, number: int) -> list[Candidate]:
+    def _candidates(self, number: int) -> list[StoryTask]:
         tasks = Tasks(self._events.tasks[number, :, self._user])
         best = self._events.best[number, self._user]
         traits = tasks.codes % (1 << TITLE_SHIFT)
         picks = self._events.position[:, number, self._user]
         described = zip(tasks.title_index, tasks.priority, tasks.overdue, tasks.age_days, strict=True)
         return [
-            Candidate(
+            StoryTask(
                 self._titles[title],
                 int(priority),
                 bool(overdue),
@@ -118,14 +118,14 @@ class Story:
             for position, (title, priority, overdue, age) in enumerate(described)
         ]
 
-    def _decision(self, policy: int, number: int, candidates: list[Candidate]) -> Decision:
+    def _decision(self, policy: int, number: int, candidates: list[StoryTask]) -> StoryDecision:
         at = policy, number, self._user
         position, band = self._events.position[at], int(self._events.band[at])
         tip, total = None if position == MISSING else candidates[position], float(self._totals[at[:2]])
         reason = self._reason(number, policy)
         if band == MISSING:
-            return Decision(tip, None, None, None, total, reason)
+            return StoryDecision(tip, None, None, None, total, reason)
         dwell_seconds = int(self._events.dwell_ms[at]) / 1000
-        return Decision(
+        return StoryDecision(
             tip, Action.of_band(band).label, dwell_seconds, float(self._rewards[at[:2]]), total, reason
         )

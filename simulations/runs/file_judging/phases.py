@@ -23,7 +23,7 @@ _PLAN_ENDING = "-plan.json"
 
 
 @dataclass(frozen=True)
-class Files:
+class PhaseFiles:
     out: Path
     plan: Path
     requests: Path
@@ -57,7 +57,7 @@ def add_phase_flags(parser: ArgumentParser) -> None:
     parser.add_argument("--allow-missing", action="store_true", help="record missing responses as failures")
 
 
-def files_for(options: dict[str, Any]) -> Files | None:
+def files_for(options: dict[str, Any]) -> PhaseFiles | None:
     """None for another judge. Refuses flags that do not go together, and files that could not be written."""
     if options["plan"] and options["phase"] != "reward":
         raise BadInput("--plan: It goes with --phase reward.")
@@ -70,14 +70,14 @@ def files_for(options: dict[str, Any]) -> Files | None:
         raise BadInput(f"--ml-url: {NO_SERVICES}")
     if options["phase"] == "reward" and not (options["plan"] or options["out"]):
         raise BadInput("--plan: Give the plan that --phase score wrote, such as X-plan.json.")
-    files = Files.named(options["out"], options["plan"])
+    files = PhaseFiles.named(options["out"], options["plan"])
     check_writable(files.out)
     for path in (files.plan, files.requests):
         check_writable(path, "--plan" if options["plan"] else "--out")
     return files
 
 
-def take_responses(files: Files, allow_missing: bool, here: bool) -> tuple[Run, Applied]:
+def take_responses(files: PhaseFiles, allow_missing: bool, here: bool) -> tuple[Run, Applied]:
     run = _run_of(files.plan)
     data = _read(files.responses, "the responses")
     try:
@@ -86,7 +86,7 @@ def take_responses(files: Files, allow_missing: bool, here: bool) -> tuple[Run, 
         raise BadInput(f"Nothing in {files.responses} was applied.\n{refusal}") from None
 
 
-def hand_out(run: Run, files: Files) -> str:
+def hand_out(run: Run, files: PhaseFiles) -> str:
     """Write the plan and the requests of a waiting run. Returns what to do next."""
     wave = open_wave(run)
     if wave is None:

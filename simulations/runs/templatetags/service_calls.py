@@ -6,7 +6,7 @@ from typing import Any
 from django import template
 
 from policies.algorithms.catalog import PolicySpec
-from policies.remote.call_log import CallLog, Kind, Sample
+from policies.remote.call_log import CallFault, CallLog, FailedExchange
 from simulations.runs.models import Run
 from simulations.runs.service_calls import PERCENTILES, calls_of
 
@@ -31,7 +31,7 @@ class ServiceRow:
         return self.log.failures.total()
 
     @property
-    def failures(self) -> list[tuple[Kind, int, list[Sample]]]:
+    def failures(self) -> list[tuple[CallFault, int, list[FailedExchange]]]:
         return [(kind, n, self.log.samples.get(kind, [])) for kind, n in self.log.failures.most_common()]
 
 

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_http_methods
 
 from oo_admin.errors import InvalidInput
 from oo_admin.pages.access import requires
-from oo_admin.pages.deletion import deleting
+from oo_admin.pages.deletion import confirm_deletion
 from oo_admin.pages.requests import user_of
 from simulations.runs.deletion import delete_run, obstacle_to_deleting
 from simulations.runs.forms import NotesForm
@@ -42,7 +42,7 @@ def notes(request: HttpRequest, pk: UUID) -> HttpResponse:
 def delete(request: HttpRequest, pk: UUID) -> HttpResponse:
     run = run_or_404(pk)
     if request.method == "POST":
-        return deleting(request, run, lambda _, user: delete_run(run, user), "runs:list")
+        return confirm_deletion(request, run, lambda _, user: delete_run(run, user), "runs:list")
     storage = storage_of(EventBatch.objects.filter(shard__run=run))
     context = {"run": run, "obstacle": obstacle_to_deleting(run), "storage": storage}
     return render(request, "runs/delete.html", context)

@@ -21,7 +21,7 @@ class NumberField(forms.FloatField):
         return super().to_python(value.strip().replace("−", "-") if isinstance(value, str) else value)
 
 
-class ProseField(forms.CharField):
+class ParagraphField(forms.CharField):
     def __init__(self, *, rows: int = 3, required: bool = False, **options: Any) -> None:
         super().__init__(widget=forms.Textarea(attrs={"rows": rows}), required=required, **options)
 

@@ -7,8 +7,8 @@ from django import forms
 
 from oo_admin.errors import InvalidInput
 from simulations.records.scenario import TERM_GRID, Persona, Scenario
-from simulations.scenarios.forms.part import NumberField, PartForm, ProseField
-from simulations.scenarios.preview import Responses, responses
+from simulations.scenarios.forms.part import NumberField, ParagraphField, PartForm
+from simulations.scenarios.preview import ResponseTable, responses
 
 # In the order of TERM_GRID's rows and columns.
 _TIMES = ("Always", "Morning", "Evening", "Weekend")
@@ -28,7 +28,7 @@ _GRIDS = {
 
 
 @dataclass(frozen=True)
-class Grid:
+class CoefficientGrid:
     predictor: str
     later: bool
     title: str
@@ -59,7 +59,7 @@ class PersonaForm(PartForm):
 
         fields = {
             "name": forms.CharField(),
-            "description": ProseField(help_text="Who they are, and what they welcome, in plain words."),
+            "description": ParagraphField(help_text="Who they are, and what they welcome, in plain words."),
             "weight": NumberField(help_text="Their part of the mix, relative to the other personas."),
             "variation": NumberField(help_text="How much their users differ: 0 is not at all, 3 the most."),
             "dwell_median_seconds": NumberField(
@@ -81,7 +81,7 @@ class PersonaForm(PartForm):
         )
         self.grids = [self._grid(predictor, later) for later in (False, True) for predictor in _GRIDS]
 
-    def _grid(self, predictor: str, later: bool) -> Grid:
+    def _grid(self, predictor: str, later: bool) -> CoefficientGrid:
         title, explanation = _GRIDS[predictor]
         period = "later" if later else "preferences"
         rows: dict[str, list[forms.BoundField]] = {time: [] for time in _TIMES}
@@ -92,7 +92,7 @@ class PersonaForm(PartForm):
                 field.widget.attrs |= {"aria-label": label, "placeholder": "0"}
                 name = f"{period}.{predictor}.{term}"
                 rows[time].append(self.edit(f"personas.{self.index}.{name}", field, name))
-        return Grid(predictor, later, title, explanation, rows)
+        return CoefficientGrid(predictor, later, title, explanation, rows)
 
     def finish_draft(self) -> None:
         if not self.cleaned_data["changes"]:
@@ -109,7 +109,7 @@ class PersonaForm(PartForm):
         super().refuse(refusal)
 
     @property
-    def previews(self) -> list[tuple[Grid, Responses | None]]:
+    def previews(self) -> list[tuple[CoefficientGrid, ResponseTable | None]]:
         return [
             (
                 grid,

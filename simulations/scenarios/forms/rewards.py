@@ -7,7 +7,7 @@ from django import forms
 from policies.algorithms.rewards import MAX_DWELL_MS
 from simulations.records.scenario import Scenario
 from simulations.scenarios.forms.part import NumberField, PartForm
-from simulations.scenarios.preview import Responses, responses
+from simulations.scenarios.preview import ResponseTable, responses
 
 MAX_EDGES = 9
 
@@ -77,7 +77,7 @@ class RewardsForm(PartForm):
                 band["up_to_ms"] = row
 
     @property
-    def previews(self) -> list[tuple[str, Responses]]:
+    def previews(self) -> list[tuple[str, ResponseTable]]:
         if not (scenario := self.scenario):
             return []
         return [

@@ -5,7 +5,7 @@ from django import forms
 
 from simulations.records.scenario import Scenario
 from simulations.records.tasks import TITLE_SLOTS
-from simulations.scenarios.forms.part import NumberField, PartForm, ProseField
+from simulations.scenarios.forms.part import NumberField, ParagraphField, PartForm
 from simulations.scenarios.preview import TaskSummary, task_summaries
 
 _NUMBERS = {
@@ -16,7 +16,7 @@ _NUMBERS = {
 }
 
 
-class LinesField(ProseField):
+class LinesField(ParagraphField):
     def prepare_value(self, value: Any) -> Any:
         return "\n".join(value) if isinstance(value, list) else value
 

@@ -8,7 +8,7 @@ from django import forms
 from oo_admin.errors import InvalidInput
 from simulations.records.scenario import Scenario
 from simulations.scenarios.files import MAX_MEGABYTES, read_scenario
-from simulations.scenarios.forms.part import PartForm, ProseField
+from simulations.scenarios.forms.part import ParagraphField, PartForm
 from simulations.scenarios.validation import parse_scenario
 
 _MOST_PROBLEMS = 20
@@ -21,7 +21,7 @@ class AboutForm(PartForm):
     def __init__(self, scenario: Scenario, data: Mapping[str, Any] | None = None) -> None:
         super().__init__(scenario, data)
         self.edit("name", forms.CharField(help_text="How runs, the command line and the API refer to it."))
-        self.edit("description", ProseField(help_text="What it assumes. Shown to whoever starts a run."))
+        self.edit("description", ParagraphField(help_text="What it assumes. Shown to whoever starts a run."))
 
 
 class ImportForm(forms.Form):

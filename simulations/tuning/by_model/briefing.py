@@ -5,8 +5,8 @@ import json
 from policies.algorithms.rule_text import EXAMPLES, MAX_LENGTH
 from simulations.rollouts.prompt import WEEKDAYS, answer_format
 from simulations.tuning.cycle.config import CycleConfig
-from simulations.tuning.cycle.interfaces import Evidence
-from simulations.tuning.cycle.records import Contrast, Pick
+from simulations.tuning.cycle.interfaces import ContrastedEpisodes
+from simulations.tuning.cycle.records import Contrast, ContrastedPick
 
 
 def instructions(config: CycleConfig) -> str:
@@ -24,7 +24,7 @@ def instructions(config: CycleConfig) -> str:
     )
 
 
-def briefing(evidence: Evidence) -> str:
+def briefing(evidence: ContrastedEpisodes) -> str:
     playbook = f"The playbook now, in order: {json.dumps(evidence.playbook, ensure_ascii=False)}"
     episodes = (_episode(number, each) for number, each in enumerate(evidence.contrasts, 1))
     return "\n\n".join([playbook, *episodes, _contract(evidence.edit_budget)])
@@ -58,7 +58,7 @@ def _episode(number: int, contrast: Contrast) -> str:
     return "\n".join([heading, *rounds])
 
 
-def _pick(pick: Pick) -> str:
+def _pick(pick: ContrastedPick) -> str:
     tip = pick.tip
     return (
         f"{json.dumps(tip.content, ensure_ascii=False)}, priority {tip.priority}, "

@@ -13,7 +13,7 @@ from oo_admin.llm.safe_text import cleaned
 from policies.algorithms.rule_text import RuleError, parse_rule
 from simulations.tuning.by_model.briefing import briefing, instructions
 from simulations.tuning.cycle.config import CycleConfig
-from simulations.tuning.cycle.interfaces import Evidence
+from simulations.tuning.cycle.interfaces import ContrastedEpisodes
 from simulations.tuning.cycle.records import Edit, Proposal
 
 _MAX_TOKENS = 4096
@@ -28,7 +28,7 @@ class ModelProposer:
     asker: Asker
     on_progress: Callable[[float], None]
 
-    def propose(self, evidence: Evidence) -> Proposal:
+    def propose(self, evidence: ContrastedEpisodes) -> Proposal:
         question = Question(instructions(self.config), briefing(evidence), max_tokens=_MAX_TOKENS)
         [answer] = self.asker.ask([question], read_edits, self.on_progress)
         if failure := answer.failure:

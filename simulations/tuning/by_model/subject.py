@@ -8,7 +8,7 @@ from oo_admin.llm.client import Answer, Asker, Question, Unreadable
 from policies.algorithms.arrays import Ints
 from policies.algorithms.prose import prose_problem
 from simulations.engine.world import World
-from simulations.rollouts.plan import NoPlan, Plan, parse_plan
+from simulations.rollouts.plan import EpisodePlan, NoPlan, parse_plan
 from simulations.rollouts.plan_policy import PlanPolicy
 from simulations.rollouts.prompt import MAX_TOKENS, write_messages
 from simulations.tuning.cycle.config import CycleConfig, UserSet
@@ -54,7 +54,7 @@ class ModelSubject:
         ]
         return f"It breaks the answer's format on a trial episode. {problems[0]}" if problems else None
 
-    def _ask(self, playbook: Playbook, users: Ints, sample: int) -> list[Answer[Plan]]:
+    def _ask(self, playbook: Playbook, users: Ints, sample: int) -> list[Answer[EpisodePlan]]:
         settings = self.config.model_copy(update={"policy": self.config.policy.with_lines(playbook)})
         questions = []
         for user in users.reshape(-1, 1):
@@ -66,7 +66,7 @@ class ModelSubject:
             questions.append(Question(system.content, prompt.content, sample, env=env, max_tokens=MAX_TOKENS))
         return self.asker.ask(questions, self._whole_plan, self.on_progress)
 
-    def _whole_plan(self, text: str) -> Plan:
+    def _whole_plan(self, text: str) -> EpisodePlan:
         try:
             plan = parse_plan(text, self.config.n_rounds)
         except NoPlan as error:

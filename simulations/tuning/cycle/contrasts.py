@@ -7,12 +7,12 @@ from policies.algorithms.rewards import Action
 from simulations.records.events import MISSING
 from simulations.rollouts.prompt import candidates
 from simulations.tuning.cycle.config import CycleConfig
-from simulations.tuning.cycle.interfaces import Evidence
+from simulations.tuning.cycle.interfaces import ContrastedEpisodes
 from simulations.tuning.cycle.records import (
     Attempt,
     Contrast,
+    ContrastedPick,
     EpisodeSummary,
-    Pick,
     Playbook,
     TrainingSummary,
 )
@@ -23,7 +23,9 @@ SHOWN_IN_FULL = 6
 _MOST_ENTRIES = 1_300_000
 
 
-def contrast(config: CycleConfig, rollouts: Rollouts, playbook: Playbook) -> tuple[TrainingSummary, Evidence]:
+def contrast(
+    config: CycleConfig, rollouts: Rollouts, playbook: Playbook
+) -> tuple[TrainingSummary, ContrastedEpisodes]:
     """The evidence is the wider half of the episodes, without any that have no spread."""
     episodes = _Episodes(config, rollouts)
     room = _MOST_ENTRIES // (config.n_rounds * (config.n_samples + config.tasks_per_round))
@@ -31,7 +33,7 @@ def contrast(config: CycleConfig, rollouts: Rollouts, playbook: Playbook) -> tup
     widest = widest[: max(min(len(widest) // 2, room), SHOWN_IN_FULL)]
     widest = widest[episodes.spread[widest] > 0]
 
-    evidence = Evidence(
+    evidence = ContrastedEpisodes(
         playbook=playbook,
         edit_budget=config.edit_budget,
         contrasts=tuple(episodes.contrast(episode) for episode in widest[:SHOWN_IN_FULL].tolist()),
@@ -99,7 +101,7 @@ class _Episodes:
         for round_, band in enumerate(rollouts.band[index, :, episode].tolist()):
             situation = world.scene(round_).situation
             picks.append(
-                Pick(
+                ContrastedPick(
                     hour=int(situation.hour[0]),
                     day_of_week=int(situation.weekday[0]),
                     tip=candidates(situation)[rollouts.position[index, round_, episode]],

@@ -12,8 +12,8 @@ from policies.algorithms.situation import Situation
 from simulations.engine.draws import Draws
 from simulations.records.tasks import Tasks
 from simulations.tuning.cycle.conditions import windows
-from simulations.tuning.cycle.interfaces import Evidence
-from simulations.tuning.cycle.tastes import N_KINDS, N_TIMES, TRAITS, Tastes, kind_of, time_of
+from simulations.tuning.cycle.interfaces import ContrastedEpisodes
+from simulations.tuning.cycle.tastes import N_KINDS, N_TIMES, TRAITS, FittedTastes, kind_of, time_of
 
 
 class Forecaster:
@@ -22,7 +22,7 @@ class Forecaster:
     The gain is per tip shown to anyone, so the personas' gains add up to the whole.
     """
 
-    def __init__(self, spec: PolicySpec, evidence: Evidence, tastes: Tastes) -> None:
+    def __init__(self, spec: PolicySpec, evidence: ContrastedEpisodes, tastes: FittedTastes) -> None:
         self.tastes = tastes
         tasks = Tasks(np.hstack(list(evidence.tasks)))  # [candidate, decision]
         situation = _situation(evidence.hour.ravel(), evidence.weekday.ravel(), tasks)
@@ -80,7 +80,7 @@ def _situation(hour: Ints, weekday: Ints, tasks: Tasks) -> Situation:
     return Situation(hour, weekday, tasks.priority, tasks.overdue, tasks.age_days)
 
 
-def _liking(spec: PolicySpec, evidence: Evidence) -> Ints:
+def _liking(spec: PolicySpec, evidence: ContrastedEpisodes) -> Ints:
     """The order in which the base policy would take the candidates, its last as 0: [candidate, decision].
 
     It learns from each episode's first attempt as it goes.

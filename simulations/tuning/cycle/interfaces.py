@@ -30,7 +30,7 @@ class Subject(Protocol):
 
 
 @dataclass(frozen=True)
-class Evidence:
+class ContrastedEpisodes:
     """All that a proposer is told: the episodes of widest spread."""
 
     playbook: Playbook
@@ -45,4 +45,4 @@ class Evidence:
 
 
 class Proposer(Protocol):
-    def propose(self, evidence: Evidence) -> Proposal: ...
+    def propose(self, evidence: ContrastedEpisodes) -> Proposal: ...

@@ -7,7 +7,7 @@ from pydantic import model_validator
 
 from oo_admin.record import Record
 from simulations.records.result import Comparison
-from simulations.rollouts.records import Tip
+from simulations.rollouts.records import EpisodeTip
 
 # Rules as text, or lines of prose, in order.
 Playbook = tuple[str, ...]
@@ -67,10 +67,10 @@ class TrainingSummary(Record):
     pass_rate: float
 
 
-class Pick(Record):
+class ContrastedPick(Record):
     hour: int
     day_of_week: int
-    tip: Tip
+    tip: EpisodeTip
     action: str
     reward: float
 
@@ -78,7 +78,7 @@ class Pick(Record):
 class Attempt(Record):
     sample: int
     reward: float
-    picks: tuple[Pick, ...]  # one for each round
+    picks: tuple[ContrastedPick, ...]  # one for each round
     answer: str | None = None  # what a model wrote
 
 
@@ -98,7 +98,7 @@ class Ending(StrEnum):
     INVALID = "invalid"  # too many decisions failed for anything to be said
 
 
-class Outcome(Record):
+class CycleOutcome(Record):
     format: Literal[1] = 1
     ending: Ending
     sentence: str

@@ -13,7 +13,7 @@ from simulations.tuning.cycle.gate import objection
 Selection = tuple[int, ...]
 
 
-class Trial(Record):
+class Rehearsal(Record):
     selection: Selection
     comparison: Comparison
 
@@ -27,11 +27,11 @@ class Trial(Record):
         return objection(comparison) is None, comparison.difference + harm, -len(self.selection)
 
 
-def best_of(trials: Sequence[Trial]) -> Trial:
+def best_of(trials: Sequence[Rehearsal]) -> Rehearsal:
     return max(trials, key=lambda trial: trial.merit)
 
 
-def next_trial(trials: Sequence[Trial], can_stand: Callable[[Selection], bool]) -> Selection | None:
+def next_trial(trials: Sequence[Rehearsal], can_stand: Callable[[Selection], bool]) -> Selection | None:
     """What to try after `trials`, of which the first is of all the edits. None ends the rehearsal."""
     tried = {trial.selection: trial for trial in trials}
     current = trials[0]

@@ -11,7 +11,7 @@ from policies.algorithms.catalog import PolicySpec
 from policies.algorithms.playbook import MAX_RULES, Rule, conflict
 from simulations.tuning.cycle.conditions import at_times, n_conditions, timeless_rules, windows
 from simulations.tuning.cycle.forecasts import Forecaster
-from simulations.tuning.cycle.interfaces import Evidence
+from simulations.tuning.cycle.interfaces import ContrastedEpisodes
 from simulations.tuning.cycle.records import Edit, Proposal
 from simulations.tuning.cycle.tastes import learn_tastes
 
@@ -33,7 +33,7 @@ _RULES_TRIED_FOR_CONFLICT = 100
 class StatisticalProposer:
     spec: PolicySpec
 
-    def propose(self, evidence: Evidence) -> Proposal:
+    def propose(self, evidence: ContrastedEpisodes) -> Proposal:
         search = _Search(self.spec.playbook, Forecaster(self.spec, evidence, learn_tastes(evidence)))
         moves = search.best_moves(evidence.edit_budget)
         if not moves:

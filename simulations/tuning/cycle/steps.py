@@ -16,8 +16,15 @@ from simulations.tuning.cycle.contrasts import contrast
 from simulations.tuning.cycle.gate import comparison_of, in_words, objection, play_paired
 from simulations.tuning.cycle.guardrail import applied, guard
 from simulations.tuning.cycle.interfaces import Proposer, Subject
-from simulations.tuning.cycle.records import Contrast, Edit, Ending, Outcome, RejectedEdit, TrainingSummary
-from simulations.tuning.cycle.rehearsal import Selection, Trial, best_of, next_trial
+from simulations.tuning.cycle.records import (
+    Contrast,
+    CycleOutcome,
+    Edit,
+    Ending,
+    RejectedEdit,
+    TrainingSummary,
+)
+from simulations.tuning.cycle.rehearsal import Rehearsal, Selection, best_of, next_trial
 from simulations.tuning.cycle.rollouts import Rollouts
 
 
@@ -37,7 +44,7 @@ _USERS = {
 }
 
 
-class State(Record):
+class CycleState(Record):
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
     format: Literal[1] = 1
@@ -46,9 +53,9 @@ class State(Record):
     contrasts: tuple[Contrast, ...] = ()
     edits: tuple[Edit, ...] = ()  # those still standing
     rejected: tuple[RejectedEdit, ...] = ()
-    trials: tuple[Trial, ...] = ()
+    trials: tuple[Rehearsal, ...] = ()
     validation: Comparison | None = None
-    outcome: Outcome | None = None
+    outcome: CycleOutcome | None = None
     # The comparison under way: of which edits, and its tally so far.
     selection: Selection = ()
     pieces_done: int = 0
@@ -81,7 +88,7 @@ class Cycle:
     proposer: Proposer
     rollouts: Callable[[], Sequence[Rollouts]]  # every piece, in order; only the first step asks
 
-    def advance(self, state: State) -> State:
+    def advance(self, state: CycleState) -> CycleState:
         """One piece of work, on a state that has no outcome yet."""
         if state.stage is Stage.PROPOSING:
             return self._propose(state)
@@ -103,7 +110,7 @@ class Cycle:
             return self._validated(state, comparison)
         return self._reported(state, comparison)
 
-    def _propose(self, state: State) -> State:
+    def _propose(self, state: CycleState) -> CycleState:
         training, evidence = contrast(self.config, Rollouts.joined(self.rollouts()), self.subject.playbook)
         state = state.but(training=training, contrasts=evidence.contrasts)
         if not evidence.contrasts and training.failures:
@@ -119,20 +126,20 @@ class Cycle:
             return self._end(state, Ending.NOTHING_PROPOSED, f"Nothing was proposed. {proposal.note}")
         return state.but(stage=Stage.GUARDING, edits=proposal.edits)
 
-    def _guard(self, state: State) -> State:
+    def _guard(self, state: CycleState) -> CycleState:
         edits, rejected = guard(self.subject, state.edits, self.config.edit_budget)
         state = state.but(edits=edits, rejected=rejected)
         if not edits:
             return self._end(state, Ending.ALL_REJECTED, "The guardrail rejected every edit.")
         return state.comparing(Stage.REHEARSING if self.config.rehearse else Stage.VALIDATING)
 
-    def _rehearsed(self, state: State, comparison: Comparison) -> State:
+    def _rehearsed(self, state: CycleState, comparison: Comparison) -> CycleState:
         def can_stand(selection: Selection) -> bool:
             return not guard(self.subject, state.selected(selection), self.config.edit_budget)[1]
 
         if comparison.interval is None:
             return self._invalid(state, comparison, "rehearsal")
-        state = state.but(trials=(*state.trials, Trial(selection=state.selection, comparison=comparison)))
+        state = state.but(trials=(*state.trials, Rehearsal(selection=state.selection, comparison=comparison)))
         if selection := next_trial(state.trials, can_stand):
             return state.comparing(Stage.REHEARSING, selection)
         best = best_of(state.trials)
@@ -143,7 +150,7 @@ class Cycle:
         reason = "On the training users, the other edits did at least as well without it."
         return state.keeping(best.selection, "rehearsal", reason).comparing(Stage.VALIDATING)
 
-    def _validated(self, state: State, comparison: Comparison) -> State:
+    def _validated(self, state: CycleState, comparison: Comparison) -> CycleState:
         state = state.but(validation=comparison)
         if comparison.interval is None:
             return self._invalid(state, comparison, "gate")
@@ -153,7 +160,7 @@ class Cycle:
             return self._end(state.keeping((), "gate", reason), Ending.FAILED_GATE, sentence)
         return state.comparing(Stage.REPORTING)
 
-    def _reported(self, state: State, gain: Comparison) -> State:
+    def _reported(self, state: CycleState, gain: Comparison) -> CycleState:
         """The gain is told as it comes. Were it a second gate, it would be too high on average."""
         if gain.interval is None:
             return self._invalid(state, gain, "gate")
@@ -164,13 +171,17 @@ class Cycle:
         sentence = f"{edits} {passed} the gate. On {gain.users:,} fresh users, {found}."
         return self._end(state, Ending.PASSED, sentence, gain)
 
-    def _invalid(self, state: State, comparison: Comparison, by: Literal["rehearsal", "gate"]) -> State:
+    def _invalid(
+        self, state: CycleState, comparison: Comparison, by: Literal["rehearsal", "gate"]
+    ) -> CycleState:
         reason = f"This cycle is invalid: {objection(comparison)}."
         return self._end(state.keeping((), by, reason), Ending.INVALID, reason)
 
-    def _end(self, state: State, ending: Ending, sentence: str, gain: Comparison | None = None) -> State:
+    def _end(
+        self, state: CycleState, ending: Ending, sentence: str, gain: Comparison | None = None
+    ) -> CycleState:
         assert state.training is not None
-        outcome = Outcome(
+        outcome = CycleOutcome(
             ending=ending,
             sentence=sentence.strip(),
             accepted=ending is Ending.PASSED and not self.config.report_only,
@@ -183,4 +194,4 @@ class Cycle:
             validation=state.validation,
             gain=gain,
         )
-        return State(stage=Stage.DONE, outcome=outcome)
+        return CycleState(stage=Stage.DONE, outcome=outcome)

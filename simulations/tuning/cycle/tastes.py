@@ -12,7 +12,7 @@ import numpy as np
 from policies.algorithms.arrays import Floats, Ints
 from simulations.engine.world import FIRST_HOUR, LAST_HOUR
 from simulations.records.tasks import Tasks
-from simulations.tuning.cycle.interfaces import Evidence
+from simulations.tuning.cycle.interfaces import ContrastedEpisodes
 
 AGE_EDGES_DAYS = (2, 7, 14)
 WEEKDAYS, WEEKEND = (0, 1, 2, 3, 4), (5, 6)
@@ -51,7 +51,7 @@ def time_of(hour: Ints, weekday: Ints) -> Ints:
 
 
 @dataclass(frozen=True)
-class Tastes:
+class FittedTastes:
     """A ridge regression of reward on the task's traits, for each persona that was met, at each time."""
 
     persona: Ints  # [episode], numbered without gaps
@@ -60,7 +60,7 @@ class Tastes:
     noise: float  # the standard deviation of one reward
 
 
-def learn_tastes(evidence: Evidence) -> Tastes:
+def learn_tastes(evidence: ContrastedEpisodes) -> FittedTastes:
     judged = ~np.isnan(evidence.reward)  # [sample, round, episode]
     kinds = np.take_along_axis(kind_of(Tasks(evidence.tasks)), (evidence.position * judged).swapaxes(0, 1), 1)
     # [round, episode, sample, the traits and then the reward]
@@ -77,7 +77,7 @@ def learn_tastes(evidence: Evidence) -> Tastes:
     persona = np.unique(evidence.persona, return_inverse=True)[1]
     cell = persona * N_TIMES + time_of(evidence.hour, evidence.weekday)
     worth, inverse = _regress(_summed(products, cell, (int(persona.max()) + 1, N_TIMES)))
-    return Tastes(persona, worth, variance * inverse, variance**0.5)
+    return FittedTastes(persona, worth, variance * inverse, variance**0.5)
 
 
 def _summed(products: Floats, cell: Ints, shape: tuple[int, int]) -> Floats:

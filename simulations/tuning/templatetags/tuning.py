@@ -8,7 +8,7 @@ from django.db.models import Q
 from policies.algorithms.catalog import PolicySpec
 from policies.models import PolicyVersion
 from simulations.rollouts.prompt import WEEKDAYS
-from simulations.tuning.cycle.records import Contrast, Pick
+from simulations.tuning.cycle.records import Contrast, ContrastedPick
 from simulations.tuning.models import Standing, Tuning
 from simulations.tuning.selectors import awaiting_decision, listed_tunings, why_not_tunable
 from simulations.tuning.wording import edit_in_words
@@ -36,7 +36,7 @@ def is_tunable(spec: PolicySpec) -> bool:
 
 
 @register.filter
-def side_by_side(contrast: Contrast) -> list[tuple[str, tuple[Pick, Pick]]]:
+def side_by_side(contrast: Contrast) -> list[tuple[str, tuple[ContrastedPick, ContrastedPick]]]:
     """Each round's time, and what the best and the worst attempt picked."""
     return [
         (f"{WEEKDAYS[best.day_of_week][:3]} {best.hour:02}:00", (best, worst))

@@ -4,7 +4,7 @@ import numpy as np
 from django.contrib.staticfiles import finders
 from django.template import Context, Template
 
-from oo_admin.pages.charts import Estimate, Line, forest_plot, line_chart
+from oo_admin.pages.charts import ForestRow, Line, forest_plot, line_chart
 
 
 def chart_of(*lines):
@@ -13,7 +13,7 @@ def chart_of(*lines):
 
 def test_markup_and_placeholders_in_a_name_stay_text():
     name = "<b>%{x}</b>"
-    for figure in chart_of(Line(name, 0, [1], [2])), forest_plot([Estimate(name, 0, 1)], x_title=name):
+    for figure in chart_of(Line(name, 0, [1], [2])), forest_plot([ForestRow(name, 0, 1)], x_title=name):
         text = json.dumps(figure)
         assert "&lt;b&gt;&#37;{x}&lt;/b&gt;" in text
         assert "<b>" not in text
@@ -42,7 +42,7 @@ def test_a_single_point_shows_with_its_interval():
 
 
 def test_a_forest_plot_spans_its_band_and_allows_a_null_interval():
-    figure = forest_plot([Estimate("a", 0, 2, 1, 4), Estimate("b", 1, 3)], x_title="", band=0.5)
+    figure = forest_plot([ForestRow("a", 0, 2, 1, 4), ForestRow("b", 1, 3)], x_title="", band=0.5)
     low, high = figure["layout"]["xaxis"]["range"]
     assert low < -0.5 < 4 < high
     assert figure["data"][1]["error_x"] == {"visible": False}

@@ -4,7 +4,7 @@ from urllib.parse import quote
 import pytest
 
 from policies.remote import retries
-from policies.remote.call_log import Kind
+from policies.remote.call_log import CallFault
 from policies.remote.client import CallFailed, PolicyClient
 from policies.remote.service import read_service
 from policies.remote.wire import Moment, Tip
@@ -55,13 +55,13 @@ def test_the_three_calls_follow_the_wire_format_over_one_connection():
 @pytest.mark.parametrize(
     ("reply", "kind"),
     [
-        (Reply(body=b"<html>\x00\xff"), Kind.MALFORMED),
-        (Reply(body=b'{"tip_id": "t1", "score": NaN}'), Kind.MALFORMED),
-        (Reply(body={"tip_id": "t1", "score": 1, "propensity": 1.5}), Kind.MALFORMED),
-        (Reply(body={"tip_id": "t2", "score": 1}), Kind.UNKNOWN_TIP),
-        (Reply(302, headers={"Location": "/score"}), Kind.BAD_STATUS),
-        (Reply(422), Kind.BAD_STATUS),
-        (Reply(401), Kind.DENIED),
+        (Reply(body=b"<html>\x00\xff"), CallFault.MALFORMED),
+        (Reply(body=b'{"tip_id": "t1", "score": NaN}'), CallFault.MALFORMED),
+        (Reply(body={"tip_id": "t1", "score": 1, "propensity": 1.5}), CallFault.MALFORMED),
+        (Reply(body={"tip_id": "t2", "score": 1}), CallFault.UNKNOWN_TIP),
+        (Reply(302, headers={"Location": "/score"}), CallFault.BAD_STATUS),
+        (Reply(422), CallFault.BAD_STATUS),
+        (Reply(401), CallFault.DENIED),
     ],
 )
 def test_a_wrong_answer_fails_at_once_with_its_kind_and_the_exchange(reply, kind):
@@ -97,7 +97,7 @@ def test_a_reward_that_was_turned_away_is_sent_again_with_the_same_key(reply):
     ],
 )
 def test_retry_after_is_obeyed_within_a_bound(header, least, most):
-    assert least <= retries.seconds_to_wait(Kind.BAD_STATUS, 1, header) <= most
+    assert least <= retries.seconds_to_wait(CallFault.BAD_STATUS, 1, header) <= most
 
 
 def test_credentials_that_the_service_echoes_are_hidden():

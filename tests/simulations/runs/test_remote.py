@@ -15,7 +15,7 @@ from oo_admin.jobs.queue import claim
 from oo_admin.jobs.services import cancel_job, retry_job
 from policies.algorithms.catalog import BUILT_IN, REMOTE, PolicySpec
 from policies.remote import retries
-from policies.remote.call_log import Kind
+from policies.remote.call_log import CallFault
 from policies.remote.models import Credential
 from policies.remote.service import read_service
 from simulations.runs import requests, work
@@ -122,9 +122,9 @@ def test_a_failure_that_a_retry_cures_affects_no_user():
 @pytest.mark.parametrize(
     ("fault", "kind"),
     [
-        ({"failing_share": 0.1}, Kind.BAD_STATUS),
-        ({"unknown_tip": True}, Kind.UNKNOWN_TIP),
-        ({"refuses_rewards": True}, Kind.REWARD_REFUSED),
+        ({"failing_share": 0.1}, CallFault.BAD_STATUS),
+        ({"unknown_tip": True}, CallFault.UNKNOWN_TIP),
+        ({"refuses_rewards": True}, CallFault.REWARD_REFUSED),
     ],
 )
 def test_a_failing_service_is_invalid_and_never_wins(fault, kind, all_negative, staff_client):
@@ -146,16 +146,16 @@ def test_a_user_whose_call_hangs_is_left_alone_and_the_run_goes_on():
     with PolicyService(intercept=lambda call: HANG if call.user_id.endswith("-u3") else None) as service:
         run = ended(service, {"timeout_seconds": 0.5})
     assert run.job.status == Status.DONE
-    assert failures_of(run) == {Kind.TIMEOUT: 1, Kind.SKIPPED: 3}
+    assert failures_of(run) == {CallFault.TIMEOUT: 1, CallFault.SKIPPED: 3}
 
 
 @pytest.mark.parametrize(
     ("reply", "kind"),
     [
-        (None, Kind.UNREACHABLE),
-        (HANG, Kind.TIMEOUT),
-        (Reply(401), Kind.DENIED),
-        (Reply(502), Kind.BAD_STATUS),
+        (None, CallFault.UNREACHABLE),
+        (HANG, CallFault.TIMEOUT),
+        (Reply(401), CallFault.DENIED),
+        (Reply(502), CallFault.BAD_STATUS),
     ],
 )
 def test_a_dead_service_fails_the_run_in_its_first_round_and_names_the_url(reply, kind, staff_client):

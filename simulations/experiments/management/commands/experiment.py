@@ -14,7 +14,7 @@ from simulations.experiments.core.settings import GraduationRule, Settings
 from simulations.experiments.model.calibration import Calibration
 
 if TYPE_CHECKING:
-    from simulations.experiments.core.step import Step
+    from simulations.experiments.core.step import FittedRound
 
 _SETTINGS = {
     "seed": "the same seed gives the same result",
@@ -111,7 +111,7 @@ def _calibration(path: Path | None) -> Calibration | None:
         raise BadInput(f"--calibration: {path} is not a calibration's JSON file.") from None
 
 
-def _write(options: dict[str, Any], last: "Step", document: dict[str, Any]) -> None:
+def _write(options: dict[str, Any], last: "FittedRound", document: dict[str, Any]) -> None:
     if options["effects"]:
         chunks = csv_chunks(("visitor_id", "treatment", "lift", "low", "high"), last.effects.rows())
         # Scripts read this file, and most would take a byte order mark for part of the first header.

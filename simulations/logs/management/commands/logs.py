@@ -9,7 +9,7 @@ from oo_admin.tables.options import ReadOptions, add_read_options
 from oo_admin.text import printable
 from policies.algorithms.catalog import PolicySpec
 from policies.selectors import all_names, version_named
-from simulations.logs.evaluation.records import ESTIMATORS, Evaluation, Figure, Target
+from simulations.logs.evaluation.records import ESTIMATORS, EstimatedReward, OffPolicyResult, Target
 from simulations.logs.evaluation.requirements import why_not_a_target
 from simulations.logs.importer.mapping import ROLES, TIP_ROLES, ColumnMapping
 from simulations.logs.result_file import result_file
@@ -91,7 +91,7 @@ def _policy(name: str) -> PolicySpec:
     return version.spec
 
 
-def _summary(result: Evaluation) -> list[str]:
+def _summary(result: OffPolicyResult) -> list[str]:
     figures = {"As logged": result.logged} | {
         ESTIMATORS[key][0]: each for key, each in result.estimates.items()
     }
@@ -105,5 +105,5 @@ def _summary(result: Evaluation) -> list[str]:
     ]
 
 
-def _interval(figure: Figure) -> str:
+def _interval(figure: EstimatedReward) -> str:
     return "{:.4g} to {:.4g}".format(*figure.interval) if figure.interval else "none"

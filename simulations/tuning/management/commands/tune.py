@@ -8,7 +8,7 @@ from oo_admin.files import as_json, check_writable, write_whole
 from oo_admin.jobs.terminal import wait_for
 from simulations.runs.scenario_argument import scenario_argument
 from simulations.tuning.cycle.config import CycleConfig
-from simulations.tuning.cycle.records import Outcome
+from simulations.tuning.cycle.records import CycleOutcome
 from simulations.tuning.models import Standing, Tuning
 from simulations.tuning.progress import progress_of_cycle
 from simulations.tuning.requests import Order, ProposerName, freeze
@@ -56,14 +56,14 @@ class Command(ConsoleCommand):
         tuning = start_tuning(_order(options), here=here)
         wait_for(tuning.job, "Tuning", here, progress_of_cycle)
         tuning.refresh_from_db()
-        outcome = Outcome.model_validate(tuning.stored_outcome)
+        outcome = CycleOutcome.model_validate(tuning.stored_outcome)
         if options["out"]:
             write_whole(options["out"], [as_json(document(tuning, outcome))])
         self._summarise(tuning, outcome)
         if tuning.standing == Standing.INVALID:
             raise WorkFailed(f"The cycle is invalid. {advice(outcome)}")
 
-    def _summarise(self, tuning: Tuning, outcome: Outcome) -> None:
+    def _summarise(self, tuning: Tuning, outcome: CycleOutcome) -> None:
         lines = [outcome.sentence]
         for edit in outcome.edits:
             lines += [f"  {edit_in_words(edit)}", f"    {edit.rationale}"]

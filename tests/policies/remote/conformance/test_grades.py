@@ -5,7 +5,7 @@ import pytest
 from policies.remote.client import PolicyClient
 from policies.remote.conformance import probes
 from policies.remote.conformance.grades import report_on
-from policies.remote.conformance.probes import TRIALS, Experiment, Observations, Trial
+from policies.remote.conformance.probes import TRIALS, Observations, Probe, Prober
 from policies.remote.service import read_service
 from tests.harness.policy_service import PolicyService, Reply
 
@@ -13,7 +13,7 @@ from tests.harness.policy_service import PolicyService, Reply
 def check(url, **options):
     seen = Observations()
     with PolicyClient(read_service(url, **options)) as client:
-        experiment = Experiment(client, seen, Random(0))
+        experiment = Prober(client, seen, Random(0))
         while not seen.is_complete:
             experiment.add_trial()
     return report_on(seen)
@@ -88,7 +88,7 @@ def test_the_rules_seldom_err():
     def reports(user, stranger):
         def trial():
             user_followed, stranger_followed, scores = (random.random() < p for p in (user, stranger, 0.5))
-            return Trial(
+            return Probe(
                 user_followed=user_followed, stranger_followed=stranger_followed, scores_followed=scores
             )
 

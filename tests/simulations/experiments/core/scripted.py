@@ -4,7 +4,7 @@ import numpy as np
 
 from simulations.experiments.core.assignment import assign
 from simulations.experiments.core.settings import Settings
-from simulations.experiments.core.state import State
+from simulations.experiments.core.state import ExperimentState
 from simulations.experiments.core.step import step
 from simulations.experiments.model.posterior import Posterior
 
@@ -38,7 +38,7 @@ def visit(index, plan):
 
 
 def start(**settings):
-    return State.start(Settings(treatments=TREATMENTS, **settings))
+    return ExperimentState.start(Settings(treatments=TREATMENTS, **settings))
 
 
 def run(*fitters, **settings):

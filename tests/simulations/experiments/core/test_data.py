@@ -4,7 +4,7 @@ import pytest
 from oo_admin.errors import InvalidInput
 from simulations.experiments.core.checks import check_round, misfits
 from simulations.experiments.core.data import RoundData
-from simulations.experiments.core.pool import Pool
+from simulations.experiments.core.pool import PooledRounds
 from simulations.experiments.core.schedule import Schedule
 from tests.simulations.experiments.core.scripted import TREATMENTS, changed, start, visit
 
@@ -77,7 +77,7 @@ def test_data_that_contradicts_earlier_rounds_is_refused():
 def test_rounds_are_pooled_although_their_covariates_differ():
     first = changed(THREE, covariates={"kids": [1, 2, 2], "age": [1, 2, 3]})
     second = changed(THREE, covariates={"kids": ["2", "3+", None], "age": ["4", "5", ""], "new": list("xyz")})
-    pool = Pool.of([first, second], TREATMENTS)
+    pool = PooledRounds.of([first, second], TREATMENTS)
     assert list(pool.covariates["kids"]) == ["1", "2", "2", "2", "3+", None]
     assert list(pool.covariates["new"]) == [None, None, None, "x", "y", "z"]
     np.testing.assert_equal(pool.covariates["age"], [1, 2, 3, 4, 5, np.nan])

@@ -133,7 +133,7 @@ def test_progress_goes_to_a_function_or_to_standard_error(capsys):
     [
         "data.RoundData._check",
         "step.check_round",
-        "pool.Pool.of",
+        "pool.PooledRounds.of",
         "step.choose_size",
         "tree.PolicyTree.leaves",
         "tree.PolicyTree.stability",

@@ -8,7 +8,7 @@ from simulations.experiments.core.assignment import assign
 from simulations.experiments.core.cells import cell_results
 from simulations.experiments.core.plan import Plan
 from simulations.experiments.core.settings import GraduationRule
-from simulations.experiments.core.state import State
+from simulations.experiments.core.state import ExperimentState
 from simulations.experiments.core.step import step
 from simulations.experiments.model.calibration import Calibration
 from tests.simulations.experiments.core.scripted import b_above, believing, changed, run, start, visit
@@ -46,7 +46,7 @@ def test_the_truth_comparison_matches_a_calculation_by_hand(state):
 
 
 def test_state_and_plan_come_back_from_json(state):
-    assert State.model_validate_json(state.model_dump_json()) == state
+    assert ExperimentState.model_validate_json(state.model_dump_json()) == state
     assert Plan.model_validate_json(state.plan.model_dump_json()) == state.plan
 
 

@@ -13,12 +13,12 @@ from oo_admin.tables.reader import read_table
 from simulations.experiments.core.conditions import Condition
 from simulations.experiments.core.plan import PlannedSegment
 from simulations.experiments.core.settings import Settings
-from simulations.experiments.core.state import State
+from simulations.experiments.core.state import ExperimentState
 from simulations.experiments.sources.assignments import assign_visitors
 from simulations.experiments.sources.results import read_results, treatments_in
 
 MANUAL = Path(__file__).parents[4] / "docs" / "experiment-files.md"
-FIRST = State.start(Settings(treatments=("current", "big-button"))).plan
+FIRST = ExperimentState.start(Settings(treatments=("current", "big-button"))).plan
 RESULTS = """\
 visitor_id,cell,treatment,outcome,propensity_current,propensity_big-button,age,home_country
 007,control,current,0,0.75,0.25,34,DE

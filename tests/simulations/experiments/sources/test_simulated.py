@@ -9,7 +9,7 @@ from simulations.engine.rule_judge import RuleJudge
 from simulations.engine.world import World
 from simulations.experiments.core.schedule import Schedule
 from simulations.experiments.core.settings import Settings
-from simulations.experiments.core.state import State
+from simulations.experiments.core.state import ExperimentState
 from simulations.experiments.sources import visits
 from simulations.experiments.sources.simulated import SimulatedSource
 from simulations.experiments.sources.simulated_config import SimulatedConfig
@@ -25,7 +25,7 @@ RULES = CONFIG.model_copy(update={"policies": POLICIES[:2], "visit_tips": 1})
 
 def plan_for(config, n_visitors, seed=0):
     schedule = Schedule.fixed(n_visitors) if n_visitors else Schedule()
-    return State.start(Settings(treatments=config.treatments, schedule=schedule, seed=seed)).plan
+    return ExperimentState.start(Settings(treatments=config.treatments, schedule=schedule, seed=seed)).plan
 
 
 def simulate(config, n_visitors, seed=0, round_index=0):

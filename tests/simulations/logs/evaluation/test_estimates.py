@@ -6,7 +6,7 @@ from scipy import stats
 
 from simulations.logs.evaluation import kinds, reward_model
 from simulations.logs.evaluation.evaluate import evaluate
-from simulations.logs.evaluation.records import Evaluation, Target
+from simulations.logs.evaluation.records import OffPolicyResult, Target
 from tests.harness.logs import engine_log
 from tests.harness.off_policy import CLICKS, UNIFORM, categories, item_log
 
@@ -64,7 +64,7 @@ def test_when_every_reward_is_1_the_self_normalised_estimate_and_its_interval_ar
 def test_the_result_repeats_with_its_seed_and_survives_storage():
     log = item_log(500)
     result = evaluate(log, UNIFORM, seed=3)
-    assert Evaluation.model_validate_json(result.model_dump_json()) == evaluate(log, UNIFORM, seed=3)
+    assert OffPolicyResult.model_validate_json(result.model_dump_json()) == evaluate(log, UNIFORM, seed=3)
     assert result.estimates["ips"].interval != evaluate(log, UNIFORM, seed=4).estimates["ips"].interval
 
 

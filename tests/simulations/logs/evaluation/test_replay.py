@@ -36,7 +36,7 @@ def ragged_log(n_rows=300):
 
 
 def player(spec, log):
-    return replay.Player(spec, log, np.random.default_rng(0))
+    return replay.PolicyReplay(spec, log, np.random.default_rng(0))
 
 
 def by_decision(log, values):

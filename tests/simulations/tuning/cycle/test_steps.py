@@ -10,7 +10,7 @@ from simulations.tuning.cycle.interfaces import Player
 from simulations.tuning.cycle.records import Ending, Proposal
 from simulations.tuning.cycle.rollouts import n_pieces, roll_out
 from simulations.tuning.cycle.rule_subject import RuleSubject
-from simulations.tuning.cycle.steps import Cycle, State
+from simulations.tuning.cycle.steps import Cycle, CycleState
 from tests.simulations.tuning.cycle.setups import (
     PLANTED,
     PLANTED_RULE,
@@ -60,11 +60,11 @@ def test_the_rehearsal_drops_a_bad_edit_and_the_gate_looks_once():
 
 def test_a_cycle_stored_after_every_piece_ends_as_one_that_ran_through():
     config = config_of(n_samples=2, n_rounds=10, users_per_piece=120)
-    subject, state = RuleSubject(config.policy), State()
+    subject, state = RuleSubject(config.policy), CycleState()
     pieces = [roll_out(config, subject, piece) for piece in range(n_pieces(config))]
     while state.outcome is None:
         advanced = Cycle(config, subject, adding(PLANTED_RULE), lambda: pieces).advance(state)
-        state = State.model_validate_json(advanced.model_dump_json())
+        state = CycleState.model_validate_json(advanced.model_dump_json())
     assert state.outcome.gain.users == 200
     assert state.outcome == tuned(config.model_copy(update={"users_per_piece": None}), adding(PLANTED_RULE))
 

@@ -5,14 +5,14 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
-from simulations.nightly.history.entries import Entry
+from simulations.nightly.history.entries import NightEntry
 from simulations.nightly.models import Night, Schedule
 from simulations.nightly.selectors import last_night, overdue_slot, stalled_night, upcoming_slot
 from simulations.nightly.slots import in_words
 
 
 @dataclass(frozen=True)
-class Standing:
+class ScheduleStanding:
     schedule: Schedule
     last: Night | None
     upcoming: datetime | None
@@ -30,13 +30,13 @@ class Standing:
         return is_recent or self.stalled is not None or not self.schedule.paused
 
     @property
-    def entry(self) -> Entry | None:
-        return Entry(self.last) if self.last else None
+    def entry(self) -> NightEntry | None:
+        return NightEntry(self.last) if self.last else None
 
 
-def standing_of(schedule: Schedule) -> Standing:
+def standing_of(schedule: Schedule) -> ScheduleStanding:
     now = timezone.now()
-    return Standing(
+    return ScheduleStanding(
         schedule,
         last=last_night(schedule, now),
         upcoming=upcoming_slot(schedule, now),
@@ -45,5 +45,5 @@ def standing_of(schedule: Schedule) -> Standing:
     )
 
 
-def standings() -> list[Standing]:
+def standings() -> list[ScheduleStanding]:
     return [standing_of(each) for each in Schedule.objects.order_by("paused", "name")]
