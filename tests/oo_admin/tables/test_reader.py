@@ -102,3 +102,48 @@ def test_objects_are_flattened_and_lists_kept():
     assert table.times("at.ms")[0] == np.datetime64("2024-01-02")
     assert table.lists("offers").to_pylist() == [[{"id": "a"}]]
     assert read_table(b'a,b\n"[1, 2]",x\n,y\n').lists("a").to_pylist() == [[1, 2], None]
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+def test_every_encoding_and_separator(encoding, ending, separator):
+    table = read_table(CLEAN.replace(",", separator).replace("\n", ending).encode(encoding))
+    assert table.columns == tuple(COLUMNS)
+    assert table.text("city").tolist() == ["Köln", ""]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("size", range(400, 420, 4))
+def test_a_preview_cuts_no_character_in_two(size, encoding, monkeypatch):
+    monkeypatch.setattr("oo_admin.tables.content.TOP_BYTES", size)
+    data = ("name\n" + "é😀\n" * 200).encode(encoding)
+    assert preview_table(data).text("name")[0] == "é😀"
+
+
+def test_json_lines_keep_long_ids_dates_and_line_numbers():
+    table = read_table(b'{"id":123456789012345678901,"at":"2024-01-02"}\n\n{"id":1,"late":true}\n')
+    assert table.text("id").tolist() == ["123456789012345678901", "1"]
+    assert table.text("at").tolist() == ["2024-01-02", ""]
+    assert table.booleans("late", default=False).tolist() == [False, True]
+    assert table.place(1) == "Line 3"
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"", "empty"),
+        (b'{"a":1}\n{"a":1,"a":2}\n', "Line 2 has the key 'a' twice"),
+        (b'{"a":1}\n[1]\n', "Line 2 is not an object"),
+        (b'{"a":1}\n{"a":1}{"a":2}\n', "Line 2 is not valid JSON"),
+        (b'[{"a":1}]', "a JSON list"),
+        (b"a,b\n1,2\nTotal,2\n", "row of totals"),
+        (b"a,b\n$5,2\n", "Row 2, column 'a'"),
+        (b",".join(b"c%d" % at for at in range(2001)) + b"\n" + b"1," * 2000 + b"1", "than 2,000 columns"),
+        (b"".join(b'{"c%d":1}\n' % at for at in range(2001)), "than 2,000 columns"),
+    ],
+    ids=range(9),
+)
+def test_what_is_no_usable_table_is_refused(data, message):
+    with pytest.raises(InvalidInput, match=message):
+        read_table(data).numbers("a")
