@@ -7,7 +7,6 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from contextvars import ContextVar
-from email.utils import parsedate_to_datetime
 from functools import cache, lru_cache
 from http.cookiejar import CookieJar
 from typing import Any
@@ -61,18 +60,6 @@ def outbound_client(
         follow_redirects=False,
         trust_env=False,
     )
-
-
-def seconds_asked(retry_after: str) -> float:
-    """The wait that a `Retry-After` header asks for, as a number or a date."""
-    try:
-        return float(retry_after)
-    except ValueError:
-        pass
-    try:
-        return parsedate_to_datetime(retry_after).timestamp() - time.time()
-    except (ValueError, OverflowError):
-        return 0
 
 
 @lru_cache(maxsize=256)

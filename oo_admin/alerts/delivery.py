@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from oo_admin.alerts.models import Channel, Delivery
 from oo_admin.alerts.transports import NotSent, Unreachable, send
+from oo_admin.retries import backoff
 
 logger = logging.getLogger(__name__)
 
@@ -102,7 +103,7 @@ def _attempt(delivery: Delivery) -> NotSent | None:
     except Exception as error:
         # The text of an unforeseen error may hold the URL.
         failure = error if isinstance(error, NotSent) else NotSent(f"Unexpected {type(error).__name__}.")
-        wait = min(FIRST_WAIT * 2 ** min(delivery.attempts - 1, 20), LONGEST_WAIT)
+        wait = min(backoff(FIRST_WAIT, delivery.attempts), LONGEST_WAIT)
         logger.warning("An alert did not reach %s. %s", delivery.label, failure)
         _settle(delivery, cause=str(failure), next_try_at=timezone.now() + wait)
         return failure

@@ -6,6 +6,7 @@ from django.db.models import F
 from django.db.models.functions import Now
 
 from oo_admin.jobs.models import Checkpoint, Job, LogLine, Status, Step
+from oo_admin.retries import backoff
 
 MAX_ATTEMPTS = 4
 FIRST_DELAY = timedelta(seconds=1)
@@ -45,7 +46,7 @@ def set_back(job: Job, step: Step, cause: str, traceback: str = "") -> None:
     if step.attempts >= MAX_ATTEMPTS:
         end(job, Status.FAILED, f"{name} failed {step.attempts} times. The last time, {cause}")
         return
-    delay = FIRST_DELAY * 2 ** (step.attempts - 1)
+    delay = backoff(FIRST_DELAY, step.attempts)
     Step.objects.filter(pk=step.pk).update(status=Status.QUEUED, token=None, available_at=Now() + delay)
 
 

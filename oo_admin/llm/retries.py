@@ -1,6 +1,5 @@
 """Making many calls at once, with retries. Threads only call; all else happens on the caller's thread."""
 
-import random
 import threading
 import time
 from collections import deque
@@ -13,14 +12,12 @@ from django.conf import settings
 from oo_admin.jobs.kinds import JobFailed
 from oo_admin.llm.messages import Backend, FailureKind, Question, Reply, timed_out
 from oo_admin.llm.usage import Meter
-from oo_admin.outbound import seconds_asked
+from oo_admin.retries import OUTAGE_LENGTH, FailureStreak, seconds_before_retry
 
 ATTEMPTS = 4
 ATTEMPTS_AFTER_TIMEOUT = 2
 FIRST_WAIT_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 30.0
-# After this many questions in a row that the server failed, it counts as down.
-OUTAGE_LENGTH = 8
 _SERVER_FAULTS = (FailureKind.REJECTED, FailureKind.MALFORMED)
 _TICK_SECONDS = 0.1
 # Back ends time out by themselves. This catches one that a trickle of bytes keeps waiting.
@@ -36,7 +33,7 @@ class _Call:
 class Caller:
     def __init__(self, backend: Backend, meter: Meter) -> None:
         self._backend, self._meter = backend, meter
-        self._failed_in_a_row = 0
+        self._failures = FailureStreak()
         # A server that is in trouble is left alone by every call, not just the one that it turned away.
         self._quiet_until = 0.0
 
@@ -64,7 +61,10 @@ class Caller:
             for call, reply in flight.arrivals():
                 if _may_repeat(reply, call.attempt):
                     waiting.appendleft(_Call(call.key, call.attempt + 1))
-                    self._quiet_until = max(self._quiet_until, time.monotonic() + _wait(reply, call.attempt))
+                    wait = seconds_before_retry(
+                        FIRST_WAIT_SECONDS, call.attempt, reply.retry_after, LONGEST_WAIT_SECONDS
+                    )
+                    self._quiet_until = max(self._quiet_until, time.monotonic() + wait)
                 else:
                     settle(call.key, reply)
                     reason = reason or self._reason_to_stop(reply)
@@ -75,12 +75,11 @@ class Caller:
     def _reason_to_stop(self, reply: Reply) -> str:
         failure = reply.failure
         if failure is None or not (reply.passing or reply.fatal or failure.kind in _SERVER_FAULTS):
-            self._failed_in_a_row = 0
+            self._failures.reset()
             return ""
         if reply.fatal or failure.kind is FailureKind.UNREACHABLE:
             return failure.message
-        self._failed_in_a_row += 1
-        if self._failed_in_a_row < OUTAGE_LENGTH:
+        if not self._failures.add_failure():
             return ""
         return f"The model's server failed {OUTAGE_LENGTH} questions in a row. {failure.message}"
 
@@ -89,11 +88,6 @@ def _may_repeat(reply: Reply, attempt: int) -> bool:
     if reply.failure is None or not reply.passing:
         return False
     return attempt < (ATTEMPTS_AFTER_TIMEOUT if reply.failure.kind is FailureKind.TIMEOUT else ATTEMPTS)
-
-
-def _wait(reply: Reply, attempt: int) -> float:
-    backoff = FIRST_WAIT_SECONDS * 2.0 ** (attempt - 1) * random.uniform(1, 1.5)
-    return min(max(backoff, seconds_asked(reply.retry_after)), LONGEST_WAIT_SECONDS)
 
 
 class _Flight:

@@ -1,12 +1,12 @@
 """Telling a service that is down from one that fails now and then."""
 
+from oo_admin.retries import OUTAGE_LENGTH, FailureStreak
 from policies.remote.call_log import CallFault
 from policies.remote.client import CallFailed
 
 _NO_CONTACT = (CallFault.UNREACHABLE, CallFault.TIMEOUT, CallFault.NOT_ALLOWED)
 # A wrong path, or a proxy with nothing behind it.
 _NOBODY_THERE = (*range(300, 400), 404, 405, 502, 503, 504)
-_FAILURES_IN_A_ROW = 8
 
 
 class ServiceDown(Exception):
@@ -17,13 +17,14 @@ class OutageWatch:
     """It sees each call of a batch as it ends, after its retries. One sign of life clears the batch."""
 
     def __init__(self) -> None:
-        self._in_a_row = 0
+        self._failures = FailureStreak()
 
     def begin(self, at_once: int, scoring: bool) -> None:
         self._at_once, self._scoring, self._alive = at_once, scoring, False
 
     def note_life(self) -> None:
-        self._alive, self._in_a_row = True, 0
+        self._alive = True
+        self._failures.reset()
 
     def is_down_after(self, failure: CallFailed) -> bool:
         if not (self._is_grave(failure) or self._is_suspect(failure)):
@@ -31,9 +32,7 @@ class OutageWatch:
         # Calls that hang end last and together, however many others were answered.
         if self._alive:
             return False
-        self._in_a_row += 1
-        limit = min(self._at_once, _FAILURES_IN_A_ROW) if self._is_grave(failure) else _FAILURES_IN_A_ROW
-        return self._in_a_row >= limit
+        return self._failures.add_failure(self._at_once if self._is_grave(failure) else OUTAGE_LENGTH)
 
     def _is_grave(self, failure: CallFailed) -> bool:
         return failure.kind in _NO_CONTACT or (self._scoring and failure.kind is CallFault.DENIED)

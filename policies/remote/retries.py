@@ -1,8 +1,6 @@
 """Which failed calls are tried again, and after how long."""
 
-import random
-
-from oo_admin.outbound import seconds_asked
+from oo_admin.retries import seconds_before_retry
 from policies.remote.call_log import CallFault
 
 ATTEMPTS = 4
@@ -26,5 +24,4 @@ def may_repeat(
 def seconds_to_wait(kind: CallFault, attempt: int, retry_after: str) -> float:
     # A service that is restarting needs longer than one that stumbled.
     first = 0.25 if kind is CallFault.UNREACHABLE else 0.05
-    backoff = first * 2.0 ** (attempt - 1) * random.uniform(1, 1.5)
-    return min(max(backoff, seconds_asked(retry_after)), LONGEST_WAIT_SECONDS)
+    return seconds_before_retry(first, attempt, retry_after, LONGEST_WAIT_SECONDS)

@@ -12,7 +12,7 @@ from oo_admin.commands import BadInput
 from oo_admin.jobs.kinds import JobFailed
 from oo_admin.llm.client import Question, usage_of
 from oo_admin.llm.models import CachedAnswer
-from oo_admin.llm.retries import OUTAGE_LENGTH
+from oo_admin.retries import OUTAGE_LENGTH
 from tests.harness.model_servers import HANG, OVERLOADED, PROSE, REFUSAL, Error, OpenAIServer, in_turn
 
 NUMBERS = [str(n) for n in range(12)]
