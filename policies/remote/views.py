@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.db import transaction
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods
@@ -13,15 +13,9 @@ from policies.algorithms.catalog import REMOTE, PolicySpec, RemoteSettings
 from policies.models import PolicyVersion
 from policies.remote.conformance.probes import try_connection
 from policies.remote.forms import RemotePolicyForm, ServiceForm
-from policies.selectors import free_name, version_named
+from policies.remote.selectors import remote_or_404
+from policies.selectors import free_name
 from policies.services import new_version, register
-
-
-def remote_or_404(name: str) -> tuple[PolicyVersion, RemoteSettings]:
-    version = version_named(name)
-    if version is None or version.spec.remote is None:
-        raise Http404
-    return version, version.spec.remote
 
 
 @requires("policies.add_policyversion")

@@ -7,8 +7,8 @@ from oo_admin.pages.requests import user_of
 from policies.remote.conformance.probes import try_connection
 from policies.remote.conformance.report import Finding, Grade
 from policies.remote.conformance.services import start_check
+from policies.remote.selectors import remote_or_404
 from policies.remote.service import CredentialGone, Service
-from policies.remote.views import remote_or_404
 
 
 @requires("conformance.add_conformancecheck")
