@@ -3,12 +3,12 @@
 import hashlib
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
+
+from oo_admin.record import Record
 
 
-class ModelSpec(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class ModelSpec(Record):
     backend: Literal["anthropic", "openai", "command"]
     model: str = ""
     url: str = ""

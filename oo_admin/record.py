@@ -1,4 +1,4 @@
-"""The base of settings and results that are stored as JSON: frozen, with no unknown field and no NaN."""
+"""The bases of settings and results that are stored as JSON."""
 
 from typing import Any, Self
 
@@ -8,6 +8,8 @@ from oo_admin.errors import InvalidInput
 
 
 class Record(BaseModel):
+    """Frozen, with no unknown field and no NaN."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     @classmethod
@@ -17,3 +19,9 @@ class Record(BaseModel):
             return cls(**fields)
         except ValidationError as error:
             raise InvalidInput.from_pydantic(error, cls) from None
+
+
+class LenientRecord(Record):
+    """For what was measured: an unknown field is skipped and NaN accepted, so neither costs a result."""
+
+    model_config = ConfigDict(extra="ignore", allow_inf_nan=True)

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import ConfigDict, Field, ValidationError
 
+from oo_admin.record import Record
 from policies.algorithms import installed
 from policies.algorithms.algorithm import FixedRule, LearningPolicy
 from policies.algorithms.checked_policy import CheckedPolicy
@@ -57,10 +58,8 @@ def survey_algorithms() -> tuple[dict[str, Algorithm], list[str]]:
     return usable, problems
 
 
-class RemoteSettings(BaseModel):
+class RemoteSettings(Record):
     """Where a remote policy is and how hard to press it. It holds no secret."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     url: str  # without credentials or a trailing slash
     suffix: str = ""  # follows /score, /reward and /stats, as in "/egreedy"
@@ -69,10 +68,11 @@ class RemoteSettings(BaseModel):
     credential_id: str | None = None
 
 
-class PolicySpec(BaseModel):
+class PolicySpec(Record):
     """A policy as plain data. It can be read without the algorithm's code."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    # The algorithm checks the parameters, and names the one that is not finite.
+    model_config = ConfigDict(allow_inf_nan=True)
 
     name: str
     algorithm: str

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
+from oo_admin.record import Record
 from policies.algorithms import rule_wording
 from policies.algorithms.arrays import Bools, Floats, Ints
 from policies.algorithms.interface import Choice, Noise, Policy, State
@@ -19,10 +20,8 @@ _Priority = Annotated[int, Field(ge=1, le=4)]
 _Days = Annotated[float, Field(gt=0, le=MAX_AGE_DAYS)]
 
 
-class Rule(BaseModel):
+class Rule(Record):
     """When it applies, and which tasks it is about. A condition that is None always holds."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     verb: Literal["prefer", "avoid"]
     # From the first up to, but not including, the second. (22, 6) passes midnight.

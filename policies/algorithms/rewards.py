@@ -6,8 +6,9 @@ from itertools import pairwise
 from typing import Annotated, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
+from oo_admin.record import Record
 from policies.algorithms.arrays import Floats, Ints
 
 MAX_DWELL_MS = 86_400_000
@@ -32,16 +33,12 @@ class Action(IntEnum):
         return cls(min(band, cls.DONE))
 
 
-class DwellBand(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class DwellBand(Record):
     up_to_ms: int | None = Field(default=None, ge=0, lt=MAX_DWELL_MS)
     reward: Reward
 
 
-class RewardTable(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class RewardTable(Record):
     dismiss: Reward = -1.0
     snooze: Reward = 0.1
     done: tuple[DwellBand, ...] = Field(

@@ -5,7 +5,9 @@ from collections import Counter
 from enum import StrEnum
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
+
+from oo_admin.record import LenientRecord
 
 SAMPLES_OF_A_KIND = 3
 # Each bucket is 4% wider than the last, so a percentile is within 2% at any speed.
@@ -43,10 +45,8 @@ _LABELS = {
 }
 
 
-class Exchange(BaseModel):
+class Exchange(LenientRecord):
     """A request and its response as text, without credentials."""
-
-    model_config = ConfigDict(frozen=True)
 
     request: str
     response: str  # empty where none came

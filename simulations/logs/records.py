@@ -3,31 +3,28 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
-
+from oo_admin.record import Record
 from oo_admin.tables.options import ReadOptions
 from simulations.logs.importer.mapping import ColumnMapping
 
 
-class _Stored(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class _Versioned(Record):
     format: Literal[1] = 1
 
 
-class FromFile(_Stored):
+class FromFile(_Versioned):
     file_name: str
     mapping: ColumnMapping
     options: ReadOptions
 
 
-class FromServing(_Stored):
+class FromServing(_Versioned):
     policy: str | None = None
     since: datetime | None = None
     until: datetime | None = None
 
 
-class Contents(_Stored):
+class Contents(_Versioned):
     """All that pages need, so that none of them loads the decisions."""
 
     n_decisions: int

@@ -3,13 +3,8 @@
 from enum import StrEnum
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
-
+from oo_admin.record import LenientRecord
 from simulations.records.result import Interval, Outcome
-
-
-class _Record(BaseModel):
-    model_config = ConfigDict(frozen=True)
 
 
 class Fault(StrEnum):
@@ -18,7 +13,7 @@ class Fault(StrEnum):
     MACHINERY = "machinery"
 
 
-class Setup(_Record):
+class Setup(LenientRecord):
     baseline: str
     baseline_rules: tuple[str, ...] = ()
     scenario: str  # a digest
@@ -33,7 +28,7 @@ class Setup(_Record):
         return self.scenario, self.n_rounds, self.tasks_per_round, self.engine_version
 
 
-class CanaryTrace(_Record):
+class CanaryTrace(LenientRecord):
     """A policy on the fixed seed."""
 
     users: int
@@ -41,7 +36,7 @@ class CanaryTrace(_Record):
     rewards: tuple[float | None, ...] = ()  # a remote policy's, by user
 
 
-class PersonaReading(_Record):
+class PersonaReading(LenientRecord):
     """A challenger's difference from the baseline among one persona's users."""
 
     users: int
@@ -49,7 +44,7 @@ class PersonaReading(_Record):
     standard_error: float | None
 
 
-class PooledEffect(_Record):
+class PooledEffect(LenientRecord):
     """The same, over several nights."""
 
     persona: str
@@ -62,7 +57,7 @@ class PooledEffect(_Record):
         return self.interval[1] < 0
 
 
-class Reading(_Record):
+class Reading(LenientRecord):
     """One policy on one night."""
 
     name: str
@@ -91,19 +86,19 @@ class Reading(_Record):
     canary: CanaryTrace | None = None
 
 
-class Noise(_Record):
+class Noise(LenientRecord):
     difference: float
     interval: Interval | None
 
 
-class Change(_Record):
+class Change(LenientRecord):
     kind: Literal["baseline", "size", "scenario", "engine", "settings", "service", "code"]
     text: str
     policy: str | None = None  # None if it bears on all
     rose: bool = False  # a service that now earns more, which explains no fall
 
 
-class Findings(_Record):
+class Findings(LenientRecord):
     headline: str
     fault: Fault | None = None  # then nothing was measured
     verdict: str = ""

@@ -3,17 +3,14 @@
 from datetime import datetime
 from uuid import UUID
 
-from pydantic import BaseModel, ConfigDict
-
+from oo_admin.record import LenientRecord
 from policies.algorithms.catalog import PolicySpec
 from simulations.records.config import RunConfig
 from simulations.records.result import Comparison, Outcome, Verdict
 
 
-class Evidence(BaseModel):
+class Evidence(LenientRecord):
     """A promotion's own copy, which outlasts the run."""
-
-    model_config = ConfigDict(frozen=True)
 
     run_id: UUID
     run_name: str

@@ -2,9 +2,8 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
-
 from oo_admin.model_spec import ModelSpec
+from oo_admin.record import Record
 from policies.algorithms.catalog import PolicySpec
 from simulations.records.scenario import Scenario
 
@@ -13,9 +12,7 @@ JudgeMode = Literal["rule", "llm", "command", "file"]
 JUDGED = {"rule": "rule-judged", "llm": "model-judged", "command": "model-judged", "file": "judged by file"}
 
 
-class JudgeSpec(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class JudgeSpec(Record):
     mode: JudgeMode = "rule"
     model: ModelSpec | None = None  # for `llm` and `command`
     wave_rounds: int | None = None  # for `file`; None scores every round before any is judged
@@ -34,9 +31,7 @@ class JudgeSpec(BaseModel):
         return f"{self.label} ({self.model.label})" if self.model else self.label
 
 
-class RunConfig(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class RunConfig(Record):
     n_users: int
     n_rounds: int
     tasks_per_round: int

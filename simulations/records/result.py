@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from pydantic import BaseModel, ConfigDict
+from oo_admin.record import LenientRecord
 
 Interval = tuple[float, float]
 
@@ -18,16 +18,12 @@ class Outcome(StrEnum):
     INVALID = "invalid"
 
 
-class _Record(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-
-class Difference(_Record):
+class Difference(LenientRecord):
     mean: float
     interval: Interval | None
 
 
-class PersonaEffect(_Record):
+class PersonaEffect(LenientRecord):
     """A challenger against the baseline, among one persona's users."""
 
     persona: str
@@ -48,7 +44,7 @@ class PersonaEffect(_Record):
         return self.dismiss_rate.interval is not None and self.dismiss_rate.interval[0] > 0
 
 
-class Comparison(_Record):
+class Comparison(LenientRecord):
     challenger: str
     is_reference: bool
     outcome: Outcome
@@ -72,7 +68,7 @@ class Comparison(_Record):
         return [effect.persona for effect in self.personas if effect.harmed]
 
 
-class Verdict(_Record):
+class Verdict(LenientRecord):
     baseline: str
     level: float
     invalid: bool
@@ -84,7 +80,7 @@ class Verdict(_Record):
     subject: str | None
 
 
-class Curve(_Record):
+class Curve(LenientRecord):
     """Means over users, with a 95% band at each point where there are two users or more."""
 
     mean: tuple[float, ...]
@@ -92,7 +88,7 @@ class Curve(_Record):
     high: tuple[float, ...] | None
 
 
-class PersonaTotal(_Record):
+class PersonaTotal(LenientRecord):
     persona: str
     users: int
     n_pulls: int
@@ -103,7 +99,7 @@ class PersonaTotal(_Record):
         return self.total_reward / self.n_pulls if self.n_pulls else None
 
 
-class PolicySummary(_Record):
+class PolicySummary(LenientRecord):
     name: str
     is_reference: bool
     n_pulls: int  # decisions that got a reward
@@ -118,7 +114,7 @@ class PolicySummary(_Record):
     curves: dict[str, Curve]  # by the names in totals.CURVES; one that cannot be known is left out
 
 
-class PolicyAudit(_Record):
+class PolicyAudit(LenientRecord):
     """Over the users for whom no decision failed. A correlation is None where either side does not vary."""
 
     users: int
@@ -128,14 +124,14 @@ class PolicyAudit(_Record):
     sample: tuple[tuple[float, float], ...]  # the first users' reward and share of done tips
 
 
-class RewardAudit(_Record):
+class RewardAudit(LenientRecord):
     """Whether the users who earn more reward also get more done."""
 
     goal: float  # met by a user whose share of done tips is above it
     policies: tuple[PolicyAudit, ...]
 
 
-class Result(_Record):
+class Result(LenientRecord):
     n_users: int
     curve_rounds: tuple[int, ...]
     policies: tuple[PolicySummary, ...]

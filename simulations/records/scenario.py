@@ -5,8 +5,6 @@ from typing import Annotated, Any
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
-    ConfigDict,
     Field,
     StringConstraints,
     field_validator,
@@ -14,6 +12,7 @@ from pydantic import (
 )
 
 from oo_admin.errors import did_you_mean
+from oo_admin.record import Record
 from oo_admin.text import no_nul
 from policies.algorithms.rewards import RewardTable
 from simulations.records.tasks import TITLE_SLOTS
@@ -66,11 +65,7 @@ Prose = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)
 Weight = Annotated[float, Field(ge=0, le=1e9)]
 
 
-class _Part(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-class Preferences(_Part):
+class Preferences(Record):
     """Three sums of coefficient × term."""
 
     done: Coefficients = {}  # log-odds of doing the tip
@@ -78,7 +73,7 @@ class Preferences(_Part):
     dwell: Coefficients = {}  # logarithm of the factor on the persona's median dwell
 
 
-class Persona(_Part):
+class Persona(Record):
     name: Name
     description: Prose = ""
     weight: Weight = 1.0
@@ -90,7 +85,7 @@ class Persona(_Part):
     later: Preferences | None = None  # replaces `preferences` from the scenario's `change_at` on
 
 
-class TaskKind(_Part):
+class TaskKind(Record):
     """The tasks of one priority."""
 
     weight: Weight = 1.0
@@ -101,7 +96,7 @@ class TaskKind(_Part):
     titles: tuple[Name, ...] = Field(min_length=1, max_length=TITLE_SLOTS)
 
 
-class Scenario(_Part):
+class Scenario(Record):
     name: Name
     description: Prose = ""
     personas: tuple[Persona, ...] = Field(min_length=1, max_length=20)

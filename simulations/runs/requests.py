@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.conf import settings
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import Field, ValidationError, field_validator
 
 from oo_admin.errors import InvalidInput
+from oo_admin.record import Record
 from policies.algorithms.catalog import PolicySpec
 from simulations.engine import ENGINE_VERSION
 from simulations.records.config import JudgeMode, RunConfig
@@ -27,9 +28,7 @@ MAX_SEED = 2**53 - 1
 _LABEL = re.compile(r"[\w.-]{1,40}", re.ASCII)
 
 
-class RunRequest(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
+class RunRequest(Record):
     n_users: int = Field(default=5, ge=1, le=MAX_USERS)
     n_rounds: int = Field(default=20, ge=1, le=MAX_ROUNDS)
     tasks_per_round: int = Field(default=8, ge=1, le=MAX_TASKS_PER_ROUND)

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict
-
+from oo_admin.record import LenientRecord, Record
 from policies.algorithms.arrays import Ints
 from simulations.records.arrays import ArrayRecord
 from simulations.records.config import RunConfig
@@ -13,11 +12,7 @@ from simulations.records.result import Interval
 from simulations.records.totals import Tally
 
 
-class _Record(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-
-class Axis(_Record):
+class Axis(Record):
     """A parameter and its values, in rising order."""
 
     name: str
@@ -31,7 +26,7 @@ def grid(axes: tuple[Axis, ...]) -> list[dict[str, float]]:
     return [dict(zip(names, values, strict=True)) for values in product(*(axis.values for axis in axes))]
 
 
-class SweepConfig(_Record):
+class SweepConfig(Record):
     policy: str
     axes: tuple[Axis, ...]
     run: RunConfig  # its policies are the baseline, then the settings in the order of `grid`
@@ -74,7 +69,7 @@ class Sums(ArrayRecord):
         return type(self)(self.users + other.users, self.sums + other.sums, self.products + other.products)
 
 
-class Point(_Record):
+class Point(LenientRecord):
     """One setting against the baseline, in reward per tip."""
 
     users: int  # complete under both
@@ -82,7 +77,7 @@ class Point(_Record):
     interval: Interval | None = None
 
 
-class SweepResult(_Record):
+class SweepResult(Record):
     level: float
     points: tuple[Point, ...]  # [setting]
     best: int | None  # None when no setting has a difference

@@ -2,8 +2,7 @@
 
 from enum import StrEnum
 
-from pydantic import BaseModel, ConfigDict
-
+from oo_admin.record import LenientRecord
 from policies.remote.call_log import Exchange
 
 
@@ -13,17 +12,13 @@ class Grade(StrEnum):
     UNDECIDED = "undecided"
 
 
-class Finding(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
+class Finding(LenientRecord):
     grade: Grade
     text: str
     exchange: Exchange | None = None
 
 
-class Report(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
+class Report(LenientRecord):
     shape: Finding
     picks: Finding
     learns: Finding

@@ -2,18 +2,13 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
-
+from oo_admin.record import Record
 from simulations.records.result import Interval
 
 Unit = Literal["share", "reward"]
 
 
-class _Record(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
-
-class Row(_Record):
+class Row(Record):
     label: str
     users: int
     real: float
@@ -23,7 +18,7 @@ class Row(_Record):
     disagrees: bool
 
 
-class Panel(_Record):
+class Panel(Record):
     key: str
     title: str
     axis: str  # what the rows' labels are
@@ -31,12 +26,12 @@ class Panel(_Record):
     rows: tuple[Row, ...]
 
 
-class Size(_Record):
+class Size(Record):
     personas: int
     score: float  # log-likelihood per decision of the users that chose the number; higher is better
 
 
-class FitCheck(_Record):
+class FitCheck(Record):
     format: Literal[1] = 1
     seed: int
     headline: str

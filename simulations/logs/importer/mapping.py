@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field
 
 from oo_admin.errors import InvalidInput
+from oo_admin.record import Record
 from oo_admin.tables.names import match_key, quoted
 
 MAX_CONTEXT = 50
@@ -36,10 +37,8 @@ ROLES = {
 }
 
 
-class ColumnMapping(BaseModel):
+class ColumnMapping(Record):
     """Headers, which match in any case and spacing."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     format: Literal[1] = 1
     action: str | None = None
@@ -64,10 +63,7 @@ class ColumnMapping(BaseModel):
     @classmethod
     def checked(cls, **fields: Any) -> Self:
         """An empty field counts as left out. Raises `InvalidInput` by field."""
-        try:
-            mapping = cls(**{name: value for name, value in fields.items() if value})
-        except ValidationError as error:
-            raise InvalidInput.from_pydantic(error, cls) from None
+        mapping = super().checked(**{name: value for name, value in fields.items() if value})
         if problems := mapping._gaps() | mapping._clashes():
             raise InvalidInput(problems)
         return mapping
