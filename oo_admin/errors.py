@@ -35,8 +35,14 @@ class ExplainedFailure(Exception):
 
 
 class InvalidInput(Exception):
+    """A refusal, with a message in `problems` for each bad field.
+
+    >>> InvalidInput({"seed": "Must be at least 0."}).problems
+    {'seed': 'Must be at least 0.'}
+    """
+
     def __init__(self, problems: Mapping[str, str]) -> None:
-        """`problems` has a message for each bad field. A nested field is named as in `personas.0.weight`."""
+        """A nested field is named as in `personas.0.weight`."""
         super().__init__("\n".join(f"{field}: {text}" if field else text for field, text in problems.items()))
         self.problems = dict(problems)
 

@@ -18,7 +18,17 @@ class Parameters(BaseModel):
 
 
 class FixedRule(Parameters, ABC):
-    """An algorithm that reads the situation directly and never learns."""
+    """An algorithm that reads the situation directly and never learns.
+
+    A subclass has a `label` for pages, a pydantic field for each parameter, and `choose`.
+
+    >>> class OldestFirst(FixedRule):
+    ...     label = "Oldest first"
+    ...     def choose(self, state, situation, eligible, noise):
+    ...         return greedy(situation.age_days, eligible, noise(1)[0])
+    >>> OldestFirst().start(n_users=3)
+    {}
+    """
 
     label: ClassVar[str]
 
@@ -26,14 +36,29 @@ class FixedRule(Parameters, ABC):
         return {}
 
     @abstractmethod
-    def choose(self, state: State, situation: Situation, eligible: Bools, noise: Noise) -> Choice: ...
+    def choose(self, state: State, situation: Situation, eligible: Bools, noise: Noise) -> Choice:
+        """Pick among the `eligible` [candidate, user], taking chance only from `noise`."""
 
     def learn(self, state: State, situation: Situation, position: Ints, reward: Floats, ok: Bools) -> Bools:
         return ok
 
 
 class Learner(Parameters, ABC):
-    """An algorithm that learns from features, whichever set they come from."""
+    """An algorithm that learns from features, whichever set they come from.
+
+    A subclass has a `label` for pages, a pydantic field for each parameter, and the three methods.
+
+    >>> class Follower(Learner):
+    ...     label = "Follower"
+    ...     def start(self, n_features, n_users):
+    ...         return {"weights": np.zeros((n_features, n_users))}
+    ...     def choose(self, state, features, eligible, noise):
+    ...         return greedy(features.dot(state["weights"]), eligible, noise(1)[0])
+    ...     def learn(self, state, features, reward, ok):
+    ...         state["weights"] += np.where(ok, reward * features, 0)
+    >>> Follower().start(n_features=5, n_users=3)["weights"].shape
+    (5, 3)
+    """
 
     label: ClassVar[str]
 

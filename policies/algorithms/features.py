@@ -27,6 +27,10 @@ class Features:
 
     In order, they are `shared[:own_at]`, `own`, the rest of `shared` and, if `crossed`, each shared
     feature but the last (the bias) times each own one.
+
+    >>> features = Features(own=np.array([[[0.0], [1.0]]]), shared=np.array([[0.5]]))
+    >>> features.dot(weights=np.array([[2.0], [1.0]])).tolist()  # two candidates of one user
+    [[0.5], [2.5]]
     """
 
     own: Floats  # [term, candidate, user]

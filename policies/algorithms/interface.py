@@ -18,7 +18,12 @@ Noise = Callable[[int], Floats]
 
 @dataclass(frozen=True)
 class Choice:
-    """Each field is [user]."""
+    """What a policy picked. Each field is [user]: `position` is the candidate's index, `score` its score.
+
+    >>> sure = Choice(np.array([2]), score=np.array([0.4]), propensity=np.ones(1), ok=np.ones(1, bool))
+    >>> sure.position.tolist()
+    [2]
+    """
 
     position: Ints
     score: Floats

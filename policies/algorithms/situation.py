@@ -13,6 +13,16 @@ AGE_CAP_DAYS = 30
 
 @dataclass(frozen=True)
 class Situation:
+    """The time for each user, and the facts about each of their candidates.
+
+    >>> monday = Situation(
+    ...     hour=np.array([9]), weekday=np.array([0]),
+    ...     priority=np.array([[4]]), overdue=np.array([[False]]), age_days=np.array([[15.0]]),
+    ... )
+    >>> monday.task_terms[:, 0, 0].tolist()
+    [0.0, 0.5, 1.0]
+    """
+
     hour: Ints  # [user], 0 to 23
     weekday: Ints  # [user], 0 is Monday
     priority: Ints  # [candidate, user], 1 to 4, where 4 is the most urgent

@@ -35,6 +35,14 @@ def pick_evenly(pool: Bools, uniform: Floats) -> Ints:
 
 
 def greedy(scores: Floats, eligible: Bools, uniform: Floats) -> Choice:
+    """The choice of each user's best eligible candidate.
+
+    `scores` and `eligible` are [candidate, user]. `uniform` [user], usually `noise(1)[0]`, breaks ties.
+
+    >>> choice = greedy(np.array([[0.1], [0.7], [0.7]]), np.ones((3, 1), bool), uniform=np.array([0.9]))
+    >>> choice.position.tolist(), choice.propensity.tolist()
+    ([2], [0.5])
+    """
     tied = best(scores, eligible)
     position = pick_evenly(tied, uniform)
     return Choice(position, at(scores, position), 1 / count(tied), np.ones(len(position), dtype=bool))

@@ -1,4 +1,15 @@
-"""Adaptive experiments from Python, with no Django settings. See docs/experiment-api.md."""
+"""Adaptive experiments from Python, with no Django settings. See docs/experiment-api.md.
+
+The examples share this generator, in which treatment "b" earns more than "a":
+
+>>> import numpy as np
+>>> def visit(round_index, plan):
+...     rng, n = np.random.default_rng(plan.seed), plan.n_visitors
+...     visitors = assign(plan, [f"{round_index}-{i}" for i in range(n)], {"age": rng.integers(18, 80, n)})
+...     truth = {"a": np.full(n, 0.2), "b": np.full(n, 0.8)}
+...     bought = rng.random(n) < np.where(visitors.treatment == "b", truth["b"], truth["a"])
+...     return visitors.observed(bought, truth=truth)
+"""
 
 import sys
 import warnings
@@ -43,11 +54,24 @@ Progress = Callable[[int, str], None]
 
 
 class UncalibratedWarning(UserWarning):
-    """An experiment's intervals have not been corrected by a calibration."""
+    """An experiment's intervals have not been corrected by a calibration. To accept that:
+
+    >>> import warnings
+    >>> warnings.simplefilter("ignore", UncalibratedWarning)
+    """
 
 
 class SequentialExperiment:
-    """Iterate over it to run its rounds. A round that raises leaves it as it was, and can be tried again."""
+    """An experiment in progress, as `sequential_experiment` makes it. Iterate over it to run its rounds.
+
+    A round that raises leaves it as it was, and can be tried again.
+
+    >>> experiment = sequential_experiment(
+    ...     generator=visit, schedule=[200, 100], treatments=["a", "b"], forest="small"
+    ... )
+    >>> [report.round_index for report in experiment]
+    [0, 1]
+    """
 
     def __init__(self, state: ExperimentState, generator: Generator, progress: Progress) -> None:
         self._state = state
@@ -93,10 +117,12 @@ class SequentialExperiment:
 
     @property
     def history(self) -> list[RoundReport]:
+        """Every round's report, the oldest first."""
         return list(self._state.history)
 
     @property
     def latest(self) -> RoundReport | None:
+        """The last round's report, or None before the first."""
         return self._state.latest
 
     @property
@@ -111,14 +137,17 @@ class SequentialExperiment:
 
     @property
     def effects(self) -> Effects | None:
+        """Each visitor's lifts as the last round estimated them, or None before the first."""
         return self._effects
 
     @property
     def summary(self) -> str:
+        """Where the experiment stands, in prose."""
         return self._state.summary
 
     @property
     def confidence(self) -> Confidence:
+        """High with a credible segment and a candidate, medium with the segment alone, else low."""
         return self._state.confidence
 
     def graduation_candidates(self, sustained_rounds: int | None = None) -> list[GraduationCandidate]:
@@ -126,12 +155,15 @@ class SequentialExperiment:
         return self._state.graduation_candidates(sustained_rounds)
 
     def has_graduation_candidate(self) -> bool:
+        """Whether any treatment has met the graduation rule for long enough."""
         return self._state.has_graduation_candidate()
 
     def has_credible_segments(self, stability_threshold: float = CREDIBLE_STABILITY) -> bool:
+        """Whether any segment's stability, from 0 to 1, reaches `stability_threshold`."""
         return self._state.has_credible_segments(stability_threshold)
 
     def dropped_treatments(self) -> list[str]:
+        """Those left out of the next round's Explore cell."""
         return self._state.dropped_treatments()
 
     def _warn_once(self) -> None:
@@ -162,7 +194,28 @@ def sequential_experiment(
     metric: str = "outcome",
     forest: ForestName | ForestSize = "auto",
 ) -> SequentialExperiment:
-    """An experiment that has run no round yet. The first treatment is the control; `cells` is for round 0."""
+    """An experiment that has run no round yet. A bad argument raises `InvalidInput`.
+
+    Args:
+        generator: Takes a round's index and its `Plan`, and returns its `RoundData`.
+        schedule: A `Schedule`, or a list with each round's size.
+        treatments: From 2 to 20 names. The first is the control.
+        cells: The cells' weights in round 0. By default half is `control` and half `explore`.
+        min_control_weight, min_explore_weight: Those cells' weights later. `optimized` gets the rest.
+        max_segment_depth, min_segment_share: The limits of the segment tree.
+        calibration: From `calibrate`. Without it, the first round gives an `UncalibratedWarning`.
+        graduation_rule: When a treatment is ready to ship. By default `GraduationRule()`.
+        seed: Each round's seed derives from this and the round's index.
+        progress: True prints each stage to standard error. A function gets the round's index and the stage.
+        experiment_id, metric: Data that names others is refused.
+        forest: The model's size: "small", "standard", or "auto" to choose by the number of visitors.
+
+    >>> experiment = sequential_experiment(
+    ...     generator=visit, schedule=Schedule.fixed(200, n_rounds=4), treatments=["a", "b"], forest="small"
+    ... )
+    >>> experiment.run_to_completion().graduation_candidates()[0].treatment
+    'b'
+    """
     settings = _settings(
         generator,
         schedule,
@@ -202,7 +255,17 @@ def calibrate(
     metric: str = "outcome",
     forest: ForestName | ForestSize = "auto",
 ) -> Calibration:
-    """Runs many experiments on a generator that gives the truth and draws its visitors from `plan.seed`."""
+    """Measure how often intervals cover the truth, by running `n_experiments` to the schedule's end.
+
+    The `generator` must give the truth and draw its visitors from `plan.seed`. The other arguments are those
+    of `sequential_experiment`. A calibration worth using needs far more experiments than this one:
+
+    >>> calibration = calibrate(
+    ...     generator=visit, schedule=[200], treatments=["a", "b"], n_experiments=2, forest="small"
+    ... )
+    >>> calibration.n_experiments
+    2
+    """
     settings = _settings(
         generator,
         schedule,

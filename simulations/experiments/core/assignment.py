@@ -42,8 +42,16 @@ class Assignment:
 def assign(plan: Plan, visitor_ids: Values, covariates: Mapping[str, Values]) -> Assignment:
     """Draw a cell, then a treatment within it, from the plan's seed and the visitor's id alone.
 
+    `covariates` has a column by name for the `visitor_ids`, and must hold those in `plan.covariates`.
+    The result has `cell`, `treatment` and `propensities`, and `observed` turns it into a `RoundData`.
+
     A propensity is the chance of the treatment given the covariates, before the cell is drawn.
     Within the Control cell it would be 0 or 1, which says nothing about whom the control is compared with.
+
+    >>> experiment = sequential_experiment(generator=visit, schedule=[200], treatments=["a", "b"])
+    >>> visitors = assign(experiment.next_recommendation, ["u1", "u2"], {"age": [31, 58]})
+    >>> visitors.propensities["b"].tolist()
+    [0.25, 0.25]
     """
     ids = distinct_ids(visitor_ids)
     columns = as_columns(covariates, len(ids))

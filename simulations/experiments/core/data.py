@@ -20,7 +20,24 @@ _FORMAT = 1
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
 class RoundData:
-    """Every array is `[visitor]`, a copy of what was given, and read-only."""
+    """What one round observed. Every array is `[visitor]`, a copy of what was given, and read-only.
+
+    Args:
+        experiment_id, metric: Those of the round's plan.
+        visitor_ids: Each may appear once in an experiment.
+        covariates: By name, numbers or text that were known before the assignment.
+        cell, treatment: The names of those that each visitor got.
+        outcome: Zero or positive.
+        propensities: By treatment, its chance for each visitor, over all cells together.
+        truth: By treatment, each visitor's expected outcome, where a simulation knows it.
+
+    >>> RoundData(
+    ...     experiment_id="checkout", metric="outcome", visitor_ids=["u1", "u2"],
+    ...     covariates={"age": [31, 58]}, cell=["control", "explore"], treatment=["a", "b"], outcome=[0, 1],
+    ...     propensities={"a": [0.75, 0.75], "b": [0.25, 0.25]},
+    ... )
+    <RoundData of 'checkout': 2 visitors>
+    """
 
     experiment_id: str
     metric: str

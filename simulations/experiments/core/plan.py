@@ -18,6 +18,17 @@ class PlannedSegment(Record):
 
 
 class Plan(Record):
+    """How to assign one round's visitors. An experiment makes it, and `assign` follows it.
+
+    `cells` has the weights of the Control, Explore and Optimized cells. `overridden` says that they were
+    set by hand. `seed` is the round's own.
+
+    >>> experiment = sequential_experiment(generator=visit, schedule=[200], treatments=["a", "b"])
+    >>> plan = experiment.next_recommendation
+    >>> plan.n_visitors, plan.cells
+    (200, {'control': 0.5, 'explore': 0.5, 'optimized': 0.0})
+    """
+
     format: Literal[1] = 1
     experiment_id: str
     metric: str

@@ -9,7 +9,11 @@ from oo_admin.record import Record
 
 
 class Schedule(Record):
-    """With no arguments: any number of rounds, of whatever size they turn out to have."""
+    """The rounds' sizes. With no arguments: any number of rounds, of whatever size they turn out to have.
+
+    >>> Schedule.geometric(100, growth=2, n_rounds=3).size(2)
+    400
+    """
 
     sizes: tuple[PositiveInt, ...] = ()  # of the first rounds
     growth: float = Field(default=1.0, ge=1, le=10)  # from each later round to the next
@@ -17,14 +21,17 @@ class Schedule(Record):
 
     @classmethod
     def fixed(cls, size: int, n_rounds: int | None = None) -> Self:
+        """Rounds of `size` visitors each. Without `n_rounds` it is open-ended."""
         return cls.checked(sizes=(size,), n_rounds=n_rounds)
 
     @classmethod
     def geometric(cls, first: int, growth: float = 2.0, n_rounds: int | None = None) -> Self:
+        """A round of `first` visitors, then each `growth` times as large as the one before."""
         return cls.checked(sizes=(first,), growth=growth, n_rounds=n_rounds)
 
     @classmethod
     def of(cls, sizes: Iterable[int]) -> Self:
+        """One round for each of the `sizes`."""
         listed = tuple(sizes)
         return cls.checked(sizes=listed, n_rounds=len(listed))
 

@@ -18,7 +18,17 @@ Name = Annotated[str, Field(min_length=1)]
 
 
 class GraduationRule(Record):
-    """`max_expected_loss` and `min_lift` are in the outcome's units."""
+    """When a treatment is ready to ship to a segment. Losses and lifts are in the outcome's units.
+
+    Args:
+        max_expected_loss: Choosing it over the best treatment must be expected to lose less than this.
+        min_p_positive: The chance that its lift is above 0 must exceed this.
+        min_lift, min_p_above: The chance that its lift is above `min_lift` must exceed `min_p_above`.
+        sustained_rounds: For how many rounds running all three must hold.
+
+    >>> GraduationRule(min_lift=0.05).sustained_rounds
+    2
+    """
 
     max_expected_loss: float = Field(default=0.005, gt=0)
     min_p_positive: float = Field(default=0.95, ge=0, lt=1)

@@ -36,6 +36,18 @@ def count_coverage(posterior: Posterior, truth: Floats) -> Coverage:
 
 
 class Calibration(BaseModel, frozen=True):
+    """How often intervals covered the truth in simulated experiments. `calibrate` makes one.
+
+    An interval of each `nominal` level covered the `actual` share. It holds for experiments with the same
+    `metric` and `n_treatments`, and rests on `n_experiments`.
+
+    >>> narrow = Calibration(
+    ...     metric="outcome", n_treatments=2, n_experiments=100, nominal=(0.9, 0.99), actual=(0.8, 0.95)
+    ... )
+    >>> Calibration.model_validate_json(narrow.model_dump_json()).actual_at(0.9)
+    0.8
+    """
+
     format: Literal[1] = 1
     metric: str
     n_treatments: int = Field(ge=2)  # with the control
