@@ -3,7 +3,16 @@ from django.db import models
 from django.db.models.functions import Now
 
 
-class Token(models.Model):
+class Requested(models.Model):
+    """A row that a request makes. A repeat of the request has the same key, and so makes no second row."""
+
+    request_key = models.CharField(max_length=64, null=True, unique=True)  # noqa: DJ001
+
+    class Meta:
+        abstract = True
+
+
+class Token(Requested):
     """A credential for the API. It has no rights of its own: each request gets its owner's."""
 
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="+")
@@ -11,8 +20,6 @@ class Token(models.Model):
     digest = models.CharField(max_length=64, unique=True)
     # The first characters, by which its holder can tell it from the others.
     start = models.CharField(max_length=12)
-    # A repeat of the request with this key makes no second token.
-    request_key = models.CharField(max_length=64, null=True, unique=True)  # noqa: DJ001
     created_at = models.DateTimeField(db_default=Now())
     last_used_at = models.DateTimeField(null=True)
 

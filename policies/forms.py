@@ -4,10 +4,9 @@ from typing import Any
 
 from django import forms
 from django.http import QueryDict
-from django.utils.html import format_html
 
-from oo_admin.errors import InvalidInput
 from oo_admin.figures import in_full
+from oo_admin.pages.forms import described_choice
 from policies.algorithms.algorithm import Learner
 from policies.algorithms.catalog import MODEL, MODEL_LABEL, PolicySpec, survey_algorithms
 from policies.algorithms.features import FEATURE_SETS
@@ -44,10 +43,7 @@ class PolicyForm(forms.Form):
         algorithm = algorithms.get(self["algorithm"].value()) or next(iter(algorithms.values()))
         if issubclass(algorithm, Learner):
             self.fields["feature_set"] = forms.ChoiceField(
-                choices=[
-                    (name, format_html('{}<span class="aside">{}</span>', name, each.description))
-                    for name, each in FEATURE_SETS.items()
-                ],
+                choices=[described_choice(name, each.description) for name, each in FEATURE_SETS.items()],
                 initial="base",
                 widget=forms.RadioSelect,
             )
@@ -74,10 +70,6 @@ class PolicyForm(forms.Form):
         if data["algorithm"] == MODEL:
             others["prose"] = others.pop("playbook")
         return PolicySpec(parameters=parameters, **others)
-
-    def refuse(self, refusal: InvalidInput) -> None:
-        for name, problem in refusal.problems.items():
-            self.add_error(name if name in self.fields else None, problem)
 
 
 def setting_values(spec: PolicySpec) -> dict[str, str]:

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from oo_admin.errors import InvalidInput
 from oo_admin.pages.access import requires
+from oo_admin.pages.forms import refusals_on
 from oo_admin.pages.lists import ListPage
 from oo_admin.pages.requests import user_of
 from policies import services
@@ -79,8 +80,6 @@ def _form_page(
 ) -> HttpResponse:
     form = PolicyForm(request.POST if request.method == "POST" else None, initial | request.GET.dict())
     if form.is_valid():
-        try:
+        with refusals_on(form):
             return redirect(save(form.spec(), user_of(request)))
-        except InvalidInput as refusal:
-            form.refuse(refusal)
     return render(request, "policies/form.html", {"form": form, "parent": parent})

@@ -6,26 +6,27 @@ from typing import TypeVar
 
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
-from django.db.models import Model, QuerySet
 
-Subject = TypeVar("Subject", bound=Model)
+from oo_admin.models import Requested
+
+Subject = TypeVar("Subject", bound=Requested)
 
 
-def start_once(
-    among: QuerySet[Subject], user: User | None, key: str, start: Callable[[str | None], Subject]
-) -> Subject:
-    """`start` stores its argument in a unique `request_key`. A repeated `key` gives what it first started."""
+def start_once(subject: Subject, user: User | None, key: str, store: Callable[[], None]) -> Subject:
+    """`store` saves the new `subject` and what goes with it. A repeated `key` gives what it first started."""
+    subject.request_key = _request_key(user, key)
     try:
         with transaction.atomic():
-            return start(_request_key(user, key))
+            store()
     except IntegrityError:
-        if earlier := started_with(among, user, key):
+        if earlier := started_with(type(subject), user, key):
             return earlier
         raise
+    return subject
 
 
-def started_with(among: QuerySet[Subject], user: User | None, key: str) -> Subject | None:
-    return among.filter(request_key=_request_key(user, key)).first() if key else None
+def started_with(model: type[Subject], user: User | None, key: str) -> Subject | None:
+    return model._default_manager.filter(request_key=_request_key(user, key)).first() if key else None
 
 
 def _request_key(user: User | None, key: str) -> str | None:

@@ -5,6 +5,8 @@ from django.conf import settings
 from django.db import models
 from django.db.models.functions import Now
 
+from oo_admin.models import Requested
+
 
 class Status(models.TextChoices):
     QUEUED = "queued"
@@ -62,6 +64,15 @@ class Job(models.Model):
     @property
     def duration(self) -> timedelta | None:
         return self.finished_at - self.started_at if self.started_at and self.finished_at else None
+
+
+class JobSubject(Requested):
+    """What a job is about. It shares its id with the job, which holds its status. See `start_job`."""
+
+    job = models.OneToOneField(Job, primary_key=True, on_delete=models.CASCADE)
+
+    class Meta:
+        abstract = True
 
 
 class Step(models.Model):

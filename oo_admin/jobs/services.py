@@ -1,15 +1,44 @@
 """What people do with jobs."""
 
+from typing import TypeVar
+
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models.functions import Now
 
 from oo_admin import audit
 from oo_admin.jobs import transitions
+from oo_admin.jobs.idempotency import start_once
 from oo_admin.jobs.lease import LEASE
-from oo_admin.jobs.models import Job, LogLine, Status, Step
+from oo_admin.jobs.models import Job, JobSubject, LogLine, Status, Step
 from oo_admin.jobs.queue import wake_workers
 from oo_admin.jobs.subjects import subject_of
+
+Subject = TypeVar("Subject", bound=JobSubject)
+
+
+def start_job(
+    subject: Subject,
+    kind: str,
+    user: User | None,
+    key: str,
+    summary: str,
+    *,
+    n_steps: int = 1,
+    step_name: str = "step",
+    here: bool = False,
+) -> Subject:
+    """Store a new `subject`, queue its job and put `summary` in the audit log, all or nothing.
+
+    When a user repeats a `key`, they get the subject that it first started.
+    """
+
+    def store() -> None:
+        subject.job = create_job(kind, n_steps, user, here, step_name)
+        subject.save(force_insert=True)
+        audit.record(user, subject, audit.Action.STARTED, summary)
+
+    return start_once(subject, user, key, store)
 
 
 @transaction.atomic

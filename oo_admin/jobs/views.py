@@ -1,6 +1,8 @@
+from collections.abc import Callable
 from uuid import UUID
 
 from django.contrib import messages
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
@@ -8,7 +10,7 @@ from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HTMX_STOP_POLLING, trigger_client_event
 
 from oo_admin.jobs.models import ACTIVE, Job
-from oo_admin.jobs.progress import progress_of
+from oo_admin.jobs.progress import Progress, progress_of
 from oo_admin.jobs.services import cancel_job, retry_job
 from oo_admin.pages.access import requires
 from oo_admin.pages.requests import next_url, user_of
@@ -17,8 +19,14 @@ from oo_admin.pages.requests import next_url, user_of
 @require_safe
 @never_cache
 def progress(request: HttpRequest, pk: UUID) -> HttpResponse:
-    if job := Job.objects.filter(pk=pk, status__in=ACTIVE).first():
-        return render(request, "jobs/progress.html", {"job": job, "progress": progress_of(job)})
+    return answer_poll(request, Job.objects.filter(pk=pk), progress_of)
+
+
+def answer_poll(
+    request: HttpRequest, watched: QuerySet[Job], measure: Callable[[Job], Progress]
+) -> HttpResponse:
+    if job := watched.filter(status__in=ACTIVE).first():
+        return render(request, "jobs/progress.html", {"job": job, "progress": measure(job)})
     # HX-Refresh would leave the poll running, and each poll would restart a reload that takes over a second.
     ended = HttpResponse(status=HTMX_STOP_POLLING, headers={"HX-Reswap": "none"})
     return trigger_client_event(ended, "oo:reload")

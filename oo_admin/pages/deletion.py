@@ -1,4 +1,4 @@
-"""The POST of a page that asks before it deletes."""
+"""A page that asks before it deletes."""
 
 from collections.abc import Callable
 from uuid import UUID
@@ -7,16 +7,29 @@ from django.contrib import messages
 from django.contrib.auth.models import User
 from django.db.models import Model
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 
 from oo_admin.errors import InvalidInput
 from oo_admin.pages.requests import user_of
 
 
-def confirm_deletion(
-    request: HttpRequest, subject: Model, remove: Callable[[UUID, User], None], list_name: str
+def deletion_page(
+    request: HttpRequest,
+    subject: Model,
+    remove: Callable[[UUID, User], None],
+    list_name: str,
+    template: str,
+    obstacle: str | None,
+    **context: object,
 ) -> HttpResponse:
-    """A refusal leads back to the page that asked, which says why."""
+    """`template` extends `delete.html`, and knows the subject by its model's verbose name.
+
+    A refusal leads back to the page that asked, where `obstacle` says why.
+    """
+    if request.method != "POST":
+        noun = str(subject._meta.verbose_name)
+        context |= {"subject": subject, noun: subject, "noun": noun, "obstacle": obstacle}
+        return render(request, template, context)
     try:
         remove(subject.pk, user_of(request))
     except InvalidInput:

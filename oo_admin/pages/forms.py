@@ -1,9 +1,34 @@
-"""Renders any form in Tabler's style, so that no form names a CSS class."""
+"""What all forms share: Tabler's style, so that none names a CSS class, and how a refusal is shown."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django import forms
 from django.forms.renderers import TemplatesSetting
+from django.utils.html import format_html
+
+from oo_admin.errors import InvalidInput
+
+
+@contextmanager
+def refusals_on(form: forms.BaseForm, **renamed: str) -> Iterator[None]:
+    """Catch `InvalidInput`, and put each problem beside its field or, if the form has none, at the top.
+
+    A problem with a part, such as `sizes.2`, goes to the whole. `renamed` gives the form's name for a field.
+    """
+    try:
+        yield
+    except InvalidInput as refusal:
+        for path, problem in refusal.problems.items():
+            whole = path.partition(".")[0]
+            name = path if path in form.fields else renamed.get(whole, whole)
+            form.add_error(name if name in form.fields else None, problem)
+
+
+def described_choice(name: str, description: str) -> tuple[str, str]:
+    """A radio button or a checkbox with a line of explanation."""
+    return name, format_html('{}<span class="aside">{}</span>', name, description)
 
 
 class StyledField(forms.BoundField):

@@ -6,7 +6,7 @@ from typing import Any
 import httpx
 from django import forms
 
-from oo_admin.errors import InvalidInput
+from oo_admin.pages.forms import refusals_on
 from policies.algorithms.catalog import RemoteSettings
 from policies.names import MAX_LENGTH
 from policies.playbook_field import PlaybookField
@@ -61,15 +61,10 @@ class ServiceForm(forms.Form):
             return
         typed = {name: self.cleaned_data[name] for name in ServiceForm.base_fields if name != "forget_token"}
         try:
-            self.service = self._with_kept_credential(read_service(**typed))
-        except InvalidInput as error:
-            self.refuse(error)
+            with refusals_on(self):
+                self.service = self._with_kept_credential(read_service(**typed))
         except CredentialGone as error:
             self.add_error("token", str(error))
-
-    def refuse(self, error: InvalidInput) -> None:
-        for field, text in error.problems.items():
-            self.add_error(field if field in self.fields else None, text)
 
     def ask_again_for_credential(self) -> None:
         """For a form that is drawn again, and would otherwise be saved without it."""

@@ -6,8 +6,8 @@ from django.shortcuts import redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods
 
-from oo_admin.errors import InvalidInput
 from oo_admin.pages.access import requires
+from oo_admin.pages.forms import refusals_on
 from oo_admin.pages.requests import user_of
 from policies.algorithms.catalog import REMOTE, PolicySpec, RemoteSettings
 from policies.models import PolicyVersion
@@ -30,11 +30,9 @@ def new(request: HttpRequest, name: str | None = None) -> HttpResponse:
         return _test(request, ServiceForm(request.POST, earlier=earlier))
     else:
         form = RemotePolicyForm(request.POST, earlier=earlier)
-        try:
+        with refusals_on(form):
             if form.is_valid():
                 return redirect(_save(request, form, parent))
-        except InvalidInput as error:
-            form.refuse(error)
         form.ask_again_for_credential()
     return render(request, "remote/new.html", {"form": form, "parent": parent})
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from django import forms
 
-from oo_admin.errors import InvalidInput
-from simulations.experiments.forms import FORESTS, MAX_NAME, CalibrationChoice, show_refusal
+from oo_admin.pages.forms import refusals_on
+from simulations.experiments.forms import FORESTS, MAX_NAME, CalibrationChoice
 from simulations.experiments.models import Experiment
 from simulations.experiments.records import CalibrationConfig
 
@@ -39,10 +39,8 @@ class CalibrationForm(forms.Form):
         if self.errors:
             return
         chosen = {name: value for name, value in self.cleaned_data.items() if name != "name"}
-        try:
+        with refusals_on(self):
             self.config = CalibrationConfig.checked(**dict(self._like) | chosen)
-        except InvalidInput as refusal:
-            show_refusal(self, refusal)
 
 
 class ChooseCalibrationForm(forms.Form):

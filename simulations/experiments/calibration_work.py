@@ -7,11 +7,10 @@ from django.db import transaction
 
 from oo_admin import audit
 from oo_admin.errors import InvalidInput, one_line
-from oo_admin.jobs.idempotency import start_once
 from oo_admin.jobs.kinds import JobFailed, Save
 from oo_admin.jobs.lease import Lease
 from oo_admin.jobs.models import Job
-from oo_admin.jobs.services import create_job
+from oo_admin.jobs.services import start_job
 from simulations.experiments.core.planted import PlantedGenerator
 from simulations.experiments.core.schedule import Schedule
 from simulations.experiments.core.settings import Settings
@@ -30,24 +29,18 @@ def start_calibration(
 ) -> Calibration:
     """When a user repeats a `key`, they get the calibration that it first started."""
     size = f"{config.n_experiments:,} × {config.n_rounds} × {config.n_visitors:,}"
-
-    def start(request_key: str | None) -> Calibration:
-        calibration = Calibration.objects.create(
-            job=create_job(JOB_KIND, config.n_experiments, user, step_name="experiment"),
-            name=name
-            or f"{config.n_experiments:,} experiments of {config.n_rounds * config.n_visitors:,} visitors",
-            frozen_config=config.model_dump(mode="json"),
-            request_key=request_key,
-            metric=config.metric,
-            n_treatments=config.n_treatments,
-        )
-        made_for = f"{config.metric}, {config.n_treatments} treatments, on {config.measured_on}"
-        audit.record(
-            user, calibration, audit.Action.STARTED, f"{made_for}: {size} (experiments × rounds × visitors)."
-        )
-        return calibration
-
-    return start_once(Calibration.objects.all(), user, key, start)
+    calibration = Calibration(
+        name=name
+        or f"{config.n_experiments:,} experiments of {config.n_rounds * config.n_visitors:,} visitors",
+        frozen_config=config.model_dump(mode="json"),
+        metric=config.metric,
+        n_treatments=config.n_treatments,
+    )
+    made_for = f"{config.metric}, {config.n_treatments} treatments, on {config.measured_on}"
+    summary = f"{made_for}: {size} (experiments × rounds × visitors)."
+    return start_job(
+        calibration, JOB_KIND, user, key, summary, n_steps=config.n_experiments, step_name="experiment"
+    )
 
 
 @transaction.atomic

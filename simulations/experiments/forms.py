@@ -1,13 +1,13 @@
 """The forms that create an experiment. They only parse: the core's records decide what is allowed."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from django import forms
 
 from oo_admin.errors import InvalidInput
+from oo_admin.pages.forms import refusals_on
 from oo_admin.tables.names import match_key
 from simulations.experiments.core.schedule import Schedule
 from simulations.experiments.core.settings import GraduationRule, Settings
@@ -50,13 +50,6 @@ class CalibrationChoice(forms.ModelChoiceField):  # type: ignore[type-arg]
 
     def label_from_instance(self, obj: Calibration) -> str:
         return f"{obj}, on {obj.config.measured_on} ({obj.metric}, {obj.n_treatments} treatments)"
-
-
-def show_refusal(form: forms.Form, refusal: InvalidInput, renamed: Mapping[str, str] | None = None) -> None:
-    for path, problem in refusal.problems.items():
-        name = path.partition(".")[0]
-        name = (renamed or {}).get(name, name)
-        form.add_error(name if name in form.fields else None, problem)
 
 
 class ExperimentForm(forms.Form):
@@ -135,11 +128,9 @@ class ExperimentForm(forms.Form):
     def clean(self) -> None:
         if self.errors:
             return
-        try:
+        with refusals_on(self, policies="treatments"):
             self.settings = self._settings()
             self._check_against_source()
-        except InvalidInput as refusal:
-            show_refusal(self, refusal, {"policies": "treatments"})
 
     def _settings(self) -> Settings:
         data = self.cleaned_data

@@ -6,7 +6,8 @@ from django.db import models
 from django.db.models.functions import Now
 from django.urls import reverse
 
-from oo_admin.jobs.models import Job
+from oo_admin.jobs.models import Job, JobSubject
+from oo_admin.models import Requested
 from simulations.experiments.core.data import RoundData
 from simulations.experiments.core.settings import Settings
 from simulations.experiments.core.state import ExperimentState
@@ -15,14 +16,9 @@ from simulations.experiments.records import CalibrationConfig, FrozenSettings, R
 from simulations.experiments.sources.simulated_config import SimulatedConfig
 
 
-class Calibration(models.Model):
-    """It shares its id with its job, which holds its status."""
-
-    job = models.OneToOneField(Job, primary_key=True, on_delete=models.CASCADE)
+class Calibration(JobSubject):
     name = models.CharField(max_length=200)
     frozen_config = models.JSONField()
-    # A repeat of the request with this key gets this calibration, not another.
-    request_key = models.CharField(max_length=64, null=True, unique=True)  # noqa: DJ001
     stored_map = models.JSONField(null=True)
 
     # Copied from the config, for lists to show, sort and search.
@@ -65,7 +61,7 @@ class Source(models.TextChoices):
     REAL = "real"
 
 
-class Experiment(models.Model):
+class Experiment(Requested):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     name = models.CharField(max_length=200)
     source = models.CharField(max_length=12, choices=Source)
@@ -79,8 +75,6 @@ class Experiment(models.Model):
         django_settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+"
     )
     created_at = models.DateTimeField(db_default=Now(), db_index=True)
-    # A repeat of the request with this key gets this experiment, not another.
-    request_key = models.CharField(max_length=64, null=True, unique=True)  # noqa: DJ001
     # Weights that replace the planned ones, until the next round is stored.
     next_cells = models.JSONField(null=True)
 

@@ -35,27 +35,25 @@ def create_experiment(
 ) -> Experiment:
     """Without a `simulation` its visitors are real. A repeated `key` gives what it first created."""
     treatments = ", ".join(settings.treatments)
+    experiment = Experiment(
+        name=name or f"{', '.join(settings.treatments[1:])} against {settings.control}"[:200],
+        source=Source.SIMULATED if simulation else Source.REAL,
+        calibration=calibration,
+        created_by=user,
+        treatment_names=treatments,
+    )
+    own = settings.model_copy(update={"experiment_id": str(experiment.pk)})
+    experiment.frozen_settings = FrozenSettings(settings=own).model_dump(mode="json")
+    if simulation:
+        experiment.frozen_simulation = simulation.model_dump(mode="json")
 
-    def create(request_key: str | None) -> Experiment:
-        experiment = Experiment(
-            name=name or f"{', '.join(settings.treatments[1:])} against {settings.control}"[:200],
-            source=Source.SIMULATED if simulation else Source.REAL,
-            calibration=calibration,
-            created_by=user,
-            request_key=request_key,
-            treatment_names=treatments,
-        )
-        own = settings.model_copy(update={"experiment_id": str(experiment.pk)})
-        experiment.frozen_settings = FrozenSettings(settings=own).model_dump(mode="json")
-        if simulation:
-            experiment.frozen_simulation = simulation.model_dump(mode="json")
+    def store() -> None:
         experiment.save(force_insert=True)
         audit.record(
             user, experiment, audit.Action.CREATED, f"{treatments}, on {experiment.source} visitors."
         )
-        return experiment
 
-    return start_once(Experiment.objects.all(), user, key, create)
+    return start_once(experiment, user, key, store)
 
 
 def obstacle_to_round(experiment: Experiment, index: int) -> str | None:

@@ -7,7 +7,7 @@ from django import forms
 from django.core.validators import MaxValueValidator
 from django.http import QueryDict
 
-from oo_admin.errors import InvalidInput
+from oo_admin.pages.forms import refusals_on
 from oo_admin.uploads import services as uploads
 from oo_admin.uploads.forms import ReadOptionsForm, TableField
 from oo_admin.uploads.models import Upload
@@ -72,11 +72,8 @@ class MappingForm(ReadOptionsForm):
         if self.errors:
             return
         chosen = {name: self.cleaned_data[name] for name in (*ROLES, "dwell_unit", "context", "targets")}
-        try:
+        with refusals_on(self):
             self.mapping = ColumnMapping.checked(**chosen)
-        except InvalidInput as refusal:
-            for field, message in refusal.problems.items():
-                self.add_error(field if field in self.fields else None, message)
 
 
 def _day(label: str) -> forms.DateField:

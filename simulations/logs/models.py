@@ -1,12 +1,10 @@
-"""Each of the three kinds of work shares its id with its job, which holds its status."""
-
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from django.db import models
 from django.urls import reverse
 
-from oo_admin.jobs.models import Job
+from oo_admin.jobs.models import JobSubject
 from oo_admin.uploads.models import Upload
 from simulations.logs.evaluation.records import ESTIMATORS, OffPolicyResult, Target
 from simulations.logs.fitting.records import FitCheck
@@ -22,10 +20,9 @@ class Source(models.TextChoices):
     SERVING = "serving", "Serving log"
 
 
-class Refusable(models.Model):
+class Refusable(JobSubject):
     """Work that can be turned down for what it is given. Retrying it unchanged would not help."""
 
-    job: Any
     refusal = models.TextField(blank=True)
 
     class Meta:
@@ -37,12 +34,9 @@ class Refusable(models.Model):
 
 
 class StoredLog(Refusable):
-    job = models.OneToOneField(Job, primary_key=True, on_delete=models.CASCADE)
     name = models.CharField(max_length=200)
     source = models.CharField(max_length=12, choices=Source)
     stored_origin = models.JSONField()
-    # A repeat of the request with this key gets this log, not another.
-    request_key = models.CharField(max_length=64, null=True, unique=True)  # noqa: DJ001
     # Kept until the import succeeds, so that a refused file can be read again with other columns.
     upload = models.ForeignKey(Upload, null=True, on_delete=models.SET_NULL, related_name="+")
     # Stored in one transaction with the pieces.
@@ -88,11 +82,9 @@ class LogPiece(models.Model):
 
 
 class LogEvaluation(Refusable):
-    job = models.OneToOneField(Job, primary_key=True, on_delete=models.CASCADE)
     log = models.ForeignKey(StoredLog, on_delete=models.CASCADE, related_name="evaluations")
     name = models.TextField()
     frozen_target = models.JSONField()
-    request_key = models.CharField(max_length=64, null=True, unique=True)  # noqa: DJ001
     stored_result = models.JSONField(null=True)
 
     def __str__(self) -> str:
@@ -118,12 +110,10 @@ class LogEvaluation(Refusable):
 class ScenarioFit(Refusable):
     """It outlives both its log and its scenario, since runs on the scenario link to its check."""
 
-    job = models.OneToOneField(Job, primary_key=True, on_delete=models.CASCADE)
     log = models.ForeignKey(StoredLog, null=True, on_delete=models.SET_NULL, related_name="fits")
     log_name = models.CharField(max_length=200)
     scenario = models.OneToOneField(StoredScenario, null=True, on_delete=models.SET_NULL, related_name="+")
     scenario_name = models.CharField(max_length=100)
-    request_key = models.CharField(max_length=64, null=True, unique=True)  # noqa: DJ001
     stored_check = models.JSONField(null=True)
     # Of the scenario as it was fitted, which is what the check is about.
     fingerprint = models.CharField(max_length=64, blank=True, db_index=True)

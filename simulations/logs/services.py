@@ -8,9 +8,9 @@ from django.db.models import Q
 
 from oo_admin import audit
 from oo_admin.errors import InvalidInput
-from oo_admin.jobs.idempotency import start_once, started_with
+from oo_admin.jobs.idempotency import started_with
 from oo_admin.jobs.models import UNFINISHED, Job
-from oo_admin.jobs.services import create_job, retry_job
+from oo_admin.jobs.services import retry_job, start_job
 from oo_admin.tables.options import ReadOptions
 from oo_admin.uploads.models import Upload
 from simulations.logs.evaluation.records import Target
@@ -28,7 +28,7 @@ def start_import(
 
 
 def log_made_from(upload_id: UUID, user: User | None) -> StoredLog | None:
-    return started_with(StoredLog.objects.all(), user, str(upload_id))
+    return started_with(StoredLog, user, str(upload_id))
 
 
 def take_serving_log(origin: FromServing, user: User | None, name: str = "", key: str = "") -> StoredLog:
@@ -51,40 +51,22 @@ def correct_import(
     retry_job(log.job, user)
 
 
+@transaction.atomic
 def start_evaluation(pk: UUID, target: Target, user: User | None, key: str = "") -> LogEvaluation:
     """Raises `InvalidInput` if the log has gone."""
-
-    def start(request_key: str | None) -> LogEvaluation:
-        log = _locked(pk)
-        evaluation = LogEvaluation.objects.create(
-            job=create_job("log evaluation", 1, user),
-            log=log,
-            name=f"Evaluation of {target.label}",
-            frozen_target=target.model_dump(mode="json"),
-            request_key=request_key,
-        )
-        audit.record(user, evaluation, audit.Action.STARTED, f"On the log “{log}”.")
-        return evaluation
-
-    return start_once(LogEvaluation.objects.all(), user, key, start)
+    log = _locked(pk)
+    evaluation = LogEvaluation(
+        log=log, name=f"Evaluation of {target.label}", frozen_target=target.model_dump(mode="json")
+    )
+    return start_job(evaluation, "log evaluation", user, key, f"On the log “{log}”.")
 
 
+@transaction.atomic
 def start_fit(pk: UUID, scenario_name: str, user: User | None, key: str = "") -> ScenarioFit:
     """Raises `InvalidInput` if the log has gone."""
-
-    def start(request_key: str | None) -> ScenarioFit:
-        log = _locked(pk)
-        fit = ScenarioFit.objects.create(
-            job=create_job("scenario fit", 1, user),
-            log=log,
-            log_name=log.name,
-            scenario_name=scenario_name,
-            request_key=request_key,
-        )
-        audit.record(user, fit, audit.Action.STARTED, f"To the log “{log}”.")
-        return fit
-
-    return start_once(ScenarioFit.objects.all(), user, key, start)
+    log = _locked(pk)
+    fit = ScenarioFit(log=log, log_name=log.name, scenario_name=scenario_name)
+    return start_job(fit, "scenario fit", user, key, f"To the log “{log}”.")
 
 
 def is_in_use(log: StoredLog) -> bool:
@@ -113,19 +95,13 @@ def delete_log(pk: UUID, user: User | None) -> None:
 def _start_log(
     origin: FromFile | FromServing, upload: Upload | None, user: User | None, name: str, key: str
 ) -> StoredLog:
-    def start(request_key: str | None) -> StoredLog:
-        log = StoredLog.objects.create(
-            job=create_job("log import", 1, user),
-            name=name,
-            source=Source.FILE if upload else Source.SERVING,
-            stored_origin=origin.model_dump(mode="json"),
-            upload=upload,
-            request_key=request_key,
-        )
-        audit.record(user, log, audit.Action.STARTED, f"From {upload or 'the serving log'}.")
-        return log
-
-    return start_once(StoredLog.objects.all(), user, key, start)
+    log = StoredLog(
+        name=name,
+        source=Source.FILE if upload else Source.SERVING,
+        stored_origin=origin.model_dump(mode="json"),
+        upload=upload,
+    )
+    return start_job(log, "log import", user, key, f"From {upload or 'the serving log'}.")
 
 
 def _locked(pk: UUID) -> StoredLog:

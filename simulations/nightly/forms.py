@@ -11,14 +11,15 @@ from django.utils import timezone
 from oo_admin.alerts.addresses import check_url
 from oo_admin.alerts.models import Channel, shown
 from oo_admin.errors import InvalidInput
+from oo_admin.pages.forms import refusals_on
 from simulations.nightly import slots
 from simulations.nightly.models import Schedule
 from simulations.nightly.plan import left_out, plan_night
 from simulations.nightly.tuning import refusals, tunable_families
-from simulations.runs.forms import RunForm
+from simulations.runs.forms import challenger_choices
+from simulations.runs.world_forms import RunSettingsForm
 
 _FIRINGS_SHOWN = 5
-_OF_A_RUN = RunForm.base_fields
 
 
 def _parsed(parse: Callable[[str], str], text: str) -> str:
@@ -48,7 +49,12 @@ class TimingForm(forms.Form):
         return [slot.astimezone(zone) for slot in islice(coming, _FIRINGS_SHOWN)]
 
 
-class ScheduleForm(TimingForm):
+class ScheduleForm(RunSettingsForm, TimingForm):
+    # The audit log lists changes in this order.
+    field_order = ("cron", "time_zone", "name", "challengers", "tuned", "scenario", "n_users", "n_rounds")
+
+    # Each night has its own.
+    seed = None  # type: ignore[assignment]
     name = forms.CharField(max_length=100)
     challengers = forms.MultipleChoiceField(
         required=False,
@@ -61,11 +67,6 @@ class ScheduleForm(TimingForm):
         widget=forms.CheckboxSelectMultiple,
         help_text="Each night looks for rules that improve the newest version, and stages those that pass.",
     )
-    scenario = _OF_A_RUN["scenario"]
-    n_users = _OF_A_RUN["n_users"]
-    n_rounds = _OF_A_RUN["n_rounds"]
-    tasks_per_round = _OF_A_RUN["tasks_per_round"]
-    min_effect = _OF_A_RUN["min_effect"]
     nights_to_recommend = forms.IntegerField(
         label="Nights before recommending",
         min_value=1,
@@ -85,7 +86,7 @@ class ScheduleForm(TimingForm):
         # The URL is a secret. This stands in for it, and keeps it if it comes back unchanged.
         self._hidden_ping = f"{shown(Channel.PING, schedule.ping_url)} (the rest is hidden)"
         self.initial = {**self.initial, "ping_url": schedule.ping_url and self._hidden_ping}
-        offered = dict(_OF_A_RUN["challengers"].choices)  # type: ignore[attr-defined]
+        offered = dict(challenger_choices())
         # Left off the form, an archived challenger would be dropped without a word.
         gone = {name: f"{name} (not available)" for name in schedule.challengers if name not in offered}
         self.fields["challengers"].choices = [*gone.items(), *offered.items()]  # type: ignore[attr-defined]
@@ -102,17 +103,9 @@ class ScheduleForm(TimingForm):
         if self.errors:
             return
         wanted = Schedule(**self.cleaned_data)
-        try:
+        with refusals_on(self, policies="challengers"):
             config, _ = plan_night(wanted, timezone.now())
-        except InvalidInput as refusal:
-            self.refuse(refusal)
-            return
-        if wanted.challengers and (reasons := left_out(wanted, config)):
-            self.add_error("challengers", f"Untick those that cannot take part. {' '.join(reasons)}")
-        for sentence in refusals(wanted, wanted.tuned):
-            self.add_error("tuned", sentence)
-
-    def refuse(self, refusal: InvalidInput) -> None:
-        for field, problem in refusal.problems.items():
-            name = "challengers" if field == "policies" else field
-            self.add_error(name if name in self.fields else None, problem)
+            if wanted.challengers and (reasons := left_out(wanted, config)):
+                self.add_error("challengers", f"Untick those that cannot take part. {' '.join(reasons)}")
+            for sentence in refusals(wanted, wanted.tuned):
+                self.add_error("tuned", sentence)

@@ -4,6 +4,7 @@ from zoneinfo import ZoneInfo
 from django.db import models
 from django.urls import reverse
 
+from oo_admin.models import Requested
 from simulations.runs.models import Run
 from simulations.tuning.models import Tuning
 
@@ -46,7 +47,7 @@ class NightStatus(models.TextChoices):
     MISSED = "missed"
 
 
-class Night(models.Model):
+class Night(Requested):
     """It outlasts its runs: `findings` holds all that the history needs."""
 
     schedule = models.ForeignKey(Schedule, on_delete=models.CASCADE, related_name="nights")
@@ -64,8 +65,6 @@ class Night(models.Model):
     # Goes up each time the night is opened again, after which it is closed anew.
     attempt = models.PositiveIntegerField(default=1)
     closed_at = models.DateTimeField(null=True, db_index=True)
-    # A repeat of the "Run now" with this key gets this night, not another.
-    request_key = models.CharField(max_length=64, null=True, unique=True)  # noqa: DJ001
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["schedule", "slot"], name="one_night_per_slot")]

@@ -49,18 +49,19 @@ def start_runs(night: Night, user: User | None = None, here: bool = False) -> No
 @transaction.atomic
 def run_now(schedule: Schedule, user: User, key: str = "") -> Night:
     """An extra night. A repeated `key` gives the night that it first started. Raises `Busy`."""
+    night = Night(schedule=schedule, manual=True)
 
-    def start(request_key: str | None) -> Night:
-        night = schedule.nights.create(slot=timezone.now(), manual=True, request_key=request_key)
+    def store() -> None:
+        night.slot = timezone.now()
+        night.save()
         start_runs(night, user)
         audit.record(user, night, audit.Action.STARTED, "Run now.")
-        return night
 
     lock(schedule)
-    if earlier := started_with(Night.objects.all(), user, key):
+    if earlier := started_with(Night, user, key):
         return earlier
     _require_idle(schedule)
-    return start_once(Night.objects.all(), user, key, start)
+    return start_once(night, user, key, store)
 
 
 @transaction.atomic

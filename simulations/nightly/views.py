@@ -6,8 +6,8 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from oo_admin.alerts.models import Recipient
 from oo_admin.alerts.selectors import failing
-from oo_admin.errors import InvalidInput
 from oo_admin.pages.access import requires
+from oo_admin.pages.forms import refusals_on
 from oo_admin.pages.requests import submission_key, user_of
 from simulations.nightly import nights, services
 from simulations.nightly.forms import ScheduleForm, TimingForm
@@ -45,11 +45,8 @@ def _form_page(request: HttpRequest, schedule: Schedule) -> HttpResponse:
     form = ScheduleForm(request.POST if request.method == "POST" else None, schedule)
     title = f"Edit {schedule}" if schedule.pk else "New schedule"
     if form.is_valid():
-        try:
+        with refusals_on(form):
             services.save_schedule(schedule, form.cleaned_data, user_of(request))
-        except InvalidInput as refusal:
-            form.refuse(refusal)
-        else:
             messages.success(request, f"Saved {schedule}.")
             return redirect("nightly:list")
     context = {"form": form, "schedule": schedule, "title": title, "zones": zone_names()}

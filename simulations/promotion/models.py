@@ -5,11 +5,12 @@ from django.db.models import Q
 from django.db.models.functions import Now
 from django.urls import reverse
 
+from oo_admin.models import Requested
 from policies.models import PolicyVersion
 from simulations.promotion.evidence import Evidence
 
 
-class Promotion(models.Model):
+class Promotion(Requested):
     """A change of the active policy. One that `undoes` another is a rollback, and has no evidence."""
 
     previous = models.ForeignKey(PolicyVersion, on_delete=models.PROTECT, related_name="+")
@@ -20,8 +21,6 @@ class Promotion(models.Model):
     reason = models.TextField(blank=True)
     frozen_evidence = models.JSONField(null=True)
     undoes = models.OneToOneField("self", null=True, on_delete=models.PROTECT, related_name="rollback")
-    # A repeat of the request with this key gets this record, not another.
-    request_key = models.CharField(max_length=64, null=True, unique=True)  # noqa: DJ001
 
     class Meta:
         constraints = [

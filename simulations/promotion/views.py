@@ -9,6 +9,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from oo_admin.errors import InvalidInput
 from oo_admin.pages.access import requires
+from oo_admin.pages.forms import refusals_on
 from oo_admin.pages.lists import ListPage
 from oo_admin.pages.requests import submission_key, user_of
 from policies.selectors import active_version
@@ -41,14 +42,10 @@ def promote(request: HttpRequest, pk: UUID) -> HttpResponse:
     run, subject = run_or_404(pk), request.GET.get("policy", "")
     form = PromotionForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
-        try:
+        with refusals_on(form):
             record = services.promote(
                 run, subject, user_of(request), key=submission_key(request), **form.cleaned_data
             )
-        except InvalidInput as error:
-            for field, text in error.problems.items():
-                form.add_error(field or None, text)
-        else:
             return redirect(record)
     return render(request, "promotion/promote.html", {"run": run, "form": form, **_case(run, subject)})
 

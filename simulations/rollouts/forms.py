@@ -1,6 +1,5 @@
 """The form offers only what the operator has configured: a browser never names a command or an address."""
 
-from copy import deepcopy
 from typing import Any
 
 from django import forms
@@ -10,13 +9,14 @@ from pydantic import ValidationError
 from oo_admin.errors import InvalidInput
 from oo_admin.llm.configuration import available_models
 from oo_admin.model_spec import ModelSpec
+from oo_admin.pages.forms import refusals_on
 from simulations.rollouts.models import Evaluation
 from simulations.rollouts.records import MAX_ROUNDS, EpisodeSettings
 from simulations.rollouts.services import MAX_LABEL, model_policies, most_seeds
 from simulations.rollouts.standings import FEWEST_SEEDS
 from simulations.runs.choices import available_scenarios
-from simulations.runs.forms import RunForm
 from simulations.runs.requests import MAX_SEED
+from simulations.runs.world_forms import WorldForm
 from simulations.stats.reward_audit import FEWEST_TO_TELL
 
 _DEFAULTS = {name: field.default for name, field in EpisodeSettings.model_fields.items()}
@@ -31,7 +31,7 @@ def _policies() -> list[tuple[str, str]]:
     return [("", "None: the plain prompt"), *((name, name) for name in model_policies())]
 
 
-class EvaluationForm(forms.Form):
+class EvaluationForm(WorldForm):
     """Once it is valid, `settings`, `seeds` and `model` say what to start."""
 
     settings: EpisodeSettings
@@ -63,9 +63,6 @@ class EvaluationForm(forms.Form):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.fields.update(
-            {name: deepcopy(RunForm.base_fields[name]) for name in ("scenario", "tasks_per_round")}
-        )
         self.fields["n_seeds"] = forms.IntegerField(
             label="Number of seeds",
             initial=min(FEWEST_TO_TELL, most_seeds()),
@@ -90,14 +87,11 @@ class EvaluationForm(forms.Form):
         self.seeds = range(data["first_seed"], data["first_seed"] + data["n_seeds"])
         scenario = available_scenarios()[data["scenario"]]
         policy, numbers = model_policies().get(data["policy"]), {name: data[name] for name in _NUMBERS}
-        try:
-            self.settings = EpisodeSettings(scenario=scenario, policy=policy, **numbers)
-        except ValidationError as error:
-            self.refuse(InvalidInput.from_pydantic(error, EpisodeSettings))
-
-    def refuse(self, refusal: InvalidInput) -> None:
-        for name, problem in refusal.problems.items():
-            self.add_error(name if name in self.fields else None, problem)
+        with refusals_on(self):
+            try:
+                self.settings = EpisodeSettings(scenario=scenario, policy=policy, **numbers)
+            except ValidationError as error:
+                raise InvalidInput.from_pydantic(error, EpisodeSettings) from None
 
 
 def prefill_query(evaluation: Evaluation) -> str:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 from django.db import models
 from django.urls import reverse
 
-from oo_admin.jobs.models import Job
+from oo_admin.jobs.models import JobSubject
 from oo_admin.model_spec import ModelSpec
 from simulations.rollouts.records import Episode, EpisodeSettings
 
@@ -12,18 +12,13 @@ if TYPE_CHECKING:
     from simulations.rollouts.standings import Standings
 
 
-class Evaluation(models.Model):
-    """It shares its id with its job, which holds its status."""
-
-    job = models.OneToOneField(Job, primary_key=True, on_delete=models.CASCADE)
+class Evaluation(JobSubject):
     label = models.CharField(max_length=200, blank=True)
     frozen_settings = models.JSONField()
     frozen_model = models.JSONField()
     seeds = models.JSONField()
     seeds_per_step = models.PositiveIntegerField()
     engine_version = models.PositiveIntegerField()
-    # A repeat of the request with this key gets this evaluation, not another.
-    request_key = models.CharField(max_length=64, null=True, unique=True)  # noqa: DJ001
     stored_standings = models.JSONField(null=True)
 
     # Copied from the settings and the summary, for lists to show, sort and search.

@@ -5,10 +5,8 @@ from collections.abc import Sequence
 from django.conf import settings as configuration
 from django.contrib.auth.models import User
 
-from oo_admin import audit
 from oo_admin.errors import InvalidInput
-from oo_admin.jobs.idempotency import start_once
-from oo_admin.jobs.services import create_job
+from oo_admin.jobs.services import start_job
 from oo_admin.model_spec import ModelSpec
 from policies.algorithms.catalog import PolicySpec
 from policies.selectors import available_policies
@@ -48,27 +46,21 @@ def start_evaluation(
     """
     check_evaluation(seeds, label)
     per_step = _WAVES_A_STEP * configuration.OO_LLM_CONCURRENCY
-
-    def start(request_key: str | None) -> Evaluation:
-        evaluation = Evaluation.objects.create(
-            job=create_job(JOB_KIND, -(-len(seeds) // per_step), user, here),
-            label=label or (settings.policy.name if settings.policy else ""),
-            frozen_settings=settings.model_dump(mode="json"),
-            frozen_model=model.model_dump(mode="json"),
-            seeds=list(seeds),
-            seeds_per_step=per_step,
-            engine_version=ENGINE_VERSION,
-            request_key=request_key,
-            model_label=model.label,
-            scenario_name=settings.scenario.name,
-            n_seeds=len(seeds),
-            n_rounds=settings.n_rounds,
-        )
-        size = f"{len(seeds):,} × {settings.n_rounds:,} (seeds × rounds)"
-        audit.record(user, evaluation, audit.Action.STARTED, f"{model.label}: {size}.")
-        return evaluation
-
-    return start_once(Evaluation.objects.all(), user, key, start)
+    evaluation = Evaluation(
+        label=label or (settings.policy.name if settings.policy else ""),
+        frozen_settings=settings.model_dump(mode="json"),
+        frozen_model=model.model_dump(mode="json"),
+        seeds=list(seeds),
+        seeds_per_step=per_step,
+        engine_version=ENGINE_VERSION,
+        model_label=model.label,
+        scenario_name=settings.scenario.name,
+        n_seeds=len(seeds),
+        n_rounds=settings.n_rounds,
+    )
+    size = f"{len(seeds):,} × {settings.n_rounds:,} (seeds × rounds)"
+    summary = f"{model.label}: {size}."
+    return start_job(evaluation, JOB_KIND, user, key, summary, n_steps=-(-len(seeds) // per_step), here=here)
 
 
 def check_evaluation(seeds: Sequence[int], label: str) -> None:

@@ -5,9 +5,9 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
-from oo_admin.errors import InvalidInput
 from oo_admin.llm.configuration import available_models
 from oo_admin.pages.access import requires
+from oo_admin.pages.forms import refusals_on
 from oo_admin.pages.lists import ListPage
 from oo_admin.pages.requests import submission_key, user_of
 from simulations.rollouts.charts import audit_chart, difference_chart
@@ -50,12 +50,10 @@ def new(request: HttpRequest) -> HttpResponse:
     )
     if form.is_valid():
         label, key = form.cleaned_data["label"], submission_key(request)
-        try:
+        with refusals_on(form):
             return redirect(
                 start_evaluation(form.settings, form.seeds, form.model, label, user_of(request), key=key)
             )
-        except InvalidInput as refusal:
-            form.refuse(refusal)
     return render(request, "rollouts/new.html", {"form": form, "configured": bool(available_models())})
 
 

@@ -38,9 +38,7 @@ def create_run(
     """Queue a run. When you repeat an `Idempotency-Key`, you get the run that it first started."""
     user, key = user_of(request), f"api/{key}" if key else ""
     # Looked up first, since what the body names may be gone by now.
-    run = started_with(Run.objects.all(), user, key) or start_run(
-        body.frozen(), user, name=body.name, key=key
-    )
+    run = started_with(Run, user, key) or start_run(body.frozen(), user, name=body.name, key=key)
     if key and not body.asks_for(run):
         raise Refused(409, f"This key started run {run.pk}, with another body. Use a new key.", KEY)
     return answer(schemas.RunState.of(run, request), 201, {"Location": reverse("api:run", args=[run.pk])})

@@ -5,63 +5,54 @@ from typing import Any
 
 from django import forms
 from django.http import QueryDict
-from django.utils.html import format_html
 from django.utils.http import urlencode
 
 from oo_admin.errors import InvalidInput
 from oo_admin.llm.configuration import available_models
+from oo_admin.pages.forms import described_choice, refusals_on
 from policies.algorithms.catalog import BUILT_IN
 from simulations.records.config import RunConfig
 from simulations.runs import requests
-from simulations.runs.choices import (
-    available_policies,
-    available_scenarios,
-    default_baseline,
-    registered_names,
-)
+from simulations.runs.choices import available_policies, default_baseline, registered_names
 from simulations.runs.judges.selection import can_repeat
 from simulations.runs.notes import MAX_NOTES
-from simulations.runs.presets import STANDARD
+from simulations.runs.world_forms import RunSettingsForm, run_settings_of
 
 _DEFAULTS = requests.RunRequest()
-_NUMBERS = ("n_users", "n_rounds", "tasks_per_round", "seed", "min_effect")
 # Few enough digits to read out.
 _NEW_SEEDS = 1_000_000
-
-
-def _described(name: str, description: str) -> tuple[str, str]:
-    return name, format_html('{}<span class="aside">{}</span>', name, description)
 
 
 def _baselines() -> list[tuple[str, str]]:
     return [(name, name) for name in available_policies()]
 
 
-def _challengers() -> list[tuple[str, str]]:
+def challenger_choices() -> list[tuple[str, str]]:
     """The team's newest come first, then the built-in ones."""
     policies = available_policies()
     names = [*(name for name in reversed(list(policies)) if name not in BUILT_IN), *BUILT_IN]
-    return [_described(name, policies[name].description) for name in names if name in policies]
+    return [described_choice(name, policies[name].description) for name in names if name in policies]
 
 
 def _first_challenger() -> list[str]:
     return ["egreedy-v1" if default_baseline() == "linucb-v1" else "linucb-v1"]
 
 
-def _scenarios() -> list[tuple[str, str]]:
-    return [_described(name, scenario.description) for name, scenario in available_scenarios().items()]
-
-
 def _judges() -> list[tuple[str, str]]:
     models = available_models()
     return [
-        _described("rule", "The personas’ coefficients. Fast and free, but it cannot read a task’s title."),
-        *(_described(mode, f"Each persona is played by {model.label}.") for mode, model in models.items()),
-        _described("file", "The run waits while you download requests and upload responses."),
+        described_choice(
+            "rule", "The personas’ coefficients. Fast and free, but it cannot read a task’s title."
+        ),
+        *(
+            described_choice(mode, f"Each persona is played by {model.label}.")
+            for mode, model in models.items()
+        ),
+        described_choice("file", "The run waits while you download requests and upload responses."),
     ]
 
 
-class RunForm(forms.Form):
+class RunForm(RunSettingsForm):
     """Once it is valid, `config` is the run to start."""
 
     config: RunConfig
@@ -72,28 +63,12 @@ class RunForm(forms.Form):
         help_text="Every challenger is compared with it. It starts as the active policy.",
     )
     challengers = forms.MultipleChoiceField(
-        choices=_challengers,
+        choices=challenger_choices,
         initial=_first_challenger,
         required=False,
         widget=forms.CheckboxSelectMultiple,
         help_text=f"Up to {requests.MAX_POLICIES - 1}. Tick the baseline too, and a copy of it takes part "
         "with its own exploration: a way to see what chance alone does.",
-    )
-    scenario = forms.ChoiceField(choices=_scenarios, initial=_DEFAULTS.scenario, widget=forms.RadioSelect)
-    n_users = forms.IntegerField(
-        label="Users", initial=STANDARD.n_users, help_text=f"1 to {requests.MAX_USERS:,}."
-    )
-    n_rounds = forms.IntegerField(
-        label="Rounds", initial=STANDARD.n_rounds, help_text=f"Tips per user, 1 to {requests.MAX_ROUNDS:,}."
-    )
-    tasks_per_round = forms.IntegerField(
-        initial=_DEFAULTS.tasks_per_round, help_text=f"To pick from, 1 to {requests.MAX_TASKS_PER_ROUND}."
-    )
-    seed = forms.IntegerField(initial=_DEFAULTS.seed, help_text="The same seed gives the same world.")
-    min_effect = forms.FloatField(
-        label="Smallest effect worth having",
-        initial=_DEFAULTS.min_effect,
-        help_text="In reward per tip. Policies that surely differ by less are called equivalent.",
     )
     judge = forms.ChoiceField(
         choices=_judges,
@@ -121,19 +96,15 @@ class RunForm(forms.Form):
 
     def clean(self) -> None:
         data = self.cleaned_data
-        fields = {name: data[name] for name in (*_NUMBERS, "scenario") if name in data}
+        fields = self.run_settings()
         fields |= {name: data[name] for name in ("judge", "wave_rounds") if data.get(name) not in (None, "")}
         if baseline := data.get("baseline"):
             challengers = [
                 f"{name}@copy" if name == baseline else name for name in data.get("challengers", ())
             ]
             fields["policies"] = [baseline, *challengers]
-        try:
+        with refusals_on(self, policies="challengers"):
             self.config = requests.freeze(fields)
-        except InvalidInput as refusal:
-            for field, problem in refusal.problems.items():
-                name = "challengers" if field == "policies" else field
-                self.add_error(name if name in self.fields else None, problem)
 
 
 def prefill(config: RunConfig) -> tuple[str, list[str]]:
@@ -143,11 +114,10 @@ def prefill(config: RunConfig) -> tuple[str, list[str]]:
     settings = {
         "baseline": baseline or default_baseline(),
         "challengers": [name for name in challengers if name] or "",
-        "scenario": config.scenario.name,
     }
     if not config.judge.is_rule and can_repeat(config.judge):
         settings |= {"judge": config.judge.mode, "wave_rounds": str(config.judge.wave_rounds or "")}
-    query = urlencode(settings | config.model_dump(include=set(_NUMBERS)), doseq=True)
+    query = urlencode(settings | run_settings_of(config), doseq=True)
     return query, [name for name, match in matches.items() if match is None]
 
 

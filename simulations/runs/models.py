@@ -4,7 +4,7 @@ from typing import Any
 from django.db import models
 from django.urls import reverse
 
-from oo_admin.jobs.models import Job
+from oo_admin.jobs.models import JobSubject
 from simulations.records.config import JUDGED, RunConfig
 from simulations.records.result import Outcome, Result
 
@@ -19,15 +19,10 @@ class InShards:
         return range(self.n_users)[index * self.users_per_shard : (index + 1) * self.users_per_shard]
 
 
-class Run(InShards, models.Model):
-    """It shares its id with its job, which holds its status."""
-
-    job = models.OneToOneField(Job, primary_key=True, on_delete=models.CASCADE)
+class Run(InShards, JobSubject):
     name = models.CharField(max_length=200, blank=True)
     frozen_config = models.JSONField()
     users_per_shard = models.PositiveIntegerField()
-    # A repeat of the request with this key gets this run, not another.
-    request_key = models.CharField(max_length=64, null=True, unique=True)  # noqa: DJ001
     pinned = models.BooleanField(default=False, db_default=False)
     notes = models.TextField(blank=True, default="", db_default="")
     # Sorted, in lower case, with a space between.

@@ -4,9 +4,8 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from oo_admin import audit
-from oo_admin.jobs.idempotency import start_once
 from oo_admin.jobs.models import Job
-from oo_admin.jobs.services import create_job
+from oo_admin.jobs.services import start_job
 from simulations.records.config import RunConfig
 from simulations.runs.models import Run
 from simulations.runs.sharding import count_shards, users_per_shard
@@ -21,27 +20,23 @@ def start_run(
 
     With `here`, workers leave the run to the caller's `execute_here`.
     """
-
-    def start(request_key: str | None) -> Run:
-        run = Run.objects.create(
-            job=create_job(JOB_KIND, count_shards(config), user, here, step_name="shard"),
-            name=name,
-            frozen_config=config.model_dump(mode="json"),
-            users_per_shard=users_per_shard(config),
-            request_key=request_key,
-            policy_names=" ".join(config.policy_names),
-            scenario_name=config.scenario.name,
-            n_users=config.n_users,
-            n_rounds=config.n_rounds,
-            judge_mode=config.judge.mode,
-        )
-        size = f"{config.n_users:,} × {config.n_rounds:,} (users × rounds), seed {config.seed}"
-        if run.judged:
-            size += f", {config.judge.description}"
-        audit.record(user, run, audit.Action.STARTED, f"{', '.join(config.policy_names)}: {size}.")
-        return run
-
-    return start_once(Run.objects.all(), user, key, start)
+    run = Run(
+        name=name,
+        frozen_config=config.model_dump(mode="json"),
+        users_per_shard=users_per_shard(config),
+        policy_names=" ".join(config.policy_names),
+        scenario_name=config.scenario.name,
+        n_users=config.n_users,
+        n_rounds=config.n_rounds,
+        judge_mode=config.judge.mode,
+    )
+    size = f"{config.n_users:,} × {config.n_rounds:,} (users × rounds), seed {config.seed}"
+    if run.judged:
+        size += f", {config.judge.description}"
+    summary = f"{', '.join(config.policy_names)}: {size}."
+    return start_job(
+        run, JOB_KIND, user, key, summary, n_steps=count_shards(config), step_name="shard", here=here
+    )
 
 
 @transaction.atomic

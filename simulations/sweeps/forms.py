@@ -1,6 +1,5 @@
 """The form only parses: `requests` decides what is allowed."""
 
-from copy import deepcopy
 from typing import Any
 
 from django import forms
@@ -8,16 +7,14 @@ from django.http import QueryDict
 from django.urls import reverse, reverse_lazy
 from django.utils.http import urlencode
 
-from oo_admin.errors import InvalidInput
+from oo_admin.pages.forms import refusals_on
 from policies.forms import setting_values
 from simulations.runs.choices import available_policies, default_baseline
-from simulations.runs.forms import RunForm
+from simulations.runs.world_forms import RunSettingsForm, run_settings_of
 from simulations.sweeps import requests
 from simulations.sweeps.parameters import parameters_of
 from simulations.sweeps.records import SweepConfig
 
-_SIZE = ("n_users", "n_rounds", "tasks_per_round", "seed")
-_FROM_RUN_FORM = ("scenario", *_SIZE, "min_effect")
 _VALUES = "values."
 
 
@@ -29,7 +26,7 @@ def _baselines() -> list[tuple[str, str]]:
     return [("", "The policy as it is"), *((name, name) for name in available_policies())]
 
 
-class SweepForm(forms.Form):
+class SweepForm(RunSettingsForm):
     """It has a field for each parameter of the chosen policy. Once it is valid, `config` is the sweep."""
 
     config: SweepConfig
@@ -61,7 +58,6 @@ class SweepForm(forms.Form):
 
     def __init__(self, data: QueryDict | None = None, initial: dict[str, Any] | None = None) -> None:
         super().__init__(data, initial=initial)
-        self.fields.update({name: deepcopy(RunForm.base_fields[name]) for name in _FROM_RUN_FORM})
         policies = requests.sweepable_policies()
         policy = policies.get(self["policy"].value()) or next(iter(policies.values()))
         for name, parameter in parameters_of(policy).items():
@@ -76,9 +72,6 @@ class SweepForm(forms.Form):
     def parameter_fields(self) -> list[forms.BoundField]:
         return [field for field in self if field.name.startswith(_VALUES)]
 
-    def size_fields(self) -> list[forms.BoundField]:
-        return [self[name] for name in _SIZE]
-
     def clean(self) -> None:
         if self.errors:
             return
@@ -89,12 +82,8 @@ class SweepForm(forms.Form):
             for name in self.data
             if name.startswith(_VALUES) and self.data[name].strip()
         }
-        fields = {name: data[name] for name in _FROM_RUN_FORM}
-        try:
-            self.config = requests.freeze(data["policy"], values, data["baseline"], **fields)
-        except InvalidInput as refusal:
-            for name, problem in refusal.problems.items():
-                self.add_error(name if name in self.fields else None, problem)
+        with refusals_on(self):
+            self.config = requests.freeze(data["policy"], values, data["baseline"], **self.run_settings())
 
 
 def register_url(config: SweepConfig, setting: int) -> str:
@@ -111,7 +100,6 @@ def prefill_query(config: SweepConfig) -> str:
             "policy": config.policy,
             "baseline": "" if config.baseline == config.policy else config.baseline,
             **{_VALUES + axis.name: ", ".join(f"{value:g}" for value in axis.values) for axis in config.axes},
-            **config.run.model_dump(include=set(_FROM_RUN_FORM)),
-            "scenario": config.run.scenario.name,
+            **run_settings_of(config.run),
         }
     )

@@ -3,20 +3,15 @@ from functools import cached_property
 from django.db import models
 from django.urls import reverse
 
-from oo_admin.jobs.models import Job
+from oo_admin.jobs.models import JobSubject
 from simulations.runs.models import InShards, Run
 from simulations.sweeps.records import SweepConfig, SweepResult
 
 
-class Sweep(InShards, models.Model):
-    """It shares its id with its job, which holds its status."""
-
-    job = models.OneToOneField(Job, primary_key=True, on_delete=models.CASCADE)
+class Sweep(InShards, JobSubject):
     name = models.CharField(max_length=200)
     frozen_config = models.JSONField()
     users_per_shard = models.PositiveIntegerField()
-    # A repeat of the request with this key gets this sweep, not another.
-    request_key = models.CharField(max_length=64, null=True, unique=True)  # noqa: DJ001
     summary = models.JSONField(null=True)
     confirmation = models.OneToOneField(Run, null=True, on_delete=models.SET_NULL, related_name="confirms")
 

@@ -3,9 +3,7 @@
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from oo_admin import audit
-from oo_admin.jobs.idempotency import start_once
-from oo_admin.jobs.services import create_job
+from oo_admin.jobs.services import start_job
 from simulations.runs.models import Run
 from simulations.runs.services import start_run
 from simulations.runs.sharding import count_shards, users_per_shard
@@ -19,26 +17,20 @@ JOB_KIND = "sweep"
 def start_sweep(config: SweepConfig, user: User | None = None, *, name: str = "", key: str = "") -> Sweep:
     """Store a sweep and queue it. When a user repeats a `key`, they get the sweep that it first started."""
     run = config.run
-    subject = f"{config.policy} by {' and '.join(axis.title for axis in config.axes)}"
-
-    def start(request_key: str | None) -> Sweep:
-        sweep = Sweep.objects.create(
-            job=create_job(JOB_KIND, count_shards(run), user, step_name="shard"),
-            name=name or subject,
-            frozen_config=config.model_dump(mode="json"),
-            users_per_shard=users_per_shard(run),
-            request_key=request_key,
-            policy_name=config.policy,
-            scenario_name=run.scenario.name,
-            n_settings=config.n_settings,
-            n_users=run.n_users,
-            n_rounds=run.n_rounds,
-        )
-        size = f"{config.n_settings} × {run.n_users:,} × {run.n_rounds:,} (settings × users × rounds)"
-        audit.record(user, sweep, audit.Action.STARTED, f"{subject}: {size}, seed {run.seed}.")
-        return sweep
-
-    return start_once(Sweep.objects.all(), user, key, start)
+    swept = f"{config.policy} by {' and '.join(axis.title for axis in config.axes)}"
+    sweep = Sweep(
+        name=name or swept,
+        frozen_config=config.model_dump(mode="json"),
+        users_per_shard=users_per_shard(run),
+        policy_name=config.policy,
+        scenario_name=run.scenario.name,
+        n_settings=config.n_settings,
+        n_users=run.n_users,
+        n_rounds=run.n_rounds,
+    )
+    size = f"{config.n_settings} × {run.n_users:,} × {run.n_rounds:,} (settings × users × rounds)"
+    summary = f"{swept}: {size}, seed {run.seed}."
+    return start_job(sweep, JOB_KIND, user, key, summary, n_steps=count_shards(run), step_name="shard")
 
 
 @transaction.atomic

@@ -4,13 +4,12 @@ import secrets
 
 from django import forms
 from django.http import QueryDict
-from django.utils.html import format_html
 
-from oo_admin.errors import InvalidInput
 from oo_admin.llm.configuration import available_models
+from oo_admin.pages.forms import described_choice, refusals_on
 from policies.names import MAX_LENGTH
 from policies.selectors import active_version
-from simulations.runs.forms import RunForm
+from simulations.runs.world_forms import WorldForm
 from simulations.tuning import requests
 from simulations.tuning.by_model.parts import most_calls, sizes_for_a_model
 from simulations.tuning.cycle.config import MAX_EDITS, MAX_SAMPLES, CycleConfig
@@ -36,12 +35,10 @@ def _proposers() -> list[tuple[str, str]]:
             for name, model in available_models().items()
         },
     }
-    return [
-        (name, format_html('{}<span class="aside">{}</span>', name, text)) for name, text in described.items()
-    ]
+    return [described_choice(name, text) for name, text in described.items()]
 
 
-class TuningForm(forms.Form):
+class TuningForm(WorldForm):
     """Once it is valid, `order` is the cycle to start."""
 
     order: requests.Order
@@ -57,7 +54,6 @@ class TuningForm(forms.Form):
         initial=_DEFAULT["edit_budget"], help_text=f"The most edits to propose, 1 to {MAX_EDITS}."
     )
     report_only = forms.BooleanField(required=False, help_text="Show what would pass, and stage nothing.")
-    scenario = RunForm.base_fields["scenario"]
     n_users = forms.IntegerField(
         label="Users in each set",
         required=False,
@@ -73,7 +69,6 @@ class TuningForm(forms.Form):
     n_rounds = forms.IntegerField(
         label="Rounds", initial=_DEFAULT["n_rounds"], help_text="Tips in an episode."
     )
-    tasks_per_round = RunForm.base_fields["tasks_per_round"]
     seed = forms.IntegerField(
         initial=lambda: secrets.randbelow(_NEW_SEEDS),
         help_text="New each time, so that the gate meets new users.",
@@ -106,11 +101,8 @@ class TuningForm(forms.Form):
         if self.errors:
             return
         fields = dict(self.cleaned_data)
-        try:
+        with refusals_on(self):
             self.order = requests.freeze(fields.pop("policy"), fields)
-        except InvalidInput as refusal:
-            for name, problem in refusal.problems.items():
-                self.add_error(name if name in self.fields else None, problem)
 
 
 def prefill(tuning: Tuning, policy: str) -> dict[str, object]:

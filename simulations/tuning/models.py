@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
-from oo_admin.jobs.models import Job
+from oo_admin.jobs.models import JobSubject
 from oo_admin.model_spec import ModelSpec
 from policies.models import PolicyVersion
 from simulations.tuning.cycle.config import CycleConfig
@@ -22,18 +22,15 @@ class Standing(models.TextChoices):
     INVALID = "invalid"
 
 
-class Tuning(models.Model):
-    """One cycle, and the decision on what it proposed. It shares its id with its job."""
+class Tuning(JobSubject):
+    """One cycle, and the decision on what it proposed."""
 
-    job = models.OneToOneField(Job, primary_key=True, on_delete=models.CASCADE)
     version = models.ForeignKey(PolicyVersion, on_delete=models.PROTECT, related_name="tunings")
     # The highest number in the version's family when the cycle started.
     newest_at_start = models.PositiveIntegerField()
     frozen_config = models.JSONField()
     # Null for the statistical search.
     frozen_model = models.JSONField(null=True)
-    # A repeat of the request with this key gets this cycle, not another.
-    request_key = models.CharField(max_length=64, null=True, unique=True)  # noqa: DJ001
     stored_outcome = models.JSONField(null=True)
     standing = models.CharField(max_length=12, choices=Standing, blank=True, db_index=True)
 

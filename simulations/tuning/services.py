@@ -7,8 +7,7 @@ from django.utils import timezone
 from oo_admin import audit
 from oo_admin.alerts.services import raise_alert
 from oo_admin.errors import InvalidInput
-from oo_admin.jobs.idempotency import start_once
-from oo_admin.jobs.services import create_job
+from oo_admin.jobs.services import start_job
 from policies.models import PolicyVersion
 from policies.selectors import free_name, latest_version
 from policies.services import new_version
@@ -25,23 +24,19 @@ JOB_KIND = "tuning"
 def start_tuning(order: Order, user: User | None = None, *, key: str = "", here: bool = False) -> Tuning:
     """Store a cycle and queue it. When a user repeats a `key`, they get the cycle that it first started."""
     config = order.config
-
-    def start(request_key: str | None) -> Tuning:
-        tuning = Tuning.objects.create(
-            job=create_job(JOB_KIND, n_pieces(config), user, here, step_name="piece"),
-            version=order.version,
-            newest_at_start=latest_version(order.version).version,
-            frozen_config=config.model_dump(mode="json"),
-            frozen_model=order.model.model_dump(mode="json") if order.model else None,
-            request_key=request_key,
-            scenario_name=config.scenario.name,
-        )
-        proposer = order.model.label if order.model else "the search"
-        mode = " Report only." if config.report_only else ""
-        audit.record(user, tuning, audit.Action.STARTED, f"Edits by {proposer}, seed {config.seed}.{mode}")
-        return tuning
-
-    return start_once(Tuning.objects.all(), user, key, start)
+    tuning = Tuning(
+        version=order.version,
+        newest_at_start=latest_version(order.version).version,
+        frozen_config=config.model_dump(mode="json"),
+        frozen_model=order.model.model_dump(mode="json") if order.model else None,
+        scenario_name=config.scenario.name,
+    )
+    proposer = order.model.label if order.model else "the search"
+    mode = " Report only." if config.report_only else ""
+    summary = f"Edits by {proposer}, seed {config.seed}.{mode}"
+    return start_job(
+        tuning, JOB_KIND, user, key, summary, n_steps=n_pieces(config), step_name="piece", here=here
+    )
 
 
 def store_outcome(tuning: Tuning, outcome: CycleOutcome) -> None:

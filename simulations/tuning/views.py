@@ -11,8 +11,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from oo_admin.errors import InvalidInput
-from oo_admin.jobs import views as job_views
-from oo_admin.jobs.models import ACTIVE, Job
+from oo_admin.jobs.models import Job
+from oo_admin.jobs.views import answer_poll
 from oo_admin.pages.access import requires
 from oo_admin.pages.charts import ForestRow, forest_plot
 from oo_admin.pages.lists import ListPage
@@ -93,10 +93,7 @@ def _estimates(comparison: Comparison) -> list[ForestRow]:
 @require_safe
 @never_cache
 def progress(request: HttpRequest, pk: UUID) -> HttpResponse:
-    job = Job.objects.filter(tuning=pk, status__in=ACTIVE).first()
-    if job is None:
-        return job_views.progress(request, pk)
-    return render(request, "jobs/progress.html", {"job": job, "progress": progress_of_cycle(job)})
+    return answer_poll(request, Job.objects.filter(tuning=pk), progress_of_cycle)
 
 
 @require_safe

@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
 from oo_admin.pages.access import requires
-from oo_admin.pages.deletion import confirm_deletion
+from oo_admin.pages.deletion import deletion_page
 from oo_admin.pages.lists import ListPage
 from oo_admin.pages.requests import submission_key, user_of
 from oo_admin.pages.spreadsheets import attachment
@@ -87,9 +87,11 @@ def _experiment_like(calibration: Calibration) -> dict[str, object]:
 @require_http_methods(["GET", "HEAD", "POST"])
 def delete(request: HttpRequest, pk: UUID) -> HttpResponse:
     calibration = get_object_or_404(Calibration, pk=pk)
-    if request.method == "POST":
-        return confirm_deletion(request, calibration, delete_calibration, "experiments:calibrations")
-    return render(request, "experiments/calibrations/delete.html", {"calibration": calibration})
+    obstacle = "It is still running. Cancel it first." if calibration.job.is_unfinished else ""
+    template = "experiments/calibrations/delete.html"
+    return deletion_page(
+        request, calibration, delete_calibration, "experiments:calibrations", template, obstacle
+    )
 
 
 @require_safe

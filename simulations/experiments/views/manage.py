@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods
 
 from oo_admin.pages.access import requires
-from oo_admin.pages.deletion import confirm_deletion
+from oo_admin.pages.deletion import deletion_page
 from oo_admin.pages.lists import ListPage
 from oo_admin.pages.requests import submission_key, user_of
 from simulations.experiments.forms import RealForm, SimulatedForm
@@ -58,6 +58,7 @@ def new(request: HttpRequest) -> HttpResponse:
 @require_http_methods(["GET", "HEAD", "POST"])
 def delete(request: HttpRequest, pk: UUID) -> HttpResponse:
     experiment = get_object_or_404(Experiment, pk=pk)
-    if request.method == "POST":
-        return confirm_deletion(request, experiment, delete_experiment, "experiments:list")
-    return render(request, "experiments/delete.html", {"experiment": experiment})
+    obstacle = "A round is under way. Cancel it first." if experiment.is_busy else ""
+    return deletion_page(
+        request, experiment, delete_experiment, "experiments:list", "experiments/delete.html", obstacle
+    )

@@ -24,7 +24,7 @@ def new(request: HttpRequest, pk: UUID) -> HttpResponse:
     if log.contents is None or log.contents.why_not_fittable:
         return redirect(log)
     # The form would now find the name taken, by this very request.
-    if earlier := started_with(ScenarioFit.objects.all(), user, key):
+    if earlier := started_with(ScenarioFit, user, key):
         return redirect(earlier)
     suggestion = {"name": free_name(f"Fitted to {log}"[:100].strip())}
     form = FitForm(request.POST) if request.method == "POST" else FitForm(initial=suggestion)

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_http_methods, require_safe
 
 from oo_admin.pages.access import requires
-from oo_admin.pages.deletion import confirm_deletion
+from oo_admin.pages.deletion import deletion_page
 from oo_admin.pages.lists import ListPage
 from simulations.logs.importer.mapping import ROLES
 from simulations.logs.models import StoredLog
@@ -49,9 +49,8 @@ def detail(request: HttpRequest, pk: UUID) -> HttpResponse:
 @require_http_methods(["GET", "HEAD", "POST"])
 def delete(request: HttpRequest, pk: UUID) -> HttpResponse:
     log = get_object_or_404(StoredLog, pk=pk)
-    if request.method == "POST":
-        return confirm_deletion(request, log, delete_log, "logs:list")
-    return render(request, "logs/delete.html", {"log": log, "in_use": is_in_use(log)})
+    obstacle = "Its import, an evaluation or a fit is under way. Cancel that first." if is_in_use(log) else ""
+    return deletion_page(request, log, delete_log, "logs:list", "logs/delete.html", obstacle)
 
 
 def _columns(origin: FromFile) -> list[tuple[str, str]]:

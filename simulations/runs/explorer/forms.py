@@ -6,7 +6,7 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
-from oo_admin.errors import InvalidInput
+from oo_admin.pages.forms import refusals_on
 from simulations.records.config import RunConfig
 from simulations.runs.explorer.search import ACTIONS, EventFilter
 
@@ -36,11 +36,8 @@ class EventsForm(forms.Form):
         }
 
     def clean(self) -> dict[str, Any]:
-        try:
+        with refusals_on(self):
             self.wanted = EventFilter.parse(self._config, self.cleaned_data)
-        except InvalidInput as error:
-            for field, problem in error.problems.items():
-                self.add_error(field, problem)
         return self.cleaned_data
 
 

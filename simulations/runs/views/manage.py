@@ -6,9 +6,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
-from oo_admin.errors import InvalidInput
 from oo_admin.pages.access import requires
-from oo_admin.pages.deletion import confirm_deletion
+from oo_admin.pages.deletion import deletion_page
+from oo_admin.pages.forms import refusals_on
 from oo_admin.pages.requests import user_of
 from simulations.runs.deletion import delete_run, obstacle_to_deleting
 from simulations.runs.forms import NotesForm
@@ -26,12 +26,9 @@ def notes(request: HttpRequest, pk: UUID) -> HttpResponse:
     form = NotesForm(request.POST if request.method == "POST" else None, initial=initial)
     seen = request.POST.get("seen", notes_version(run))
     if form.is_valid():
-        try:
+        with refusals_on(form):
             annotate_run(run, user_of(request), seen=seen, **form.cleaned_data)
             return redirect(run)
-        except InvalidInput as refusal:
-            for field, problem in refusal.problems.items():
-                form.add_error(field or None, problem)
     if form.non_field_errors():
         seen = notes_version(run)
     return render(request, "runs/notes.html", {"run": run, "form": form, "seen": seen, "tags": tags_in_use()})
@@ -41,8 +38,13 @@ def notes(request: HttpRequest, pk: UUID) -> HttpResponse:
 @require_http_methods(["GET", "HEAD", "POST"])
 def delete(request: HttpRequest, pk: UUID) -> HttpResponse:
     run = run_or_404(pk)
-    if request.method == "POST":
-        return confirm_deletion(request, run, lambda _, user: delete_run(run, user), "runs:list")
-    storage = storage_of(EventBatch.objects.filter(shard__run=run))
-    context = {"run": run, "obstacle": obstacle_to_deleting(run), "storage": storage}
-    return render(request, "runs/delete.html", context)
+    storage, obstacle = storage_of(EventBatch.objects.filter(shard__run=run)), obstacle_to_deleting(run)
+    return deletion_page(
+        request,
+        run,
+        lambda _, user: delete_run(run, user),
+        "runs:list",
+        "runs/delete.html",
+        obstacle,
+        storage=storage,
+    )

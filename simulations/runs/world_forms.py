@@ -1,0 +1,60 @@
+"""The fields that every form which starts simulated work shares. `runs/world.html` lays them out."""
+
+from typing import Any
+
+from django import forms
+
+from oo_admin.pages.forms import described_choice
+from simulations.records.config import RunConfig
+from simulations.runs import requests
+from simulations.runs.choices import available_scenarios
+from simulations.runs.presets import STANDARD
+
+_DEFAULTS = requests.RunRequest()
+# The World card shows, in this order, those that its form has.
+_SIZES = ("n_users", "n_rounds", "tasks_per_round", "seed")
+
+
+def _scenarios() -> list[tuple[str, str]]:
+    return [described_choice(name, scenario.description) for name, scenario in available_scenarios().items()]
+
+
+class WorldForm(forms.Form):
+    """What runs, sweeps, schedules, evaluations and tuning cycles all ask for."""
+
+    scenario = forms.ChoiceField(choices=_scenarios, initial=_DEFAULTS.scenario, widget=forms.RadioSelect)
+    tasks_per_round = forms.IntegerField(
+        initial=_DEFAULTS.tasks_per_round, help_text=f"To pick from, 1 to {requests.MAX_TASKS_PER_ROUND}."
+    )
+
+    def size_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in _SIZES if name in self.fields]
+
+
+class RunSettingsForm(WorldForm):
+    """What runs, sweeps and schedules ask for. Each field has its name in `RunRequest` and `RunConfig`."""
+
+    n_users = forms.IntegerField(
+        label="Users", initial=STANDARD.n_users, help_text=f"1 to {requests.MAX_USERS:,}."
+    )
+    n_rounds = forms.IntegerField(
+        label="Rounds", initial=STANDARD.n_rounds, help_text=f"Tips per user, 1 to {requests.MAX_ROUNDS:,}."
+    )
+    seed = forms.IntegerField(initial=_DEFAULTS.seed, help_text="The same seed gives the same world.")
+    min_effect = forms.FloatField(
+        label="Smallest effect worth having",
+        initial=_DEFAULTS.min_effect,
+        help_text="In reward per tip. Policies that surely differ by less are called equivalent.",
+    )
+
+    def run_settings(self) -> dict[str, Any]:
+        """Those that are valid, for `freeze`."""
+        return {name: value for name, value in self.cleaned_data.items() if name in _RUN_SETTINGS}
+
+
+_RUN_SETTINGS = set(RunSettingsForm.base_fields)
+
+
+def run_settings_of(config: RunConfig) -> dict[str, Any]:
+    """What fills a `RunSettingsForm` with these settings."""
+    return {"scenario": config.scenario.name, **config.model_dump(include=_RUN_SETTINGS - {"scenario"})}
