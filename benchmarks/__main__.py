@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks import (
-    digging,
+    explorer,
     forests,
     growth,
     importing,
@@ -30,7 +30,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "users": growth.ten_times_the_users,
     "storage": growth.storage,
     "page": pages.result_page,
-    "digging": digging.first_pages,
+    "explorer": explorer.first_pages,
     "polling": pages.polling,
     "remote": remote.against_serial,
     "export": growth.export,

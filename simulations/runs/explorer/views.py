@@ -51,7 +51,7 @@ def _of_finished_run(view: View) -> View:
 
 
 def _tab(request: HttpRequest, run: Run, name: str, context: dict[str, Any]) -> HttpResponseBase:
-    return render(request, f"runs/digging/{name}.html", frame_context(run) | context)
+    return render(request, f"runs/explorer/{name}.html", frame_context(run) | context)
 
 
 def _whole_number(request: HttpRequest, name: str) -> int | None:
