@@ -49,15 +49,15 @@ class Asker:
         distinct = dict(zip(keys, questions, strict=True))
         answers = self._from_cache(list(distinct), read)
 
-        def settle(key: str, reply: Reply) -> None:
-            answers[key] = self._settled(key, reply, read)
+        def on_reply(key: str, reply: Reply) -> None:
+            answers[key] = self._record_reply(key, reply, read)
 
         def tick() -> None:
             on_progress(len(answers) / len(distinct) if distinct else 1.0)
 
         tick()
         if unanswered := {key: question for key, question in distinct.items() if key not in answers}:
-            self._caller.call_all(unanswered, settle, tick)
+            self._caller.call_all(unanswered, on_reply, tick)
         return [answers[key] for key in keys]
 
     @cached_property
@@ -77,7 +77,7 @@ class Asker:
         self._meter.count_hits(len(answers))
         return answers
 
-    def _settled(self, key: str, reply: Reply, read: Callable[[str], T]) -> Answer[T]:
+    def _record_reply(self, key: str, reply: Reply, read: Callable[[str], T]) -> Answer[T]:
         text = cleaned(reply.text)
         answer: Answer[T] = Answer(None, text, reply.failure) if reply.failure else _read(text, read)
         with transaction.atomic():

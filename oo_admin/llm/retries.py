@@ -40,25 +40,25 @@ class Caller:
     def call_all(
         self,
         questions: Mapping[str, Question],
-        settle: Callable[[str, Reply], None],
+        on_reply: Callable[[str, Reply], None],
         tick: Callable[[], None],
     ) -> None:
-        """Give each question's last reply to `settle` as it arrives. `tick` comes often, and may raise."""
+        """Give each question's last reply to `on_reply` as it arrives. `tick` comes often, and may raise."""
         waiting = deque(_Call(key, 1) for key in questions)
-        flight = _Flight(self._backend)
+        under_way = _CallsUnderWay(self._backend)
         # Once there is a reason to stop, calls under way are still seen to their end: they are paid for.
         reason = ""
-        while flight or (waiting and not reason):
-            while waiting and not reason and flight.has_room and time.monotonic() >= self._quiet_until:
+        while under_way or (waiting and not reason):
+            while waiting and not reason and under_way.has_room and time.monotonic() >= self._quiet_until:
                 call = waiting.popleft()
                 if self._meter.reserve_call(is_retry=call.attempt > 1):
-                    flight.start(call, questions[call.key])
+                    under_way.start(call, questions[call.key])
                 else:
                     reason = (
                         f"The job reached its cap of {settings.OO_LLM_MAX_CALLS:,} calls to the model. "
                         "An operator can raise OO_LLM_MAX_CALLS, and a retry then goes on from here."
                     )
-            for call, reply in flight.arrivals():
+            for call, reply in under_way.arrivals():
                 if _may_repeat(reply, call.attempt):
                     waiting.appendleft(_Call(call.key, call.attempt + 1))
                     wait = seconds_before_retry(
@@ -66,7 +66,7 @@ class Caller:
                     )
                     self._quiet_until = max(self._quiet_until, time.monotonic() + wait)
                 else:
-                    settle(call.key, reply)
+                    on_reply(call.key, reply)
                     reason = reason or self._reason_to_stop(reply)
             tick()
         if reason:
@@ -90,7 +90,7 @@ def _may_repeat(reply: Reply, attempt: int) -> bool:
     return attempt < (ATTEMPTS_AFTER_TIMEOUT if reply.failure.kind is FailureKind.TIMEOUT else ATTEMPTS)
 
 
-class _Flight:
+class _CallsUnderWay:
     """The calls under way. Their threads are daemons, so that a call that hangs cannot hold the process."""
 
     def __init__(self, backend: Backend) -> None:
@@ -107,7 +107,9 @@ class _Flight:
 
     def start(self, call: _Call, question: Question) -> None:
         self._deadlines[call] = time.monotonic() + settings.OO_LLM_TIMEOUT + _GRACE_SECONDS
-        threading.Thread(target=self._make, args=[call, question], name="model call", daemon=True).start()
+        threading.Thread(
+            target=self._call_backend, args=[call, question], name="model call", daemon=True
+        ).start()
 
     def arrivals(self) -> list[tuple[_Call, Reply]]:
         """The calls that have ended, after a short wait for one."""
@@ -127,7 +129,7 @@ class _Flight:
                 ended[call] = timed_out(settings.OO_LLM_TIMEOUT, passing=False)
         return list(ended.items())
 
-    def _make(self, call: _Call, question: Question) -> None:
+    def _call_backend(self, call: _Call, question: Question) -> None:
         try:
             self._arrived.put((call, self._backend.call(question)))
         except Exception as error:

@@ -40,12 +40,14 @@ class CheckedPolicy:
 
     def choose(self, state: State, situation: Situation, eligible: Bools, noise: Noise) -> Choice:
         with self._calling("choose"):
-            choice = self._policy.choose(state, _sealed(situation), _read_only(eligible), noise)
+            choice = self._policy.choose(state, _read_only_situation(situation), _read_only(eligible), noise)
             return _checked(choice, eligible)
 
     def learn(self, state: State, situation: Situation, position: Ints, reward: Floats, ok: Bools) -> Bools:
         with self._calling("learn"):
-            learned = self._policy.learn(state, _sealed(situation), *map(_read_only, (position, reward, ok)))
+            learned = self._policy.learn(
+                state, _read_only_situation(situation), *map(_read_only, (position, reward, ok))
+            )
             _check_array("the result", learned, len(ok), *_KINDS["ok"])
         return learned & ok
 
@@ -67,7 +69,7 @@ def _read_only(array: NDArray[Any]) -> NDArray[Any]:
     return view
 
 
-def _sealed(situation: Situation) -> Situation:
+def _read_only_situation(situation: Situation) -> Situation:
     values = {field.name: getattr(situation, field.name) for field in fields(situation)}
     values |= {name: _read_only(each) for name, each in values.items() if isinstance(each, np.ndarray)}
     return Situation(**values)

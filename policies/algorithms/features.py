@@ -12,13 +12,13 @@ HOUR_TERMS = ("hour sin", "hour cos")
 WEEKDAY_TERMS = ("weekday sin", "weekday cos")
 
 
-def _circle(period: int) -> Floats:
+def _sin_cos_table(period: int) -> Floats:
     angles = 2 * np.pi * np.arange(period) / period
     return np.stack([np.sin(angles), np.cos(angles)])
 
 
-_HOURS = _circle(24)
-_WEEKDAYS = _circle(7)
+_HOURS = _sin_cos_table(24)
+_WEEKDAYS = _sin_cos_table(7)
 
 
 @dataclass(frozen=True)
@@ -48,21 +48,21 @@ class Features:
 
     def dot(self, weights: Floats) -> Floats:
         """w·x for `weights` [feature, user]: [candidate, user]."""
-        intercept, slopes = self._lines(weights[np.newaxis])
+        intercept, slopes = self._intercepts_and_slopes(weights[np.newaxis])
         products: Floats = np.einsum("tu,tcu->cu", slopes[0], self.own)
         products += intercept
         return products
 
     def squared_norm(self, matrix: Floats) -> Floats:
         """|Mx|² for `matrix` [row, feature, user]: [candidate, user]."""
-        intercepts, slopes = self._lines(matrix)
+        intercepts, slopes = self._intercepts_and_slopes(matrix)
         inner = np.einsum("stu,tcu->scu", np.einsum("rsu,rtu->stu", slopes, slopes), self.own)
         inner += 2 * np.einsum("ru,rtu->tu", intercepts, slopes)[:, np.newaxis]
         norms: Floats = np.einsum("tcu,tcu->cu", inner, self.own)
         norms += np.einsum("ru,ru->u", intercepts, intercepts)
         return np.abs(norms, out=norms)
 
-    def _lines(self, matrix: Floats) -> tuple[Floats, Floats]:
+    def _intercepts_and_slopes(self, matrix: Floats) -> tuple[Floats, Floats]:
         """Each row's product with x, as an intercept [row, user] and slopes on `own` [row, term, user]."""
         own_end, shared_end = self.own_at + len(self.own), len(self.own) + len(self.shared)
         intercepts = np.einsum("rsu,su->ru", matrix[:, : self.own_at], self.shared[: self.own_at])

@@ -128,15 +128,15 @@ def following(rules: Sequence[Rule], base: Policy) -> Policy:
 
 def repeats(rule: Rule, other: Rule) -> bool:
     """They keep the same tasks, and one applies whenever the other does."""
-    mine, theirs = _times(rule), _times(other)
-    kept = _kept(rule, other)
+    mine, theirs = _hours_of_the_week(rule), _hours_of_the_week(other)
+    kept = _tasks_kept_by(rule, other)
     return np.array_equal(kept[0], kept[1]) and bool((mine <= theirs).all() or (theirs <= mine).all())
 
 
 def contradicts(rule: Rule, other: Rule) -> bool:
     """At some time both apply, and no task could satisfy both."""
-    mine, theirs = _kept(rule, other)
-    return bool((_times(rule) & _times(other)).any() and not (mine & theirs).any())
+    mine, theirs = _tasks_kept_by(rule, other)
+    return bool((_hours_of_the_week(rule) & _hours_of_the_week(other)).any() and not (mine & theirs).any())
 
 
 def conflict(rule: Rule, others: Sequence[Rule]) -> str | None:
@@ -149,12 +149,12 @@ def conflict(rule: Rule, others: Sequence[Rule]) -> str | None:
     return None
 
 
-def _times(rule: Rule) -> Bools:
+def _hours_of_the_week(rule: Rule) -> Bools:
     hour, weekday = np.indices((24, 7))
     return rule.applies(hour, weekday)
 
 
-def _kept(*rules: Rule) -> list[Bools]:
+def _tasks_kept_by(*rules: Rule) -> list[Bools]:
     """For each rule, which it keeps of all the kinds of task that these rules can tell apart."""
     ages = [0.0, *(age for rule in rules for age in (rule.min_age_days, rule.max_age_days) if age)]
     priority, overdue, age_days = np.meshgrid([1, 2, 3, 4], [False, True], ages)

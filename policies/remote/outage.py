@@ -27,17 +27,17 @@ class OutageWatch:
         self._failures.reset()
 
     def is_down_after(self, failure: CallFailed) -> bool:
-        if not (self._is_grave(failure) or self._is_suspect(failure)):
+        if not (self._is_out_of_reach(failure) or self._may_be_absent(failure)):
             self.note_life()
         # Calls that hang end last and together, however many others were answered.
         if self._alive:
             return False
-        return self._failures.add_failure(self._at_once if self._is_grave(failure) else OUTAGE_LENGTH)
+        return self._failures.add_failure(self._at_once if self._is_out_of_reach(failure) else OUTAGE_LENGTH)
 
-    def _is_grave(self, failure: CallFailed) -> bool:
+    def _is_out_of_reach(self, failure: CallFailed) -> bool:
         return failure.kind in _NO_CONTACT or (self._scoring and failure.kind is CallFault.DENIED)
 
-    def _is_suspect(self, failure: CallFailed) -> bool:
+    def _may_be_absent(self, failure: CallFailed) -> bool:
         return self._scoring and (
             failure.kind is CallFault.DROPPED or failure.exchange.status in _NOBODY_THERE
         )

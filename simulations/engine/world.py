@@ -50,8 +50,8 @@ class World:
         codes |= (first_title + np.arange(len(codes), dtype=np.uint16)[:, np.newaxis]) << TITLE_SHIFT
         tasks = Tasks(codes)
         situation = Situation(
-            hour=FIRST_HOUR + _below(LAST_HOUR - FIRST_HOUR + 1, hour),
-            weekday=_below(7, weekday),
+            hour=FIRST_HOUR + _integers_below(LAST_HOUR - FIRST_HOUR + 1, hour),
+            weekday=_integers_below(7, weekday),
             priority=tasks.priority,
             overdue=tasks.overdue,
             age_days=tasks.age_days,
@@ -70,7 +70,7 @@ class World:
         return title_table(self.scenario.titles)
 
 
-def _below(limit: int, shorts: Ints) -> Ints:
+def _integers_below(limit: int, shorts: Ints) -> Ints:
     return (shorts.astype(np.intp) * limit) >> 16
 
 

@@ -33,10 +33,12 @@ def parse_plan(completion: str, n_rounds: int) -> EpisodePlan:
     fenced = "\n".join(_FENCED.findall(completion))
     # Between equals the last wins: JSON over a broken list, fenced over bare, an answer over its draft.
     arrays = [*_broken_lists(completion), *_json_arrays(completion), *_json_arrays(fenced)]
-    best = max(reversed(arrays), key=lambda items: _likeness(items, n_rounds), default=None)
+    best = max(reversed(arrays), key=lambda items: _resemblance_to_a_plan(items, n_rounds), default=None)
     _, bracket, tail = completion.rpartition("[")
     unclosed = _split(tail) if bracket and "]" not in tail else []
-    if _likeness(unclosed, n_rounds) > max(_likeness(best or [], n_rounds), (True,)):
+    if _resemblance_to_a_plan(unclosed, n_rounds) > max(
+        _resemblance_to_a_plan(best or [], n_rounds), (True,)
+    ):
         raise NoPlan("The plan is cut off: its array never closes.")
     if best is None:
         raise NoPlan("There is no JSON array in the text." if completion.strip() else "The text is empty.")
@@ -77,7 +79,7 @@ def _is_json(text: str) -> bool:
     return True
 
 
-def _likeness(items: Sequence[Any], n_rounds: int) -> tuple[int, ...]:
+def _resemblance_to_a_plan(items: Sequence[Any], n_rounds: int) -> tuple[int, ...]:
     usable = sum(_position(item) is not None for item in items)
     return usable > 0, min(len(items), n_rounds), 2 * usable > len(items), len(items) == n_rounds
 

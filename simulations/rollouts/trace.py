@@ -24,7 +24,7 @@ def trace(world: World, events: Events, requested: Sequence[int | None] | None) 
         position = None if no_op else int(events.position[0, round_, 0])
         asked = position if requested is None else requested[round_]
         if no_op:
-            terms = _charges(table, world.n_rounds, first=not any(step.no_op for step in steps))
+            terms = _no_op_rewards(table, world.n_rounds, first=not any(step.no_op for step in steps))
         else:
             terms = {table.labels[band]: float(table.values[band])}
         reward = sum(terms.values())
@@ -49,7 +49,7 @@ def trace(world: World, events: Events, requested: Sequence[int | None] | None) 
     return tuple(steps)
 
 
-def _charges(table: RewardTable, n_rounds: int, first: bool) -> dict[str, float]:
+def _no_op_rewards(table: RewardTable, n_rounds: int, first: bool) -> dict[str, float]:
     """A no-op earns no more than the worst reaction, so skipping never beats picking.
 
     The first also costs the whole range of an episode's total, which puts the best incomplete episode

@@ -57,7 +57,7 @@ class _Search:
     def in_reward(self, band: int) -> Flip | None:
         rewards, before = list(self.own.rewards), self.own.rewards[band]
         scale = max(rewards) - min(rewards) or 1.0
-        for size, rewards[band] in _outwards(before, scale, -MAX_REWARD, MAX_REWARD):
+        for size, rewards[band] in _values_nearest_first(before, scale, -MAX_REWARD, MAX_REWARD):
             estimate = paired_estimate(self.tally, self.policy, np.array(rewards) / self.config.n_rounds)
             if outcome := self._new_outcome(estimate):
                 name, changed = self.config.scenario.rewards.labels[band], tuple(rewards)
@@ -72,7 +72,7 @@ class _Search:
         others = sum(share for index, share in enumerate(self.own.shares) if index != persona)
         if not others:
             return None
-        for size, after in _outwards(before, 100, 0, 100):
+        for size, after in _values_nearest_first(before, 100, 0, 100):
             shares = [readable(share * (100 - after) / others) for share in self.own.shares]
             shares[persona] = after
             changed = replace(self.own, shares=tuple(shares))
@@ -91,7 +91,9 @@ class _Search:
         return None if outcome is self.verdict.outcome else outcome
 
 
-def _outwards(start: float, scale: float, low: float, high: float) -> Iterator[tuple[float, float]]:
+def _values_nearest_first(
+    start: float, scale: float, low: float, high: float
+) -> Iterator[tuple[float, float]]:
     """The size of each change and the value that it leads to, nearest first, as far as the bounds."""
     seen = {start}
     for step in range(1, STEPS + 1):

@@ -61,7 +61,7 @@ def misfits(plan: Plan, data: RoundData) -> list[str]:
         found.append(f"The round has {len(data):,} visitors, where the plan asked for {plan.n_visitors:,}.")
     for cell in CELLS:
         chances = np.full(len(data), plan.cells[cell])
-        if counts := _unlikely(data.cell == cell, chances):
+        if counts := _count_far_from_expected(data.cell == cell, chances):
             found.append(f"The {cell.title()} cell has {counts[0]}, where the plan expects {counts[1]}.")
     return [*found, *_own_misfits(data, plan.treatments[0])]
 
@@ -72,12 +72,12 @@ def _own_misfits(data: RoundData, control: str) -> list[str]:
     if strays := int(((data.cell == "control") & (data.treatment != control)).sum()):
         found.append(f"{strays:,} of the Control cell's visitors did not get '{control}'.")
     for name, chances in data.propensities.items():
-        if counts := _unlikely(data.treatment == name, chances):
+        if counts := _count_far_from_expected(data.treatment == name, chances):
             found.append(f"'{name}' went to {counts[0]}, where its propensities expect {counts[1]}.")
     return found
 
 
-def _unlikely(happened: Bools, chances: Floats) -> tuple[str, str] | None:
+def _count_far_from_expected(happened: Bools, chances: Floats) -> tuple[str, str] | None:
     """The count and what was expected, in words, if they are too far apart."""
     count, expected = int(happened.sum()), float(chances.sum())
     deviation = float(np.sqrt((chances * (1 - chances)).sum()))

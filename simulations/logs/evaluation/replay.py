@@ -49,7 +49,7 @@ class PolicyReplay:
             progress(first / len(self._log))
             rows = np.arange(first, min(first + self._batch_size, len(self._log)))
             batch, state = self._batch(rows), self._policy.start(len(rows))
-            found = self._stated(state, batch)
+            found = self._pick_probabilities(state, batch)
             unknown = np.flatnonzero(~np.isclose(found.sum(axis=0), 1, rtol=0, atol=1e-9))
             if len(unknown):
                 found[:, unknown] = 0
@@ -95,7 +95,7 @@ class PolicyReplay:
                 kept, done = kept + int(keep.sum()), done + len(rows)
         return chances, kept
 
-    def _stated(self, state: State, batch: _Batch) -> Floats:
+    def _pick_probabilities(self, state: State, batch: _Batch) -> Floats:
         """A policy states the probability of its pick alone, so it is given evenly spaced luck in turn."""
         width, size = batch.eligible.shape
         found = np.zeros((width, size))

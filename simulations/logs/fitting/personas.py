@@ -22,7 +22,7 @@ def personas_of(mixture: Mixture, evidence: CellCounts) -> tuple[Persona, ...]:
     seen: Counter[str] = Counter()
     for index, share in enumerate(mixture.shares):
         done, snooze, dwell = mixture.coefficients[:, index]
-        name, description = _portrait(mixture.coefficients[DONE, index], evidence)
+        name, description = _name_and_description(mixture.coefficients[DONE, index], evidence)
         seen[name] += 1
         median = np.clip(USUAL.dwell_median_seconds * np.exp(dwell[0]), 0.1, 36_000)
         personas.append(
@@ -45,7 +45,7 @@ def _named(coefficients: Floats) -> dict[str, float]:
     return {term: value for term, value in zip(TERMS, coefficients.round(2).tolist(), strict=True) if value}
 
 
-def _portrait(done: Floats, evidence: CellCounts) -> tuple[str, str]:
+def _name_and_description(done: Floats, evidence: CellCounts) -> tuple[str, str]:
     """A name and a description. A term's effect is averaged over the log's tips, products included."""
     weights = evidence.decisions / evidence.n_decisions
     means = weights @ evidence.terms

@@ -54,7 +54,7 @@ class Search:
         mixture, precision = _climb(mixture, evidence, self._draws, _FINAL_STEPS).maximised()
         free = mixture.free.copy()
         for index in np.ndindex(free.shape[:2]):
-            free[index] = _supported(mixture.coefficients[index], precision[index])
+            free[index] = _significant_terms(mixture.coefficients[index], precision[index])
         mixture = replace(mixture, coefficients=mixture.coefficients * free, free=free)
         self._progress((MAX_PERSONAS + 0.5) / (MAX_PERSONAS + 1))
         mixture = _climb(mixture, evidence, self._draws, _FINAL_STEPS).mixture
@@ -86,7 +86,7 @@ def _climb(mixture: Mixture, evidence: CellCounts, draws: Floats, steps: int) ->
     return now
 
 
-def _supported(coefficients: Floats, precision: Floats) -> Bools:
+def _significant_terms(coefficients: Floats, precision: Floats) -> Bools:
     """Drops the weakest term until all are clear of zero, so of two that say the same, one stays."""
     kept = np.ones(len(coefficients), bool)
     while kept.sum() > 1:

@@ -43,8 +43,8 @@ def guess_mapping(preview: Table) -> dict[str, Any]:
     guess: dict[str, Any] = {}
     for role, names in _NAMES.items():
         free = [header for header in preview.columns if header not in guess.values()]
-        named = (header for name in names for header in free if _leaf(header) == match_key(name))
-        if header := next((header for header in named if _suits(preview, role, header)), None):
+        named = (header for name in names for header in free if _header_key(header) == match_key(name))
+        if header := next((header for header in named if _values_fit_role(preview, role, header)), None):
             guess[role] = header
     if not all(role in guess for role in TIP_ROLES):
         guess = {role: header for role, header in guess.items() if role not in TIP_ROLES}
@@ -54,17 +54,19 @@ def guess_mapping(preview: Table) -> dict[str, Any]:
     rest = {header: column_key(header) for header in preview.columns if header not in guess.values()}
     guess["targets"] = tuple(header for header, key in rest.items() if _TARGET.fullmatch(key))[:MAX_TARGETS]
     guess["context"] = tuple(header for header, key in rest.items() if _CONTEXT.fullmatch(key))[:MAX_CONTEXT]
-    guess["dwell_unit"] = "s" if _leaf(guess.get("dwell", "")) in map(match_key, _DWELL_IN_SECONDS) else "ms"
+    guess["dwell_unit"] = (
+        "s" if _header_key(guess.get("dwell", "")) in map(match_key, _DWELL_IN_SECONDS) else "ms"
+    )
     return guess
 
 
-def _leaf(header: str) -> str:
+def _header_key(header: str) -> str:
     """`context.hour` is an hour and `Dwell (ms)` a dwell time, but `user.id` is the user's id."""
     *parents, last = re.sub(r"[()\[\]]", "", header).split(".")
     return match_key("".join([*parents[-1:], last]) if match_key(last) == "id" else last)
 
 
-def _suits(preview: Table, role: str, header: str) -> bool:
+def _values_fit_role(preview: Table, role: str, header: str) -> bool:
     """Only names that can mean something else are held against their values."""
     if role == "reaction":
         return any(label.casefold() in REACTIONS for label in preview.categories(header).labels)

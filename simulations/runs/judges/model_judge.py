@@ -12,7 +12,7 @@ from simulations.engine.rule_judge import RuleJudge
 from simulations.engine.world import Scene, World
 from simulations.runs.judges.prompt import SCHEMA, SYSTEM, as_reason, prompt_for, read_judgment
 from simulations.runs.judges.recording import Recording, reason_key
-from simulations.runs.judges.situations import docket_of
+from simulations.runs.judges.situations import case_batch
 
 _MOST_TOKENS = 2000
 
@@ -28,24 +28,24 @@ class ModelJudge(Recording):
         return None
 
     def react(self, scene: Scene, position: Ints, wanted: Bools) -> Reactions:
-        docket = docket_of(self._world, scene, position, wanted)
+        batch = case_batch(self._world, scene, position, wanted)
         questions = [
             Question(SYSTEM, prompt_for(case), self._sample(user, scene), SCHEMA, max_tokens=_MOST_TOKENS)
-            for case, user in zip(docket.cases, docket.users, strict=True)
+            for case, user in zip(batch.cases, batch.users, strict=True)
         ]
         answers = self._asker.ask(questions, read_judgment, on_progress=lambda share: self._check())
-        reactions = docket.reactions(
+        reactions = batch.reactions(
             [(each.value.action, each.value.dwell_ms) if each.value else None for each in answers]
         )
 
         for policy, column in np.argwhere(wanted).tolist():
-            answer = answers[docket.case_of[policy, column]]
+            answer = answers[batch.case_of[policy, column]]
             key = reason_key(self._world.users[column], scene.round, policy)
             if answer.failure:
                 self.reasons[key] = as_reason(answer.failure.message)
             elif answer.value:
                 self.reasons[key] = answer.value.reason
-        self._compare(scene, position, docket.case_of, reactions)
+        self._compare(scene, position, batch.case_of, reactions)
         return reactions
 
     def _sample(self, user: int, scene: Scene) -> int:

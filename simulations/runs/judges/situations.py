@@ -37,7 +37,7 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Docket:
+class CaseBatch:
     """By user, then by the candidate's position, so that not even the order tells who picked what."""
 
     cases: list[Case]
@@ -53,14 +53,14 @@ class Docket:
         return Reactions(action.astype(np.uint8), dwell_ms, ok.astype(bool))
 
 
-def docket_of(world: World, scene: Scene, position: Ints, wanted: Bools) -> Docket:
+def case_batch(world: World, scene: Scene, position: Ints, wanted: Bools) -> CaseBatch:
     """`position` and `wanted` are [policy, user], as a judge gets them."""
     scenario, situation = world.scenario, scene.situation
     titles = title_table(scenario.titles)
     changed = scene.round >= scenario.change_at * world.n_rounds
     descriptions = [describe(persona, changed) for persona in scenario.personas]
 
-    docket = Docket([], [], [], np.full(position.shape, -1))
+    batch = CaseBatch([], [], [], np.full(position.shape, -1))
     for column, (user, persona) in enumerate(zip(world.users.tolist(), world.personas, strict=True)):
         tasks = Tasks(scene.tasks.codes[:, column])
         seen: dict[Case, int] = {}  # two candidates can be alike in all that a judge sees
@@ -77,12 +77,12 @@ def docket_of(world: World, scene: Scene, position: Ints, wanted: Bools) -> Dock
                 age_days=float(tasks.age_days[pick]),
             )
             if case not in seen:
-                seen[case] = len(docket.cases)
-                docket.cases.append(case)
-                docket.users.append(user)
-                docket.positions.append(pick)
-            docket.case_of[wanted[:, column] & (position[:, column] == pick), column] = seen[case]
-    return docket
+                seen[case] = len(batch.cases)
+                batch.cases.append(case)
+                batch.users.append(user)
+                batch.positions.append(pick)
+            batch.case_of[wanted[:, column] & (position[:, column] == pick), column] = seen[case]
+    return batch
 
 
 def describe(persona: Persona, changed: bool) -> str:

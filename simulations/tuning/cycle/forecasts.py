@@ -30,7 +30,7 @@ class Forecaster:
         self._between = lru_cache(32)(self._without_and_with)
         self._everything = np.ones(tasks.codes.shape, bool)
         # The largest of a decision's codes is that of the base's favourite, and tells its kind.
-        self._codes = (_liking(spec, evidence) * N_KINDS + kind_of(tasks)).astype(np.uint16)
+        self._codes = (_preference_ranks(spec, evidence) * N_KINDS + kind_of(tasks)).astype(np.uint16)
         cell = tastes.persona * N_TIMES + time_of(evidence.hour, evidence.weekday)
         self._cell = cell.ravel() * N_KINDS
         self._present = self._picks(spec.playbook, self._everything)
@@ -80,7 +80,7 @@ def _situation(hour: Ints, weekday: Ints, tasks: Tasks) -> Situation:
     return Situation(hour, weekday, tasks.priority, tasks.overdue, tasks.age_days)
 
 
-def _liking(spec: PolicySpec, evidence: ContrastedEpisodes) -> Ints:
+def _preference_ranks(spec: PolicySpec, evidence: ContrastedEpisodes) -> Ints:
     """The order in which the base policy would take the candidates, its last as 0: [candidate, decision].
 
     It learns from each episode's first attempt as it goes.

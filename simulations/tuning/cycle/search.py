@@ -61,7 +61,7 @@ class _Search:
     def best_moves(self, budget: int) -> list[_Move]:
         moves = self._best([[], *(self._climb(weights, budget) for weights in CLIMBS)])
         # Several moves are left as they are, because their times are what balances their harm.
-        return [self._sharpened(moves[0])] if len(moves) == 1 else moves
+        return [self._with_clearest_times(moves[0])] if len(moves) == 1 else moves
 
     def _climb(self, harm_weights: Sequence[int], budget: int) -> list[_Move]:
         """Each pass reconsiders every move in the light of the others, and then fills the budget."""
@@ -75,7 +75,7 @@ class _Search:
                     break
         return moves
 
-    def _sharpened(self, move: _Move) -> _Move:
+    def _with_clearest_times(self, move: _Move) -> _Move:
         """An hour at which a rule does nothing costs nothing, so luck decides whether the rule covers it.
 
         Of the times that are about as good, this takes those at which the gain stands out most.

@@ -65,17 +65,17 @@ class CycleState(Record):
         """The users of the comparison under way, if one is."""
         return config.pieces(_USERS[self.stage], plays=2) if self.stage in _USERS else []
 
-    def but(self, **changes: Any) -> Self:
+    def changed(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
 
-    def comparing(self, stage: Stage, selection: Selection | None = None) -> Self:
+    def at_comparison(self, stage: Stage, selection: Selection | None = None) -> Self:
         selection = selection or tuple(range(len(self.edits)))
-        return self.but(stage=stage, selection=selection, pieces_done=0, sums=b"")
+        return self.changed(stage=stage, selection=selection, pieces_done=0, sums=b"")
 
-    def keeping(self, selection: Selection, by: Literal["rehearsal", "gate"], reason: str) -> Self:
+    def narrowed_to(self, selection: Selection, by: Literal["rehearsal", "gate"], reason: str) -> Self:
         dropped = [edit for place, edit in enumerate(self.edits) if place not in selection]
         rejected = (*self.rejected, *(RejectedEdit(edit=edit, reason=reason, by=by) for edit in dropped))
-        return self.but(edits=self.selected(selection), rejected=rejected)
+        return self.changed(edits=self.selected(selection), rejected=rejected)
 
     def selected(self, selection: Selection) -> tuple[Edit, ...]:
         return tuple(self.edits[place] for place in selection)
@@ -101,18 +101,18 @@ class Cycle:
         if state.pieces_done:
             sums += Tally.from_bytes(state.sums)
         if state.pieces_done + 1 < len(pieces):
-            return state.but(pieces_done=state.pieces_done + 1, sums=sums.to_bytes())
+            return state.changed(pieces_done=state.pieces_done + 1, sums=sums.to_bytes())
 
         comparison = comparison_of(self.config, sums)
         if state.stage is Stage.REHEARSING:
-            return self._rehearsed(state, comparison)
+            return self._after_rehearsal(state, comparison)
         if state.stage is Stage.VALIDATING:
-            return self._validated(state, comparison)
-        return self._reported(state, comparison)
+            return self._after_validation(state, comparison)
+        return self._after_report(state, comparison)
 
     def _propose(self, state: CycleState) -> CycleState:
         training, evidence = contrast(self.config, Rollouts.joined(self.rollouts()), self.subject.playbook)
-        state = state.but(training=training, contrasts=evidence.contrasts)
+        state = state.changed(training=training, contrasts=evidence.contrasts)
         if not evidence.contrasts and training.failures:
             failed = f"{training.failures:,} of {training.rollouts:,} rollouts failed"
             return self._end(state, Ending.INVALID, f"This cycle is invalid: {failed}.")
@@ -124,43 +124,45 @@ class Cycle:
             return self._end(state, Ending.PROPOSER_FAILED, f"The proposer failed. {proposal.note}")
         if not proposal.edits:
             return self._end(state, Ending.NOTHING_PROPOSED, f"Nothing was proposed. {proposal.note}")
-        return state.but(stage=Stage.GUARDING, edits=proposal.edits)
+        return state.changed(stage=Stage.GUARDING, edits=proposal.edits)
 
     def _guard(self, state: CycleState) -> CycleState:
         edits, rejected = guard(self.subject, state.edits, self.config.edit_budget)
-        state = state.but(edits=edits, rejected=rejected)
+        state = state.changed(edits=edits, rejected=rejected)
         if not edits:
             return self._end(state, Ending.ALL_REJECTED, "The guardrail rejected every edit.")
-        return state.comparing(Stage.REHEARSING if self.config.rehearse else Stage.VALIDATING)
+        return state.at_comparison(Stage.REHEARSING if self.config.rehearse else Stage.VALIDATING)
 
-    def _rehearsed(self, state: CycleState, comparison: Comparison) -> CycleState:
+    def _after_rehearsal(self, state: CycleState, comparison: Comparison) -> CycleState:
         def can_stand(selection: Selection) -> bool:
             return not guard(self.subject, state.selected(selection), self.config.edit_budget)[1]
 
         if comparison.interval is None:
             return self._invalid(state, comparison, "rehearsal")
-        state = state.but(trials=(*state.trials, Rehearsal(selection=state.selection, comparison=comparison)))
+        state = state.changed(
+            trials=(*state.trials, Rehearsal(selection=state.selection, comparison=comparison))
+        )
         if selection := next_trial(state.trials, can_stand):
-            return state.comparing(Stage.REHEARSING, selection)
+            return state.at_comparison(Stage.REHEARSING, selection)
         best = best_of(state.trials)
         if why := objection(best.comparison):
             reason = f"On the training users, with the best choice of edits, {why}."
             sentence = f"No edit was worth putting to the gate. {reason}"
-            return self._end(state.keeping((), "rehearsal", reason), Ending.ALL_REJECTED, sentence)
+            return self._end(state.narrowed_to((), "rehearsal", reason), Ending.ALL_REJECTED, sentence)
         reason = "On the training users, the other edits did at least as well without it."
-        return state.keeping(best.selection, "rehearsal", reason).comparing(Stage.VALIDATING)
+        return state.narrowed_to(best.selection, "rehearsal", reason).at_comparison(Stage.VALIDATING)
 
-    def _validated(self, state: CycleState, comparison: Comparison) -> CycleState:
-        state = state.but(validation=comparison)
+    def _after_validation(self, state: CycleState, comparison: Comparison) -> CycleState:
+        state = state.changed(validation=comparison)
         if comparison.interval is None:
             return self._invalid(state, comparison, "gate")
         if why := objection(comparison):
             reason = f"On {comparison.users:,} unseen users, {why}."
             sentence = f"The edits did not pass the gate. {reason}"
-            return self._end(state.keeping((), "gate", reason), Ending.FAILED_GATE, sentence)
-        return state.comparing(Stage.REPORTING)
+            return self._end(state.narrowed_to((), "gate", reason), Ending.FAILED_GATE, sentence)
+        return state.at_comparison(Stage.REPORTING)
 
-    def _reported(self, state: CycleState, gain: Comparison) -> CycleState:
+    def _after_report(self, state: CycleState, gain: Comparison) -> CycleState:
         """The gain is told as it comes. Were it a second gate, it would be too high on average."""
         if gain.interval is None:
             return self._invalid(state, gain, "gate")
@@ -175,7 +177,7 @@ class Cycle:
         self, state: CycleState, comparison: Comparison, by: Literal["rehearsal", "gate"]
     ) -> CycleState:
         reason = f"This cycle is invalid: {objection(comparison)}."
-        return self._end(state.keeping((), by, reason), Ending.INVALID, reason)
+        return self._end(state.narrowed_to((), by, reason), Ending.INVALID, reason)
 
     def _end(
         self, state: CycleState, ending: Ending, sentence: str, gain: Comparison | None = None

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from oo_admin.llm.client import Kind, Question, usage_of
+from oo_admin.llm.client import FailureKind, Question, usage_of
 from oo_admin.model_spec import ModelSpec
 from tests.harness.model_servers import KEY, ScriptedCommand
 from tests.harness.programs import wait_until
@@ -59,7 +59,7 @@ def test_a_failure_has_the_end_of_standard_error_and_the_others_go_on(ask, setti
 
     bad, good = ask(command, "bad", "good")
 
-    assert (bad.value, bad.failure.kind, good.value) == (None, Kind.COMMAND_FAILED, 1)
+    assert (bad.value, bad.failure.kind, good.value) == (None, FailureKind.COMMAND_FAILED, 1)
     assert bad.failure.message.startswith("The command exited with status 3: …")
     assert bad.failure.message.endswith("100000 no [key]")
     assert usage_of(job.pk).calls == 2
@@ -68,11 +68,11 @@ def test_a_failure_has_the_end_of_standard_error_and_the_others_go_on(ask, setti
 @pytest.mark.parametrize(
     ("line", "kind", "words"),
     [
-        ("true", Kind.EMPTY, "empty"),
-        ("yes", Kind.CUT_OFF, "more than 1,000,000 bytes"),
-        ("no-such-program", Kind.COMMAND_FAILED, "not found"),
-        ("kill -9 $$", Kind.COMMAND_FAILED, "signal 9"),
-        (r"printf '\377\000\001'", Kind.UNREADABLE, "not a number"),
+        ("true", FailureKind.EMPTY, "empty"),
+        ("yes", FailureKind.CUT_OFF, "more than 1,000,000 bytes"),
+        ("no-such-program", FailureKind.COMMAND_FAILED, "not found"),
+        ("kill -9 $$", FailureKind.COMMAND_FAILED, "signal 9"),
+        (r"printf '\377\000\001'", FailureKind.UNREADABLE, "not a number"),
     ],
 )
 def test_a_bad_command_is_a_failure_that_names_the_cause(ask, line, kind, words):
@@ -85,7 +85,7 @@ def test_a_bad_command_is_a_failure_that_names_the_cause(ask, line, kind, words)
 def test_a_timeout_ends_the_whole_process_group(ask, settings, tmp_path):
     settings.OO_LLM_TIMEOUT, grandchild = 0.7, Grandchild(tmp_path, then="sleep 100")
 
-    assert ask(shell(grandchild.line), "a")[0].failure.kind is Kind.TIMEOUT
+    assert ask(shell(grandchild.line), "a")[0].failure.kind is FailureKind.TIMEOUT
     wait_until(grandchild.has_ended, "the grandchild to end", 10)
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from oo_admin.jobs.kinds import JobFailed
 from oo_admin.llm import retries
-from oo_admin.llm.client import Kind, Question, usage_of
+from oo_admin.llm.client import FailureKind, Question, usage_of
 from oo_admin.llm.configuration import DEFAULT_ANTHROPIC_MODEL
 from oo_admin.llm.models import CachedAnswer
 from tests.harness import model_servers as servers
@@ -55,15 +55,15 @@ def test_retry_after_is_obeyed_up_to_a_limit(server, ask, monkeypatch, retry_aft
 
 def test_every_bad_answer_is_a_counted_failure_that_is_not_cached(server, ask, job):
     outcomes = {
-        Kind.UNREADABLE: servers.PROSE,
-        Kind.REFUSED: servers.REFUSAL,
+        FailureKind.UNREADABLE: servers.PROSE,
+        FailureKind.REFUSED: servers.REFUSAL,
         # It would read as a number, were the reason for stopping ignored.
-        Kind.CUT_OFF: servers.Stopped("max_tokens", "4"),
-        Kind.EMPTY: servers.EMPTY,
-        Kind.RATE_LIMITED: servers.RATE_LIMITED,
-        Kind.SERVER_ERROR: servers.OVERLOADED,
-        Kind.REJECTED: Error(400, "invalid_request_error", "The prompt is too long."),
-        Kind.MALFORMED: Reply(body=b"<html>Sign in</html>"),
+        FailureKind.CUT_OFF: servers.Stopped("max_tokens", "4"),
+        FailureKind.EMPTY: servers.EMPTY,
+        FailureKind.RATE_LIMITED: servers.RATE_LIMITED,
+        FailureKind.SERVER_ERROR: servers.OVERLOADED,
+        FailureKind.REJECTED: Error(400, "invalid_request_error", "The prompt is too long."),
+        FailureKind.MALFORMED: Reply(body=b"<html>Sign in</html>"),
     }
     server.script = lambda asked: outcomes[asked.prompt]
 
@@ -79,7 +79,7 @@ def test_every_bad_answer_is_a_counted_failure_that_is_not_cached(server, ask, j
 def test_a_hang_is_tried_twice_and_is_then_a_timeout(server, ask, settings, job):
     settings.OO_LLM_TIMEOUT, server.script = 0.1, servers.HANG
 
-    assert ask(server, "a")[0].failure.kind is Kind.TIMEOUT
+    assert ask(server, "a")[0].failure.kind is FailureKind.TIMEOUT
     assert usage_of(job.pk).calls == 2
 
 
@@ -87,7 +87,7 @@ def test_a_trickle_of_bytes_cannot_outlast_the_timeout(server, ask, settings, mo
     monkeypatch.setattr(retries, "_GRACE_SECONDS", 0)
     settings.OO_LLM_TIMEOUT, server.script = 0.1, Reply(body=b" " * 500, seconds_per_byte=0.01)
 
-    assert ask(server, "a")[0].failure.kind is Kind.TIMEOUT
+    assert ask(server, "a")[0].failure.kind is FailureKind.TIMEOUT
 
 
 def test_a_wrong_key_fails_the_job_without_asking_the_rest(server, ask, settings):

@@ -14,7 +14,7 @@ from simulations.engine.world import Scene, World
 from simulations.records.config import RunConfig
 from simulations.records.events import MISSING
 from simulations.runs.judges.by_file.responses import Judgments
-from simulations.runs.judges.situations import Docket, docket_of
+from simulations.runs.judges.situations import CaseBatch, case_batch
 
 _REQUEST_ID = re.compile(r"([0-9a-f]{8})-w(\d{1,5})-u\d+-r\d+-t\d+", re.ASCII)
 
@@ -40,10 +40,10 @@ class Stamp:
         match = _REQUEST_ID.fullmatch(request_id)
         return cls(match[1], int(match[2])) if match else None
 
-    def ids(self, docket: Docket) -> list[str]:
+    def ids(self, batch: CaseBatch) -> list[str]:
         return [
             f"{self.run}-w{self.wave}-u{user}-r{case.round}-t{position}"
-            for case, user, position in zip(docket.cases, docket.users, docket.positions, strict=True)
+            for case, user, position in zip(batch.cases, batch.users, batch.positions, strict=True)
         ]
 
 
@@ -54,9 +54,9 @@ class FileJudge:
         self._judgments = judgments
 
     def react(self, scene: Scene, position: Ints, wanted: Bools) -> Reactions:
-        docket = docket_of(self._world, scene, position, wanted)
-        given = (self._judgments[request_id] for request_id in self._stamp.ids(docket))
-        return docket.reactions([(Action[each[0].upper()], each[1]) if each else None for each in given])
+        batch = case_batch(self._world, scene, position, wanted)
+        given = (self._judgments[request_id] for request_id in self._stamp.ids(batch))
+        return batch.reactions([(Action[each[0].upper()], each[1]) if each else None for each in given])
 
     def expected_rewards(self, scene: Scene) -> None:
         return None
@@ -68,6 +68,6 @@ def score(simulation: Simulation, stamp: Stamp, rounds: range) -> Iterator[dict[
         scene = simulation.world.scene(round_)
         simulation.choose(scene)
         position = simulation.events.position[:, round_]
-        docket = docket_of(simulation.world, scene, position, position != MISSING)
-        for request_id, case in zip(stamp.ids(docket), docket.cases, strict=True):
+        batch = case_batch(simulation.world, scene, position, position != MISSING)
+        for request_id, case in zip(stamp.ids(batch), batch.cases, strict=True):
             yield {"id": request_id, **asdict(case)}
