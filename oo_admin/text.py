@@ -1,29 +1,39 @@
 """From a file's bytes to its text, however an editor saved it."""
 
 import codecs
+import io
 
 from oo_admin.errors import InvalidInput
 
-# UTF-32 comes first, because its little-endian mark starts with that of UTF-16.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "UTF-32",
-    codecs.BOM_UTF32_BE: "UTF-32",
-    codecs.BOM_UTF16_LE: "UTF-16",
-    codecs.BOM_UTF16_BE: "UTF-16",
-    codecs.BOM_UTF8: "UTF-8",
-}
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_NOT_TEXT = {"": "The file is not text, or is damaged. Save it as UTF-8."}
+_PIECE = 2**20
+
+
+def utf8(data: bytes) -> bytes:
+    """The text as UTF-8 with no byte order mark, not copied if it is that already. Raises `InvalidInput`."""
+    import chardet  # Only a command that reads a file pays for importing it.
+
+    # chardet would take a last byte such as the é of Windows-1252 for UTF-8 that was cut short.
+    ended = data if data[-1:].isascii() else data + b"\n" * 4
+    encoding = chardet.detect(ended, include_encodings=_ENCODINGS, max_bytes=len(ended) + 1)["encoding"]
+    if encoding is None or (data.startswith(codecs.BOM_UTF8) and encoding != "UTF-8-SIG"):
+        raise InvalidInput(_NOT_TEXT)
+    if encoding not in ("ascii", "utf-8"):
+        pieces, copy = (data[at : at + _PIECE] for at in range(0, len(data), _PIECE)), io.BytesIO()
+        try:
+            copy.writelines(text.encode() for text in codecs.iterdecode(pieces, encoding))
+        except UnicodeError:
+            raise InvalidInput(_NOT_TEXT) from None
+        data = copy.getvalue()
+    if b"\x00" in data:
+        raise InvalidInput(_NOT_TEXT)
+    return data
 
 
 def decode(data: bytes) -> str:
     """The text with no byte order mark, and `\\n` for every line ending. Raises `InvalidInput`."""
-    for encoding in _likely_encodings(data):
-        try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\x00" not in text:
-            return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    raise InvalidInput({"": "The file is not text, or is damaged. Save it as UTF-8."})
+    return utf8(data).decode().lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def storable(text: str) -> str:
@@ -46,13 +56,3 @@ def printable(text: str) -> str:
 def single_line(text: str) -> str:
     """Printable, with one space for every run of white space."""
     return " ".join(printable(text).split())
-
-
-def _likely_encodings(data: bytes) -> list[str]:
-    for mark, encoding in _MARKS.items():
-        if data.startswith(mark):
-            return [encoding]
-    # Without a mark, UTF-16 shows in the zero half of a first character that is Latin.
-    if data[:2].count(0) == 1:
-        return ["UTF-16-LE" if data[0] else "UTF-16-BE"]
-    return ["UTF-8", "Windows-1252"]

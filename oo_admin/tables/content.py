@@ -1,6 +1,5 @@
 """From a stored file to its content, never holding more than the limit."""
 
-import codecs
 import gzip
 import io
 import zipfile
@@ -9,7 +8,7 @@ from contextlib import suppress
 from typing import IO
 
 from oo_admin.tables.options import check_size, refusal
-from oo_admin.text import decode
+from oo_admin.text import utf8
 
 GZIP, ZIP, PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"PAR1"
 # A password or an unknown compression gives a RuntimeError.
@@ -46,16 +45,14 @@ def unpacked(file: IO[bytes], *, top_only: bool) -> IO[bytes]:
     return file
 
 
-def utf8(file: IO[bytes], *, top_only: bool) -> bytes:
-    """The text as UTF-8 without a byte order mark. If it already is that, it is not copied."""
+def text_of(file: IO[bytes], *, top_only: bool) -> bytes:
+    """As UTF-8."""
     size = file.seek(0, io.SEEK_END)
     file.seek(0)
     data = file.read(min(size, TOP_BYTES) if top_only else size)
     if top_only and len(data) == TOP_BYTES:
         data = _whole_lines(data)
-    if b"\x00" not in data and _is_utf8(data):
-        return data.removeprefix(codecs.BOM_UTF8)
-    return decode(data).encode()
+    return utf8(data)
 
 
 def _gunzipped(file: IO[bytes], top_only: bool) -> IO[bytes]:
@@ -107,13 +104,3 @@ def _whole_lines(data: bytes) -> bytes:
         # UTF-16 or UTF-32, in which the cut falls between characters unless it splits a pair of surrogates.
         return data[:-2] if 0xD8 <= data[-1 if data[1] in (0, 0xFE) else -2] <= 0xDB else data
     return data[: max(data.rfind(b"\n"), data.rfind(b"\r")) + 1 or None]
-
-
-def _is_utf8(data: bytes) -> bool:
-    decoder, view = codecs.getincrementaldecoder("utf-8")(), memoryview(data)
-    try:
-        for start in range(0, len(data), _PIECE):
-            decoder.decode(view[start : start + _PIECE], final=start + _PIECE >= len(data))
-    except UnicodeDecodeError:
-        return False
-    return True

@@ -7,7 +7,7 @@ from typing import IO
 
 import pyarrow as pa
 
-from oo_admin.tables.content import PARQUET, ZIP, starts_with, unpacked, utf8
+from oo_admin.tables.content import PARQUET, ZIP, starts_with, text_of, unpacked
 from oo_admin.tables.delimited import read_delimited
 from oo_admin.tables.grid import Grid, tidy
 from oo_admin.tables.json_lines import ONE_OBJECT_A_LINE, read_json_lines
@@ -56,7 +56,7 @@ def _read(file: IO[bytes], rows: int | None) -> Grid:
         return read_workbook(file, rows)
     if starts_with(file, _OLD_OFFICE):
         raise refusal("This is an old xls workbook, or one with a password. Save it as plain xlsx or CSV.")
-    data = utf8(file, top_only=rows is not None)
+    data = text_of(file, top_only=rows is not None)
     if _JSON_OBJECT.match(data):
         return read_json_lines(data, rows)
     if _JSON_LIST.match(data):
