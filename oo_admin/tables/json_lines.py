@@ -1,7 +1,8 @@
-"""JSON Lines. Arrow reads a regular file; Python reads any other, and finds the line that is wrong."""
+"""JSON Lines. Arrow reads a regular file, ten times as fast. Python reads any other, and names a bad line."""
 
 import io
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice, pairwise
@@ -15,13 +16,14 @@ import pyarrow.json
 from oo_admin.tables.cells import blank
 from oo_admin.tables.grid import Grid, flat_columns
 from oo_admin.tables.names import quoted
-from oo_admin.tables.options import refusal
+from oo_admin.tables.options import MAX_COLUMNS, refusal
 from oo_admin.tables.python_values import gather
 from oo_admin.tables.table import Origin
 from oo_admin.text import storable
 
 ONE_OBJECT_A_LINE = "Each line must hold one whole JSON object."
 _ORIGIN = Origin(unit="Line", writes_points=True)
+_KEY = re.compile(rb'[{,]\s*("(?:[^"\\]++|\\.)*+")\s*:')
 _TOP_BYTES = 2**16
 _BLOCK_BYTES = 2**22
 _PART_BYTES = 2**24
@@ -43,10 +45,23 @@ def read_json_lines(data: bytes, rows: int | None) -> Grid:
 
 def _read_regular(data: bytes) -> Grid | None:
     """None where Arrow's reading is not faithful to the file."""
-    top = _parse(next(_parts(data, _TOP_BYTES)), None).schema
-    schema = pa.schema(_times_as_text(top))
+    keys: set[bytes] = set()
+
+    def inferred(part: memoryview, given: list[pa.Field]) -> pa.Table:
+        # Arrow gives every key a place in every row, so the keys are counted before it may add any.
+        keys.update(_KEY.findall(part))
+        if len(keys) > MAX_COLUMNS:
+            raise pa.ArrowCapacityError
+        return _parse(part, pa.schema(given), "infer")
+
+    top = inferred(next(_parts(data, _TOP_BYTES)), []).schema
+    parts = [inferred(next(_parts(data, _TOP_BYTES)), _times_as_text(top))[:0]]
     # Arrow keeps every value's text until it has read all it was given, so it gets a part at a time.
-    parts = [_parse(part, schema) for part in _parts(data, _PART_BYTES)]
+    for part in _parts(data, _PART_BYTES):
+        try:
+            parts.append(_parse(part, parts[-1].schema, "error"))
+        except pa.ArrowException:
+            parts.append(inferred(part, _times_as_text(top)))
     table = pa.concat_tables(parts, promote_options="permissive")
     table.validate(full=True)
     table = table.select(list(dict.fromkeys(top.names + table.column_names)))
@@ -72,11 +87,11 @@ def _parts(data: bytes, size: int) -> Iterator[memoryview]:
         start = end
 
 
-def _parse(data: memoryview, schema: pa.Schema | None) -> pa.Table:
+def _parse(data: memoryview, schema: pa.Schema, new_keys: str) -> pa.Table:
     return pyarrow.json.read_json(
         pa.BufferReader(data),
         pyarrow.json.ReadOptions(use_threads=False, block_size=_BLOCK_BYTES),
-        pyarrow.json.ParseOptions(explicit_schema=schema),
+        pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior=new_keys),
     )
 
 

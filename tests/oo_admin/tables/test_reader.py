@@ -4,6 +4,7 @@ import io
 import numpy as np
 import openpyxl
 import pyarrow as pa
+import pyarrow.json
 import pyarrow.parquet
 import pytest
 
@@ -147,3 +148,22 @@ def test_json_lines_keep_long_ids_dates_and_line_numbers():
 def test_what_is_no_usable_table_is_refused(data, message):
     with pytest.raises(InvalidInput, match=message):
         read_table(data).numbers("a")
+
+
+@pytest.mark.parametrize("regular_lines", [0, 10_000])
+def test_too_many_keys_are_refused_before_they_take_memory(regular_lines, monkeypatch):
+    widths, read_json = [0], pyarrow.json.read_json
+
+    def watched(*arguments):
+        widths.append((table := read_json(*arguments)).num_columns)
+        return table
+
+    monkeypatch.setattr(pyarrow.json, "read_json", watched)
+    with pytest.raises(InvalidInput, match="than 2,000 columns"):
+        read_table(b'{"a":1}\n' * regular_lines + b"".join(b'{"c%d":1}\n' % at for at in range(2500)))
+    assert max(widths) <= 1
+
+
+def test_json_lines_may_gain_keys_and_fractions_far_down():
+    table = read_table(b'{"a":1,"b":null}\n' * 5_000 + b'{"a":0.5,"b":"x","c":2}\n')
+    assert (table.numbers("a")[-1], table.text("b")[-1], table.numbers("c")[-1]) == (0.5, "x", 2)
