@@ -21,6 +21,8 @@ _MOMENT = (
     r"(?:[.,](?P<fraction>\d{1,6})\d*)?)?[ \x{a0}\x{202f}]*(?P<half>[AP]M)? *(?:Z|UTC|GMT)?"
     r"(?:(?P<sign>[+-])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?)?$"
 )
+# ISO 8601 without separators, as in 20260131T090000.
+_BASIC_FORM = r"(?i)^(\d{8}T\d\d)(\d\d)"
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)|(\d{4})(\d\d)(\d\d)")
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)")
 _NAMED_MONTH = (
@@ -67,6 +69,9 @@ def parse_times(
             return typed_times(cells.cast(pa.timestamp("us", zone)))
 
     filled = ~blank(cells)
+    if matches(cells, _BASIC_FORM).any():
+        cells = pc.replace_substring_regex(cells, _BASIC_FORM + r"(\d\d)", r"\1:\2:\3")
+        cells = pc.replace_substring_regex(cells, _BASIC_FORM, r"\1:\2")
     parts = pc.extract_regex(cells, _MOMENT)
     days = _days(pc.struct_field(parts, "day"))
     reject(filled & np.isnat(days["dmy"]) & np.isnat(days["mdy"]), _NOT_A_TIME)
