@@ -8,7 +8,7 @@ from oo_admin import audit
 from oo_admin.alerts.addresses import check_email, check_url
 from oo_admin.alerts.models import Alert, Channel, Delivery, Recipient, shown
 from oo_admin.errors import InvalidInput
-from oo_admin.text import single_line
+from oo_admin.text import single_line, storable
 
 
 @transaction.atomic
@@ -17,7 +17,7 @@ def raise_alert(key: str, kind: str, subject: str, body: str, path: str) -> None
 
     `subject` and `body` are plain text. `path` is a console path, which becomes a link.
     """
-    fields = {"kind": kind, "subject": _one_line(subject), "body": _storable(body), "path": path}
+    fields = {"kind": kind, "subject": _one_line(subject), "body": storable(body), "path": path}
     alert, created = Alert.objects.get_or_create(key=key, defaults=fields)
     if created:
         Delivery.objects.bulk_create(
@@ -62,10 +62,6 @@ def remove_recipient(pk: int, by: User | None) -> Recipient | None:
         )
         recipient.delete()
     return recipient
-
-
-def _storable(text: str) -> str:
-    return text.replace("\x00", "").encode(errors="replace").decode()
 
 
 def _one_line(text: str) -> str:

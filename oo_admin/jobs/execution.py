@@ -18,6 +18,7 @@ from oo_admin.jobs.lease import Lease, LeaseLost
 from oo_admin.jobs.models import Job, Status, Step
 from oo_admin.jobs.queue import claim
 from oo_admin.jobs.sweeper import reclaim_expired
+from oo_admin.text import storable
 
 logger = logging.getLogger(__name__)
 
@@ -68,10 +69,10 @@ def _record_failure(lease: Lease, error: Exception) -> None:
             if isinstance(error, JobFailed):
                 if error.save:
                     error.save()
-                transitions.end(job, Status.FAILED, _storable(str(error)))
+                transitions.end(job, Status.FAILED, storable(str(error)))
             else:
                 details = "".join(traceback.format_exception(error))
-                transitions.set_back(job, step, _storable(_in_words(error)), _storable(details))
+                transitions.set_back(job, step, storable(_in_words(error)), storable(details))
     except Error as database_error:
         logger.warning(
             "A step of job %s failed, and will be tried again when its lease runs out: %s (%s)",
@@ -102,8 +103,3 @@ def _in_words(error: Exception) -> str:
     if isinstance(error, Error):
         return f"the database refused it: {detail}."
     return f"it met an unexpected {type(error).__name__}: {detail}."
-
-
-def _storable(text: str) -> str:
-    """PostgreSQL takes no NUL, and neither database takes a lone surrogate."""
-    return text.replace("\x00", "\\0").encode(errors="backslashreplace").decode()

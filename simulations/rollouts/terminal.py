@@ -7,6 +7,7 @@ from pathlib import Path
 
 from oo_admin.commands import BadInput
 from oo_admin.files import as_json, check_writable, write_whole
+from oo_admin.text import printable
 from simulations.rollouts.prompt import WEEKDAYS
 from simulations.rollouts.records import Episode, EpisodeRound, EpisodeSettings
 from simulations.rollouts.summary import Summary, summarise
@@ -64,11 +65,9 @@ def _episode_file(seed: int) -> str:
 def report(episodes: Sequence[Episode]) -> str:
     """Every step, then the summary, as plain text in which nothing can steer the terminal."""
     lines = [line for episode in episodes for line in _episode_lines(episode)]
-    return "\n".join(map(printable, [*lines, *_summary_lines(summarise(episodes))]))
-
-
-def printable(text: str) -> str:
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+    return "\n".join(
+        printable(line.replace("\n", " ")) for line in [*lines, *_summary_lines(summarise(episodes))]
+    )
 
 
 def _episode_lines(episode: Episode) -> Iterator[str]:

@@ -51,7 +51,7 @@ def test_a_step_that_fails_once_is_tried_again_and_logged(script, saved):
 @pytest.mark.parametrize(
     ("error", "words"),
     [
-        (ValueError("bad \x00 \udc80 thing"), "unexpected ValueError: bad \\0 \\udc80 thing."),
+        (ValueError("bad \x00 \udc80 thing"), "unexpected ValueError: bad \ufffd ? thing."),
         (SoftTimeLimitExceeded(), "it hung"),
         (MemoryError(), "out of memory"),
         (OperationalError("database or disk is full"), "the database refused it: database or disk is full."),

@@ -8,11 +8,12 @@ from oo_admin.errors import InvalidInput
 from oo_admin.files import as_json, check_writable, write_whole
 from oo_admin.jobs.models import Status
 from oo_admin.jobs.terminal import wait_for
+from oo_admin.text import printable
 from simulations.rollouts import arguments
 from simulations.rollouts.episode import messages, play
 from simulations.rollouts.records import Episode, EpisodeSettings
 from simulations.rollouts.services import check_evaluation, episodes_of, start_evaluation
-from simulations.rollouts.terminal import prepare_folder, printable, report, write_results
+from simulations.rollouts.terminal import prepare_folder, report, write_results
 
 
 class Command(ConsoleCommand):

@@ -6,6 +6,7 @@ from oo_admin.commands import ConsoleCommand, WorkFailed, flag_errors, flag_of
 from oo_admin.errors import InvalidInput
 from oo_admin.files import as_json, check_writable, write_whole
 from oo_admin.jobs.terminal import wait_for
+from oo_admin.text import printable
 from simulations.runs.scenario_argument import scenario_argument
 from simulations.tuning.cycle.config import CycleConfig
 from simulations.tuning.cycle.records import CycleOutcome
@@ -73,7 +74,7 @@ class Command(ConsoleCommand):
         lines.append(f"{invitation} in the console: {tuning.get_absolute_url()}")
         for line in lines:
             # A model wrote some of this, and a terminal would obey control characters.
-            self.stdout.write("".join(sign if sign.isprintable() else " " for sign in line))
+            self.stdout.write(printable(line.replace("\n", " ")))
 
 
 def _order(options: dict[str, Any]) -> Order:
