@@ -4,9 +4,10 @@ import pytest
 from django.utils import timezone
 
 from oo_admin.alerts.models import Alert
-from oo_admin.health import checks
+from oo_admin.health.check import Unhealthy
 from oo_admin.jobs.models import Job, Step
 from oo_admin.jobs.services import cancel_job, retry_job
+from simulations.nightly import health
 from simulations.nightly.models import Night, Schedule
 from simulations.nightly.nights import retry_night
 from simulations.nightly.scheduler import MAX_MISSED, advance_nights, fire
@@ -44,7 +45,7 @@ def test_a_schedule_counts_from_when_the_scheduler_first_sees_it():
     schedule.refresh_from_db()
     assert timezone.now() < schedule.next_slot <= timezone.now() + DAY
     assert statuses() == []
-    assert checks.nightly() == "No night is overdue."
+    assert health.nightly() == "No night is overdue."
 
 
 def test_two_schedulers_that_saw_the_same_due_slot_start_one_night(schedule):
@@ -86,12 +87,12 @@ def test_a_slow_night_holds_the_next_until_it_ends(schedule):
     "edits", [[{"paused": True}, {"paused": False}], [{"cron": "0 3 * * *"}], [{"time_zone": "Asia/Tokyo"}]]
 )
 def test_time_spent_paused_or_before_an_edit_is_not_missed(schedule, edits):
-    with pytest.raises(checks.Problem, match="1 schedule has a night that is overdue"):
-        checks.nightly()
+    with pytest.raises(Unhealthy, match="1 schedule has a night that is overdue"):
+        health.nightly()
     for edit in edits:
         save_schedule(schedule, edit, None)
         fire(schedule, timezone.now())
-        assert checks.nightly() == "No night is overdue."
+        assert health.nightly() == "No night is overdue."
     assert statuses() == []
 
 
@@ -162,22 +163,22 @@ def test_a_stalled_night_is_overdue_alerts_once_and_again_when_it_finishes(sched
     Step.objects.update(available_at=long_ago)
     do_steps(night.run, 1)
     advance_nights()
-    assert (checks.nightly(), Alert.objects.count()) == ("No night is overdue.", 0)
+    assert (health.nightly(), Alert.objects.count()) == ("No night is overdue.", 0)
 
     Step.objects.update(available_at=long_ago)
     Job.objects.update(last_claimed_at=long_ago)
     advance_nights()
     advance_nights()
     assert Alert.objects.get().subject == "small: the night of 2026-01-10 02:00 has stalled"
-    with pytest.raises(checks.Problem, match="overdue"):
-        checks.nightly()
+    with pytest.raises(Unhealthy, match="overdue"):
+        health.nightly()
     for url in ("/", "/nightly/", schedule.get_absolute_url(), night.get_absolute_url()):
         assert "has stalled" in staff_client.get(url).text
 
     finish_runs(night)
     advance_nights()
     assert list(Alert.objects.order_by("pk").values_list("kind", flat=True)) == ["stalled", "recovery"]
-    assert checks.nightly() == "No night is overdue."
+    assert health.nightly() == "No night is overdue."
 
 
 def test_a_schedules_own_page_says_that_a_night_has_not_started(schedule, staff_client):
