@@ -1,4 +1,4 @@
-"""All that a package needs to add an algorithm. These names are public: see docs/plugins.md.
+"""All that a package needs to add an algorithm. These names are public: see docs/custom-policies.md.
 
 `Floats`, `Ints` and `Bools` are NumPy arrays, whose axes are written as in [candidate, user]. A `State` is a
 dict of arrays with the user on the last axis. A `Noise` is a function that gives `n` fresh numbers for each

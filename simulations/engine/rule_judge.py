@@ -1,4 +1,4 @@
-"""The judge that follows the personas' coefficients. docs/world.md gives the model and its limits."""
+"""The judge that follows the personas' coefficients. docs/scenarios.md gives the model and its limits."""
 
 from dataclasses import dataclass
 

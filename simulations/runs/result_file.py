@@ -1,4 +1,4 @@
-"""The result file, as `simulate`, `result` and downloads give it. docs/result-file.md lists its fields."""
+"""The result file, as `simulate`, `result` and downloads give it. docs/api.md lists its fields."""
 
 import json
 from collections.abc import Iterator

@@ -1,1 +1,1 @@
-"""The tuning cycle, from rollouts to the gate, without Django. docs/tuning-method.md gives the method."""
+"""The tuning cycle, from rollouts to the gate, without Django. docs/tuning.md gives the method."""

@@ -17,7 +17,7 @@ from simulations.experiments.core.state import ExperimentState
 from simulations.experiments.sources.assignments import assign_visitors
 from simulations.experiments.sources.results import read_results, treatments_in
 
-MANUAL = Path(__file__).parents[4] / "docs" / "experiment-files.md"
+MANUAL = Path(__file__).parents[4] / "docs" / "experiments.md"
 FIRST = ExperimentState.start(Settings(treatments=("current", "big-button"))).plan
 RESULTS = """\
 visitor_id,cell,treatment,outcome,propensity_current,propensity_big-button,age,home_country

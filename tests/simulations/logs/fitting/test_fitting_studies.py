@@ -1,4 +1,4 @@
-"""The figures in docs/fitting.md. Run with -s to see them."""
+"""The figures in docs/logs.md. Run with -s to see them."""
 
 from functools import cache
 from itertools import permutations

@@ -1,4 +1,4 @@
-"""The figures in docs/tuning-method.md."""
+"""The figures in docs/tuning.md."""
 
 import pytest
 
