@@ -52,6 +52,8 @@ class ActivePolicy(models.Model):
 
     id = models.PositiveSmallIntegerField(primary_key=True, default=1)
     version = models.OneToOneField(PolicyVersion, on_delete=models.PROTECT, related_name="activation")
+    # The local policy that answers when a remote active one cannot.
+    fallback = models.ForeignKey(PolicyVersion, null=True, on_delete=models.PROTECT, related_name="+")
 
     class Meta:
         constraints = [models.CheckConstraint(condition=models.Q(id=1), name="one_active_policy")]

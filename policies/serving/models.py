@@ -3,6 +3,7 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
+from oo_admin.models import Requested
 from policies.models import PolicyVersion
 
 
@@ -34,6 +35,62 @@ class UserState(models.Model):
         return self.cumulative_reward / self.pulls if self.pulls else None
 
 
+class Trial(Requested):
+    """A challenger that `/serve/active` serves to a share of users, beside the active policy."""
+
+    class Status(models.TextChoices):
+        RUNNING = "running"
+        STOPPED = "stopped"
+        PROMOTED = "promoted"
+
+    challenger = models.ForeignKey(PolicyVersion, models.PROTECT, related_name="+")
+    # The active policy. A change of that ends the trial.
+    control = models.ForeignKey(PolicyVersion, models.PROTECT, related_name="+")
+    # The local policy that answers when the challenger cannot.
+    fallback = models.ForeignKey(PolicyVersion, models.PROTECT, related_name="+")
+    share = models.FloatField()
+    # Makes this trial's split independent of every other's.
+    salt = models.CharField(max_length=32)
+    reward_wait_seconds = models.PositiveIntegerField()
+    # A practice trial splits simulated users alone, and any other splits real users alone.
+    practice = models.BooleanField(default=False)
+    status = models.CharField(max_length=10, choices=Status, default=Status.RUNNING)
+    reason = models.TextField()
+    # Names and not links, so that they outlast the accounts.
+    started_by = models.CharField(max_length=150)
+    started_at = models.DateTimeField(default=timezone.now)
+    ended_by = models.CharField(max_length=150, blank=True)
+    ended_at = models.DateTimeField(null=True)
+    ended_because = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["status"], condition=Q(status="running"), name="one_trial_at_a_time"
+            ),
+            models.CheckConstraint(condition=Q(share__gt=0, share__lte=0.5), name="at_most_half_in_a_trial"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Trial of {self.challenger} against {self.control}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("trials:detail", args=[self.pk])
+
+
+class Counted(models.IntegerChoices):
+    """How much of a decision some stored sums include."""
+
+    NOTHING = 0
+    TIP = 1
+    TIP_AND_REWARD = 2
+
+
+def uncounted(field: str) -> Q:
+    """The decisions of which the sums that `field` tracks lack a part. An index holds just these."""
+    return Q(**{field: Counted.NOTHING.value}) | Q(**{field: Counted.TIP.value}, reward__isnull=False)
+
+
 class Decision(models.Model):
     """A served decision with its reward, once that comes; or, where `scored` is false, a reward alone."""
 
@@ -51,6 +108,20 @@ class Decision(models.Model):
     tip_id = models.CharField(max_length=255)
     score = models.FloatField(null=True)
     propensity = models.FloatField(null=True)
+
+    # How long the pick took, with any wait for a service.
+    latency_ms = models.FloatField(null=True)
+    # Where `policy` answered in place of one that failed: that one, and the cause.
+    fallback_for = models.ForeignKey(
+        PolicyVersion, models.PROTECT, null=True, related_name="+", db_index=False
+    )
+    failure = models.CharField(max_length=200, blank=True)
+
+    trial = models.ForeignKey(Trial, models.PROTECT, null=True, related_name="decisions", db_index=False)
+    # The user's arm in that trial, whichever policy answered.
+    in_challenger_arm = models.BooleanField(default=False)
+    counted_in_trial = models.PositiveSmallIntegerField(choices=Counted, default=Counted.NOTHING)
+    counted_by_day = models.PositiveSmallIntegerField(choices=Counted, default=Counted.NOTHING)
 
     reward = models.FloatField(null=True)
     action = models.CharField(max_length=10, blank=True)
@@ -72,6 +143,12 @@ class Decision(models.Model):
             models.Index(fields=["user_id", "tip_id"], name="decisions_by_user"),
             models.Index(fields=["policy", "created_at"], name="decisions_by_policy"),
             models.Index(fields=["created_at"], condition=Q(simulated=True), name="simulated_decisions"),
+            models.Index(fields=["id"], condition=uncounted("counted_by_day"), name="to_count_by_day"),
+            models.Index(
+                fields=["trial", "id"],
+                condition=Q(trial__isnull=False) & uncounted("counted_in_trial"),
+                name="to_count_in_trial",
+            ),
         ]
 
     def __str__(self) -> str:

@@ -78,6 +78,8 @@ class Verdict(LenientRecord):
     # The outcome that the sentence leads with, and the challenger that it is about.
     outcome: Outcome | None
     subject: str | None
+    # Reasons to doubt it, as sentences. Whatever shows a verdict shows these too.
+    caveats: tuple[str, ...] = ()
 
 
 class Curve(LenientRecord):
