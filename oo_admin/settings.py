@@ -138,6 +138,7 @@ TEMPLATES = [
         "DIRS": [_ASSETS / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
+            "builtins": ["oo_admin.pages.templatetags.console"],
             # Not an installed app, which every command would import, and psycopg with it.
             "libraries": {"django_tables2": "django_tables2.templatetags.django_tables2"},
             "context_processors": [

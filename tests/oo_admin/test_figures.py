@@ -25,11 +25,9 @@ from django.template import Context, Template
     ],
 )
 def test_figures_read_well(expression, value, shown):
-    assert Template("{% load console %}{{ " + expression + " }}").render(Context({"x": value})) == shown
+    assert Template("{{ " + expression + " }}").render(Context({"x": value})) == shown
 
 
 def test_a_time_is_sent_in_utc():
     context = Context({"x": datetime.fromisoformat("2026-03-01T10:00+02:00")})
-    assert 'datetime="2026-03-01T08:00:00+00:00"' in Template("{% load console %}{{ x|when }}").render(
-        context
-    )
+    assert 'datetime="2026-03-01T08:00:00+00:00"' in Template("{{ x|when }}").render(context)

@@ -1,4 +1,4 @@
-"""`{% load console %}`: icons, charts, terms and figures. See docs/pages.md."""
+"""What every template has without loading it: icons, charts, tables, terms and figures. See docs/pages.md."""
 
 from datetime import UTC, datetime
 from typing import Any
@@ -33,6 +33,13 @@ def chart(figure: charts.Figure, description: str) -> str:
         figure["layout"]["height"],
         json_script(figure),
     )
+
+
+@register.simple_block_tag
+def table(content: str, classes: str = "") -> str:
+    """A card's table. Where it is too wide it scrolls, by keyboard too."""
+    markup = '<div class="table-responsive" tabindex="0"><table class="table card-table {}">{}</table></div>'
+    return format_html(markup, classes, content)
 
 
 @register.simple_tag

@@ -22,7 +22,7 @@ def test_markup_and_placeholders_in_a_name_stay_text():
 
 def test_the_tag_lets_neither_figure_nor_description_out_of_its_element():
     context = Context({"figure": {"layout": {"height": 9, "title": "</script>"}}, "about": '"><i>'})
-    page = Template("{% load console %}{% chart figure about %}").render(context)
+    page = Template("{% chart figure about %}").render(context)
     assert page.count("</script>") == 1
     assert "<i>" not in page
 
