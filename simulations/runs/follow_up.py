@@ -10,7 +10,7 @@ from simulations.stats.verdict import may_agree_by_luck
 
 
 @dataclass(frozen=True)
-class Settling:
+class FollowUp:
     challenger: str
     needed: int | None  # None where the run gives no estimate
     most: int
@@ -21,7 +21,7 @@ class Settling:
         return self.needed is not None and self.needed > self.most
 
 
-def settling(config: RunConfig, verdict: Verdict) -> Settling | None:
+def follow_up(config: RunConfig, verdict: Verdict) -> FollowUp | None:
     """For the challenger that the verdict leads with, or else for the undecided one that is ahead."""
     undecided = [
         each
@@ -33,6 +33,6 @@ def settling(config: RunConfig, verdict: Verdict) -> Settling | None:
     comparison = max(undecided, key=lambda each: (each.challenger == verdict.subject, each.difference or 0))
     most = most_users(config)
     users = min(comparison.users_needed or max(STANDARD.n_users, 2 * config.n_users), most)
-    return Settling(
+    return FollowUp(
         comparison.challenger, comparison.users_needed, most, users if users > config.n_users else None
     )

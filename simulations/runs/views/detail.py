@@ -10,7 +10,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from oo_admin.jobs.models import Status
-from simulations.runs.follow_up import settling
+from simulations.runs.follow_up import follow_up
 from simulations.runs.forms import prefill
 from simulations.runs.judges.selection import can_repeat
 from simulations.runs.models import Run
@@ -47,7 +47,7 @@ def detail(request: HttpRequest, pk: UUID) -> HttpResponse:
         context |= {
             "result": result,
             "sections": Sections(run.config, result),
-            "settling": settling(run.config, result.verdict),
+            "follow_up": follow_up(run.config, result.verdict),
         }
         return render(request, "runs/result.html", context)
     if run.job.is_active:

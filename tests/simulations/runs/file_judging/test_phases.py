@@ -12,7 +12,7 @@ from policies.algorithms.rewards import Action
 from simulations.engine.rule_judge import RuleJudge
 from simulations.engine.world import World
 from simulations.runs.file_judging.models import Wave
-from simulations.runs.follow_up import settling
+from simulations.runs.follow_up import follow_up
 from simulations.runs.models import Run
 
 pytestmark = pytest.mark.django_db
@@ -118,7 +118,7 @@ def test_after_one_wave_the_result_says_that_no_policy_learned(flags, capsys, st
     page = staff_client.get(f"/runs/{result['run_id']}/").text
     for text in (result["verdict"]["advice"], capsys.readouterr().out, page):
         assert "No policy learned" in text
-    assert settling(Run.objects.get().config, Run.objects.get().stored_result.result.verdict) is None
+    assert follow_up(Run.objects.get().config, Run.objects.get().stored_result.result.verdict) is None
 
 
 def test_repeating_a_phase_changes_nothing():
