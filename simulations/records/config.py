@@ -12,6 +12,15 @@ JudgeMode = Literal["rule", "llm", "command", "file"]
 JUDGED = {"rule": "rule-judged", "llm": "model-judged", "command": "model-judged", "file": "judged by file"}
 
 
+def audience(history_rounds: int, n_rounds: int) -> str:
+    """Whom a verdict is about, and over how many tips."""
+    tips = "tip" if n_rounds == 1 else f"{n_rounds:,} tips"
+    if not history_rounds:
+        return f"new users, over their first {tips}"
+    history = f"{history_rounds:,} tip{'s' * (history_rounds > 1)}"
+    return f"existing users with {history} of history, over their next {tips}"
+
+
 class JudgeSpec(Record):
     mode: JudgeMode = "rule"
     model: ModelSpec | None = None  # for `llm` and `command`
@@ -43,6 +52,12 @@ class RunConfig(Record):
     # The policies that are there only to show the size of noise. They are not challengers.
     controls: tuple[str, ...] = ()
     judge: JudgeSpec = JudgeSpec()
+    # The baseline plays these first, and every policy learns from them. Only the `n_rounds` after are kept.
+    history_rounds: int = 0
+
+    @property
+    def audience(self) -> str:
+        return audience(self.history_rounds, self.n_rounds)
 
     @property
     def policy_names(self) -> list[str]:

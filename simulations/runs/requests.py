@@ -31,6 +31,7 @@ _LABEL = re.compile(r"[\w.-]{1,40}", re.ASCII)
 class RunRequest(Record):
     n_users: int = Field(default=5, ge=1, le=MAX_USERS)
     n_rounds: int = Field(default=20, ge=1, le=MAX_ROUNDS)
+    history_rounds: int = Field(default=0, ge=0, le=MAX_ROUNDS)
     tasks_per_round: int = Field(default=8, ge=1, le=MAX_TASKS_PER_ROUND)
     seed: int = Field(default=42, ge=0, le=MAX_SEED)
     min_effect: float = Field(default=0.01, ge=0, le=1000)

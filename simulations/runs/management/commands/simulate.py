@@ -26,6 +26,7 @@ class Command(ConsoleCommand):
 
         add("--n-users", "simulated users", type=int, metavar="N")
         add("--n-rounds", "tips that each user gets from each policy", type=int, metavar="N")
+        add("--history-rounds", "tips from the baseline first, which all learn from", type=int, metavar="N")
         add("--tasks-per-round", "candidates that each tip is picked from", type=int, metavar="N")
         add("--seed", "the same seed gives the same world", type=int)
         add("--policies", "the baseline, then challengers; NAME@LABEL is a copy", nargs="+", metavar="NAME")
