@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from itertools import count
 
 from policies.algorithms.catalog import PolicySpec
-from policies.models import PolicyVersion
+from policies.models import ActivePolicy, PolicyVersion
 from policies.names import MAX_LENGTH, name_problem
 
 
@@ -26,6 +26,12 @@ def version_named(name: str) -> PolicyVersion | None:
 
 def active_version() -> PolicyVersion:
     return PolicyVersion.objects.get(activation__isnull=False)
+
+
+def default_fallback() -> PolicyVersion:
+    """The local policy that answers for a remote one unless a person names another."""
+    active = ActivePolicy.objects.select_related("version", "fallback").get()
+    return active.fallback or active.version
 
 
 def latest_version(version: PolicyVersion) -> PolicyVersion:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
+from django.db.models import Q
 from pydantic import ValidationError
 
 from oo_admin import audit
@@ -16,7 +17,7 @@ from policies.algorithms.playbook import MAX_RULES, Rule, conflict
 from policies.algorithms.prose import prose_problem
 from policies.models import ActivePolicy, PolicyVersion
 from policies.names import name_problem
-from policies.selectors import free_name
+from policies.selectors import default_fallback, free_name
 
 
 class ActiveChanged(InvalidInput):
@@ -59,8 +60,13 @@ def with_rules(
 
 
 @transaction.atomic
-def set_active(version: PolicyVersion, expected_current: PolicyVersion) -> None:
-    """The caller records who and why. Raises `InvalidInput`, of which `ActiveChanged` is one."""
+def set_active(
+    version: PolicyVersion, expected_current: PolicyVersion, fallback: PolicyVersion | None = None
+) -> None:
+    """The caller records who and why. Raises `InvalidInput`, of which `ActiveChanged` is one.
+
+    Only a remote policy keeps a `fallback`, by default `default_fallback()`.
+    """
     active = ActivePolicy.objects.select_for_update().get()
     if active.version_id != expected_current.pk:
         raise ActiveChanged(active.version)
@@ -70,8 +76,20 @@ def set_active(version: PolicyVersion, expected_current: PolicyVersion) -> None:
         raise InvalidInput({"": problem})
     if PolicyVersion.objects.filter(pk=version.pk, archived=True).exists():
         raise InvalidInput({"": f"{version.name} is archived. Unarchive it first."})
+    active.fallback = None if version.spec.is_local else checked_fallback(fallback or default_fallback())
     active.version = version
     active.save()
+
+
+def checked_fallback(version: PolicyVersion) -> PolicyVersion:
+    """Raises `InvalidInput`, unless it can answer in place of a policy that has failed."""
+    if not version.spec.is_local or version.spec.is_reference:
+        raise InvalidInput({"fallback": f"{version.name} is not a local policy that can be served."})
+    if problem := version.spec.problem:
+        raise InvalidInput({"fallback": problem})
+    if PolicyVersion.objects.filter(pk=version.pk, archived=True).exists():
+        raise InvalidInput({"fallback": f"{version.name} is archived. Unarchive it first."})
+    return version
 
 
 @transaction.atomic
@@ -81,11 +99,20 @@ def set_archived(version: PolicyVersion, archived: bool, user: User | None) -> N
     active = ActivePolicy.objects.select_for_update().get()
     if archived and active.version_id == version.pk:
         raise InvalidInput({"": f"{version.name} is the active policy. Promote another one first."})
+    if archived and active.fallback_id == version.pk:
+        raise InvalidInput({"": f"{version.name} answers when the active policy's service cannot."})
+    if archived and _is_in_a_trial(version):
+        raise InvalidInput({"": f"{version.name} serves users in the running trial. Stop the trial first."})
     if archived and version.is_built_in:
         raise InvalidInput({"": f"{version.name} is built in, and scripts may rely on it."})
     if PolicyVersion.objects.filter(pk=version.pk, archived=not archived).update(archived=archived):
         audit.record(user, version, audit.Action.CHANGED, "Archived." if archived else "Unarchived.")
     version.archived = archived
+
+
+def _is_in_a_trial(version: PolicyVersion) -> bool:
+    in_use = Q(challenger_trials__status="running") | Q(fallback_trials__status="running")
+    return PolicyVersion.objects.filter(in_use, pk=version.pk).exists()
 
 
 def _store(

@@ -43,11 +43,11 @@ class Trial(Requested):
         STOPPED = "stopped"
         PROMOTED = "promoted"
 
-    challenger = models.ForeignKey(PolicyVersion, models.PROTECT, related_name="+")
+    challenger = models.ForeignKey(PolicyVersion, models.PROTECT, related_name="challenger_trials")
     # The active policy. A change of that ends the trial.
     control = models.ForeignKey(PolicyVersion, models.PROTECT, related_name="+")
     # The local policy that answers when the challenger cannot.
-    fallback = models.ForeignKey(PolicyVersion, models.PROTECT, related_name="+")
+    fallback = models.ForeignKey(PolicyVersion, models.PROTECT, related_name="fallback_trials")
     share = models.FloatField()
     # Makes this trial's split independent of every other's.
     salt = models.CharField(max_length=32)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
+from statistics import median_low
 
 from django.db.models import Avg, Count, Q
 from django.utils import timezone
@@ -11,12 +12,15 @@ from policies.algorithms.catalog import PolicySpec
 from policies.models import PolicyVersion
 from policies.selectors import active_version, version_named
 from policies.serving import one_user
-from policies.serving.models import UserState
+from policies.serving.models import Decision, Trial, UserState
+from policies.serving.split import lot
 from policies.serving.wire import Stats
 
 # In place of a policy's name. No policy can be called this.
 ACTIVE = "active"
 TRAFFIC_DAYS = 7
+_LATEST_REWARDS = 2000
+_FEWEST_USERS, _MOST_USERS = 5, 200
 
 
 def why_not_served(spec: PolicySpec) -> str | None:
@@ -38,6 +42,21 @@ def servable(version: PolicyVersion) -> PolicyVersion:
     if reason := why_not_served(version.spec):
         raise Refused(409, reason)
     return version
+
+
+def running_trial() -> Trial | None:
+    return Trial.objects.filter(status=Trial.Status.RUNNING).first()
+
+
+def typical_tips() -> int | None:
+    """The median number of rewards that recent real users of `/serve/active` have. None with too few."""
+    rewarded = Decision.objects.filter(via_active=True, simulated=False, reward__isnull=False)
+    users = set(rewarded.order_by("-pk").values_list("user_id", flat=True)[:_LATEST_REWARDS])
+    if len(users) < _FEWEST_USERS:
+        return None
+    sample = sorted(users, key=lambda user_id: lot("", user_id))[:_MOST_USERS]
+    counts = rewarded.filter(user_id__in=sample).values("user_id").annotate(n=Count("pk"))
+    return median_low(row["n"] for row in counts)
 
 
 def stats(name: str, user_id: str) -> Stats:

@@ -84,7 +84,7 @@ class Migration(migrations.Migration):
                     "challenger",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
+                        related_name="challenger_trials",
                         to="policies.policyversion",
                     ),
                 ),
@@ -100,7 +100,7 @@ class Migration(migrations.Migration):
                     "fallback",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
+                        related_name="fallback_trials",
                         to="policies.policyversion",
                     ),
                 ),
