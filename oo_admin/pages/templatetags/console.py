@@ -42,6 +42,12 @@ def table(content: str, classes: str = "") -> str:
     return format_html(markup, classes, content)
 
 
+@register.simple_block_tag
+def empty_state(content: str, symbol: str, title: str) -> str:
+    markup = '<div class="empty-icon">{}</div><h2 class="empty-title">{}</h2><p class="empty-subtitle">{}</p>'
+    return format_html(f'<div class="empty py-6">{markup}</div>', icon(symbol), title, content)
+
+
 @register.simple_tag
 def swatch(series: int) -> str:
     return format_html('<span class="swatch" style="background: {}"></span>', charts.colour(series))
