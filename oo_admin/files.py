@@ -9,8 +9,10 @@ from typing import Any
 from oo_admin.commands import BadInput, WorkFailed
 
 
-def check_writable(path: Path, flag: str = "--out") -> None:
-    """Refuse a bad path before the work starts, not after it."""
+def check_writable(path: Path | None, flag: str = "--out") -> None:
+    """Refuse a bad path before the work starts, not after it. None is a flag that was not given."""
+    if path is None:
+        return
     try:
         if path.is_dir():
             raise BadInput(f"{flag}: {path} is a folder; give a file's name.")

@@ -31,8 +31,7 @@ class Command(ConsoleCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         schedule = _schedule(options["schedule"])
         slot = _slot(schedule, options["date"])
-        if options["out"]:
-            check_writable(options["out"])
+        check_writable(options["out"])
         if slot > timezone.now():
             self.stderr.write("This slot has not come yet. It runs now, and not again.", style_func=str)
         night = run_slot(schedule, slot)

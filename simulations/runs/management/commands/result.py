@@ -24,7 +24,6 @@ class Command(ConsoleCommand):
             run = Run.objects.select_related("job").get(pk=options["run_id"].strip())
         except (Run.DoesNotExist, ValidationError):
             raise BadInput(f"RUN_ID: there is no run with the id '{options['run_id']}'.") from None
-        if options["out"]:
-            check_writable(options["out"])
+        check_writable(options["out"])
         require_done(run.job)
         deliver(run, options["out"], with_events=not options["no_events"])

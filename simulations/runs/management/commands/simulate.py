@@ -49,8 +49,7 @@ class Command(ConsoleCommand):
         parser.add_argument("--out", type=Path, metavar="FILE", help="write the result here, as JSON")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        if options["out"]:
-            check_writable(options["out"])
+        check_writable(options["out"])
         implied = "file" if options["phase"] else "rule"
         options["judge"] = options["judge"] or (implied if options["judge_command"] is None else "command")
         files = files_for(options)

@@ -51,8 +51,7 @@ class Command(ConsoleCommand):
         parser.add_argument("--out", type=Path, metavar="FILE", help="write the result here, as JSON")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        if options["out"]:
-            check_writable(options["out"])
+        check_writable(options["out"])
         here = not options["queue"]
         tuning = start_tuning(_order(options), here=here)
         wait_for(tuning.job, "Tuning", here, progress_of_cycle)
