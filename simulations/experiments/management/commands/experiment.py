@@ -82,7 +82,8 @@ class Command(ConsoleCommand):
 def _check_outputs(options: dict[str, Any]) -> None:
     taken = {path.resolve() for path in (*options["rounds"], options["calibration"]) if path}
     for name in _OUTPUTS:
-        check_writable(options[name], flag_of(name))
+        if path := options[name]:
+            check_writable(path, flag_of(name))
             if path.resolve() in taken:
                 raise BadInput(
                     f"{flag_of(name)}: {path} is already an input or an output; give another name."
