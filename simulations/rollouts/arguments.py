@@ -6,8 +6,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
 from oo_admin.commands import BadInput, flag_errors
 from oo_admin.errors import InvalidInput
 from oo_admin.llm.configuration import configured_model
@@ -55,9 +53,7 @@ def settings_argument(options: Mapping[str, Any]) -> EpisodeSettings:
         fields["policy"] = _policy_argument(fields["policy"])
     try:
         fields["scenario"] = freeze({"scenario": scenario_argument(options["scenario"])}).scenario
-        return EpisodeSettings.model_validate(fields)
-    except ValidationError as error:
-        raise flag_errors(InvalidInput.from_pydantic(error, EpisodeSettings)) from None
+        return EpisodeSettings.checked(**fields)
     except InvalidInput as error:
         raise flag_errors(error) from None
 

@@ -4,9 +4,7 @@ from typing import Any
 
 from django import forms
 from django.utils.http import urlencode
-from pydantic import ValidationError
 
-from oo_admin.errors import InvalidInput
 from oo_admin.llm.configuration import available_models
 from oo_admin.model_spec import ModelSpec
 from oo_admin.pages.forms import refusals_on
@@ -88,10 +86,7 @@ class EvaluationForm(WorldForm):
         scenario = available_scenarios()[data["scenario"]]
         policy, numbers = model_policies().get(data["policy"]), {name: data[name] for name in _NUMBERS}
         with refusals_on(self):
-            try:
-                self.settings = EpisodeSettings(scenario=scenario, policy=policy, **numbers)
-            except ValidationError as error:
-                raise InvalidInput.from_pydantic(error, EpisodeSettings) from None
+            self.settings = EpisodeSettings.checked(scenario=scenario, policy=policy, **numbers)
 
 
 def prefill_query(evaluation: Evaluation) -> str:

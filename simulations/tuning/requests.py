@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from django.conf import settings
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import Field
 
 from oo_admin.errors import InvalidInput
 from oo_admin.llm.configuration import configured_command, configured_model
 from oo_admin.model_spec import ModelSpec
+from oo_admin.record import LenientRecord
 from policies.models import PolicyVersion
 from policies.selectors import version_named
 from simulations.runs import requests as run_requests
@@ -23,7 +24,7 @@ ProposerName = Literal["search", "llm", "command"]
 _SETS = ("n_training_users", "n_validation_users", "n_report_users")
 
 
-class _Request(BaseModel):
+class _Request(LenientRecord):
     """What `CycleConfig` does not check itself."""
 
     proposer: ProposerName = "search"
@@ -45,10 +46,7 @@ def freeze(policy: str, fields: Mapping[str, Any], *, proposer_command: str | No
     given = {name: value for name, value in fields.items() if value is not None}
     version = _version(policy)
     world = run_requests.freeze({name: given[name] for name in ("scenario", "seed") if name in given})
-    try:
-        request = _Request.model_validate(given)
-    except ValidationError as error:
-        raise InvalidInput.from_pydantic(error, _Request) from None
+    request = _Request.checked(**given)
     model = _model(request.proposer, proposer_command)
     if version.spec.is_model and model is None:
         raise InvalidInput({"proposer": f"{policy} is a language model, so only a model can tune it."})
@@ -63,11 +61,10 @@ def freeze(policy: str, fields: Mapping[str, Any], *, proposer_command: str | No
         "scenario": world.scenario,
     }
     try:
-        config = CycleConfig.model_validate(chosen)
-    except ValidationError as error:
-        problems = InvalidInput.from_pydantic(error, CycleConfig).problems
+        config = CycleConfig.checked(**chosen)
+    except InvalidInput as refusal:
         # What concerns no single field is the size.
-        raise InvalidInput({name or "n_users": text for name, text in problems.items()}) from None
+        raise InvalidInput({name or "n_users": text for name, text in refusal.problems.items()}) from None
     if model and most_calls(config) > settings.OO_LLM_MAX_CALLS:
         raise InvalidInput(
             {
