@@ -21,6 +21,7 @@ GLOSSARY = {
     "graduation candidate": "A treatment that has been surely good for a segment for long enough to act on.",
     "guardrail": "Checks in code that an edit is well formed, allowed, and at odds with no other rule.",
     "held-out users": "Users that the fit never saw, so that it cannot have been tailored to them.",
+    "history": "The tips and rewards that a user already had when a policy takes over.",
     "interval": "The range of true values that the data is compatible with. More users make it narrower.",
     "judge": "What says how a user reacts to a tip: done, snooze or dismiss, and after how long.",
     "lift": "How much more outcome a visitor is expected to have with a treatment than with the control.",

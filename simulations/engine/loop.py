@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from policies.algorithms.arrays import Bools, Floats, Ints, at
-from policies.algorithms.interface import Policy
+from policies.algorithms.interface import Choice, Policy
 from policies.algorithms.tie_breaks import pick_evenly
 from simulations.engine.draws import Draws
 from simulations.engine.judge import Judge, KeepsRecords, Reactions
@@ -24,6 +24,8 @@ class Simulation:
 
     `advance` plays whole rounds. Where judgments arrive later, call `choose` for a wave of rounds, and
     then `judge_and_learn` for each of them in order.
+
+    In the world's history, the first policy alone picks. Those rounds teach, and leave no events.
     """
 
     def __init__(self, world: World, judge: Judge, policies: Mapping[str, Policy | None]) -> None:
@@ -34,7 +36,7 @@ class Simulation:
         self.policies = [policy or oracle for policy in policies.values()]
 
         n_users = len(world.users)
-        self.rounds_done = 0
+        self.rounds_done = -world.history_rounds
         self.states = [policy.start(n_users) for policy in self.policies]
         self.events = Events.blank(len(policies), world.n_rounds, world.tasks_per_round, world.personas)
         # Expected reward forgone against the oracle, [policy, round, user]; NaN where the judge cannot say.
@@ -43,6 +45,10 @@ class Simulation:
         self.random_regret = np.zeros(n_users)
         # Whom each policy is compared with.
         self.paired_with = [0] * len(policies)
+        # The challengers that learn from the history.
+        self.catching_up = list(range(1, len(policies)))
+        # [policy, user]. What follows a failure in the history answers another question, so it fails too.
+        self._history_failed = np.zeros((len(policies), n_users), dtype=bool)
 
         self._draws = [Draws(world.seed, f"policy {name}", world.users, world.sample) for name in policies]
         self._everything = np.ones((world.tasks_per_round, n_users), dtype=bool)
@@ -58,7 +64,8 @@ class Simulation:
         judge: Callable[[World], Judge] = RuleJudge,
     ) -> Self:
         """These users' part of a run. The caller provides the `remote` policies, and any other judge."""
-        world = World(config.scenario, config.seed, users, config.n_rounds, config.tasks_per_round)
+        size = config.n_rounds, config.tasks_per_round
+        world = World(config.scenario, config.seed, users, *size, history_rounds=config.history_rounds)
         built = remote or {}
         policies = {
             spec.name: None if spec.is_reference else built.get(spec.name) or spec.build()
@@ -66,18 +73,53 @@ class Simulation:
         }
         simulation = cls(world, judge(world), policies)
         simulation.paired_with = config.paired_with
+        # As in serving, a service is not told of the picks of other policies.
+        simulation.catching_up = [each for each in simulation.catching_up if config.policies[each].is_local]
         return simulation
 
     @property
     def finished(self) -> bool:
         return self.rounds_done == self.world.n_rounds
 
+    @property
+    def progress(self) -> float:
+        return self.world.rounds_before(self.rounds_done) / self.world.rounds_before(self.world.n_rounds)
+
     def advance(self, n_rounds: int | None = None) -> None:
         """Play that many more rounds, or all that are left."""
         for round_ in range(self.rounds_done, self.world.n_rounds)[:n_rounds]:
             scene = self.world.scene(round_)
-            self.choose(scene)
-            self.judge_and_learn(scene)
+            if round_ < 0:
+                self._play_history(scene)
+            else:
+                self.choose(scene)
+                self.judge_and_learn(scene)
+
+    def _play_history(self, scene: Scene) -> None:
+        self._expected = self.judge.expected_rewards(scene)
+        choice = self._choice_of(0, scene)
+        position = (choice.position * choice.ok).astype(np.uint8)
+        reactions = self.judge.react(scene, position[np.newaxis], choice.ok[np.newaxis])
+        _, rewards = self._bands_and_rewards(reactions)
+
+        def teach(index: int, ok: Bools) -> Bools:
+            return ok & self.policies[index].learn(
+                self.states[index], scene.situation, position, rewards[0], ok
+            )
+
+        rewarded = teach(0, choice.ok & reactions.ok[0])
+        self._history_failed[0] |= ~rewarded
+        for index in self.catching_up:
+            self._history_failed[index] |= rewarded & ~teach(index, rewarded)
+        self.rounds_done = scene.round + 1
+
+    def _choice_of(self, index: int, scene: Scene) -> Choice:
+        noise = self._draws[index].noise(self.world.rounds_before(scene.round))
+        return self.policies[index].choose(self.states[index], scene.situation, self._everything, noise)
+
+    def _bands_and_rewards(self, reactions: Reactions) -> tuple[Ints, Floats]:
+        bands = self.world.scenario.rewards.bands(reactions.action, reactions.dwell_ms)
+        return bands, self._reward_of_band.take(bands, mode="clip")
 
     def choose(self, scene: Scene) -> None:
         events, now, situation = self.events, scene.round, scene.situation
@@ -86,9 +128,8 @@ class Simulation:
         events.tasks[now] = scene.tasks.codes
         self._expected = self.judge.expected_rewards(scene)
 
-        for index, policy in enumerate(self.policies):
-            noise = self._draws[index].noise(now)
-            choice = policy.choose(self.states[index], situation, self._everything, noise)
+        for index in range(len(self.policies)):
+            choice = self._choice_of(index, scene)
             events.position[index, now] = choice.position
             events.propensity[index, now] = choice.propensity
             if not choice.ok.all():
@@ -103,12 +144,12 @@ class Simulation:
         self.rounds_done = scene.round + 1
 
     def _learn(self, scene: Scene, position: Ints, picked: Bools, reactions: Reactions) -> None:
-        bands = self.world.scenario.rewards.bands(reactions.action, reactions.dwell_ms)
-        rewards = self._reward_of_band.take(bands, mode="clip")
+        bands, rewards = self._bands_and_rewards(reactions)
         for index, policy in enumerate(self.policies):
             judged = picked[index] & reactions.ok[index]
             ok = policy.learn(self.states[index], scene.situation, position[index], rewards[index], judged)
             bands[index, ~(judged & ok)] = MISSING
+        bands[self._history_failed] = MISSING
         self.events.band[:, scene.round] = bands
         self.events.dwell_ms[:, scene.round] = reactions.dwell_ms
 
@@ -143,4 +184,6 @@ class Simulation:
             for index, state in enumerate(self.states)
             for name, array in state.items()
         }
-        return {**self.events.arrays(), **learned, "regret": self.regret, "random_regret": self.random_regret}
+        regrets = {"regret": self.regret, "random_regret": self.random_regret}
+        history = {"history_failed": self._history_failed} if self.world.history_rounds else {}
+        return {**self.events.arrays(), **learned, **regrets, **history}

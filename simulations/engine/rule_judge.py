@@ -101,7 +101,7 @@ class RuleJudge:
     def __init__(self, world: World) -> None:
         scenario = world.scenario
         deviations = normals(Draws(world.seed, "taste", world.users).noise(0), len(TERMS))
-        self._change_round = scenario.change_at * world.n_rounds
+        self._world = world
         self._before = self._after = Tastes(scenario, world.personas, deviations)
         if any(persona.later for persona in scenario.personas):
             self._after = Tastes(scenario, world.personas, deviations, later=True)
@@ -109,7 +109,7 @@ class RuleJudge:
 
     def forecast(self, scene: Scene) -> Forecast:
         if self._latest is None or self._latest[0] is not scene.situation:
-            tastes = self._before if scene.round < self._change_round else self._after
+            tastes = self._after if self._world.has_changed(scene.round) else self._before
             self._latest = scene.situation, tastes.forecast(scene.situation)
         return self._latest[1]
 

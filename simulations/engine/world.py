@@ -18,7 +18,7 @@ FIRST_HOUR, LAST_HOUR = 6, 22
 class Scene:
     """One round of the world."""
 
-    round: int
+    round: int  # below 0 in the history
     situation: Situation
     tasks: Tasks  # [candidate, user]
     luck: Floats  # [2, user]: for the action and for the dwell, whichever tip is picked
@@ -26,13 +26,24 @@ class Scene:
 
 class World:
     def __init__(
-        self, scenario: Scenario, seed: int, users: Ints, n_rounds: int, tasks_per_round: int, sample: int = 0
+        self,
+        scenario: Scenario,
+        seed: int,
+        users: Ints,
+        n_rounds: int,
+        tasks_per_round: int,
+        sample: int = 0,
+        history_rounds: int = 0,
     ) -> None:
-        """`users` are indexes. Another `sample` meets the same users and tasks with other luck."""
+        """`users` are indexes. Another `sample` meets the same users and tasks with other luck.
+
+        A history comes before round 0. It and the rounds together are a longer world without one, renumbered.
+        """
         self.scenario = scenario
         self.seed = seed
         self.users = users
         self.n_rounds = n_rounds
+        self.history_rounds = history_rounds
         self.tasks_per_round = tasks_per_round
         self.sample = sample
         weights = np.array([persona.weight for persona in scenario.personas])
@@ -43,9 +54,18 @@ class World:
         self._luck = Draws(seed, "luck", users, sample)
         self._task_codes = task_codes(scenario.tasks)
 
+    def rounds_before(self, round_: int) -> int:
+        """With the history's. Draws are addressed by this."""
+        return self.history_rounds + round_
+
+    def has_changed(self, round_: int) -> bool:
+        """Whether personas have their later preferences by now."""
+        return self.rounds_before(round_) >= self.scenario.change_at * self.rounds_before(self.n_rounds)
+
     def scene(self, round_: int) -> Scene:
-        hour, weekday, first_title = self._moments.shorts(round_, 3)
-        codes = self._task_codes.take(self._tasks.shorts(round_, self.tasks_per_round))
+        elapsed = self.rounds_before(round_)
+        hour, weekday, first_title = self._moments.shorts(elapsed, 3)
+        codes = self._task_codes.take(self._tasks.shorts(elapsed, self.tasks_per_round))
         # Consecutive slots keep a title from showing twice in a round, while the titles last.
         codes |= (first_title + np.arange(len(codes), dtype=np.uint16)[:, np.newaxis]) << TITLE_SHIFT
         tasks = Tasks(codes)
@@ -57,7 +77,7 @@ class World:
             age_days=tasks.age_days,
             tip_names=partial(self._tip_names, round_, tasks),
         )
-        return Scene(round_, situation, tasks, self._luck.uniform(round_, 2))
+        return Scene(round_, situation, tasks, self._luck.uniform(elapsed, 2))
 
     def _tip_names(self, round_: int, tasks: Tasks, user: int) -> list[tuple[str, str]]:
         """As the run's events will show them."""

@@ -86,10 +86,11 @@ def _measured(night: Night) -> tuple[Findings, str]:
     if result is None:
         return failed(_fault_of(run), night.cause or run.job.error or "Its run was cancelled.")
     if result.verdict.invalid:
-        return failed(Fault.POLICY, result.verdict.sentence, "Invalid", result.verdict.sentence)
+        findings, cause = failed(Fault.POLICY, result.verdict.sentence, "Invalid", result.verdict.sentence)
+        return findings.model_copy(update={"caveats": result.verdict.caveats}), cause
 
     canary = _canary_bands(night.canary)
-    findings = measure(run.config, tally_of(run), result.verdict, canary)
+    findings = measure(run.config, tally_of(run), run.stored_result.result.verdict, canary)
     notes = left_out(night.schedule, run.config) + not_tuned(night)
     if canary is None:
         notes.append(
@@ -99,7 +100,7 @@ def _measured(night: Night) -> tuple[Findings, str]:
         # The active policy changed during the night, so what beat the old one has proved nothing.
         readings = tuple(each.model_copy(update={"can_ship": False}) for each in findings.readings)
         findings = findings.model_copy(update={"readings": readings})
-    return findings.model_copy(update={"notes": tuple(notes)}), ""
+    return findings.model_copy(update={"notes": tuple(notes), "caveats": result.verdict.caveats}), ""
 
 
 def _fault_of(run: Run) -> Fault:

@@ -17,6 +17,9 @@ def setup_changes(now: Setup, before: Setup) -> Iterator[Change]:
             kind="size",
             text=f"The size changed from {_size(before)} to {_size(now)} (users × rounds × tasks).",
         )
+    if now.history_rounds != before.history_rounds:
+        text = f"The history changed from {before.history_rounds:,} to {now.history_rounds:,} rounds."
+        yield Change(kind="history", text=text)
     if now.scenario != before.scenario:
         yield Change(kind="scenario", text="The scenario changed.")
     if now.engine_version != before.engine_version:
@@ -55,6 +58,8 @@ def canary_change(
     reference = next((reading.canary for reading in comparable if reading.canary), None)
     if now.canary is None or reference is None:
         return None, now.canary or reference
+    if now.taught_by_service:
+        return None, now.canary
     if not now.is_remote:
         if now.canary.users != reference.users or now.canary.digest == reference.digest:
             return None, now.canary
@@ -88,6 +93,8 @@ def cause_of_fall(now: Reading, change: Change | None, recent: Sequence[Findings
         return f"On a recent night: {latest.text}"
     if now.canary is None:
         return "The canary did not finish, so the cause is not known."
+    if now.taught_by_service:
+        return "Its history comes from the baseline’s service, so the canary cannot tell the cause."
     if now.is_remote:
         return (
             "The canary shows no change: this is noise, or a change in the service too small for it to see."

@@ -4,6 +4,7 @@ from enum import StrEnum
 from typing import Literal
 
 from oo_admin.record import LenientRecord
+from simulations.records.config import audience
 from simulations.records.result import Interval, Outcome
 
 
@@ -21,11 +22,18 @@ class Setup(LenientRecord):
     n_rounds: int
     tasks_per_round: int
     engine_version: int
+    history_rounds: int = 0
 
     @property
-    def world(self) -> tuple[str, int, int, int]:
+    def world(self) -> tuple[object, ...]:
         """What must be the same for two nights' means to be comparable."""
-        return self.scenario, self.n_rounds, self.tasks_per_round, self.engine_version
+        # What every policy learns from a history depends on who picked its tips.
+        history = (self.history_rounds, self.baseline) if self.history_rounds else None
+        return self.scenario, self.n_rounds, self.tasks_per_round, self.engine_version, history
+
+    @property
+    def audience(self) -> str:
+        return audience(self.history_rounds, self.n_rounds)
 
 
 class CanaryTrace(LenientRecord):
@@ -63,6 +71,8 @@ class Reading(LenientRecord):
     name: str
     settings: str  # a digest
     is_remote: bool = False
+    # Local, but with a history that a service picked, so even the fixed seed need not repeat its rewards.
+    taught_by_service: bool = False
     can_ship: bool = True
     users: int
     mean: float
@@ -92,7 +102,7 @@ class Noise(LenientRecord):
 
 
 class Change(LenientRecord):
-    kind: Literal["baseline", "size", "scenario", "engine", "settings", "service", "code"]
+    kind: Literal["baseline", "size", "history", "scenario", "engine", "settings", "service", "code"]
     text: str
     policy: str | None = None  # None if it bears on all
     rose: bool = False  # a service that now earns more, which explains no fall
@@ -101,7 +111,8 @@ class Change(LenientRecord):
 class Findings(LenientRecord):
     headline: str
     fault: Fault | None = None  # then nothing was measured
-    verdict: str = ""
+    verdict: str = ""  # without its audience, which `setup` has
+    caveats: tuple[str, ...] = ()  # as the night closed
     setup: Setup | None = None
     readings: tuple[Reading, ...] = ()
     noise: Noise | None = None

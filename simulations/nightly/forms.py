@@ -51,7 +51,17 @@ class TimingForm(forms.Form):
 
 class ScheduleForm(RunSettingsForm, TimingForm):
     # The audit log lists changes in this order.
-    field_order = ("cron", "time_zone", "name", "challengers", "tuned", "scenario", "n_users", "n_rounds")
+    field_order = (
+        "cron",
+        "time_zone",
+        "name",
+        "challengers",
+        "tuned",
+        "scenario",
+        "n_users",
+        "n_rounds",
+        "history_rounds",
+    )
 
     # Each night has its own.
     seed = None  # type: ignore[assignment]

@@ -20,6 +20,7 @@ def measure(config: RunConfig, tally: Tally, verdict: Verdict, canary: Ints | No
     """Of a valid run. `canary` counts the canary's decisions by [policy, band, user], if it finished."""
     values = config.scenario.rewards.values / config.n_rounds
     comparisons = {each.challenger: each for each in verdict.comparisons}
+    history_is_remote = config.history_rounds > 0 and not config.policies[0].is_local
     readings = []
     for index, spec in enumerate(config.policies):
         if spec.name in config.controls:
@@ -42,6 +43,7 @@ def measure(config: RunConfig, tally: Tally, verdict: Verdict, canary: Ints | No
                 name=spec.name,
                 settings=_digest(spec.model_dump(mode="json", exclude=ignored)),
                 is_remote=not spec.is_local,
+                taught_by_service=spec.is_local and history_is_remote,
                 can_ship=not spec.is_reference,
                 users=own.n,
                 mean=own.mean,
@@ -60,13 +62,14 @@ def measure(config: RunConfig, tally: Tally, verdict: Verdict, canary: Ints | No
             baseline=verdict.baseline,
             baseline_rules=tuple(map(str, config.policies[0].playbook)),
             scenario=_digest(config.scenario.model_dump(mode="json", exclude=_WORDS)),
-            **config.model_dump(include={"n_users", "n_rounds", "tasks_per_round", "engine_version"}),
+            **config.model_dump(include=_SETUP),
         ),
         readings=tuple(readings),
         noise=Noise(difference=control.difference or 0, interval=control.interval),
     )
 
 
+_SETUP = {"n_users", "n_rounds", "history_rounds", "tasks_per_round", "engine_version"}
 _WORDS: Any = {"name": True, "description": True, "personas": {"__all__": {"description"}}}
 
 

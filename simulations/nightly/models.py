@@ -16,6 +16,7 @@ class Schedule(models.Model):
     scenario = models.CharField(max_length=100, default="default")
     n_users = models.PositiveIntegerField(default=2_000)
     n_rounds = models.PositiveIntegerField(default=100)
+    history_rounds = models.PositiveIntegerField(default=0, db_default=0)
     tasks_per_round = models.PositiveIntegerField(default=8)
     min_effect = models.FloatField(default=0.01)
     # Policies' names. Empty means every local policy.

@@ -9,6 +9,7 @@ from oo_admin.alerts.services import raise_alert, send_ping
 from simulations.nightly.findings import Fault, Findings, Reading
 from simulations.nightly.models import Night, NightStatus
 from simulations.nightly.regressions import fall_in_words
+from simulations.records.config import with_audience
 
 # What broke, and whether it is safe to run again.
 ADVICE = {
@@ -37,11 +38,11 @@ def _key(night: Night) -> str:
 
 def announce(night: Night, findings: Findings, before: Findings | None, ends_failures: bool) -> None:
     """Call it in the transaction that closes the night. `before` is the previous good night."""
-    key = _key(night)
-    for kind, topic, subject, body in _news(night, findings, before, ends_failures):
-        raise_alert(
-            f"{key} {kind} {topic}", kind, f"{night.schedule}: {subject}", body, night.get_absolute_url()
-        )
+    key, url = _key(night), night.get_absolute_url()
+    for kind, topic, subject, news in _news(night, findings, before, ends_failures):
+        lines = [with_audience(news, findings.setup.audience) if findings.setup else news]
+        lines += (f"Caveat: {caveat}" for caveat in findings.caveats)
+        raise_alert(f"{key} {kind} {topic}", kind, f"{night.schedule}: {subject}", "\n".join(lines), url)
     if night.schedule.ping_url and not findings.fault and not findings.late:
         send_ping(f"{key} ping", night.schedule.ping_url)
 

@@ -13,6 +13,7 @@ CONTROL = "egreedy-v1"
 CONTROL_COPY = f"{CONTROL}@control"
 CANARY_SEED = 0
 CANARY_USERS = 200
+_SHARED = ("scenario", "n_rounds", "history_rounds", "tasks_per_round", "min_effect")
 
 
 def plan_night(schedule: Schedule, slot: datetime) -> tuple[RunConfig, RunConfig]:
@@ -24,9 +25,7 @@ def plan_night(schedule: Schedule, slot: datetime) -> tuple[RunConfig, RunConfig
     others = [name for name in names if name != CONTROL][: MAX_POLICIES - 2]
     compared = [name for name in names if name in (CONTROL, *others)]
     controls = (CONTROL_COPY,) if CONTROL in compared else (CONTROL, CONTROL_COPY)
-    shared = {
-        field: getattr(schedule, field) for field in ("scenario", "n_rounds", "tasks_per_round", "min_effect")
-    }
+    shared = {field: getattr(schedule, field) for field in _SHARED}
     run = freeze(
         {
             **shared,

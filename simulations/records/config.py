@@ -21,6 +21,10 @@ def audience(history_rounds: int, n_rounds: int) -> str:
     return f"existing users with {history} of history, over their next {tips}"
 
 
+def with_audience(sentence: str, audience: str) -> str:
+    return f"{sentence} This is about {audience}."
+
+
 class JudgeSpec(Record):
     mode: JudgeMode = "rule"
     model: ModelSpec | None = None  # for `llm` and `command`
@@ -88,12 +92,17 @@ class RunConfig(Record):
     @property
     def most_judgments_per_user(self) -> int:
         """Policies that pick the same tip share one."""
-        return self.n_rounds * min(len(self.policies), self.tasks_per_round)
+        return self.history_rounds + self.n_rounds * min(len(self.policies), self.tasks_per_round)
 
     @property
     def most_judgments(self) -> int:
         return self.n_users * self.most_judgments_per_user
 
     @property
+    def rounds_played(self) -> int:
+        return self.history_rounds + self.n_rounds
+
+    @property
     def n_decisions(self) -> int:
+        """Those that become events, which the history's do not."""
         return self.n_users * self.n_rounds * len(self.policies)

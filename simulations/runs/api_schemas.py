@@ -73,6 +73,7 @@ class Config(BaseModel):
 
     n_users: int
     n_rounds: int
+    history_rounds: int
     tasks_per_round: int
     seed: int
     min_effect: float
@@ -104,6 +105,8 @@ class RunState(BaseModel):
     error: str | None = Field(description="Why the run failed.")
     outcome: Outcome | None = Field(description="The outcome that the verdict's sentence leads with.")
     sentence: str | None = Field(description="The verdict, once the run is done.")
+    audience: str = Field(description="Whom the verdict is about, and over how many tips.")
+    caveats: list[str] = Field(description="Reasons to doubt the verdict, as sentences.")
     config: Config
     notes: str
     tags: list[str]
@@ -131,7 +134,9 @@ class RunState(BaseModel):
             ),
             error=job.error or None,
             outcome=run.outcome or None,
-            sentence=run.sentence or None,
+            sentence=run.full_sentence or None,
+            audience=run.audience,
+            caveats=list(run.caveats),
             config=Config.of(run.config),
             notes=run.notes,
             tags=run.tags.split(),

@@ -5,8 +5,9 @@ from django.db import models
 from django.urls import reverse
 
 from oo_admin.jobs.models import JobSubject
-from simulations.records.config import JUDGED, RunConfig
+from simulations.records.config import JUDGED, RunConfig, audience, with_audience
 from simulations.records.result import Outcome, Result
+from simulations.runs.caveats import caveats_of
 
 
 class InShards:
@@ -35,6 +36,7 @@ class Run(InShards, JobSubject):
     scenario_name = models.CharField(max_length=100)
     n_users = models.PositiveIntegerField()
     n_rounds = models.PositiveIntegerField()
+    history_rounds = models.PositiveIntegerField(default=0, db_default=0)
     judge_mode = models.CharField(max_length=10, default="rule", db_default="rule")
     outcome = models.CharField(
         max_length=12, blank=True, choices=[(outcome.value, outcome.title()) for outcome in Outcome]
@@ -56,6 +58,21 @@ class Run(InShards, JobSubject):
     def judged(self) -> str:
         """What sets the run apart from a rule-judged one, if anything."""
         return "" if self.judge_mode == "rule" else JUDGED[self.judge_mode]
+
+    @property
+    def audience(self) -> str:
+        return audience(self.history_rounds, self.n_rounds)
+
+    @property
+    def full_sentence(self) -> str:
+        """The verdict as `result_of` gives it. Empty until there is one."""
+        is_about_users = self.sentence and self.outcome != Outcome.INVALID
+        return with_audience(self.sentence, self.audience) if is_about_users else self.sentence
+
+    @cached_property
+    def caveats(self) -> tuple[str, ...]:
+        """Those of the verdict, without reading the result."""
+        return caveats_of(self.config) if self.sentence else ()
 
     @cached_property
     def config(self) -> RunConfig:

@@ -22,8 +22,9 @@ _MOST_SECONDS = 0.4
 class Pilot:
     n_users: int
     n_rounds: int  # fewer than the run's, where time ran out
+    history_rounds: int  # likewise
     deviations: dict[str, float]  # by challenger: of per-user differences from the baseline
-    seconds_per_user_round: float
+    seconds_per_user: float  # for all of the run's history and rounds
 
 
 def can_pilot(config: RunConfig) -> bool:
@@ -34,19 +35,29 @@ def can_pilot(config: RunConfig) -> bool:
 
 
 def run_pilot(config: RunConfig) -> Pilot:
-    deadline = time.monotonic() + _MOST_SECONDS
-    short = config.model_copy(update={"n_rounds": min(config.n_rounds, _MOST_ROUNDS)})
+    began = time.monotonic()
+    lengths = {name: min(getattr(config, name), _MOST_ROUNDS) for name in ("history_rounds", "n_rounds")}
+    short = config.model_copy(update=lengths)
     n_users = min(max(_MOST_WORK // work_per_user(short), _FEWEST_USERS), MOST_USERS)
     # No run has these users, so a run's size never depends on its own luck.
     simulation = Simulation.of(short, MAX_USERS + np.arange(n_users))
 
-    began = time.thread_time()
-    simulation.advance(1)
-    while not simulation.finished and time.monotonic() < deadline:
-        simulation.advance(1)
-    seconds, n_rounds = time.thread_time() - began, simulation.rounds_done
+    history_rounds, history_pace = _play(simulation, short.history_rounds, began + _MOST_SECONDS / 2)
+    # Whatever is left of the history is passed over.
+    simulation.rounds_done = 0
+    n_rounds, pace = _play(simulation, short.n_rounds, began + _MOST_SECONDS)
+    seconds = history_pace * config.history_rounds + pace * config.n_rounds
 
     rewards = config.scenario.rewards.values[simulation.events.band[:, :n_rounds]].mean(axis=1)
     deviations = (rewards[1:] - rewards[0]).std(axis=1, ddof=1).tolist()
     by_challenger = dict(zip(config.policy_names[1:], deviations, strict=True))
-    return Pilot(n_users, n_rounds, by_challenger, seconds / (n_users * n_rounds))
+    return Pilot(n_users, n_rounds, history_rounds, by_challenger, seconds / n_users)
+
+
+def _play(simulation: Simulation, n_rounds: int, deadline: float) -> tuple[int, float]:
+    """How many of these rounds were played in time, the first at least, and the seconds that each took."""
+    began, played = time.thread_time(), 0
+    while played < n_rounds and (not played or time.monotonic() < deadline):
+        simulation.advance(1)
+        played += 1
+    return played, (time.thread_time() - began) / max(played, 1)

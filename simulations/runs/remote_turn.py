@@ -35,7 +35,7 @@ def take_remote_turn(
     judge: Callable[[World], Judge],
 ) -> Simulation | Pause:
     # With the first call the services move past the checkpoint. Unless this turn leaves a new one, the
-    # next must start at round 0, with users whom they have never met.
+    # next must start from the beginning, with users whom they have never met.
     header, _, saved = (lease.take_checkpoint() or b"").partition(b"\n")
     attempt = _Attempt.model_validate_json(header) if header else _Attempt(id=lease.token.hex[:12], calls={})
     calls.update(attempt.calls)

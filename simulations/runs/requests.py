@@ -88,7 +88,7 @@ def most_users(config: RunConfig) -> int:
     """The most users that a run with these rounds and policies may have."""
     if config.judge.mode == "file":
         return most_users_by_file(config)
-    most = min(MAX_USERS, MAX_DECISIONS // (config.n_rounds * len(config.policies)))
+    most = min(MAX_USERS, MAX_DECISIONS // (config.rounds_played * len(config.policies)))
     if config.judge.model:
         most = min(most, settings.OO_LLM_MAX_CALLS // config.most_judgments_per_user)
     return most
@@ -106,10 +106,11 @@ def _check_size(config: RunConfig) -> None:
         )
     if config.judge.mode == "file":
         check_fits_a_file(config)
-    if config.n_decisions > MAX_DECISIONS:
+    if (decisions := config.n_users * config.rounds_played * len(config.policies)) > MAX_DECISIONS:
+        rounds = "(history + rounds)" if config.history_rounds else "rounds"
         raise InvalidInput(
             {
-                "n_users": f"Users × rounds × policies makes {config.n_decisions:,} decisions; "
+                "n_users": f"Users × {rounds} × policies makes {decisions:,} decisions; "
                 f"the limit is {MAX_DECISIONS:,}, which allows {most_users(config):,} users here."
             }
         )

@@ -65,6 +65,8 @@ def result_document(run: Run, result: Result) -> dict[str, Any]:
             "baseline": verdict.baseline,
             "sentence": verdict.sentence,
             "advice": verdict.advice,
+            "audience": config.audience,
+            "caveats": list(verdict.caveats),
             "level": verdict.level,
             "comparisons": {
                 each.challenger: _comparison(each) for each in verdict.comparisons if not each.control_against

@@ -10,6 +10,7 @@ from oo_admin.jobs.models import Status
 from simulations.records.events import Events
 from simulations.records.result import Result
 from simulations.records.totals import Tally, UserTotals
+from simulations.runs.caveats import qualified
 from simulations.runs.models import EventBatch, Run, StoredResult
 from simulations.stats.summary import summarise
 
@@ -23,8 +24,11 @@ class EventsGone(Exception):
 
 
 def result_of(run: Run) -> Result | None:
+    """Its verdict says whom it is about, and has today's caveats."""
     stored = StoredResult.objects.defer("tally").filter(run=run).first()
-    return stored.result if stored else None
+    if stored is None:
+        return None
+    return stored.result.model_copy(update={"verdict": qualified(stored.result.verdict, run.config)})
 
 
 def tally_of(run: Run) -> Tally:

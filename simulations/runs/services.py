@@ -28,9 +28,12 @@ def start_run(
         scenario_name=config.scenario.name,
         n_users=config.n_users,
         n_rounds=config.n_rounds,
+        history_rounds=config.history_rounds,
         judge_mode=config.judge.mode,
     )
     size = f"{config.n_users:,} × {config.n_rounds:,} (users × rounds), seed {config.seed}"
+    if config.history_rounds:
+        size += f", after a history of {config.history_rounds:,}"
     if run.judged:
         size += f", {config.judge.description}"
     summary = f"{', '.join(config.policy_names)}: {size}."

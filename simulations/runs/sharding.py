@@ -42,7 +42,7 @@ def users_per_shard(config: RunConfig) -> int:
 def work_per_user(config: RunConfig) -> int:
     """Roughly, in multiplications."""
     features = (len(policy.feature_names) for policy in config.policies)
-    return config.n_rounds * sum(8 * n * n + 50 * config.tasks_per_round for n in features)
+    return config.rounds_played * sum(8 * n * n + 50 * config.tasks_per_round for n in features)
 
 
 def count_shards(config: RunConfig) -> int:

@@ -44,7 +44,7 @@ def size_up(config: RunConfig) -> Sizing:
     pilot = None
     if seconds is None and can_pilot(config):
         pilot = _cached_pilot(_essence(config))
-        seconds = pilot.seconds_per_user_round * config.n_users * config.n_rounds / workers
+        seconds = pilot.seconds_per_user * config.n_users / workers
         deviations = deviations if earlier else pilot.deviations
     return Sizing(config, reach_of(config, deviations), seconds, earlier, pilot, workers)
 
@@ -68,6 +68,7 @@ def _comparable_run(config: RunConfig) -> tuple[Run | None, dict[str, float]]:
         policy_names=" ".join(config.policy_names),
         scenario_name=config.scenario.name,
         n_rounds=config.n_rounds,
+        history_rounds=config.history_rounds,
         judge_mode=config.judge.mode,
         n_users__gte=MOST_USERS if config.judge.is_rule else _FEWEST_WITHOUT_A_PILOT,
     )

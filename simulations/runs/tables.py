@@ -16,12 +16,8 @@ from simulations.runs.notes import tags_in_use
 
 
 def listed_runs() -> QuerySet[Run]:
-    """Newest first, without their configs."""
-    return (
-        Run.objects.select_related("job__created_by")
-        .defer("frozen_config")
-        .order_by("-job__created_at", "-pk")
-    )
+    """Newest first."""
+    return Run.objects.select_related("job__created_by").order_by("-job__created_at", "-pk")
 
 
 def runs_with(runs: QuerySet[Run], policy: str) -> QuerySet[Run]:
@@ -34,11 +30,12 @@ class RunTable(django_tables2.Table):  # type: ignore[misc]
         template_name="runs/name_cell.html", verbose_name="Run", order_by=("name", "policy_names")
     )
     outcome = django_tables2.TemplateColumn(
-        "{% load runs %}{% run_state record %}", verbose_name="Verdict", order_by=("job__status", "outcome")
+        template_name="runs/verdict_cell.html", verbose_name="Verdict", order_by=("job__status", "outcome")
     )
     scenario_name = django_tables2.Column("Scenario")
     n_users = NumberColumn("Users")
     n_rounds = NumberColumn("Rounds")
+    history_rounds = NumberColumn("History")
     by = starter_column()
     started = start_column()
 

@@ -40,6 +40,8 @@ def deliver(run: Run, out: Path | None, with_events: bool, more: dict[str, Any] 
     for line in _about_the_judge(run):
         console.print(line, soft_wrap=True)
     console.print(result.verdict.sentence, style="bold", soft_wrap=True)
+    for caveat in result.verdict.caveats:
+        console.print(f"Caveat: {caveat}", style="yellow", soft_wrap=True)
     console.print(result.verdict.advice, f"Run {run.pk}", sep="\n", soft_wrap=True)
     if result.verdict.invalid:
         raise WorkFailed(f"The verdict of run {run.pk} is invalid.")

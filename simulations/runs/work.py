@@ -68,10 +68,10 @@ def take_turn(
 
     def play(simulation: Simulation) -> None:
         turn_ends = time.monotonic() + TURN_SECONDS
-        lease.report(simulation.rounds_done / config.n_rounds)
+        lease.report(simulation.progress)
         while not simulation.finished:
             simulation.advance(1)
-            lease.report(simulation.rounds_done / config.n_rounds)
+            lease.report(simulation.progress)
             if time.monotonic() > turn_ends:
                 return
 

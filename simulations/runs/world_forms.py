@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 
 from oo_admin.pages.forms import described_choice
+from policies.serving.selectors import typical_tips
 from simulations.records.config import RunConfig
 from simulations.runs import requests
 from simulations.runs.choices import available_scenarios
@@ -12,7 +13,7 @@ from simulations.runs.presets import STANDARD
 
 _DEFAULTS = requests.RunRequest()
 # The World card shows, in this order, those that its form has.
-_SIZES = ("n_users", "n_rounds", "tasks_per_round", "seed")
+_SIZES = ("n_users", "n_rounds", "history_rounds", "tasks_per_round", "seed")
 
 
 def _scenarios() -> list[tuple[str, str]]:
@@ -40,12 +41,25 @@ class RunSettingsForm(WorldForm):
     n_rounds = forms.IntegerField(
         label="Rounds", initial=STANDARD.n_rounds, help_text=f"Tips per user, 1 to {requests.MAX_ROUNDS:,}."
     )
+    history_rounds = forms.IntegerField(
+        initial=_DEFAULTS.history_rounds,
+        required=False,
+        help_text="Tips from the baseline first, which the challengers learn from. 0 asks about new users.",
+    )
     seed = forms.IntegerField(initial=_DEFAULTS.seed, help_text="The same seed gives the same world.")
     min_effect = forms.FloatField(
         label="Smallest effect worth having",
         initial=_DEFAULTS.min_effect,
         help_text="In reward per tip. Policies that surely differ by less are called equivalent.",
     )
+
+    def clean_history_rounds(self) -> int:
+        return self.cleaned_data["history_rounds"] or 0
+
+    def suggested_rounds(self) -> int | None:
+        """For the history and for the rounds alike: as many tips as a typical served user has."""
+        tips = typical_tips()
+        return min(tips, requests.MAX_ROUNDS) if tips else None
 
     def run_settings(self) -> dict[str, Any]:
         """Those that are valid, for `freeze`."""

@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from policies.algorithms.catalog import PolicySpec, RemoteSettings
 from policies.models import PolicyVersion
 from policies.remote.conformance.models import ConformanceCheck
+from policies.remote.conformance.report import Grade, Report
 
 
 def address_of(settings: RemoteSettings) -> str:
@@ -16,6 +17,23 @@ def address_of(settings: RemoteSettings) -> str:
 def checks_of(version: PolicyVersion) -> QuerySet[ConformanceCheck]:
     """The latest first."""
     return ConformanceCheck.objects.filter(version=version).select_related("job").order_by("-job__created_at")
+
+
+def failed_parts(address: str) -> set[str]:
+    """The fields of `Report` that the service there failed, each at the last check that could tell."""
+    checks = ConformanceCheck.objects.filter(address=address).order_by("job__finished_at")
+    parts = [part for part in Report.model_fields if part != "apart"]
+    failed: dict[str, bool] = {}
+    for apart, *grades in checks.values_list(
+        "keeps_users_apart", *(f"findings__{part}__grade" for part in parts)
+    ):
+        decided = {Grade.PASSED: False, Grade.FAILED: True}
+        failed |= {
+            part: decided[grade] for part, grade in zip(parts, grades, strict=True) if grade in decided
+        }
+        if apart is not None:
+            failed["apart"] = not apart
+    return {part for part, is_failed in failed.items() if is_failed}
 
 
 def sharing_state(policies: Iterable[PolicySpec]) -> list[str]:

@@ -7,6 +7,7 @@ from policies.selectors import active_version, available_policies
 from simulations.nightly.findings import Fault, Findings, Reading
 from simulations.nightly.models import Night, NightStatus, Schedule
 from simulations.nightly.notifications import ADVICE
+from simulations.records.config import with_audience
 
 NIGHTS_CHARTED = 90
 # Tone and icon.
@@ -42,6 +43,19 @@ class NightEntry:
         return self.night.cause or (self.findings.headline if self.findings else "This night is under way.")
 
     @property
+    def verdict(self) -> str:
+        """Of a night that was measured."""
+        found = self.findings
+        return with_audience(found.verdict, found.setup.audience) if found and found.setup else ""
+
+    @cached_property
+    def caveats(self) -> tuple[str, ...]:
+        """Today's, or those that the night closed with if its run was deleted."""
+        if self.night.run:
+            return self.night.run.caveats
+        return self.findings.caveats if self.findings else ()
+
+    @property
     def advice(self) -> str:
         if self.findings is None:
             # Of several missed nights, only the last has findings.
@@ -61,6 +75,10 @@ class ChallengerStreaks:
     findings: Findings
     is_current: bool  # its baseline is still the active policy
     recommended: list[Reading]
+
+    @property
+    def caveats(self) -> tuple[str, ...]:
+        return NightEntry(self.night).caveats
 
 
 def good_nights(schedule: Schedule) -> list[tuple[Night, Findings]]:

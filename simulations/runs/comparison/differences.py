@@ -79,6 +79,8 @@ def cautions(configs: Sequence[RunConfig]) -> list[str]:
         ],
         "The numbers of rounds differ. A policy that learns earns more per tip in a longer run, so compare "
         "the curves at the same round.": [config.n_rounds for config in configs],
+        "The histories differ, so these runs are about users whom the policies know more or less well. "
+        "Each answers its own question.": [config.history_rounds for config in configs],
         "The engine’s versions differ, so the same config may not give the same events.": [
             config.engine_version for config in configs
         ],

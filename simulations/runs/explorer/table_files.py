@@ -29,17 +29,17 @@ def _ends(interval: Interval | None) -> tuple[float | None, float | None]:
 
 
 def _differences(run: Run) -> Rows:
-    result = run.stored_result.result
+    result, about = run.stored_result.result, (run.audience, " ".join(run.caveats))
     for policy, versus in zip(result.policies, (None, *result.verdict.comparisons), strict=True):
         own = policy.name, policy.mean_reward, policy.regret, policy.gap_closed
         if versus is None:
-            yield *own, "baseline", *[None] * 8
+            yield *own, "baseline", *[None] * 10
             continue
         outcome = versus.role or versus.outcome.value
         level = 0.95 if versus.control_against else result.verdict.level
         test = (level, versus.p_value) if versus.interval else (None, None)
         users = versus.users, versus.affected_users, versus.users_needed
-        yield *own, outcome, versus.difference, *_ends(versus.interval), *test, *users
+        yield *own, outcome, versus.difference, *_ends(versus.interval), *test, *users, *about
 
 
 def _actions(run: Run) -> Rows:
@@ -113,7 +113,7 @@ TABLES = {
     "differences": TableFile(
         "Differences",
         "policy mean_reward regret gap_closed outcome difference low high level p_value "
-        "users affected_users users_needed",
+        "users affected_users users_needed audience caveats",
         _differences,
     ),
     "actions": TableFile("Reactions", "policy reaction reward decisions share", _actions),

@@ -37,6 +37,9 @@ class ModelJudge(Recording):
         reactions = batch.reactions(
             [(each.value.action, each.value.dwell_ms) if each.value else None for each in answers]
         )
+        if scene.round < 0:
+            # The history has no events for reasons to explain.
+            return reactions
 
         for policy, column in np.argwhere(wanted).tolist():
             answer = answers[batch.case_of[policy, column]]
@@ -50,7 +53,7 @@ class ModelJudge(Recording):
 
     def _sample(self, user: int, scene: Scene) -> int:
         """Users who shared a cached answer would not be independent, and intervals would be too narrow."""
-        address = f"{self._world.seed} {user} {scene.round}".encode()
+        address = f"{self._world.seed} {user} {self._world.rounds_before(scene.round)}".encode()
         return int.from_bytes(hashlib.blake2b(address, digest_size=6).digest())
 
     def _compare(self, scene: Scene, position: Ints, case_of: Ints, reactions: Reactions) -> None:

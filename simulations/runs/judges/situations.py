@@ -57,8 +57,7 @@ def case_batch(world: World, scene: Scene, position: Ints, wanted: Bools) -> Cas
     """`position` and `wanted` are [policy, user], as a judge gets them."""
     scenario, situation = world.scenario, scene.situation
     titles = title_table(scenario.titles)
-    changed = scene.round >= scenario.change_at * world.n_rounds
-    descriptions = [describe(persona, changed) for persona in scenario.personas]
+    descriptions = [describe(persona, world.has_changed(scene.round)) for persona in scenario.personas]
 
     batch = CaseBatch([], [], [], np.full(position.shape, -1))
     for column, (user, persona) in enumerate(zip(world.users.tolist(), world.personas, strict=True)):
@@ -66,7 +65,7 @@ def case_batch(world: World, scene: Scene, position: Ints, wanted: Bools) -> Cas
         seen: dict[Case, int] = {}  # two candidates can be alike in all that a judge sees
         for pick in np.unique(position[wanted[:, column], column]).tolist():
             case = Case(
-                round=scene.round,
+                round=world.rounds_before(scene.round),
                 hour=int(situation.hour[column]),
                 day_of_week=int(situation.weekday[column]),
                 persona_name=scenario.personas[persona].name,

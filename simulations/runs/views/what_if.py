@@ -9,6 +9,7 @@ from django.views.decorators.http import require_safe
 from simulations.records.config import RunConfig
 from simulations.records.result import Verdict
 from simulations.records.totals import Tally
+from simulations.runs.caveats import qualified
 from simulations.runs.selectors import result_of, tally_of
 from simulations.runs.views.detail import frame_context, run_or_404
 from simulations.runs.what_if_form import WhatIfForm, what_if_query
@@ -43,7 +44,7 @@ def _answer(config: RunConfig, tally: Tally, stored: Verdict, assumptions: Assum
     if not new_mix and assumptions.rewards == own.rewards:
         return {"verdict": stored}
     try:
-        verdict = verdict_under(config, tally, assumptions)
+        verdict = qualified(verdict_under(config, tally, assumptions), config)
     except TooFewUsers as error:
         return {"unanswerable": error.personas}
     pairs = list(zip(stored.comparisons, verdict.comparisons, strict=True))

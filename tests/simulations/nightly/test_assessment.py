@@ -158,3 +158,16 @@ def test_a_night_run_far_ahead_does_not_silence_the_nights_before_it(staff_clien
     assert kinds() == ["ping", "missed", "recovery", "ping"]
     page = staff_client.get(schedule.get_absolute_url()).context
     assert page["last"].night == page["streaks"].night == tonight
+
+
+def test_another_history_or_another_baseline_behind_it_is_a_change_of_set_up():
+    def changes(day, **fields):
+        night = closed_night(small_schedule(challengers=["linucb-v1"], **fields), day)
+        found = findings_of(night)
+        return [change.kind for change in found.changes], found.reading("linucb-v1").nights_compared
+
+    assert changes(0, history_rounds=8) == ([], 0)
+    assert changes(1, history_rounds=8) == ([], 1)
+    activate("random")
+    assert changes(2, history_rounds=8) == (["baseline"], 0)
+    assert changes(3, history_rounds=0) == (["history"], 0)

@@ -4,7 +4,6 @@ from typing import Any
 
 from django import template
 
-from policies.algorithms.catalog import PolicySpec
 from policies.models import PolicyVersion
 from policies.remote.conformance.selectors import checks_of, sharing_state
 
@@ -19,8 +18,3 @@ def conformance_of(version: PolicyVersion) -> dict[str, Any]:
         "reported": checks.filter(findings__isnull=False).first(),
         "sharing": sharing_state([version.spec]),
     }
-
-
-@register.inclusion_tag("conformance/warning.html")
-def shared_state_warning(policies: tuple[PolicySpec, ...]) -> dict[str, Any]:
-    return {"names": sharing_state(policies)}

@@ -170,3 +170,11 @@ def test_the_bounds_on_agreement_follow_from_the_rule_judges_chances():
     assert everyone.best_possible == pytest.approx((0.8 + 0.5) / 2)
     assert everyone.with_itself == pytest.approx((0.66 + 0.38) / 2)
     assert everyone.by_chance == pytest.approx(0.5 * 0.3 + 0.5 * 0.5)
+
+
+def test_the_model_judges_the_history_too_which_leaves_no_records(model):
+    model.script = never_the_same()
+    run = finished_run(**SMALL, history_rounds=2, policies=["egreedy-v1"])
+
+    assert len(model.asked) == run.config.most_judgments == 3 * (2 + 3)
+    assert agreement_of(run).counts.sum() == len(file_of(run)["events"]) == 3 * 3

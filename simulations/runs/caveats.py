@@ -1,0 +1,55 @@
+"""What must be said with a verdict: whom it is about, and every reason to doubt it.
+
+Both are added as a verdict is read, so that they hold for stored runs and follow what is found later.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from policies.remote.conformance.selectors import address_of, failed_parts
+from simulations.records.config import RunConfig, with_audience
+from simulations.records.result import Outcome, Verdict
+from simulations.stats.verdict import listed
+
+# By the part of a conformance report. Speed is missing, since it does not bear on a verdict.
+_FAILURES = {
+    "apart": "The intervals assume too much: the service behind {names} failed its conformance check, since "
+    "it lets one user’s rewards change what others get. They may be too narrow, and the verdict too sure.",
+    "learns": "The service behind {names} failed its conformance check, since it did not learn a planted "
+    "preference. Unless it is a fixed rule, it is broken or learns later than a simulation can show.",
+    "shape": "The service behind {names} failed its conformance check, since a call got no sound answer. "
+    "It may not behave as it did here.",
+    "picks": "The service behind {names} failed its conformance check, since it picked a tip that was not "
+    "offered. It may not behave as it did here.",
+}
+
+
+def qualified(verdict: Verdict, config: RunConfig) -> Verdict:
+    """A verdict as it is stored or computed, made fit to show."""
+    is_invalid = verdict.outcome is Outcome.INVALID
+    sentence = verdict.sentence if is_invalid else with_audience(verdict.sentence, config.audience)
+    return verdict.model_copy(update={"sentence": sentence, "caveats": caveats_of(config)})
+
+
+def caveats_of(config: RunConfig) -> tuple[str, ...]:
+    """Every kind is gathered here. Lists call it for each row, so an ordinary run must cost no query."""
+    return (*_failed_checks(config), *_missed_history(config))
+
+
+def _failed_checks(config: RunConfig) -> Iterator[str]:
+    names = defaultdict(list)
+    for policy in config.policies:
+        if policy.remote:
+            names[address_of(policy.remote)].append(policy.name)
+    for address, policies in names.items():
+        failed = failed_parts(address)
+        yield from (text.format(names=listed(policies)) for part, text in _FAILURES.items() if part in failed)
+
+
+def _missed_history(config: RunConfig) -> Iterator[str]:
+    remote = [policy.name for policy in config.policies[1:] if not policy.is_local]
+    if config.history_rounds and remote:
+        yield (
+            f"{listed(remote)} started without the users’ history, as after a real promotion: a remote "
+            "policy cannot learn from the picks of another. The verdict includes that cost."
+        )
