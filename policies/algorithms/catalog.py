@@ -1,8 +1,10 @@
 """The algorithms by name, the settings that make one a policy, and the policies that ship."""
 
+import hashlib
+import json
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Self
+from typing import Any, Self
 
 from pydantic import ConfigDict, Field, ValidationError
 
@@ -126,6 +128,18 @@ class PolicySpec(Record):
             except PluginError as error:
                 return str(error)
         return None
+
+    @property
+    def fingerprint(self) -> str:
+        """The same for policies that pick alike. Nights store it, so it must not change."""
+        # How hard a service is pressed, and with which secret, does not change what it picks.
+        ignored: Any = {
+            "name": True,
+            "description": True,
+            "remote": {"concurrency", "timeout_seconds", "credential_id"},
+        }
+        settings = json.dumps(self.model_dump(mode="json", exclude=ignored), sort_keys=True)
+        return hashlib.sha256(settings.encode()).hexdigest()[:16]
 
     def has_settings_of(self, other: "PolicySpec") -> bool:
         words = {"name", "description"}
