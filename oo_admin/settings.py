@@ -75,6 +75,7 @@ INSTALLED_APPS = [
     "simulations.runs.model_judging",
     "simulations.scenarios",
     "simulations.sweeps",
+    "simulations.trials",
     "simulations.tuning",
     "oo_admin.apps.AdminConfig",
     "django.contrib.auth",
@@ -204,7 +205,11 @@ LOGGING = {
 }
 
 # The platform imports no app, so what the apps add to it is named here.
-OO_API_ROUTERS = ["simulations.runs.api.router", "simulations.scenarios.api.router"]
+OO_API_ROUTERS = [
+    "simulations.runs.api.router",
+    "simulations.scenarios.api.router",
+    "simulations.trials.api.router",
+]
 OO_SERVE_ROUTER = "policies.serving.api.router"
 OO_HEALTH_CHECKS = ["simulations.nightly.health.NIGHTLY"]
 
@@ -214,8 +219,10 @@ REDIS_URL = environment.redis_url()
 OO_CHORES = {
     "oo_admin.jobs.sweeper.sweep": 2.0,
     "oo_admin.alerts.delivery.deliver_in_background": 2.0,
+    "simulations.trials.monitor.watch_trials": 2.0,
     "simulations.nightly.scheduler.advance_nights": 3.0,
     "simulations.runs.retention.prune_a_little": 10.0,
+    "policies.serving.remote_calls.deliver_waiting": 5.0,
     "policies.serving.services.drop_simulated": 10.0,
     "oo_admin.uploads.services.prune_abandoned": 60.0,
     "oo_admin.accounts.roles.sync_roles": 3600.0,

@@ -45,6 +45,8 @@ ROLES: dict[str, list[str]] = {
         "scenarios.add_storedscenario",
         "scenarios.change_storedscenario",
         "scenarios.delete_storedscenario",
+        "serving.add_trial",
+        "serving.change_trial",
         "serving.change_userstate",
         "tuning.change_tuning",
     ],

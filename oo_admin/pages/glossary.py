@@ -2,11 +2,13 @@
 
 GLOSSARY = {
     "active policy": "The policy that is served, and that challengers must beat.",
+    "arm": "The users of a trial who get one of its two policies.",
     "baseline": "The run’s first policy, which every other is compared with.",
     "calibration": "A map, measured on simulated experiments, that corrects how wide intervals are.",
     "cell": "A part of a round’s visitors. Control gets the control, Explore any, Optimized the likely best.",
     "challenger": "A policy that is compared with the baseline.",
     "confidence": "High with a credible segment and a candidate, medium with the segment alone, else low.",
+    "confidence sequence": "An interval that is wide enough to hold at every look, not only at one.",
     "control": "A policy run against a copy of itself. Any difference between the two is noise.",
     "correlation": "How closely two figures rise together: 1 in step, 0 not at all, −1 in opposition.",
     "covariate": "Something known about a visitor before the treatment. Segments are made of these.",
