@@ -32,16 +32,10 @@ def measure(config: RunConfig, tally: Tally, verdict: Verdict, canary: Ints | No
             values,
         )
         versus = comparisons.get(spec.name)
-        # How hard a service is pressed, and with which secret, does not change what it picks.
-        ignored: Any = {
-            "name": True,
-            "description": True,
-            "remote": {"concurrency", "timeout_seconds", "credential_id"},
-        }
         readings.append(
             Reading(
                 name=spec.name,
-                settings=_digest(spec.model_dump(mode="json", exclude=ignored)),
+                settings=spec.fingerprint,
                 is_remote=not spec.is_local,
                 taught_by_service=spec.is_local and history_is_remote,
                 can_ship=not spec.is_reference,

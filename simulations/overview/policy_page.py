@@ -16,7 +16,7 @@ RUNS_PER_PAGE = 10
 def detail(request: HttpRequest, name: str) -> HttpResponse:
     version = version_or_404(name)
     family = PolicyVersion.objects.filter(family=version.family).order_by("-version")
-    runs = runs_with(listed_runs(), version.name)
+    runs = runs_with(listed_runs().defer(None), version.name)
     page = Paginator(runs, RUNS_PER_PAGE).get_page(request.GET.get("page"))
     context = {
         "version": version,

@@ -137,7 +137,9 @@ def _matching(query: schemas.RunQuery) -> QuerySet[Run]:
         "job__created_by__username": query.created_by,
         "pinned": query.pinned,
     }
-    runs = listed_runs().filter(**{key: value for key, value in exact.items() if value is not None})
+    runs = (
+        listed_runs().defer(None).filter(**{key: value for key, value in exact.items() if value is not None})
+    )
     filters = RunFilters({"q": query.q, "policy": query.policy}, runs)
     if not filters.is_valid():
         raise InvalidInput({field: " ".join(messages) for field, messages in filters.errors.items()})

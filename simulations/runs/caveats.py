@@ -32,8 +32,13 @@ def qualified(verdict: Verdict, config: RunConfig) -> Verdict:
 
 
 def caveats_of(config: RunConfig) -> tuple[str, ...]:
-    """Every kind is gathered here. Lists call it for each row, so an ordinary run must cost no query."""
+    """Every kind is gathered here, and `may_have_caveats` must allow for each."""
     return (*_failed_checks(config), *_missed_history(config))
+
+
+def may_have_caveats(config: RunConfig) -> bool:
+    """Now or later. It is stored with a run, so that lists need not read the configs of the others."""
+    return not all(policy.is_local for policy in config.policies)
 
 
 def _failed_checks(config: RunConfig) -> Iterator[str]:

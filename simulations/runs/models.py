@@ -38,6 +38,7 @@ class Run(InShards, JobSubject):
     n_rounds = models.PositiveIntegerField()
     history_rounds = models.PositiveIntegerField(default=0, db_default=0)
     judge_mode = models.CharField(max_length=10, default="rule", db_default="rule")
+    may_have_caveats = models.BooleanField(default=False, db_default=False)
     outcome = models.CharField(
         max_length=12, blank=True, choices=[(outcome.value, outcome.title()) for outcome in Outcome]
     )
@@ -72,7 +73,7 @@ class Run(InShards, JobSubject):
     @cached_property
     def caveats(self) -> tuple[str, ...]:
         """Those of the verdict, without reading the result."""
-        return caveats_of(self.config) if self.sentence else ()
+        return caveats_of(self.config) if self.sentence and self.may_have_caveats else ()
 
     @cached_property
     def config(self) -> RunConfig:

@@ -7,6 +7,7 @@ from oo_admin import audit
 from oo_admin.jobs.models import Job
 from oo_admin.jobs.services import start_job
 from simulations.records.config import RunConfig
+from simulations.runs.caveats import may_have_caveats
 from simulations.runs.models import Run
 from simulations.runs.sharding import count_shards, users_per_shard
 
@@ -30,6 +31,7 @@ def start_run(
         n_rounds=config.n_rounds,
         history_rounds=config.history_rounds,
         judge_mode=config.judge.mode,
+        may_have_caveats=may_have_caveats(config),
     )
     size = f"{config.n_users:,} × {config.n_rounds:,} (users × rounds), seed {config.seed}"
     if config.history_rounds:

@@ -16,8 +16,12 @@ from simulations.runs.notes import tags_in_use
 
 
 def listed_runs() -> QuerySet[Run]:
-    """Newest first."""
-    return Run.objects.select_related("job__created_by").order_by("-job__created_at", "-pk")
+    """Newest first, without their configs."""
+    return (
+        Run.objects.select_related("job__created_by")
+        .defer("frozen_config")
+        .order_by("-job__created_at", "-pk")
+    )
 
 
 def runs_with(runs: QuerySet[Run], policy: str) -> QuerySet[Run]:

@@ -1,8 +1,10 @@
 """A failed conformance check, wherever the verdict goes."""
 
+from importlib import import_module
 from random import Random
 
 import pytest
+from django.apps import apps
 from django.core.management import call_command
 from django.urls import reverse
 
@@ -13,6 +15,7 @@ from policies.remote.conformance import grades, probes, work
 from policies.remote.conformance.models import ConformanceCheck
 from policies.remote.service import read_service
 from policies.services import register
+from simulations.runs.models import Run
 from simulations.runs.selectors import result_of
 from tests.harness.api import Caller
 from tests.harness.findings import closed_night
@@ -66,6 +69,13 @@ def test_a_check_that_fails_after_the_run_reaches_every_reader(staff_client, ser
         "/",
     ]
     assert [url for url in pages if caveat not in staff_client.get(url).text] == []
+
+
+def test_the_migration_marks_the_stored_runs_that_had_a_service(service):
+    run, _ = finished_run(policies=["random", "theirs"], n_rounds=1), finished_run(n_rounds=1)
+    Run.objects.update(may_have_caveats=False)
+    import_module("simulations.runs.migrations.0007_may_have_caveats").mark_runs_with_services(apps, None)
+    assert list(Run.objects.filter(may_have_caveats=True)) == [run]
 
 
 def test_each_failure_stands_until_a_check_passes_and_slowness_is_none(staff_client, service, monkeypatch):

@@ -1,7 +1,7 @@
 import pytest
 from django.urls import reverse
 
-from simulations.promotion.selectors import propose
+from simulations.promotion.proposals import propose
 from simulations.runs.comparison.differences import cautions, differences
 from simulations.runs.explorer.table_files import TABLES
 from simulations.runs.requests import freeze
