@@ -66,6 +66,7 @@ INSTALLED_APPS = [
     "policies.remote.conformance",
     "policies.serving",
     "simulations.experiments",
+    "simulations.live",
     "simulations.logs",
     "simulations.nightly",
     "simulations.promotion",
@@ -209,6 +210,8 @@ OO_API_ROUTERS = [
     "simulations.runs.api.router",
     "simulations.scenarios.api.router",
     "simulations.trials.api.router",
+    "simulations.promotion.api.router",
+    "simulations.live.api.router",
 ]
 OO_SERVE_ROUTER = "policies.serving.api.router"
 OO_HEALTH_CHECKS = ["simulations.nightly.health.NIGHTLY"]
@@ -221,6 +224,7 @@ OO_CHORES = {
     "oo_admin.alerts.delivery.deliver_in_background": 2.0,
     "simulations.trials.monitor.watch_trials": 2.0,
     "simulations.nightly.scheduler.advance_nights": 3.0,
+    "simulations.live.chore.keep_watch": 1.0,
     "simulations.runs.retention.prune_a_little": 10.0,
     "policies.serving.remote_calls.deliver_waiting": 5.0,
     "policies.serving.services.drop_simulated": 10.0,

@@ -16,6 +16,7 @@ urlpatterns = [
     path("evaluations/", include("simulations.rollouts.urls")),
     path("logs/", include("simulations.logs.urls")),
     path("scenarios/", include("simulations.scenarios.urls")),
+    path("live/", include("simulations.live.urls")),
     path("trials/", include("simulations.trials.urls")),
     path("promotions/", include("simulations.promotion.urls")),
     path("policies/remote/", include("policies.remote.urls")),

@@ -36,6 +36,7 @@ ROLES: dict[str, list[str]] = {
         "alerts.add_recipient",
         "alerts.change_recipient",
         "alerts.delete_recipient",
+        "live.change_silencealert",
         "nightly.add_schedule",
         "nightly.change_schedule",
         "nightly.delete_schedule",

@@ -34,7 +34,7 @@ def create_token(owner: User, name: str, by: User | None, key: str = "") -> str 
 
 
 @transaction.atomic
-def revoke_token(token: Token, by: User) -> None:
+def revoke_token(token: Token, by: User | None) -> None:
     if Token.objects.select_for_update().filter(pk=token.pk).first():
         audit.record(by, token, audit.Action.DELETED, f"Revoked. It belonged to {token.owner}.")
         token.delete()

@@ -9,6 +9,7 @@ from django.views.decorators.http import require_safe
 from oo_admin.jobs.models import ACTIVE, Job, Status
 from oo_admin.pages.navigation import GUIDE
 from oo_admin.pages.requests import user_of
+from simulations.live.views import home_panels
 from simulations.nightly.models import Night
 from simulations.runs.models import Run
 
@@ -20,7 +21,8 @@ def home(request: HttpRequest) -> HttpResponse:
     if request.GET.get("shown") == state:
         return HttpResponse(status=HTTPStatus.NO_CONTENT)
     is_newcomer = not Run.objects.filter(job__created_by=user_of(request)).exists()
-    return render(request, "overview/home.html", {"is_newcomer": is_newcomer, "state": state, "guide": GUIDE})
+    context = {"is_newcomer": is_newcomer, "state": state, "guide": GUIDE}
+    return render(request, "overview/home.html", context | home_panels())
 
 
 def _state_of_jobs() -> str:

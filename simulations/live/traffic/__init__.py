@@ -1,0 +1,1 @@
+"""Playing a scenario's users against a running console, over HTTP."""

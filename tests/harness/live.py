@@ -1,0 +1,17 @@
+"""Decisions stored straight into the log, for the sums to count."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+
+from policies.models import PolicyVersion
+from policies.serving.models import Decision
+
+
+def log(count=1, policy="egreedy-v1", days_ago=0, **fields):
+    """Real users' tips from /serve/active, unless `fields` say otherwise."""
+    when = timezone.now() - timedelta(days=days_ago)
+    usual = {"user_id": "ada", "via_active": True, "hour": 9, "candidates": [], "tip_id": "t1"}
+    usual |= {"created_at": when, "rewarded_at": when if "reward" in fields else None}
+    version = PolicyVersion.objects.get(name=policy)
+    return Decision.objects.bulk_create(Decision(policy=version, **usual | fields) for _ in range(count))
