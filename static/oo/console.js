@@ -35,7 +35,7 @@
 
   // In a low window the sidebar scrolls, and every page would start it at the top.
   on("DOMContentLoaded", () => {
-    const current = document.querySelector(".side [aria-current]");
+    const current = document.querySelector(".side li [aria-current]");
     if (!current) return;
     const list = current.closest("nav");
     list.scrollTop = current.getBoundingClientRect().bottom + 40 - list.getBoundingClientRect().bottom;
@@ -66,7 +66,7 @@
   on("beforetoggle", ({ target }) => {
     if (!target.matches(".term-meaning, .menu")) return;
     const button = target.previousElementSibling.getBoundingClientRect();
-    const below = button.bottom < innerHeight - 120;
+    const below = button.bottom < innerHeight - (target.matches(".side .menu") ? 280 : 120);
     target.style.left = `${Math.max(8, Math.min(button.left, innerWidth - 328))}px`;
     target.style.top = below ? `${button.bottom + 6}px` : "auto";
     target.style.bottom = below ? "auto" : `${innerHeight - button.top + 6}px`;
