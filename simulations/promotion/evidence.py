@@ -1,16 +1,18 @@
-"""What a run says about promoting one of its policies, and whether that is enough."""
+"""What was known when a policy was promoted. A promotion keeps this copy, which outlasts its sources."""
 
 from datetime import datetime
+from typing import Any, Literal
 from uuid import UUID
 
+from pydantic import Field, model_validator
+
 from oo_admin.record import LenientRecord
-from policies.algorithms.catalog import PolicySpec
 from simulations.records.config import RunConfig
-from simulations.records.result import Comparison, Outcome, Verdict
+from simulations.records.result import Comparison, Interval, Outcome, Verdict
 
 
-class Evidence(LenientRecord):
-    """A promotion's own copy, which outlasts the run."""
+class RunEvidence(LenientRecord):
+    """The run that a promotion rests on."""
 
     run_id: UUID
     run_name: str
@@ -19,15 +21,22 @@ class Evidence(LenientRecord):
     verdict: Verdict
     # The policy's name in the run, which may have a label.
     subject: str
-    # Why the run alone does not justify the promotion. With none, no reason is needed.
-    shortfalls: tuple[str, ...]
-    # The run's policies whose services were known to mix their users.
+    # Services that mixed their users, in the records of the first release. Its verdicts had no caveats.
     sharing_state: tuple[str, ...] = ()
+
+    @property
+    def caveats(self) -> tuple[str, ...]:
+        if not self.sharing_state:
+            return self.verdict.caveats
+        return (
+            "The intervals assume too much: a conformance check found that the service behind "
+            f"{', '.join(self.sharing_state)} lets one user’s rewards change what others get.",
+        )
 
     @property
     def comparison(self) -> Comparison | None:
         """None if the subject was the baseline."""
-        return comparison_of(self.verdict, self.subject)
+        return next((each for each in self.verdict.comparisons if each.challenger == self.subject), None)
 
     @property
     def absent_personas(self) -> list[str]:
@@ -37,35 +46,46 @@ class Evidence(LenientRecord):
         return [name for name in self.config.persona_names if name not in seen]
 
 
-def registered_name(name_in_run: str) -> str:
-    return name_in_run.partition("@")[0]
+class Finding(LenientRecord):
+    """What one source says of the candidate against the active policy, whichever was its baseline."""
+
+    kind: Literal["run", "night", "log evaluation", "trial"]
+    id: str
+    name: str
+    path: str = Field(description="Of its page in the console.")
+    at: datetime
+    outcome: Outcome
+    difference: float | None = Field(description="The candidate minus the active policy, in reward per tip.")
+    interval: Interval | None
+    contrary: bool
+    about: str = Field(description="Which users, and how many tips.")
+    simulated: bool
+    keeps_history: bool = Field(description="Its users had their history under the active policy.")
+    caveats: tuple[str, ...] = ()
+    sentence: str = Field(default="", description="A trial's verdict, in its own words.")
 
 
-def comparison_of(verdict: Verdict, challenger: str) -> Comparison | None:
-    return next((each for each in verdict.comparisons if each.challenger == challenger), None)
+class Evidence(LenientRecord):
+    # What the promotion rests on: one of these two, or neither.
+    run: RunEvidence | None = None
+    trial: Finding | None = None
+    # The other sources, the contrary ones first. None in records from before they were gathered.
+    others: tuple[Finding, ...] | None = None
+    # How many more there were. None of those is contrary.
+    left_out: int = 0
+    # Why the evidence does not justify the promotion. With none, no reason is needed.
+    shortfalls: tuple[str, ...] = ()
+    # What else the person was told to expect. These demand no reason.
+    warnings: tuple[str, ...] = ()
 
+    @model_validator(mode="before")
+    @classmethod
+    def _from_the_first_release(cls, stored: Any) -> Any:
+        """It kept the run's fields at the top."""
+        if isinstance(stored, dict) and "run_id" in stored:
+            return {"run": stored, "shortfalls": stored["shortfalls"]}
+        return stored
 
-def shortfalls(
-    config: RunConfig, verdict: Verdict, subject: str, *, candidate: PolicySpec, active: PolicySpec
-) -> tuple[str, ...]:
-    """Each way in which the run fails to show that `candidate` is better than `active`."""
-    baseline = config.policies[0]
-    found = []
-    if registered_name(baseline.name) != active.name:
-        found.append(f"The run’s baseline is {baseline.name}, not the active policy, {active.name}.")
-    elif not baseline.has_settings_of(active):
-        found.append(f"The baseline, {baseline.name}, did not run with the active policy’s settings.")
-    if not config.policies[config.policy_names.index(subject)].has_settings_of(candidate):
-        found.append(
-            f"{subject} did not run with the registered settings of {candidate.name}, "
-            "which are the ones that become active."
-        )
-    if not config.judge.is_rule:
-        found.append(f"The run is {config.judge.description}, so its verdict is only as good as that judge.")
-    if (comparison := comparison_of(verdict, subject)) is None:
-        found.append(f"{subject} is the run’s baseline, so it has no verdict of its own.")
-    elif comparison.control_against:
-        found.append(f"{subject} is a control in this run, so it has no verdict of its own.")
-    elif comparison.outcome is not Outcome.BETTER:
-        found.append(f"The verdict on {subject} is “{comparison.outcome}”, not “better”.")
-    return tuple(found)
+    @property
+    def contrary(self) -> list[Finding]:
+        return [each for each in self.others or () if each.contrary]

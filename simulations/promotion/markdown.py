@@ -16,4 +16,5 @@ def as_text(text: str) -> str:
 
 
 def decision_record(promotion: Promotion) -> str:
-    return render_to_string("promotion/decision_record.md", {"promotion": promotion})
+    trials = [promotion.evidence.trial] if promotion.evidence else []
+    return render_to_string("promotion/decision_record.md", {"promotion": promotion, "trials": trials})

@@ -7,6 +7,7 @@ from django.urls import reverse
 
 from oo_admin.models import Requested
 from policies.models import PolicyVersion
+from policies.serving.models import Trial
 from simulations.promotion.evidence import Evidence
 
 
@@ -21,6 +22,10 @@ class Promotion(Requested):
     reason = models.TextField(blank=True)
     frozen_evidence = models.JSONField(null=True)
     undoes = models.OneToOneField("self", null=True, on_delete=models.PROTECT, related_name="rollback")
+    # The local policy that answers when a remote `policy` cannot.
+    fallback = models.ForeignKey(PolicyVersion, null=True, on_delete=models.PROTECT, related_name="+")
+    # The trial that was running, whether or not the promotion rests on it.
+    ended_trial = models.ForeignKey(Trial, null=True, on_delete=models.SET_NULL, related_name="+")
 
     class Meta:
         constraints = [

@@ -23,7 +23,9 @@ class PromotionTable(django_tables2.Table):  # type: ignore[misc]
     def value_basis(self, record: Promotion) -> str:
         if record.evidence is None:
             return "rollback"
-        return "reason" if record.evidence.shortfalls else "verdict"
+        if record.evidence.shortfalls:
+            return "reason"
+        return "trial" if record.evidence.trial else "verdict"
 
     def render_reason(self, value: str) -> str:
         return Truncator(value).chars(100)

@@ -16,6 +16,7 @@ class SweepConclusion:
     outcome: Outcome | None = None
     # The confirming run is gone, and can be started anew.
     can_confirm: bool = False
+    caveats: tuple[str, ...] = ()
 
 
 def conclude(config: SweepConfig, result: SweepResult, confirmation: Run | None) -> SweepConclusion:
@@ -55,7 +56,8 @@ def conclude(config: SweepConfig, result: SweepResult, confirmation: Run | None)
 def _from_verdict(setting: str, verdict: Verdict) -> SweepConclusion:
     [comparison] = verdict.comparisons
     advice = verdict.advice.replace(comparison.challenger, "this setting")
-    return SweepConclusion(_sentence(setting, verdict.baseline, comparison), advice, verdict.outcome)
+    sentence = _sentence(setting, verdict.baseline, comparison)
+    return SweepConclusion(sentence, advice, verdict.outcome, caveats=verdict.caveats)
 
 
 def _sentence(setting: str, baseline: str, comparison: Comparison) -> str:

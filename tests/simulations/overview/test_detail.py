@@ -1,7 +1,7 @@
 from oo_admin.jobs.execution import execute_here
 from policies.selectors import active_version, version_named
 from policies.services import set_active
-from simulations.promotion.selectors import propose
+from simulations.promotion.proposals import propose
 from simulations.runs.ml_url import send_to_service
 from simulations.runs.requests import freeze
 from simulations.runs.services import start_run
@@ -34,9 +34,9 @@ def test_a_run_sent_to_a_service_is_no_evidence_on_the_local_policies_of_the_sam
     assert "against egreedy-v1, answered" not in page
     assert "against egreedy-v1, answered by a service" in words(staff_client.get("/policies/random/"))
     assert staff_client.get(run.get_absolute_url()).context["unregistered"] == ["egreedy-v1", "linucb-v1"]
-    shortfalls = " ".join(propose(run, "linucb-v1").evidence.shortfalls)
-    assert "did not run with the active policy’s settings" in shortfalls
-    assert "did not run with the registered settings of linucb-v1" in shortfalls
+    proposal = propose(run, "linucb-v1")
+    assert "did not run with the active policy’s settings" in " ".join(proposal.evidence.shortfalls)
+    assert (proposal.candidate.name, proposal.candidate.version) == ("linucb-v1-remote", None)
 
 
 def test_the_forms_start_from_the_active_policy(staff_client):

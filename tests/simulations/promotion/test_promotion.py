@@ -12,13 +12,11 @@ from policies.remote.conformance.models import ConformanceCheck
 from policies.remote.conformance.services import start_check
 from policies.selectors import active_version
 from policies.services import register, set_archived
-from simulations.promotion.evidence import shortfalls
 from simulations.promotion.markdown import as_text
 from simulations.promotion.models import Promotion
-from simulations.promotion.selectors import propose
+from simulations.promotion.proposals import propose
 from simulations.promotion.services import promote, roll_back
 from simulations.runs.deletion import delete_run
-from simulations.runs.selectors import result_of
 from tests.harness.pages import csv_rows, words
 from tests.harness.policy_service import PolicyService
 from tests.harness.runs import finished_run, unfinished_run
@@ -65,23 +63,16 @@ def test_a_win_over_another_baseline_needs_a_reason():
     )
 
 
-@pytest.mark.parametrize("side", [0, 2])
 @pytest.mark.parametrize(
     "change", [{"parameters": {"ridge": 2.0}}, {"remote": RemoteSettings(url="http://127.0.0.1:1")}]
 )
-def test_only_the_registered_settings_count_on_either_side(side, change):
-    run = finished_run(policies=["egreedy-v1", "random", "linucb-v1@twin"], n_users=400, n_rounds=100)
-    policies = list(run.config.policies)
-    policies[side] = policies[side].model_copy(update=change)
+def test_a_win_over_a_namesake_of_the_active_policy_needs_a_reason(run, change):
+    baseline, *others = run.config.policies
+    run.config = run.config.model_copy(update={"policies": (baseline.model_copy(update=change), *others)})
 
-    def found(config):
-        pair = {"candidate": BUILT_IN["linucb-v1"], "active": BUILT_IN["egreedy-v1"]}
-        return shortfalls(config, result_of(run).verdict, "linucb-v1@twin", **pair)
-
-    assert found(run.config) == ()
-    (shortfall,) = found(run.config.model_copy(update={"policies": tuple(policies)}))
-    assert f"{policies[side].name}" in shortfall
-    assert "settings" in shortfall
+    assert propose(run, "linucb-v1@twin").evidence.shortfalls == (
+        "The baseline, egreedy-v1, did not run with the active policy’s settings.",
+    )
 
 
 def test_no_reason_promotes_the_oracle_or_what_the_run_did_not_try(staff_client, run):
@@ -148,7 +139,7 @@ def test_the_record_keeps_the_warning_that_a_service_mixes_its_users(staff_clien
 def test_the_record_outlasts_the_run(staff_client, admin_user, run):
     record = promote(run, "random", admin_user, replacing="egreedy-v1", reason="# One\n<b>two</b>")
     url = reverse("promotion:download", args=[record.pk])
-    before, harmed = staff_client.get(url).text, record.evidence.comparison.harmed_personas
+    before, harmed = staff_client.get(url).text, record.evidence.run.comparison.harmed_personas
     delete_run(run, admin_user)
 
     assert staff_client.get(url).text == before

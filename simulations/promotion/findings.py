@@ -1,0 +1,262 @@
+"""Gathering what runs, nights, log evaluations and trials say of one policy against another."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Self
+from uuid import UUID
+
+from django.db.models import F
+from django.db.models.fields.json import KT
+
+from policies.algorithms.catalog import PolicySpec
+from policies.models import PolicyVersion
+from policies.serving.models import Trial
+from simulations.logs.models import LogEvaluation
+from simulations.logs.records import FromServing
+from simulations.nightly.findings import Findings, Reading
+from simulations.nightly.models import Night
+from simulations.promotion.evidence import Finding
+from simulations.records.config import RunConfig, audience
+from simulations.records.result import Comparison, Interval, Outcome, Verdict
+from simulations.runs.caveats import caveats_of
+from simulations.runs.models import Run
+from simulations.trials import selectors as trials
+from simulations.trials.records import TrialResult
+
+_RUNS_A_QUERY = 500
+_OPPOSITE = {Outcome.BETTER: Outcome.WORSE, Outcome.WORSE: Outcome.BETTER}
+
+
+@dataclass(frozen=True)
+class Pair:
+    """The fingerprints of two policies' settings."""
+
+    candidate: str
+    active: str
+
+    def is_among(self, fingerprints: Sequence[str]) -> bool:
+        return self.candidate in fingerprints and self.active in fingerprints
+
+
+@dataclass(frozen=True)
+class _Gap:
+    outcome: Outcome
+    difference: float | None
+    interval: Interval | None
+
+    @classmethod
+    def of(cls, measured: Comparison | Reading | TrialResult) -> Self:
+        return cls(measured.outcome or Outcome.INVALID, measured.difference, measured.interval)
+
+    def __neg__(self) -> "_Gap":
+        return _Gap(
+            _OPPOSITE.get(self.outcome, self.outcome),
+            None if self.difference is None else -self.difference,
+            (-self.interval[1], -self.interval[0]) if self.interval else None,
+        )
+
+    def beyond(self, other: "_Gap") -> "_Gap | None":
+        """Two challengers of one baseline, if their intervals, which hold together, do not overlap."""
+        if self.difference is None or other.difference is None or not self.interval or not other.interval:
+            return None
+        low, high = self.interval[0] - other.interval[1], self.interval[1] - other.interval[0]
+        if low <= 0 <= high:
+            return None
+        return _Gap(
+            Outcome.BETTER if low > 0 else Outcome.WORSE, self.difference - other.difference, (low, high)
+        )
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        return vars(self) | {"contrary": self.outcome is Outcome.WORSE}
+
+
+def findings_on(pair: Pair, *, apart_from: Run | Trial | None = None) -> list[Finding]:
+    """All of them: the contrary ones first, then real users before simulated, then the newest."""
+    if pair.candidate == pair.active:
+        return []
+    run_id = apart_from.pk if isinstance(apart_from, Run) else None
+    versions = PolicyVersion.objects.all()
+    fingerprints = {version.name: version.spec.fingerprint for version in versions}
+    names = [name for name, each in fingerprints.items() if each in (pair.candidate, pair.active)]
+    tried = Trial.objects.filter(challenger__name__in=names, control__name__in=names)
+    found = [
+        *_of_runs(pair, run_id),
+        *_of_nights_without_runs(pair),
+        *_of_log_evaluations(pair, fingerprints),
+        *(
+            finding_of_trial(trial, reverse=fingerprints[trial.control.name] == pair.candidate)
+            for trial in tried.select_related("challenger", "control")
+            if trial != apart_from and fingerprints[trial.challenger.name] != fingerprints[trial.control.name]
+        ),
+    ]
+    return sorted(found, key=lambda each: (not each.contrary, each.simulated, -each.at.timestamp()))
+
+
+def finding_of_trial(trial: Trial, *, reverse: bool = False) -> Finding:
+    """`reverse` is for a trial in which the candidate was the control."""
+    result = trials.result_of(trial)
+    gap = -_Gap.of(result) if reverse else _Gap.of(result)
+    caveats, fields = list(result.caveats), gap.fields
+    stopped_itself = trial.status == Trial.Status.STOPPED and not trial.ended_by
+    if stopped_itself:
+        caveats.append(f"It stopped by itself. {trial.ended_because}")
+    fields["contrary"] |= not reverse and (stopped_itself or result.harmful)
+    return Finding(
+        kind="trial",
+        id=str(trial.pk),
+        name=str(trial),
+        path=trial.get_absolute_url(),
+        at=trial.started_at,
+        about=f"{result.users:,} served users, new and existing, over all their tips in the trial",
+        simulated=trial.practice,
+        keeps_history=not reverse and not trial.practice,
+        caveats=tuple(caveats),
+        sentence=result.sentence,
+        **fields,
+    )
+
+
+def _between(pair: Pair, baseline: str, challengers: Sequence[tuple[str, _Gap]]) -> _Gap | None:
+    """Policies are given by fingerprint. Of several copies, the worst for the candidate counts."""
+    ours, theirs = (
+        [gap for each, gap in challengers if each == one] for one in (pair.candidate, pair.active)
+    )
+    if baseline == pair.active:
+        gaps = ours
+    elif baseline == pair.candidate:
+        gaps = [-gap for gap in theirs]
+    else:
+        gaps = [gap for one in ours for other in theirs if (gap := one.beyond(other))]
+    return min(gaps, key=lambda gap: (gap.outcome is not Outcome.WORSE, gap.difference or 0), default=None)
+
+
+def _simulated_setting(
+    pair: Pair, baseline: str, name: str, n_users: int, history_rounds: int, n_rounds: int
+) -> dict[str, Any]:
+    """What a run or a night is about. `baseline` is a fingerprint, and `name` that policy's name."""
+    about = f"{n_users:,} {audience(history_rounds, n_rounds)}"
+    if history_rounds and baseline != pair.active:
+        about += f"; the history is that of {name}"
+    if baseline not in (pair.candidate, pair.active):
+        about += f"; both were compared with {name}"
+    return {
+        "about": about,
+        "simulated": True,
+        "keeps_history": history_rounds > 0 and baseline == pair.active,
+    }
+
+
+def _of_runs(pair: Pair, apart_from: UUID | None) -> Iterator[Finding]:
+    """A result is mostly curves, so only its verdict leaves the database, and only for runs of the pair."""
+
+    @cache
+    def fingerprints_in(policies: str) -> list[str]:
+        return [PolicySpec.model_validate(each).fingerprint for each in json.loads(policies)]
+
+    # A night's canary repeats a part of its run on one fixed seed, and so adds nothing.
+    finished = Run.objects.filter(stored_result__isnull=False, canary_of=None).exclude(pk=apart_from)
+    listed = finished.values_list("pk", KT("frozen_config__policies"))
+    fingerprints = {pk: found for pk, policies in listed if pair.is_among(found := fingerprints_in(policies))}
+    ids = list(fingerprints)
+    for start in range(0, len(ids), _RUNS_A_QUERY):
+        runs = (
+            Run.objects.filter(pk__in=ids[start : start + _RUNS_A_QUERY])
+            .select_related("night__schedule")
+            .defer("night__findings", "notes")
+            .annotate(verdict=F("stored_result__summary__verdict"), at=F("job__created_at"))
+        )
+        for run in runs:
+            if finding := _of_run(pair, run, fingerprints[run.pk]):
+                yield finding
+
+
+def _of_run(pair: Pair, run: Any, fingerprints: list[str]) -> Finding | None:
+    config: RunConfig = run.config
+    verdict = Verdict.model_validate(run.verdict)
+    by_name = dict(zip(config.policy_names, fingerprints, strict=True))
+    challengers = [
+        (by_name[each.challenger], _Gap.of(each))
+        for each in verdict.comparisons
+        if each.control_against in (None, verdict.baseline)
+    ]
+    if (gap := _between(pair, fingerprints[0], challengers)) is None:
+        return None
+    setting = _simulated_setting(
+        pair, fingerprints[0], verdict.baseline, config.n_users, config.history_rounds, config.n_rounds
+    )
+    setting["about"] += f"; scenario {config.scenario.name}"
+    if not config.judge.is_rule:
+        setting["about"] += f"; {config.judge.description}"
+    source = getattr(run, "night", run)
+    return Finding(
+        kind="run" if source is run else "night",
+        id=str(source.pk),
+        name=str(source),
+        path=source.get_absolute_url(),
+        at=run.at,
+        caveats=caveats_of(config),
+        **setting,
+        **gap.fields,
+    )
+
+
+def _of_nights_without_runs(pair: Pair) -> Iterator[Finding]:
+    nights = Night.objects.filter(run=None, findings__icontains=pair.candidate)
+    for night in nights.filter(findings__icontains=pair.active).select_related("schedule"):
+        findings = Findings.model_validate(night.findings)
+        if (setup := findings.setup) is None:
+            continue
+        baseline, *others = findings.readings
+        if gap := _between(pair, baseline.settings, [(each.settings, _Gap.of(each)) for each in others]):
+            yield Finding(
+                kind="night",
+                id=str(night.pk),
+                name=str(night),
+                path=night.get_absolute_url(),
+                at=night.slot,
+                caveats=findings.caveats,
+                **_simulated_setting(
+                    pair,
+                    baseline.settings,
+                    baseline.name,
+                    setup.n_users,
+                    setup.history_rounds,
+                    setup.n_rounds,
+                ),
+                **gap.fields,
+            )
+
+
+def _of_log_evaluations(pair: Pair, fingerprints: Mapping[str, str]) -> Iterator[Finding]:
+    """An evaluation holds a policy against whatever made the log, which only a serving log can name."""
+    done = LogEvaluation.objects.filter(stored_result__isnull=False, frozen_target__kind="policy")
+    for evaluation in done.select_related("log", "job"):
+        target, origin = evaluation.target.policy, evaluation.log.origin
+        logger = fingerprints.get(origin.policy or "") if isinstance(origin, FromServing) else None
+        sides = (target and target.fingerprint, logger)
+        reverse = sides == (pair.active, pair.candidate)
+        if not reverse and sides not in ((pair.candidate, pair.active), (pair.candidate, None)):
+            continue
+        if (result := evaluation.result) is None:
+            continue
+        if result.outcome == "unanswerable":
+            gap = _Gap(Outcome.INVALID, None, None)
+        else:
+            gap = _Gap(Outcome(result.outcome), result.difference.value, result.difference.interval)
+        unnamed = "The log does not name one policy as its maker, so that may not be the active one."
+        replayed = ", replayed as if the users were new" if result.replay else ""
+        yield Finding(
+            kind="log evaluation",
+            id=str(evaluation.pk),
+            name=f"{evaluation} on {evaluation.log}",
+            path=evaluation.get_absolute_url(),
+            at=evaluation.job.created_at,
+            about=f"{result.rows:,} logged tips{replayed}",
+            simulated=False,
+            keeps_history=False,
+            caveats=result.warnings if logger else (unnamed, *result.warnings),
+            **(-gap if reverse else gap).fields,
+        )
