@@ -31,7 +31,10 @@ def active_version() -> PolicyVersion:
 def default_fallback() -> PolicyVersion:
     """The local policy that answers for a remote one unless a person names another."""
     active = ActivePolicy.objects.select_related("version", "fallback").get()
-    return active.fallback or active.version
+    if active.version.spec.is_local:
+        return active.version
+    # A remote policy that was made active before there were fallbacks has none.
+    return active.fallback or PolicyVersion.objects.get(name="egreedy-v1")
 
 
 def latest_version(version: PolicyVersion) -> PolicyVersion:

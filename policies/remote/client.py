@@ -28,6 +28,8 @@ from policies.remote.wire import (
     score_body,
 )
 
+SIMULATED = {"X-OO-Simulated": "1"}
+
 _LONGEST_TEXT = 3000
 _SHAPES: dict[type[ServiceAnswer], str] = {
     ScoreAnswer: '{"tip_id": "t1", "score": 0.4}',
@@ -61,7 +63,7 @@ class PolicyClient:
         self.service = service
         # Latency and retries. Whether a failure counts is for the caller to say.
         self.log = CallLog()
-        headers = {"Accept": "application/json", "X-OO-Simulated": "1"}
+        headers = {"Accept": "application/json"}
         if service.authorization:
             headers["Authorization"] = service.authorization
         self._http = outbound_client(service.settings.timeout_seconds, headers, transport)
@@ -83,26 +85,36 @@ class PolicyClient:
 
     def score(self, user_id: str, moment: Moment, tips: list[Tip], retry: bool = True) -> ScoreAnswer:
         """The pick is one of the `tips`."""
-        request = self._http.build_request("POST", self._score_url, json=score_body(user_id, moment, tips))
+        return self.send_score(score_body(user_id, moment, tips), SIMULATED, retry)
+
+    def reward(self, user_id: str, moment: Moment, tip: Tip, reward: float, retry: bool = True) -> None:
+        headers = SIMULATED | {"Idempotency-Key": uuid.uuid4().hex}
+        self.send_reward(reward_body(user_id, moment, tip, reward), headers, retry)
+
+    def stats(self, user_id: str, retry: bool = True) -> StatsAnswer:
+        return self.send_stats(user_id, SIMULATED, retry)
+
+    def send_score(self, body: dict[str, Any], headers: dict[str, str], retry: bool) -> ScoreAnswer:
+        request = self._http.build_request("POST", self._score_url, json=body, headers=headers)
         pick = self._call(request, ScoreAnswer, self.log.score, retry)
-        if all(tip.id != pick.tip_id for tip in tips):
+        if all(candidate["id"] != pick.tip_id for candidate in body["candidates"]):
             raise self._failure(
                 CallFault.UNKNOWN_TIP,
                 "The service picked a tip that was not offered. Answer with a candidate’s id.",
             )
         return pick
 
-    def reward(self, user_id: str, moment: Moment, tip: Tip, reward: float, retry: bool = True) -> None:
-        body, key = reward_body(user_id, moment, tip, reward), {"Idempotency-Key": uuid.uuid4().hex}
-        request = self._http.build_request("POST", self._reward_url, json=body, headers=key)
+    def send_reward(self, body: dict[str, Any], headers: dict[str, str], retry: bool) -> None:
+        request = self._http.build_request("POST", self._reward_url, json=body, headers=headers)
         if not self._call(request, Receipt, self.log.reward, retry).ok:
             raise self._failure(
                 CallFault.REWARD_REFUSED,
                 'The service did not take the reward. Learn from it and answer "ok": true.',
             )
 
-    def stats(self, user_id: str, retry: bool = True) -> StatsAnswer:
-        request = self._http.build_request("GET", f"{self._url('stats')}/{quote(user_id, safe='')}")
+    def send_stats(self, user_id: str, headers: dict[str, str], retry: bool) -> StatsAnswer:
+        url = f"{self._url('stats')}/{quote(user_id, safe='')}"
+        request = self._http.build_request("GET", url, headers=headers)
         return self._call(request, StatsAnswer, Latency(), retry)
 
     @property
@@ -135,18 +147,18 @@ class PolicyClient:
         )(attempt)
 
     @property
-    def _retry_after(self) -> str:
+    def retry_after(self) -> str:
         return self._response.headers.get("Retry-After", "") if self._response else ""
 
     def _worth_repeating(self, state: RetryCallState, changes_state: bool) -> bool:
         error = _error(state)
         return isinstance(error, CallFailed) and retries.may_repeat(
-            error.kind, error.exchange.status, self._retry_after, state.attempt_number, changes_state
+            error.kind, error.exchange.status, self.retry_after, state.attempt_number, changes_state
         )
 
     def _seconds_to_wait(self, state: RetryCallState) -> float:
         kind = cast(CallFailed, _error(state)).kind
-        return retries.seconds_to_wait(kind, state.attempt_number, self._retry_after)
+        return retries.seconds_to_wait(kind, state.attempt_number, self.retry_after)
 
     def _wait(self, seconds: float) -> None:
         self.log.retries += 1

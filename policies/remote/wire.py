@@ -1,9 +1,10 @@
 """What a policy service is sent, and what it must answer."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class StatsAnswer(ServiceAnswer):
     cumulative_reward: float
     estimated_mean: float | None = None
     theta: list[float] | None = None
+    # Optional, so a value that is no time is as good as none.
+    last_updated: datetime | JsonValue = Field(default=None, union_mode="left_to_right")
 
 
 def score_body(user_id: str, moment: Moment, tips: list[Tip]) -> dict[str, Any]:

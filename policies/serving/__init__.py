@@ -1,1 +1,1 @@
-"""Local policies over HTTP: score, reward and stats, with each user's state and a log of decisions."""
+"""Score, reward and stats over HTTP, with users' states and histories, and a log of decisions."""

@@ -5,13 +5,14 @@ from django.urls import register_converter
 from django.urls.converters import PathConverter
 from ninja import Body, Router
 
-from oo_admin.api.conventions import answer
+from oo_admin.api.conventions import Refused, answer
 from oo_admin.errors import InvalidInput
 from oo_admin.pages.access import requires
-from policies.serving import rewards, selectors, services
+from policies.serving import rewards, selectors, services, user_stats
+from policies.serving.remote_calls import FORWARDED_BY, console_mark
+from policies.serving.routing import route_of
+from policies.serving.selectors import SIMULATED_PREFIX
 from policies.serving.wire import Id, RewardRequest, ScoreRequest
-
-SIMULATED_PREFIX = "sim-"
 
 
 class AnyText(PathConverter):
@@ -27,23 +28,38 @@ router = Router()
 @router.post("/policies/{name}/score", url_name="score")
 @requires("serving.add_decision")
 def score(request: HttpRequest, name: str, body: Body[ScoreRequest]) -> HttpResponse:
+    _refuse_a_loop(request, name, body.user_id)
     return answer(services.score(name, body, simulated=_is_simulated(request, body.user_id)))
 
 
 @router.post("/policies/{name}/reward", url_name="reward")
 @requires("serving.add_decision")
 def reward(request: HttpRequest, name: str, body: Body[RewardRequest]) -> HttpResponse:
+    _refuse_a_loop(request, name, body.user_id)
     key = request.headers.get("Idempotency-Key", "")
     return answer(rewards.reward(name, body, key=key, simulated=_is_simulated(request, body.user_id)))
 
 
 @router.get("/policies/{name}/stats/{any_text:user_id}", url_name="stats")
 def stats(request: HttpRequest, name: str, user_id: Id) -> HttpResponse:
-    return answer(selectors.stats(name, user_id))
+    _refuse_a_loop(request, name, user_id)
+    return answer(user_stats.stats(name, user_id, marked_simulated=_is_marked(request)))
+
+
+def _refuse_a_loop(request: HttpRequest, name: str, user_id: str) -> None:
+    """What a console has forwarded is never forwarded again, and never comes back to its own `active`."""
+    if name != selectors.ACTIVE or not (sender := request.headers.get(FORWARDED_BY)):
+        return
+    if sender == console_mark() or not route_of(user_id, _is_marked(request)).policy.spec.is_local:
+        raise Refused(508, "A remote policy's URL leads to /serve/active, which would forward to it again.")
+
+
+def _is_marked(request: HttpRequest) -> bool:
+    return request.headers.get("X-OO-Simulated") == "1"
 
 
 def _is_simulated(request: HttpRequest, user_id: str) -> bool:
-    simulated = request.headers.get("X-OO-Simulated") == "1"
+    simulated = _is_marked(request)
     if simulated and not user_id.startswith(SIMULATED_PREFIX):
         reason = f"Must begin with '{SIMULATED_PREFIX}' under X-OO-Simulated, so that no real user is taught."
         raise InvalidInput({"user_id": reason})

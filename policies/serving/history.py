@@ -1,6 +1,21 @@
-"""A user's history: their rewards through `/serve/active`, which every policy that serves them learns."""
+"""A user's history: their rewards through `/serve/active`, which every policy that serves them learns.
+
+A policy learns the reward for a decision of its own as that arrives, in `teach`. It learns the rewards for
+other policies' decisions when it next serves the user, in `caught_up`. No reward can take both ways.
+Locks are taken in one order: the decision, the history, the state.
+"""
+
+from django.db import transaction
+from django.utils import timezone
 
 from policies.algorithms.catalog import PolicySpec
+from policies.models import PolicyVersion
+from policies.serving import one_user
+from policies.serving.models import Decision, History, UserState
+from policies.serving.wire import RewardFeatures
+
+# The most rewards that one request catches up with. The next request goes on from there.
+MAX_CATCH_UP = 1000
 
 
 def why_no_catch_up(spec: PolicySpec) -> str | None:
@@ -11,3 +26,95 @@ def why_no_catch_up(spec: PolicySpec) -> str | None:
         f"{spec.name} is a remote policy, so it cannot learn from the rewards that users gave to other "
         "policies. Its service starts with what it already knows about each user, which may be nothing."
     )
+
+
+def next_position(user_id: str, simulated: bool) -> int:
+    """Call it in the transaction that stores the reward."""
+    history, _ = History.objects.select_for_update().get_or_create(user_id=user_id, simulated=simulated)
+    history.length += 1
+    history.updated_at = timezone.now()
+    history.save(update_fields=["length", "updated_at"])
+    return history.length
+
+
+def teach(decision: Decision, features: RewardFeatures, reward: float) -> None:
+    """Teach the decision's own policy, in the transaction that stores the reward. Raises `PluginError`."""
+    state = _locked_state(decision.policy, decision.user_id, decision.simulated)
+    if decision.simulated and not state.simulated:
+        return
+    _learn(state, [(features, reward)])
+    if decision.history_position:
+        state.holds_history = True
+        if state.history_position == decision.history_position - 1:
+            state.history_position += 1
+    state.save()
+
+
+def stored_state(version: PolicyVersion, user_id: str) -> UserState | None:
+    for state in UserState.objects.filter(policy=version, user_id=user_id):
+        state.policy = version
+        return state
+    return None
+
+
+def caught_up(version: PolicyVersion, user_id: str, simulated: bool, *, store: bool) -> UserState:
+    """The state, once it has learned what it missed. Call it outside a transaction. Raises `PluginError`."""
+    # Read before the state, so that `_store` notices any reset that the state does not show.
+    history = next(iter(History.objects.filter(user_id=user_id, simulated=simulated)), None)
+    state = stored_state(version, user_id)
+    if state is None or (state.simulated and not simulated):
+        state = UserState(policy=version, user_id=user_id, simulated=simulated)
+    if history is None or state.simulated != simulated:
+        return state
+    start = max(state.history_position, history.forgotten)
+    if start >= history.length:
+        return state
+
+    before, end = _progress(state), min(history.length, start + MAX_CATCH_UP)
+    missed = (
+        Decision.objects.filter(
+            user_id=user_id, simulated=simulated, history_position__range=(start + 1, end)
+        )
+        .exclude(policy=version)
+        .order_by("history_position")
+        .values_list("reward_features", "reward")
+    )
+    if rewards := [(RewardFeatures(**features), reward) for features, reward in missed if reward is not None]:
+        _learn(state, rewards)
+    state.history_position, state.holds_history = end, True
+    if store:
+        _store(state, before, history)
+    return state
+
+
+@transaction.atomic
+def _store(state: UserState, before: tuple[int, int, bool], history: History) -> None:
+    """Unless a reward, a reset or another request came first. The next request then does what is left."""
+    if not History.objects.select_for_update().filter(pk=history.pk, forgotten=history.forgotten).first():
+        return
+    stored = _locked_state(state.policy, state.user_id, state.simulated)
+    if _progress(stored) == before:
+        state.pk = stored.pk
+        state.save()
+
+
+def _progress(state: UserState) -> tuple[int, int, bool]:
+    return state.pulls, state.history_position, state.simulated
+
+
+def _locked_state(version: PolicyVersion, user_id: str, simulated: bool) -> UserState:
+    state, _ = UserState.objects.select_for_update().get_or_create(
+        policy=version, user_id=user_id, defaults={"simulated": simulated}
+    )
+    if state.simulated and not simulated:
+        # A real user has the id of a simulated one, and inherits nothing from them.
+        return UserState(pk=state.pk, policy=version, user_id=user_id)
+    state.policy = version
+    return state
+
+
+def _learn(state: UserState, rewards: list[tuple[RewardFeatures, float]]) -> None:
+    state.arrays = one_user.learn(state.policy.spec, bytes(state.arrays), rewards)
+    state.pulls += len(rewards)
+    state.cumulative_reward += sum(reward for _, reward in rewards)
+    state.updated_at = timezone.now()

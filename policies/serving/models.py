@@ -6,6 +6,8 @@ from django.utils import timezone
 from oo_admin.models import Requested
 from policies.models import PolicyVersion
 
+MAX_FAILURE_LENGTH = 200
+
 
 class UserState(models.Model):
     """What one policy has learned about one user. The first reward creates it."""
@@ -16,13 +18,20 @@ class UserState(models.Model):
     arrays = models.BinaryField(default=b"")
     pulls = models.PositiveBigIntegerField(default=0)
     cumulative_reward = models.FloatField(default=0)
+    # It has dealt with the user's history up to this position, and with its own policy's rewards beyond it.
+    history_position = models.PositiveBigIntegerField(default=0)
+    # Whether it has learned from any of that history, and not just from rewards by name.
+    holds_history = models.BooleanField(default=False)
     # True only if every reward was.
     simulated = models.BooleanField(default=False)
     updated_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["policy", "user_id"], name="one_state_per_user")]
-        indexes = [models.Index(fields=["simulated", "updated_at"], name="states_by_age")]
+        indexes = [
+            models.Index(fields=["simulated", "updated_at"], name="states_by_age"),
+            models.Index(fields=["user_id"], name="states_by_user"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.user_id} under {self.policy}"
@@ -33,6 +42,30 @@ class UserState(models.Model):
     @property
     def mean_reward(self) -> float | None:
         return self.cumulative_reward / self.pulls if self.pulls else None
+
+
+class History(models.Model):
+    """Numbers one user's rewards through `/serve/active`.
+
+    A number is taken under this row's lock, so numbers commit in order, which decisions' ids do not.
+    """
+
+    user_id = models.CharField(max_length=255)
+    simulated = models.BooleanField(default=False)
+    length = models.PositiveBigIntegerField(default=0)
+    # The length at the last reset. No policy catches up with the rewards up to there.
+    forgotten = models.PositiveBigIntegerField(default=0)
+    updated_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        verbose_name_plural = "histories"
+        constraints = [models.UniqueConstraint(fields=["user_id", "simulated"], name="one_history_per_user")]
+        indexes = [
+            models.Index(fields=["updated_at"], condition=Q(simulated=True), name="simulated_histories")
+        ]
+
+    def __str__(self) -> str:
+        return f"History of {self.user_id}"
 
 
 class Trial(Requested):
@@ -91,6 +124,15 @@ def uncounted(field: str) -> Q:
     return Q(**{field: Counted.NOTHING.value}) | Q(**{field: Counted.TIP.value}, reward__isnull=False)
 
 
+class Delivery(models.TextChoices):
+    """How a logged reward fared on its way to its policy. Blank where a local policy learned from it."""
+
+    WAITING = "waiting", "Waiting to be sent"
+    UNCONFIRMED = "unconfirmed", "Sent, not confirmed"
+    DELIVERED = "delivered", "Delivered"
+    FAILED = "failed", "Failed"
+
+
 class Decision(models.Model):
     """A served decision with its reward, once that comes; or, where `scored` is false, a reward alone."""
 
@@ -115,7 +157,7 @@ class Decision(models.Model):
     fallback_for = models.ForeignKey(
         PolicyVersion, models.PROTECT, null=True, related_name="+", db_index=False
     )
-    failure = models.CharField(max_length=200, blank=True)
+    failure = models.CharField(max_length=MAX_FAILURE_LENGTH, blank=True)
 
     trial = models.ForeignKey(Trial, models.PROTECT, null=True, related_name="decisions", db_index=False)
     # The user's arm in that trial, whichever policy answered.
@@ -129,6 +171,12 @@ class Decision(models.Model):
     rewarded_at = models.DateTimeField(null=True)
     # A digest of the reward's Idempotency-Key, its user and the policy that it was addressed to.
     reward_key = models.CharField(max_length=64, null=True)  # noqa: DJ001
+    # The `RewardFeatures` to learn from, which the reward's request may have set apart from the decision's.
+    reward_features = models.JSONField(null=True)
+    # The reward's number in its user's `History`, from 1.
+    history_position = models.PositiveBigIntegerField(null=True)
+    delivery = models.CharField(max_length=12, choices=Delivery, blank=True)
+    delivery_failure = models.CharField(max_length=MAX_FAILURE_LENGTH, blank=True)
 
     class Meta:
         constraints = [
@@ -141,6 +189,17 @@ class Decision(models.Model):
         ]
         indexes = [
             models.Index(fields=["user_id", "tip_id"], name="decisions_by_user"),
+            models.Index(
+                fields=["user_id", "history_position"],
+                condition=Q(history_position__isnull=False),
+                name="rewards_in_history",
+            ),
+            models.Index(fields=["policy", "id"], condition=Q(delivery="waiting"), name="rewards_to_deliver"),
+            models.Index(
+                fields=["fallback_for", "created_at"],
+                condition=Q(fallback_for__isnull=False),
+                name="fallbacks",
+            ),
             models.Index(fields=["policy", "created_at"], name="decisions_by_policy"),
             models.Index(fields=["created_at"], condition=Q(simulated=True), name="simulated_decisions"),
             models.Index(fields=["id"], condition=uncounted("counted_by_day"), name="to_count_by_day"),

@@ -14,9 +14,9 @@ from policies.algorithms.checked_policy import CheckedPolicy
 from policies.algorithms.features import FEATURE_SETS, HOUR_TERMS, WEEKDAY_TERMS, Features, FeatureSet
 from policies.algorithms.installed import PluginError
 from policies.algorithms.interface import Policy, State
-from policies.algorithms.playbook import following
+from policies.algorithms.playbook import Rule, following, narrow
 from policies.algorithms.situation import Situation
-from policies.serving.wire import Task
+from policies.serving.wire import RewardFeatures, Task
 
 
 @dataclass(frozen=True)
@@ -44,17 +44,28 @@ def choose(
     return UserChoice(int(choice.position[0]), score, None if math.isnan(propensity) else propensity)
 
 
-def learn(
-    spec: PolicySpec, stored: bytes, task: Task, hour: int, weekday: int | None, reward: float
-) -> bytes:
-    policy = _build(spec, weekday)
-    state = _unpack(stored) or policy.start(1)
-    situation = _situation([task], hour, weekday)
-    if not policy.learn(state, situation, np.zeros(1, int), np.array([reward]), np.ones(1, bool))[0]:
-        raise PluginError(f"{spec.name} failed to learn from the reward.")
+def learn(spec: PolicySpec, stored: bytes, rewards: Sequence[tuple[RewardFeatures, float]]) -> bytes:
+    """From each of the `rewards` in turn."""
+    state, policies = _unpack(stored), {}
+    for features, reward in rewards:
+        weekday = features.day_of_week
+        if (undated := weekday is None) not in policies:
+            policies[undated] = _build(spec, weekday)
+        policy = policies[undated]
+        state = state or policy.start(1)
+        situation = _situation([features], features.hour_of_day, weekday)
+        if not policy.learn(state, situation, np.zeros(1, int), np.array([reward]), np.ones(1, bool))[0]:
+            raise PluginError(f"{spec.name} failed to learn from the reward.")
     packed = io.BytesIO()
     np.savez(packed, allow_pickle=False, **state)
     return packed.getvalue()
+
+
+def allowed(spec: PolicySpec, tasks: Sequence[Task], hour: int, weekday: int | None) -> list[int]:
+    """The positions of the tasks that the policy's playbook leaves."""
+    everything = np.ones((len(tasks), 1), bool)
+    left = narrow(_rules(spec, weekday), _situation(tasks, hour, weekday), everything)
+    return [int(position) for position in np.flatnonzero(left)]
 
 
 def weights(spec: PolicySpec, stored: bytes) -> list[float]:
@@ -75,13 +86,17 @@ class _OnAnAverageDay(FeatureSet):
 def _build(spec: PolicySpec, weekday: int | None) -> Policy:
     if weekday is not None:
         return spec.build()
-    rules = [rule for rule in spec.playbook if not rule.weekdays]
+    rules = _rules(spec, weekday)
     if spec.feature_set and (feature_set := FEATURE_SETS[spec.feature_set]).weekday:
         algorithm = algorithm_named(spec.algorithm).model_validate(spec.parameters)
         if isinstance(algorithm, Learner):
             policy = LearningPolicy(algorithm, _OnAnAverageDay(**asdict(feature_set)))
             return following(rules, CheckedPolicy(policy, spec.algorithm))
     return spec.with_rules(rules).build()
+
+
+def _rules(spec: PolicySpec, weekday: int | None) -> list[Rule]:
+    return [rule for rule in spec.playbook if weekday is not None or not rule.weekdays]
 
 
 def _situation(tasks: Sequence[Task], hour: int, weekday: int | None) -> Situation:

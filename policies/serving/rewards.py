@@ -1,4 +1,4 @@
-"""Taking a reward: join it to its decision and teach that decision's policy, once."""
+"""Taking a reward: join it to its decision and pass it to that decision's policy, once."""
 
 import hashlib
 import json
@@ -8,12 +8,19 @@ from django.utils import timezone
 
 from oo_admin.api.conventions import Refused
 from oo_admin.errors import InvalidInput
+from policies.algorithms.installed import PluginError
 from policies.models import PolicyVersion
-from policies.serving import one_user
-from policies.serving.models import Decision, UserState
+from policies.serving import history, remote_calls
+from policies.serving.models import Decision, Delivery
+from policies.serving.routing import cause_of, route_of
 from policies.serving.selectors import ACTIVE, servable, served_version
 from policies.serving.services import logged_candidate
-from policies.serving.wire import Rewarded, RewardRequest, Task
+from policies.serving.wire import Rewarded, RewardFeatures, RewardRequest, Task
+
+_REWARD_FIELDS = (
+    *("reward", "reward_key", "rewarded_at", "action", "dwell_ms"),
+    *("reward_features", "history_position", "delivery"),
+)
 
 
 def reward(name: str, request: RewardRequest, *, key: str = "", simulated: bool = False) -> Rewarded:
@@ -24,31 +31,35 @@ def reward(name: str, request: RewardRequest, *, key: str = "", simulated: bool 
     try:
         with transaction.atomic():
             # Locked first, so that a repeat which waited here sees the key that the first one stored.
-            decision = _locked_decision(addressed, request)
+            decision = _locked_decision(addressed, request, simulated)
             if repeat := _repeat(digest, request, value):
                 return repeat
-            decision = decision or _reward_alone(addressed, request)
+            decision = decision or _reward_alone(addressed, request, simulated)
             if decision.reward is not None:
                 raise Refused(409, f"Decision {decision.pk} already has a reward.", "decision_id")
-            decision.simulated |= simulated
             decision.reward, decision.reward_key, decision.rewarded_at = value, digest, timezone.now()
             decision.action, decision.dwell_ms = request.action or "", request.dwell_ms
-            decision.save()
-            _teach(decision, request, value)
+            _store_and_teach(decision, _features(decision, request), value)
     except IntegrityError:
         # Two repeats that had no decision in common to wait for: the unique key let one through.
         if repeat := _repeat(digest, request, value):
             return repeat
         raise
+    if decision.delivery == Delivery.WAITING:
+        remote_calls.deliver(decision)
     return _receipt(decision, repeated=False)
 
 
-def _locked_decision(addressed: PolicyVersion | None, request: RewardRequest) -> Decision | None:
+def _locked_decision(
+    addressed: PolicyVersion | None, request: RewardRequest, simulated: bool
+) -> Decision | None:
     decisions = Decision.objects.select_for_update().filter(
         user_id=request.user_id, tip_id=request.tip_id, scored=True
     )
     if addressed:
         decisions = decisions.filter(policy=addressed)
+    if simulated:
+        decisions = decisions.filter(simulated=True)
     if request.decision_id is None:
         # A policy that is scored by name beside the active one must not take the active one's rewards.
         order = ["-pk"] if addressed else ["-via_active", "-pk"]
@@ -69,14 +80,15 @@ def _repeat(digest: str | None, request: RewardRequest, value: float) -> Rewarde
     return _receipt(earlier, repeated=True)
 
 
-def _reward_alone(addressed: PolicyVersion | None, request: RewardRequest) -> Decision:
+def _reward_alone(addressed: PolicyVersion | None, request: RewardRequest, simulated: bool) -> Decision:
     features = request.features
     if features is None or features.hour_of_day is None:
         field = "features.hour_of_day" if features else "features"
         raise InvalidInput({field: "Required, since no decision for this user and tip awaits a reward."})
     return Decision(
-        policy=addressed or served_version(ACTIVE),
+        policy=addressed or route_of(request.user_id, simulated).policy,
         user_id=request.user_id,
+        simulated=simulated,
         via_active=addressed is None,
         scored=False,
         hour=features.hour_of_day,
@@ -86,25 +98,40 @@ def _reward_alone(addressed: PolicyVersion | None, request: RewardRequest) -> De
     )
 
 
-def _teach(decision: Decision, request: RewardRequest, value: float) -> None:
+def _features(decision: Decision, request: RewardRequest) -> RewardFeatures:
     """From what the request says, and from the decision where it is silent."""
     sent = request.features
     task = sent or Task(**next(each for each in decision.candidates if each["id"] == decision.tip_id))
     hour = sent.hour_of_day if sent and sent.hour_of_day is not None else decision.hour
     weekday = decision.weekday if request.day_of_week is None else request.day_of_week
-    version = servable(decision.policy)
+    return RewardFeatures(**task.facts(), hour_of_day=hour, day_of_week=weekday)
 
-    state, _ = UserState.objects.select_for_update().get_or_create(
-        policy=version, user_id=decision.user_id, defaults={"simulated": decision.simulated}
-    )
-    state.arrays = one_user.learn(version.spec, bytes(state.arrays), task, hour, weekday, value)
-    state.pulls += 1
-    state.cumulative_reward += value
-    state.simulated &= decision.simulated
-    state.updated_at = timezone.now()
-    state.save()
+
+def _store_and_teach(decision: Decision, features: RewardFeatures, value: float) -> None:
+    is_local = decision.policy.spec.is_local
+    decision.reward_features = features.model_dump()
+    decision.delivery = "" if is_local else Delivery.WAITING
+    if decision.via_active:
+        decision.history_position = history.next_position(decision.user_id, decision.simulated)
+    decision.save(update_fields=_REWARD_FIELDS if decision.pk else None)
+    if not is_local:
+        return
+    try:
+        servable(decision.policy)
+        history.teach(decision, features, value)
+    except (PluginError, Refused) as error:
+        if not decision.in_challenger_arm:
+            raise
+        # A broken challenger must cost neither the client an error nor the user a part of their history.
+        decision.delivery, decision.delivery_failure = Delivery.FAILED, cause_of(error)
+        decision.save(update_fields=["delivery", "delivery_failure"])
 
 
 def _receipt(decision: Decision, *, repeated: bool) -> Rewarded:
-    decision_id = decision.pk if decision.scored else None
-    return Rewarded(policy=decision.policy.name, decision_id=decision_id, repeated=repeated)
+    return Rewarded(
+        policy=decision.policy.name,
+        decision_id=decision.pk if decision.scored else None,
+        repeated=repeated,
+        delivery=decision.delivery or None,
+        failure=decision.delivery_failure or None,
+    )

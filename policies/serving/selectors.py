@@ -1,4 +1,4 @@
-"""Reading what is served: which policies, their users' statistics, and their traffic."""
+"""Reading what is served: which policies, the running trial, and the traffic."""
 
 from dataclasses import dataclass
 from datetime import timedelta
@@ -10,29 +10,29 @@ from django.utils import timezone
 from oo_admin.api.conventions import Refused
 from policies.algorithms.catalog import PolicySpec
 from policies.models import PolicyVersion
-from policies.selectors import active_version, version_named
-from policies.serving import one_user
-from policies.serving.models import Decision, Trial, UserState
+from policies.selectors import version_named
+from policies.serving.models import Decision, Delivery, Trial
 from policies.serving.split import lot
-from policies.serving.wire import Stats
 
 # In place of a policy's name. No policy can be called this.
 ACTIVE = "active"
+SIMULATED_PREFIX = "sim-"
 TRAFFIC_DAYS = 7
+UNDELIVERED = Q(delivery__in=[Delivery.WAITING, Delivery.UNCONFIRMED, Delivery.FAILED])
 _LATEST_REWARDS = 2000
 _FEWEST_USERS, _MOST_USERS = 5, 200
 
 
 def why_not_served(spec: PolicySpec) -> str | None:
     if not spec.is_local:
-        return f"{spec.name} is a remote policy, so the console does not serve it. Call its own service."
+        return f"{spec.name} is a remote policy, so it is served only through /serve/active."
     if spec.is_reference:
         return f"{spec.name} needs the truth about simulated users, so it cannot be served."
     return spec.problem
 
 
 def served_version(name: str) -> PolicyVersion:
-    version = active_version() if name == ACTIVE else version_named(name)
+    version = version_named(name)
     if version is None:
         raise Refused(404, f"There is no policy named '{name}'.")
     return servable(version)
@@ -59,25 +59,16 @@ def typical_tips() -> int | None:
     return median_low(row["n"] for row in counts)
 
 
-def stats(name: str, user_id: str) -> Stats:
-    version = served_version(name)
-    state = UserState.objects.filter(policy=version, user_id=user_id).first() or UserState()
-    return Stats(
-        pulls=state.pulls,
-        cumulative_reward=state.cumulative_reward,
-        estimated_mean=state.mean_reward or 0,
-        last_updated=state.updated_at if state.pulls else None,
-        theta=one_user.weights(version.spec, bytes(state.arrays)),
-        policy=version.name,
-    )
-
-
 @dataclass(frozen=True)
 class Traffic:
     decisions: int
     users: int
     rewards: int
     mean_reward: float | None
+    # Rewards that its service or plug-in is not known to have taken.
+    undelivered: int
+    # Scores that another policy answered in its place.
+    fallbacks: int
 
 
 def recent_traffic(version: PolicyVersion) -> Traffic:
@@ -88,5 +79,7 @@ def recent_traffic(version: PolicyVersion) -> Traffic:
         users=Count("user_id", distinct=True),
         rewards=Count("reward"),
         mean_reward=Avg("reward"),
+        undelivered=Count("pk", filter=UNDELIVERED),
     )
-    return Traffic(**totals)
+    fallbacks = Decision.objects.filter(fallback_for=version, created_at__gte=since, simulated=False)
+    return Traffic(**totals, fallbacks=fallbacks.count())

@@ -1,15 +1,19 @@
 """Scoring, resetting a user, and dropping what simulations left. `name` is a policy's, or `ACTIVE`."""
 
+import time
 from datetime import timedelta
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from oo_admin import audit
-from policies.serving import one_user
-from policies.serving.models import Decision, UserState
+from policies.models import PolicyVersion
+from policies.serving import history, one_user, remote_calls
+from policies.serving.models import Decision, History, UserState
+from policies.serving.routing import Route, route_of
 from policies.serving.selectors import ACTIVE, served_version
 from policies.serving.wire import Scored, ScoreRequest, Task
 
@@ -18,52 +22,95 @@ _DROPPED_AT_ONCE = 5000
 
 
 def score(name: str, request: ScoreRequest, *, simulated: bool = False) -> Scored:
-    version = served_version(name)
+    user_id, via_active = request.user_id, name == ACTIVE
+    route = route_of(user_id, simulated) if via_active else Route(served_version(name))
     hour, weekday = request.hour(), request.weekday()
-    known = UserState.objects.filter(policy=version, user_id=request.user_id).values_list("arrays", flat=True)
-    tasks = [candidate.features for candidate in request.candidates]
-    pick = one_user.choose(version.spec, bytes(next(iter(known), b"")), tasks, hour, weekday)
+
+    def choose(version: PolicyVersion) -> one_user.UserChoice:
+        if not version.spec.is_local:
+            return remote_calls.choose(version, request, simulated)
+        state = (
+            history.caught_up(version, user_id, simulated, store=True)
+            if via_active
+            else history.stored_state(version, user_id)
+        )
+        tasks = [candidate.features for candidate in request.candidates]
+        return one_user.choose(version.spec, bytes(state.arrays) if state else b"", tasks, hour, weekday)
+
+    began = time.perf_counter()
+    answer = route.ask(choose)
+    pick = answer.value
     decision = Decision.objects.create(
-        policy=version,
-        user_id=request.user_id,
+        policy=answer.policy,
+        user_id=user_id,
         simulated=simulated,
-        via_active=name == ACTIVE,
+        via_active=via_active,
         hour=hour,
         weekday=weekday,
         candidates=[logged_candidate(each.id, each.features) for each in request.candidates],
         tip_id=request.candidates[pick.position].id,
         score=pick.score,
         propensity=pick.propensity,
+        latency_ms=(time.perf_counter() - began) * 1000,
+        fallback_for=answer.fallback_for,
+        failure=answer.failure,
+        trial_id=route.trial_id,
+        in_challenger_arm=route.in_challenger_arm,
     )
     return Scored(
         tip_id=decision.tip_id,
         score=pick.score,
-        policy=version.name,
+        policy=answer.policy.name,
         propensity=pick.propensity,
         decision_id=decision.pk,
+        fallback_for=answer.fallback_for.name if answer.fallback_for else None,
+        failure=answer.failure or None,
     )
 
 
 def logged_candidate(tip_id: str, task: Task) -> dict[str, Any]:
-    return {"id": tip_id, **task.model_dump(exclude={"hour_of_day"})}
+    return {"id": tip_id, **task.facts()}
+
+
+def reset_together(state: UserState) -> QuerySet[UserState]:
+    """The states that a reset of this one empties: all that hold the user's history, if it does."""
+    if not state.holds_history:
+        return UserState.objects.filter(pk=state.pk)
+    return UserState.objects.filter(user_id=state.user_id, simulated=state.simulated, holds_history=True)
 
 
 @transaction.atomic
 def reset_user(state: UserState, by: User) -> None:
-    """The policy forgets the user. The log stays."""
+    """The policy forgets the user, and cannot learn the same again from their history. The log stays."""
+    past, _ = History.objects.select_for_update().get_or_create(
+        user_id=state.user_id, simulated=state.simulated
+    )
+    state.refresh_from_db()
+    if state.holds_history:
+        past.forgotten = past.length
+        past.save(update_fields=["forgotten"])
     # Emptied and not deleted, so that a reward which is waiting for the row still finds it.
-    row = UserState.objects.filter(pk=state.pk, pulls__gt=0)
-    if before := row.select_for_update().first():
-        row.update(arrays=b"", pulls=0, cumulative_reward=0, updated_at=timezone.now())
-        audit.record(by, state, audit.Action.CHANGED, f"Reset. Rewards forgotten: {before.pulls:,}.")
+    for each in reset_together(state).filter(pulls__gt=0).select_for_update().order_by("pk"):
+        audit.record(by, each, audit.Action.CHANGED, f"Reset. Rewards forgotten: {each.pulls:,}.")
+        each.arrays, each.pulls, each.cumulative_reward, each.updated_at = b"", 0, 0, timezone.now()
+        each.history_position, each.holds_history = past.length, False
+        each.save()
 
 
 def drop_simulated() -> None:
     """A chore. It takes a few rows at a time, so that it never holds the database for long."""
     cutoff = timezone.now() - KEEP_SIMULATED
+    decisions, states = Decision.objects.filter(simulated=True), UserState.objects.filter(simulated=True)
     for old in (
-        Decision.objects.filter(simulated=True, created_at__lt=cutoff),
-        UserState.objects.filter(simulated=True, updated_at__lt=cutoff),
+        decisions.filter(created_at__lt=cutoff),
+        states.filter(updated_at__lt=cutoff),
+        # A new history counts from 1 again, so the old one outlasts all that holds one of its positions.
+        History.objects.filter(
+            ~Exists(decisions.filter(user_id=OuterRef("user_id"))),
+            ~Exists(states.filter(user_id=OuterRef("user_id"))),
+            simulated=True,
+            updated_at__lt=cutoff,
+        ),
     ):
         if old.exists():
             old.filter(pk__in=old.values("pk")[:_DROPPED_AT_ONCE]).delete()

@@ -6,11 +6,13 @@ import django_filters
 import django_tables2
 from django import forms
 from django.db.models import Q, QuerySet
+from django.utils.html import format_html
 
 from oo_admin.pages.lists import NUMBER, NumberColumn, SearchFilterSet, TickFilter, TimeColumn
 from oo_admin.pages.templatetags.console import number, signed
 from policies.models import PolicyVersion
-from policies.serving.models import Decision
+from policies.serving.models import Decision, Delivery
+from policies.serving.selectors import UNDELIVERED
 
 ID_CELL = {"td": {"class": "text-break"}}
 ONE_LINE = {"td": {"class": "text-nowrap"}}
@@ -18,6 +20,7 @@ REWARD_STATES = {
     "joined": ("Rewarded", Q(scored=True, reward__isnull=False)),
     "waiting": ("No reward yet", Q(reward__isnull=True)),
     "alone": ("Reward with no decision", Q(scored=False)),
+    "undelivered": ("Not delivered to its policy", UNDELIVERED),
 }
 
 
@@ -41,6 +44,7 @@ class DecisionTable(django_tables2.Table):  # type: ignore[misc]
     propensity = NumberColumn("Propensity")
     reward = django_tables2.Column("Reward", attrs=NUMBER)
     action = django_tables2.Column("Action")
+    fallback_for = django_tables2.Column("Fallback for", orderable=False, attrs=ONE_LINE)
 
     def render_candidates(self, record: Decision) -> str:
         return number(len(record.candidates)) if record.scored else "No decision"
@@ -48,8 +52,11 @@ class DecisionTable(django_tables2.Table):  # type: ignore[misc]
     def value_candidates(self, record: Decision) -> int | None:
         return len(record.candidates) if record.scored else None
 
-    def render_reward(self, value: float) -> str:
-        return signed(value, 2)
+    def render_reward(self, value: float, record: Decision) -> str:
+        if record.delivery in ("", Delivery.DELIVERED):
+            return signed(value, 2)
+        pill = '<span class="pill tone-unsure">{}</span> {}'
+        return format_html(pill, record.get_delivery_display(), signed(value, 2))
 
 
 def _policy_choices() -> list[tuple[str, str]]:
@@ -72,9 +79,13 @@ class DecisionFilters(UserFilters):
     reward = django_filters.ChoiceFilter(
         label="Reward", method="by_reward", choices=[(key, each[0]) for key, each in REWARD_STATES.items()]
     )
+    fallbacks = TickFilter(label="Fallbacks only", method="only_fallbacks")
     day = django_filters.DateFilter(
         "created_at", "date", label="Day (UTC)", widget=forms.DateInput({"type": "date"})
     )
+
+    def only_fallbacks(self, rows: QuerySet[Decision], name: str, ticked: bool) -> QuerySet[Decision]:
+        return rows.filter(fallback_for__isnull=False) if ticked else rows
 
     def by_reward(self, rows: QuerySet[Decision], name: str, state: str) -> QuerySet[Decision]:
         return rows.filter(REWARD_STATES[state][1])

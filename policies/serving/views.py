@@ -11,7 +11,7 @@ from oo_admin.pages.requests import user_of
 from policies.serving import one_user
 from policies.serving.models import Decision, UserState
 from policies.serving.selectors import why_not_served
-from policies.serving.services import reset_user
+from policies.serving.services import reset_together, reset_user
 from policies.serving.tables import DecisionFilters, DecisionTable, UserFilters, UserTable
 
 RECENT_DECISIONS = 20
@@ -31,7 +31,7 @@ class UserList(ListPage):
 
 class DecisionList(ListPage):
     template_name = "serving/list.html"
-    queryset = Decision.objects.select_related("policy").order_by("-pk")
+    queryset = Decision.objects.select_related("policy", "fallback_for").order_by("-pk")
     table_class = DecisionTable
     filterset_class = DecisionFilters
     title = "Decision log"
@@ -67,7 +67,9 @@ def user(request: HttpRequest, pk: int) -> HttpResponse:
 def reset(request: HttpRequest, pk: int) -> HttpResponse:
     state = get_object_or_404(UserState, pk=pk)
     if request.method != "POST":
-        return render(request, "serving/reset.html", {"state": state})
+        others = reset_together(state).exclude(pk=state.pk).order_by("policy__name")
+        context = {"state": state, "others": others.values_list("policy__name", flat=True)}
+        return render(request, "serving/reset.html", context)
     reset_user(state, user_of(request))
     messages.success(request, f"{state.policy} now treats this user as new.")
     return redirect(state)

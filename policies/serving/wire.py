@@ -1,18 +1,11 @@
-"""The bodies of score, reward and stats. Unknown fields are ignored."""
+"""The bodies of score, reward and stats. Unknown fields are ignored, but a score's reach a remote policy."""
 
 from collections import Counter
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    Field,
-    SerializerFunctionWrapHandler,
-    field_validator,
-    model_serializer,
-)
+from pydantic import AfterValidator, BaseModel, Field, field_validator
 
 from oo_admin.errors import InvalidInput
 from oo_admin.text import no_nul
@@ -31,22 +24,33 @@ class Task(BaseModel):
     task_age_days: float = Field(ge=0, allow_inf_nan=False)
     priority: int = Field(ge=1, le=4)
 
+    def facts(self) -> dict[str, Any]:
+        """What the log keeps of it."""
+        return {"is_overdue": self.is_overdue, "task_age_days": self.task_age_days, "priority": self.priority}
 
-class TaskFeatures(Task):
+
+class RewardFeatures(Task):
+    """The tip and the moment that a reward was given for."""
+
+    hour_of_day: Hour
+    day_of_week: Weekday | None
+
+
+class TaskFeatures(Task, extra="allow"):
     hour_of_day: Hour | None = None
 
 
-class Candidate(BaseModel):
+class Candidate(BaseModel, extra="allow"):
     id: Id
     features: TaskFeatures
 
 
-class Context(BaseModel):
+class Context(BaseModel, extra="allow"):
     hour_of_day: Hour | None = None
     day_of_week: Weekday | None = None
 
 
-class ScoreRequest(BaseModel):
+class ScoreRequest(BaseModel, extra="allow"):
     user_id: Id
     context: Context | None = None
     candidates: list[Candidate] = Field(min_length=1, max_length=MAX_CANDIDATES)
@@ -95,16 +99,18 @@ class RewardRequest(BaseModel):
         return float(table.values[band])
 
 
+def _left_out_if_none() -> Any:
+    return Field(default=None, exclude_if=lambda value: value is None)
+
+
 class Scored(BaseModel):
     tip_id: str
     score: float
     policy: str
-    propensity: float | None
+    propensity: float | None = _left_out_if_none()
     decision_id: int
-
-    @model_serializer(mode="wrap")
-    def _without_an_unknown_propensity(self, dump: SerializerFunctionWrapHandler) -> dict[str, object]:
-        return {name: value for name, value in dump(self).items() if value is not None}
+    fallback_for: str | None = _left_out_if_none()
+    failure: str | None = _left_out_if_none()
 
 
 class Rewarded(BaseModel):
@@ -112,6 +118,8 @@ class Rewarded(BaseModel):
     policy: str
     decision_id: int | None
     repeated: bool
+    delivery: str | None = _left_out_if_none()
+    failure: str | None = _left_out_if_none()
 
 
 class Stats(BaseModel):
@@ -121,3 +129,5 @@ class Stats(BaseModel):
     last_updated: datetime | None
     theta: list[float]
     policy: str
+    fallback_for: str | None = _left_out_if_none()
+    failure: str | None = _left_out_if_none()

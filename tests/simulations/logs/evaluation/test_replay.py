@@ -8,7 +8,7 @@ from policies.algorithms.algorithm import FixedRule
 from policies.algorithms.catalog import ALGORITHMS, BUILT_IN, PolicySpec
 from policies.algorithms.tie_breaks import greedy
 from policies.serving import one_user
-from policies.serving.wire import Task
+from policies.serving.wire import RewardFeatures, Task
 from simulations.logs.evaluation import replay
 from simulations.logs.evaluation.evaluate import evaluate
 from simulations.logs.importer.log import Candidates, Log, Tips
@@ -97,9 +97,10 @@ def test_replay_picks_what_serving_would_one_decision_at_a_time():
         position = one_user.choose(spec, states[user], tasks[first:last], *moment).position
         assert chances[first + position] == 1
         if position == log.candidates.chosen[row]:
-            states[user] = one_user.learn(
-                spec, states[user], tasks[first + position], *moment, log.reward[row]
+            shown = RewardFeatures(
+                **tasks[first + position].facts(), hour_of_day=moment[0], day_of_week=moment[1]
             )
+            states[user] = one_user.learn(spec, states[user], [(shown, log.reward[row])])
             matches += 1
     assert kept == matches > 50
 
