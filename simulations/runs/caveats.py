@@ -4,8 +4,9 @@ Both are added as a verdict is read, so that they hold for stored runs and follo
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from policies.algorithms.catalog import PolicySpec
 from policies.remote.conformance.selectors import address_of, failed_parts
 from simulations.records.config import RunConfig, with_audience
 from simulations.records.result import Outcome, Verdict
@@ -33,7 +34,7 @@ def qualified(verdict: Verdict, config: RunConfig) -> Verdict:
 
 def caveats_of(config: RunConfig) -> tuple[str, ...]:
     """Every kind is gathered here, and `may_have_caveats` must allow for each."""
-    return (*_failed_checks(config), *_missed_history(config))
+    return (*failed_checks(config.policies), *_missed_history(config))
 
 
 def may_have_caveats(config: RunConfig) -> bool:
@@ -41,14 +42,14 @@ def may_have_caveats(config: RunConfig) -> bool:
     return not all(policy.is_local for policy in config.policies)
 
 
-def _failed_checks(config: RunConfig) -> Iterator[str]:
+def failed_checks(policies: Iterable[PolicySpec]) -> Iterator[str]:
     names = defaultdict(list)
-    for policy in config.policies:
+    for policy in policies:
         if policy.remote:
             names[address_of(policy.remote)].append(policy.name)
-    for address, policies in names.items():
+    for address, served in names.items():
         failed = failed_parts(address)
-        yield from (text.format(names=listed(policies)) for part, text in _FAILURES.items() if part in failed)
+        yield from (text.format(names=listed(served)) for part, text in _FAILURES.items() if part in failed)
 
 
 def _missed_history(config: RunConfig) -> Iterator[str]:

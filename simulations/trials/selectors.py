@@ -3,6 +3,7 @@
 from django.db.models import QuerySet
 
 from policies.serving.models import Trial
+from simulations.runs.caveats import failed_checks
 from simulations.trials.models import Tally
 from simulations.trials.records import Cohort, Sums, TrialResult
 from simulations.trials.verdict import Names, reach_verdict
@@ -25,4 +26,6 @@ def result_of(trial: Trial, tally: Tally | None = None) -> TrialResult:
     """With every reward counted so far, those that came after the trial's end included."""
     tally = tally or tally_of(trial)
     names = Names(trial.challenger.name, trial.control.name)
-    return reach_verdict(tally.sums, names, practice=trial.practice, at_end=tally.at_end)
+    result = reach_verdict(tally.sums, names, practice=trial.practice, at_end=tally.at_end)
+    doubts = failed_checks([trial.challenger.spec, trial.control.spec])
+    return result.model_copy(update={"caveats": (*result.caveats, *doubts)})
