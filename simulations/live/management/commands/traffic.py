@@ -122,8 +122,9 @@ class Command(ConsoleCommand):
         finally:
             if player.tips:
                 picks = ", ".join(f"{count:,} by {policy}" for policy, count in player.tips.most_common())
+                seconds = monotonic() - started
                 self.stdout.write(
-                    f"Played {player.users:,} users with seed {options.seed} in {monotonic() - started:.0f} s."
+                    f"Played {player.users:,} users with seed {options.seed} in {seconds:.0f} s."
                     f" They answered {player.answered:,} of {player.tips.total():,} tips: {picks}."
                 )
         if trial:
