@@ -23,7 +23,7 @@ from simulations.live.silence import last_reward_at, set_silence_alert
 from simulations.trials.selectors import result_of
 
 ROWS_PER_PAGE = 31
-PRESET_DAYS = (7, 30, 90, 365)
+PRESET_DAYS = (7, 30, 90)
 DAYS_ON_HOME_PAGE = 7
 
 

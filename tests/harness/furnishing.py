@@ -88,6 +88,7 @@ def furnish_the_rest(console, page, furniture):
     remote = _add_a_faulty_service(page, api)
     logs = _add_a_log(page)
     promoted = _promote_and_roll_back(page, run)
+    live = _try_a_policy_live(console, page, api)
 
     page.goto(experiments[0])
     expect(page.locator("#truth")).to_be_visible(timeout=PATIENCE)
@@ -95,7 +96,7 @@ def furnish_the_rest(console, page, furniture):
     page.goto("/scenarios/")
     own_scenario = page.get_by_role("link", name="rebels").first.get_attribute("href")
     starts = ("/", *astuple(furniture), own_scenario, "/policies/linucb-v1/", f"/runs/{waiting}/")
-    return (*starts, *remote, *promoted, *logs, *experiments)
+    return (*starts, *remote, *promoted, *live, *logs, *experiments)
 
 
 def _start_experiments(page):
@@ -150,14 +151,28 @@ def _tune(console):
     assert "Adopt or reject" in tuned.stdout, tuned.stdout + tuned.stderr
 
 
-def _serve(page, headers):
+def _serve(page, headers, root="/serve"):
     user, tip = f"User {MARKUP}", f"Tip {MARKUP}"
     for action, body in (
         ("score", score_body(user_id=user, candidates=[candidate(tip)])),
         ("reward", reward_body(user_id=user, tip_id=tip)),
     ):
-        response = page.request.post(f"/serve/{action}", data=body, headers=headers)
+        response = page.request.post(f"{root}/{action}", data=body, headers=headers)
         assert response.ok, response.text()
+
+
+def _try_a_policy_live(console, page, api):
+    """The addresses of Live's two views, of a practice trial that ended, and of a real one that runs."""
+    played = console.run("traffic", "--url", console.url, "--trial=random", "--n-users=80", "--n-rounds=2")
+    assert played.returncode == 0, played.stderr
+    practice = api("/trials")["items"][0]["id"]
+    wait_until(lambda: api(f"/trials/{practice}")["users"] == 80, "the practice trial's users", pause=0.5)
+    api(f"/trials/{practice}/stop", {})
+    terms = {"challenger": "linucb-v1", "share": 0.25, "reward_wait_seconds": 1, "reason": f"Reason {MARKUP}"}
+    real = api("/trials", terms)["id"]
+    _serve(page, api.headers, "/serve/active")
+    wait_until(lambda: api("/live")["total"]["answered"], "the daily sums", pause=0.2)
+    return "/live/", "/live/?simulated=true", f"/trials/{practice}/", f"/trials/{real}/"
 
 
 def _add_a_faulty_service(page, api):

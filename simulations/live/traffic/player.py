@@ -10,7 +10,7 @@ from oo_admin.errors import ExplainedFailure
 from simulations.live.traffic.client import ConsoleClient
 from simulations.live.traffic.users import Visit
 
-USERS_AT_ONCE = 3
+USERS_AT_ONCE = 4
 LOOK_EVERY_SECONDS = 2
 
 

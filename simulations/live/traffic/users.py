@@ -12,7 +12,6 @@ from simulations.engine.rule_judge import RuleJudge
 from simulations.engine.world import World
 from simulations.records.scenario import Scenario
 
-TASKS_PER_TIP = 8
 _AT_ONCE = 20
 
 
@@ -25,14 +24,14 @@ class Visit:
 
 
 def simulated_users(
-    scenario: Scenario, seed: int, n_users: int, n_tips: int, unanswered: float
+    scenario: Scenario, seed: int, n_users: int, n_rounds: int, tasks_per_round: int, unanswered: float
 ) -> Iterator[list[Visit]]:
     """Each user's visits, in order. They are the users of a run with this scenario and seed."""
     for first in range(0, n_users, _AT_ONCE):
         users = np.arange(first, min(first + _AT_ONCE, n_users))
-        world = World(scenario, seed, users, n_tips, TASKS_PER_TIP)
+        world = World(scenario, seed, users, n_rounds, tasks_per_round)
         judge = RuleJudge(world)
-        rounds = [list(_visits(world, judge, round_, unanswered)) for round_ in range(n_tips)]
+        rounds = [list(_visits(world, judge, round_, unanswered)) for round_ in range(n_rounds)]
         yield from map(list, zip(*rounds, strict=True))
 
 
@@ -47,7 +46,7 @@ def _visits(world: World, judge: RuleJudge, round_: int, unanswered: float) -> I
 
     for user, index in enumerate(world.users):
         candidates, reactions = [], {}
-        for position in range(TASKS_PER_TIP):
+        for position in range(world.tasks_per_round):
             tip_id, at = f"u{index}-r{round_}-t{position}", (position, user)
             features = {
                 "is_overdue": bool(now.overdue[at]),

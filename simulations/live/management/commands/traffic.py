@@ -39,8 +39,10 @@ class Options(Record):
     trial: str | None = None
     scenario: str = Field(default="default", min_length=1)
     n_users: int = Field(default=1000, ge=1, le=1_000_000)
-    n_rounds: int = Field(default=20, ge=1, le=1000)
-    seconds: int = Field(default=120, ge=1, le=86_400)
+    # Both are above a run's defaults: policies then differ more, so a verdict takes fewer requests.
+    n_rounds: int = Field(default=30, ge=1, le=500)
+    tasks_per_round: int = Field(default=16, ge=2, le=50)
+    seconds: int = Field(default=300, ge=1, le=86_400)
     unanswered: float = Field(default=0, ge=0, le=1)
     seed: int = Field(default_factory=lambda: secrets.randbelow(10**9), ge=0, le=MAX_SEED)
 
@@ -75,6 +77,7 @@ class Command(ConsoleCommand):
         add("--scenario", "NAME|FILE", "a scenario of that console, or a JSON or TOML file")
         add("--n-users", "N", "the most users to play")
         add("--n-rounds", "N", "tips that each user gets")
+        add("--tasks-per-round", "N", "candidates that each tip is picked from")
         add("--seconds", "N", "the longest to play")
         add("--unanswered", "SHARE", "the share of tips that get no reward, from 0 to 1")
         parser.add_argument("--seed", help="the same seed brings the same users back (default: new users)")
@@ -103,7 +106,14 @@ class Command(ConsoleCommand):
         scenario = _scenario(console, options.scenario)
         trial = self._practice_trial(console, options.trial)
         self._say(f"Watch the traffic at {console.url}/live/?simulated=true")
-        users = simulated_users(scenario, options.seed, options.n_users, options.n_rounds, options.unanswered)
+        users = simulated_users(
+            scenario,
+            options.seed,
+            options.n_users,
+            options.n_rounds,
+            options.tasks_per_round,
+            options.unanswered,
+        )
         player = Player(console, users)
         started = reported = monotonic()
 
