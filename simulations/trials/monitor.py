@@ -20,6 +20,7 @@ from simulations.trials.services import stop_trial
 # A challenger is failing when this many of its `RECENT_TIPS` failed, and is stopped if that lasts.
 FAILING_TIPS = 10
 FAILING_FOR = timedelta(seconds=10)
+_TIPS_TO_RECOVER = 10
 # For each trial. Other chores wait meanwhile.
 _SECONDS_TO_COUNT = 2.0
 # The chart gains a point when the tips have grown by this factor, so a billion tips make some 600.
@@ -70,9 +71,9 @@ def _add_to_chart(trial: Trial, result: TrialResult, now: datetime) -> None:
 
 
 def _lasting_failure(trial: Trial, sums: Sums, now: datetime) -> str:
-    """Why the challenger must be stopped, if it must. A short outage is washed out by the tips after it."""
+    """Why the challenger must be stopped, if it must. A short outage ends with a few sound tips."""
     failed = sum(sums.recent_failures)
-    failing = failed >= FAILING_TIPS
+    failing = failed >= FAILING_TIPS and any(sums.recent_failures[-_TIPS_TO_RECOVER:])
     if failing != (sums.failing_since is not None):
         ledger.note_failing(trial, now if failing else None)
     elif sums.failing_since and now - sums.failing_since >= FAILING_FOR:

@@ -11,9 +11,11 @@ from dataclasses import dataclass
 
 from simulations.trials.records import Cohort, Group, Moments, SizeCheck
 
-ALPHA = 0.05
+# The promise is 5%. The theory is for values that stay put, and a user's mean does not: it is noisy at first
+# and then settles. With the boundary at 5%, simulated trials used all of that, so it is drawn with a margin.
+_ALPHA = 0.02
 MIN_USERS = 30
-# The boundary is tightest when the clock reads about eight times this.
+# The boundary is tightest when the clock reads about ten times this.
 _TUNING = 100
 # A sound split fails the check in one trial of this many.
 _SIZE_ODDS = 1000
@@ -37,7 +39,7 @@ class Contrast:
         users gets new chances to cross, which a clock of users would not pay for.
         """
         clock = self.effective_tips * growth / _TUNING
-        boundary = math.sqrt((1 + 1 / clock) * math.log((1 + clock) / ALPHA**2))
+        boundary = math.sqrt((1 + 1 / clock) * math.log((1 + clock) / _ALPHA**2))
         return boundary * self.standard_error / math.sqrt(growth)
 
     @property
@@ -83,10 +85,11 @@ def users_to_begin(cohorts: Sequence[Cohort]) -> int:
 
 def users_to_narrow(found: Contrast, radius: float, share: float) -> int:
     """How many new users, as active as those so far, bring the interval to this radius. To two digits."""
-    growth = 1.02
-    while found.radius(growth) > radius:
-        growth *= 1.02
-    users = math.ceil((growth - 1) * found.effective_users / (share * (1 - share)))
+    growth = 1.0
+    # The radius goes nearly as one over the square root, so this settles in a few steps.
+    for _ in range(6):
+        growth *= (found.radius(growth) / radius) ** 2
+    users = max(1, math.ceil((growth - 1) * found.effective_users / (share * (1 - share))))
     return round(users, 2 - len(str(users)))
 
 
