@@ -184,6 +184,12 @@ class Simulation:
             for index, state in enumerate(self.states)
             for name, array in state.items()
         }
-        regrets = {"regret": self.regret, "random_regret": self.random_regret}
-        history = {"history_failed": self._history_failed} if self.world.history_rounds else {}
-        return {**self.events.arrays(), **learned, **regrets, **history}
+        arrays = {
+            **self.events.arrays(),
+            **learned,
+            "regret": self.regret,
+            "random_regret": self.random_regret,
+        }
+        if self.world.history_rounds:
+            arrays["history_failed"] = self._history_failed
+        return arrays

@@ -72,3 +72,13 @@ def test_a_failure_in_the_history_is_counted_against_its_policy(policy, step):
     assert (resumed.events.band[policy, :, :4] == MISSING).all()
     assert [each.failures for each in result.policies] == [8 * (policy == 0), 8 * (policy == 1)]
     assert result.verdict.invalid
+
+
+@pytest.mark.study
+def test_linucb_still_wins_after_a_history_of_egreedy_though_by_less_than_on_new_users():
+    def gain(history):
+        config = config_of("egreedy-v1", "linucb-v1", n_users=5000, n_rounds=100, history_rounds=history)
+        return result_from(config).verdict.comparisons[0].interval
+
+    existing, new = gain(100), gain(0)
+    assert 0 < existing[0] < existing[1] < new[0]

@@ -6,9 +6,11 @@ from django.utils import timezone
 from scipy import stats
 
 from oo_admin.alerts.models import Alert
+from policies.algorithms.catalog import REMOTE
 from policies.algorithms.fixed_rules import PriorityFirst, Random
 from policies.algorithms.installed import PluginError
 from policies.models import ActivePolicy, PolicyVersion
+from policies.remote.service import read_service
 from simulations.nightly.assessment import close_night
 from simulations.nightly.models import Night
 from simulations.nightly.plan import left_out, plan_night
@@ -16,6 +18,7 @@ from simulations.runs.result_file import result_document
 from simulations.runs.selectors import result_of, user_totals
 from simulations.runs.terminal import deliver
 from tests.harness.findings import closed_night, ended_night, findings_of, slot_of
+from tests.harness.policy_service import PolicyService
 from tests.harness.schedules import small_schedule
 
 pytestmark = pytest.mark.django_db
@@ -171,3 +174,16 @@ def test_another_history_or_another_baseline_behind_it_is_a_change_of_set_up():
     activate("random")
     assert changes(2, history_rounds=8) == (["baseline"], 0)
     assert changes(3, history_rounds=0) == (["history"], 0)
+
+
+def test_a_service_that_picks_another_history_is_not_taken_for_a_change_of_local_code():
+    with PolicyService() as service:
+        register("theirs", algorithm=REMOTE, remote=read_service(service.url).store().model_dump(mode="json"))
+        activate("theirs")
+        schedule = small_schedule(challengers=["linucb-v1"], history_rounds=6)
+        before = findings_of(closed_night(schedule, 0))
+        service.picks_worst = True
+        after = findings_of(closed_night(schedule, 1))
+
+    assert before.reading("linucb-v1").canary != after.reading("linucb-v1").canary
+    assert "code" not in [change.kind for change in after.changes]
