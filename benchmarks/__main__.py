@@ -36,6 +36,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "export": growth.export,
     "import": importing.million_rows,
     "serving": serving.scoring,
+    "trial": serving.trial,
     "tuning": tuning.default_cycle,
     "tuning-findings": tuning.findings,
     "off-policy": off_policy.million_rows,

@@ -5,6 +5,8 @@ other policies' decisions when it next serves the user, in `caught_up`. No rewar
 Locks are taken in one order: the decision, the history, the state.
 """
 
+from typing import cast
+
 from django.db import transaction
 from django.utils import timezone
 
@@ -79,7 +81,9 @@ def caught_up(version: PolicyVersion, user_id: str, simulated: bool, *, store: b
         .order_by("history_position")
         .values_list("reward_features", "reward")
     )
-    if rewards := [(RewardFeatures(**features), reward) for features, reward in missed if reward is not None]:
+    if rewards := [
+        (RewardFeatures.model_validate(features), cast(float, value)) for features, value in missed
+    ]:
         _learn(state, rewards)
     state.history_position, state.holds_history = end, True
     if store:

@@ -56,7 +56,7 @@ def typical_tips() -> int | None:
         return None
     sample = sorted(users, key=lambda user_id: lot("", user_id))[:_MOST_USERS]
     counts = rewarded.filter(user_id__in=sample).values("user_id").annotate(n=Count("pk"))
-    return median_low(row["n"] for row in counts)
+    return median_low(int(row["n"]) for row in counts)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 from datetime import timedelta
 
-import httpx
 import pytest
 from django.utils import timezone
 
@@ -11,7 +10,7 @@ from policies.models import ActivePolicy
 from policies.remote.relay import SILENT_CALLS, ServiceFailed, relay
 from policies.services import set_archived
 from policies.serving.models import Decision
-from policies.serving.remote_calls import FORWARDED_BY, console_mark, deliver_waiting
+from policies.serving.remote_calls import FORWARDED_BY, deliver_waiting
 from tests.harness.api import refusal
 from tests.harness.pages import csv_rows, words
 from tests.harness.policies import registered, rules_of
@@ -134,17 +133,12 @@ def test_a_silent_service_gets_one_call_at_a_time_until_it_answers(db, service):
     assert service.connections == opened
 
 
-def test_another_console_may_forward_here_but_no_further(serve, service):
-    refusal(serve("POST", "/active/reward", reward_body(), **{FORWARDED_BY: console_mark()}), 508)
+def test_a_forwarded_request_goes_no_further_and_cannot_come_back(serve, service):
     serve.post("/active/score", score_body(), **{FORWARDED_BY: "another"})
     remote(service.url)
     activate("theirs")
     refusal(serve("POST", "/active/score", score_body(), **{FORWARDED_BY: "another"}), 508)
-
-
-def test_a_service_that_is_this_consoles_active_policy_is_not_followed(live_server, serve):
-    remote(f"{live_server.url}/serve/active", token=serve.secret)
-    activate("theirs")
-    url = f"{live_server.url}/serve/active/score"
-    answer = httpx.post(url, json=score_body(), auth=("", serve.secret), trust_env=False).json()
-    assert (answer["fallback_for"], Decision.objects.count()) == ("theirs", 1)
+    serve.post("/active/score", score_body())
+    activate("linucb-v1")
+    come_back = {FORWARDED_BY: service.calls[0].headers[FORWARDED_BY]}
+    refusal(serve("POST", "/active/reward", reward_body(), **come_back), 508)
