@@ -83,8 +83,7 @@ def _figures(rows: Sequence[DailySums]) -> dict[str, Any]:
     return {
         "tips": tips,
         "answered": answered,
-        # A reward that alone is marked as simulated leaves its tip among the real ones.
-        "unanswered_share": ratio(max(tips - answered, 0), tips),
+        "unanswered_share": ratio(tips - answered, tips),
         "reward_per_tip": ratio(total("reward_sum"), tips),
         "reward_per_answered_tip": ratio(total("reward_sum"), answered),
         **{f"{name}_share": ratio(count, sum(actions.values())) for name, count in actions.items()},

@@ -30,7 +30,7 @@ def test_simulated_traffic_shows_only_in_its_own_view(viewer):
     assert 'id="live"' not in viewer.get("/").text
     simulated = viewer.get("/live/?simulated=true").text
     assert "simulated users got 3 tips" in simulated
-    assert "no real user is counted here" in simulated
+    assert "Simulated, not real users" in simulated
 
 
 def test_the_page_and_the_api_give_the_same_figures_and_never_read_the_log(viewer):
