@@ -27,7 +27,7 @@ class RoundData:
         visitor_ids: Each may appear once in an experiment.
         covariates: By name, numbers or text that were known before the assignment.
         cell, treatment: The names of those that each visitor got.
-        outcome: Zero or positive.
+        outcome: Any finite number, a negative one too.
         propensities: By treatment, its chance for each visitor, over all cells together.
         truth: By treatment, each visitor's expected outcome, where a simulation knows it.
 
@@ -86,7 +86,6 @@ class RoundData:
 
     def _check(self) -> None:
         self._refuse("cell", ~np.isin(self.cell, CELLS), f"a cell that is none of {', '.join(CELLS)}")
-        self._refuse("outcome", self.outcome < 0, "a negative outcome")
         known = np.isin(self.treatment, list(self.propensities))
         self._refuse("treatment", ~known, "a treatment that has no propensities")
         for name, chance in self.propensities.items():

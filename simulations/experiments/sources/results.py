@@ -52,7 +52,6 @@ def read_results(
         table, TREATMENT, plan.treatments, {}, "The treatments, each with a propensity column, are"
     )
     outcome = table.numbers(OUTCOME, required=True)
-    table.refuse(outcome < 0, OUTCOME, "An outcome must be zero or more.")
     known = {name: is_numeric(column) for each in earlier for name, column in each.covariates.items()}
     data = RoundData(
         experiment_id=plan.experiment_id,
