@@ -38,7 +38,7 @@ class DailySums(models.Model):
 
 
 class Backlog(models.Model):
-    """It has a row while the sums lack more decisions than one turn of the scheduler can add."""
+    """It has one row while the sums lack more decisions than one turn of the scheduler can add."""
 
     def __str__(self) -> str:
         return "Decisions are waiting to be counted"
