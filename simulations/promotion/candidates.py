@@ -74,5 +74,5 @@ def _with_settings_of(tried: PolicySpec, active: PolicyVersion) -> Candidate:
 
 def _new_name(tried: PolicySpec) -> str:
     base, _, label = tried.name.partition("@")
-    name = "-".join(filter(None, (base, label, tried.remote and "remote")))[:MAX_LENGTH]
+    name = "-".join(filter(None, (base, label, "remote" if tried.remote else "")))[:MAX_LENGTH]
     return free_name(name) if name.lower() in map(str.lower, all_names()) else name

@@ -1,80 +1,34 @@
 """Gathering what runs, nights, log evaluations and trials say of one policy against another."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
 from functools import cache
-from typing import Any, Self
+from typing import Any
 from uuid import UUID
 
 from django.db.models import F
-from django.db.models.fields.json import KT
+from django.db.models.fields.json import KT, KeyTextTransform
 
 from policies.algorithms.catalog import PolicySpec
 from policies.models import PolicyVersion
 from policies.serving.models import Trial
 from simulations.logs.models import LogEvaluation
 from simulations.logs.records import FromServing
-from simulations.nightly.findings import Findings, Reading
+from simulations.nightly.findings import Findings
 from simulations.nightly.models import Night
 from simulations.promotion.evidence import Finding
+from simulations.promotion.gaps import Gap, Pair, gap_between
 from simulations.records.config import RunConfig, audience
-from simulations.records.result import Comparison, Interval, Outcome, Verdict
+from simulations.records.result import Outcome, Verdict
 from simulations.runs.caveats import caveats_of
 from simulations.runs.models import Run
 from simulations.trials import selectors as trials
-from simulations.trials.records import TrialResult
 
 _RUNS_A_QUERY = 500
-_OPPOSITE = {Outcome.BETTER: Outcome.WORSE, Outcome.WORSE: Outcome.BETTER}
-
-
-@dataclass(frozen=True)
-class Pair:
-    """The fingerprints of two policies' settings."""
-
-    candidate: str
-    active: str
-
-    def is_among(self, fingerprints: Sequence[str]) -> bool:
-        return self.candidate in fingerprints and self.active in fingerprints
-
-
-@dataclass(frozen=True)
-class _Gap:
-    outcome: Outcome
-    difference: float | None
-    interval: Interval | None
-
-    @classmethod
-    def of(cls, measured: Comparison | Reading | TrialResult) -> Self:
-        return cls(measured.outcome or Outcome.INVALID, measured.difference, measured.interval)
-
-    def __neg__(self) -> "_Gap":
-        return _Gap(
-            _OPPOSITE.get(self.outcome, self.outcome),
-            None if self.difference is None else -self.difference,
-            (-self.interval[1], -self.interval[0]) if self.interval else None,
-        )
-
-    def beyond(self, other: "_Gap") -> "_Gap | None":
-        """Two challengers of one baseline, if their intervals, which hold together, do not overlap."""
-        if self.difference is None or other.difference is None or not self.interval or not other.interval:
-            return None
-        low, high = self.interval[0] - other.interval[1], self.interval[1] - other.interval[0]
-        if low <= 0 <= high:
-            return None
-        return _Gap(
-            Outcome.BETTER if low > 0 else Outcome.WORSE, self.difference - other.difference, (low, high)
-        )
-
-    @property
-    def fields(self) -> dict[str, Any]:
-        return vars(self) | {"contrary": self.outcome is Outcome.WORSE}
 
 
 def findings_on(pair: Pair, *, apart_from: Run | Trial | None = None) -> list[Finding]:
-    """All of them: the contrary ones first, then real users before simulated, then the newest."""
+    """All of them: the contrary ones first, then real users, then existing users, then the newest."""
     if pair.candidate == pair.active:
         return []
     run_id = apart_from.pk if isinstance(apart_from, Run) else None
@@ -92,13 +46,16 @@ def findings_on(pair: Pair, *, apart_from: Run | Trial | None = None) -> list[Fi
             if trial != apart_from and fingerprints[trial.challenger.name] != fingerprints[trial.control.name]
         ),
     ]
-    return sorted(found, key=lambda each: (not each.contrary, each.simulated, -each.at.timestamp()))
+    return sorted(
+        found,
+        key=lambda each: (not each.contrary, each.simulated, not each.keeps_history, -each.at.timestamp()),
+    )
 
 
 def finding_of_trial(trial: Trial, *, reverse: bool = False) -> Finding:
     """`reverse` is for a trial in which the candidate was the control."""
     result = trials.result_of(trial)
-    gap = -_Gap.of(result) if reverse else _Gap.of(result)
+    gap = -Gap.of(result) if reverse else Gap.of(result)
     caveats, fields = list(result.caveats), gap.fields
     stopped_itself = trial.status == Trial.Status.STOPPED and not trial.ended_by
     if stopped_itself:
@@ -117,20 +74,6 @@ def finding_of_trial(trial: Trial, *, reverse: bool = False) -> Finding:
         sentence=result.sentence,
         **fields,
     )
-
-
-def _between(pair: Pair, baseline: str, challengers: Sequence[tuple[str, _Gap]]) -> _Gap | None:
-    """Policies are given by fingerprint. Of several copies, the worst for the candidate counts."""
-    ours, theirs = (
-        [gap for each, gap in challengers if each == one] for one in (pair.candidate, pair.active)
-    )
-    if baseline == pair.active:
-        gaps = ours
-    elif baseline == pair.candidate:
-        gaps = [-gap for gap in theirs]
-    else:
-        gaps = [gap for one in ours for other in theirs if (gap := one.beyond(other))]
-    return min(gaps, key=lambda gap: (gap.outcome is not Outcome.WORSE, gap.difference or 0), default=None)
 
 
 def _simulated_setting(
@@ -156,6 +99,12 @@ def _of_runs(pair: Pair, apart_from: UUID | None) -> Iterator[Finding]:
     def fingerprints_in(policies: str) -> list[str]:
         return [PolicySpec.model_validate(each).fingerprint for each in json.loads(policies)]
 
+    @cache
+    def read(config_without_seed: str) -> tuple[RunConfig, tuple[str, ...]]:
+        """Runs that come in thousands differ by their seeds alone."""
+        config = RunConfig.model_validate(json.loads(config_without_seed))
+        return config, caveats_of(config)
+
     # A night's canary repeats a part of its run on one fixed seed, and so adds nothing.
     finished = Run.objects.filter(stored_result__isnull=False, canary_of=None).exclude(pk=apart_from)
     listed = finished.values_list("pk", KT("frozen_config__policies"))
@@ -166,23 +115,28 @@ def _of_runs(pair: Pair, apart_from: UUID | None) -> Iterator[Finding]:
             Run.objects.filter(pk__in=ids[start : start + _RUNS_A_QUERY])
             .select_related("night__schedule")
             .defer("night__findings", "notes")
-            .annotate(verdict=F("stored_result__summary__verdict"), at=F("job__created_at"))
+            .annotate(
+                verdict=KeyTextTransform("verdict", "stored_result__summary"),
+                at=F("job__created_at"),
+            )
         )
         for run in runs:
-            if finding := _of_run(pair, run, fingerprints[run.pk]):
+            config, caveats = read(json.dumps(run.frozen_config | {"seed": 0}))
+            if finding := _of_run(pair, run, fingerprints[run.pk], config, caveats):
                 yield finding
 
 
-def _of_run(pair: Pair, run: Any, fingerprints: list[str]) -> Finding | None:
-    config: RunConfig = run.config
-    verdict = Verdict.model_validate(run.verdict)
+def _of_run(
+    pair: Pair, run: Any, fingerprints: list[str], config: RunConfig, caveats: tuple[str, ...]
+) -> Finding | None:
+    verdict = Verdict.model_validate_json(run.verdict)
     by_name = dict(zip(config.policy_names, fingerprints, strict=True))
     challengers = [
-        (by_name[each.challenger], _Gap.of(each))
+        (by_name[each.challenger], Gap.of(each))
         for each in verdict.comparisons
         if each.control_against in (None, verdict.baseline)
     ]
-    if (gap := _between(pair, fingerprints[0], challengers)) is None:
+    if (gap := gap_between(pair, fingerprints[0], challengers)) is None:
         return None
     setting = _simulated_setting(
         pair, fingerprints[0], verdict.baseline, config.n_users, config.history_rounds, config.n_rounds
@@ -197,7 +151,7 @@ def _of_run(pair: Pair, run: Any, fingerprints: list[str]) -> Finding | None:
         name=str(source),
         path=source.get_absolute_url(),
         at=run.at,
-        caveats=caveats_of(config),
+        caveats=caveats,
         **setting,
         **gap.fields,
     )
@@ -210,7 +164,7 @@ def _of_nights_without_runs(pair: Pair) -> Iterator[Finding]:
         if (setup := findings.setup) is None:
             continue
         baseline, *others = findings.readings
-        if gap := _between(pair, baseline.settings, [(each.settings, _Gap.of(each)) for each in others]):
+        if gap := gap_between(pair, baseline.settings, [(each.settings, Gap.of(each)) for each in others]):
             yield Finding(
                 kind="night",
                 id=str(night.pk),
@@ -243,9 +197,9 @@ def _of_log_evaluations(pair: Pair, fingerprints: Mapping[str, str]) -> Iterator
         if (result := evaluation.result) is None:
             continue
         if result.outcome == "unanswerable":
-            gap = _Gap(Outcome.INVALID, None, None)
+            gap = Gap(Outcome.INVALID, None, None)
         else:
-            gap = _Gap(Outcome(result.outcome), result.difference.value, result.difference.interval)
+            gap = Gap(Outcome(result.outcome), result.difference.value, result.difference.interval)
         unnamed = "The log does not name one policy as its maker, so that may not be the active one."
         replayed = ", replayed as if the users were new" if result.replay else ""
         yield Finding(

@@ -13,7 +13,8 @@ from policies.serving.selectors import running_trial
 from simulations.promotion import shortfalls
 from simulations.promotion.candidates import Candidate, candidate_in_run, candidate_named, obstacle_to
 from simulations.promotion.evidence import Evidence, Finding, RunEvidence
-from simulations.promotion.findings import Pair, finding_of_trial, findings_on
+from simulations.promotion.findings import finding_of_trial, findings_on
+from simulations.promotion.gaps import Pair
 from simulations.runs.models import Run
 from simulations.runs.selectors import result_of
 

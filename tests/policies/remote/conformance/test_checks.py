@@ -83,11 +83,11 @@ def test_the_policy_s_page_tests_the_connection_with_the_stored_token(staff_clie
     assert staff_client.post(reverse("conformance:connection", args=["random"])).status_code == 404
 
 
-def test_an_active_remote_policy_is_said_not_to_be_proxied(staff_client, admin_user, service, version):
+def test_an_active_remote_policy_is_shown_with_its_fallback(staff_client, admin_user, service, version):
     run = finished_run(policies=["egreedy-v1", "theirs"], n_users=2, n_rounds=2)
     record = promote(run, "theirs", admin_user, replacing="egreedy-v1", reason="It is live already.")
 
-    assert "/serve/active does not proxy it" in words(staff_client.get("/"))
+    assert "egreedy-v1 answers in its place" in words(staff_client.get("/"))
     document = staff_client.get(reverse("promotion:download", args=[record.pk])).text
     assert service.url.removeprefix("http://") in document
     assert service.token not in document
