@@ -25,6 +25,10 @@ class Flag:
     on: Condition
 
     @property
+    def covariate(self) -> str:
+        return self.on.covariate
+
+    @property
     def steps(self) -> Floats:
         return self.values
 
@@ -62,6 +66,15 @@ def encode(covariates: Mapping[str, Column]) -> list[Feature]:
     """In order of name, so that the order of a file's columns changes nothing."""
     features = (each for name in sorted(covariates) for each in _features(name, covariates[name]))
     return [each for each in features if each.values.min() < each.values.max()]
+
+
+def width(column: Column) -> int:
+    """At most how many features a covariate becomes."""
+    empty = empties(column)
+    if is_numeric(column):
+        return 1 + int(empty.any())
+    common = sum(count >= _MIN_CATEGORY_SIZE for count in Counter(column[~empty]).values())
+    return min(common, MAX_CATEGORIES) + int(empty.any())
 
 
 def matrix(columns: Sequence[Floats], n_visitors: int) -> Floats:

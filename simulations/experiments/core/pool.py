@@ -10,6 +10,7 @@ from policies.algorithms.arrays import Floats
 from simulations.experiments.core.columns import Column, joined
 from simulations.experiments.core.data import RoundData
 from simulations.experiments.core.encoding import Feature, encode, matrix
+from simulations.experiments.core.leakage import Leak, find_leaks
 from simulations.experiments.model.sample import Sample
 
 
@@ -20,6 +21,7 @@ class PooledRounds:
     features: Sequence[Feature]
     sample: Sample
     truth: Floats | None  # [visitor, treatment]
+    leaks: Sequence[Leak]  # earlier segments may name these, so only `features` leaves them out
 
     @classmethod
     def of(cls, rounds: Sequence[RoundData], treatments: Sequence[str]) -> Self:
@@ -31,7 +33,9 @@ class PooledRounds:
             name: joined([data.covariates.get(name, np.full(len(data), np.nan)) for data in rounds])
             for name in sorted({name for data in rounds for name in data.covariates})
         }
-        features = encode(covariates)
+        leaks = find_leaks(rounds)
+        left_out = {leak.covariate for leak in leaks if leak.left_out}
+        features = encode({name: column for name, column in covariates.items() if name not in left_out})
         arm_of = {name: arm for arm, name in enumerate(treatments)}
         propensities = by_treatment([data.propensities for data in rounds])
         sample = Sample(
@@ -41,7 +45,12 @@ class PooledRounds:
             propensities=propensities / propensities.sum(axis=1, keepdims=True),
         )
         truths = [data.truth for data in rounds if data.truth]
-        return cls(ids, covariates, features, sample, by_treatment(truths) if truths else None)
+        return cls(ids, covariates, features, sample, by_treatment(truths) if truths else None, leaks)
+
+    @property
+    def used_covariates(self) -> tuple[str, ...]:
+        """Those that the model and the segments see."""
+        return tuple(dict.fromkeys(each.covariate for each in self.features))
 
     def __len__(self) -> int:
         return len(self.visitor_ids)

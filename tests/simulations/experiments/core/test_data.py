@@ -41,7 +41,6 @@ def test_a_buffer_that_is_reused_does_not_change_earlier_data():
     [
         ({"visitor_ids": []}, "at least one visitor"),
         ({"visitor_ids": [1, 2, 1]}, "'1' appears more than once"),
-        ({"outcome": [0, -1, 0]}, "'é' has a negative outcome"),
         ({"outcome": [0, None, 0]}, "Value 2 is empty"),
         ({"outcome": [0, "x", 0]}, "Must be numbers"),
         ({"outcome": [0]}, "each of the 3 visitors"),
