@@ -5,6 +5,7 @@ import math
 from django import forms
 from django.http import QueryDict
 
+from oo_admin.pages.forms import refusals_on
 from simulations.experiments.core.plan import Plan
 
 _HELP = {
@@ -17,6 +18,7 @@ _HELP = {
 class CellsForm(forms.Form):
     def __init__(self, data: QueryDict | None, plan: Plan) -> None:
         super().__init__(data)
+        self._plan = plan
         for cell, weight in plan.cells.items():
             # Before the first fit there is nothing to optimize by.
             if cell != "optimized" or plan.segments:
@@ -29,8 +31,12 @@ class CellsForm(forms.Form):
                 )
 
     def clean(self) -> None:
-        if not self.errors and not math.isclose(total := sum(self.cleaned_data.values()), 100, abs_tol=1e-5):
+        if self.errors:
+            return
+        if not math.isclose(total := sum(self.cleaned_data.values()), 100, abs_tol=1e-5):
             raise forms.ValidationError(f"The cells must add up to 100%, not {total:.8g}%.")
+        with refusals_on(self):
+            self._plan.with_cells(self.weights()).require_every_treatment()
 
     def weights(self) -> dict[str, float]:
         return {cell: share / 100 for cell, share in self.cleaned_data.items()}

@@ -24,7 +24,7 @@ FORESTS = [("auto", "Sized to the data"), ("small", "Small and quick")]
 
 _FLOORS_AND_LIMITS = ("min_control_weight", "min_explore_weight", "max_segment_depth", "min_segment_share")
 _RULE = tuple(GraduationRule.model_fields)
-_VISIT = ("visit_tips", "earlier_tips")
+_VISIT = ("visit_tips", "earlier_tips", "counts_last_tip")
 _GROUPS = (
     ("Schedule", "Rounds that grow, or a size for each.", ("growth", "sizes")),
     ("Floors and segments", "How much is held back, and how finely visitors are split.", _FLOORS_AND_LIMITS),
@@ -145,7 +145,8 @@ class ExperimentForm(forms.Form):
             schedule=schedule,
             graduation_rule=GraduationRule.checked(**{name: data[name] for name in _RULE}),
             calibration=coverage,
-            **{name: data[name] for name in (*_FLOORS_AND_LIMITS, "forest", "seed")},
+            **{name: data[name] for name in (*_FLOORS_AND_LIMITS, "forest")},
+            **({} if data["seed"] is None else {"seed": data["seed"]}),
         )
 
     def _schedule(self) -> Schedule:
@@ -188,14 +189,20 @@ class SimulatedForm(ExperimentForm):
     scenario = forms.ChoiceField(
         choices=_scenarios,
         initial="default",
-        help_text=f"Who the visitors are. The metric is {METRIC}: what done tasks earn in a short visit.",
+        help_text=f"Who the visitors are. The metric is {METRIC}: what the tips of a short visit earn.",
     )
     visit_tips = forms.IntegerField(label="Tips in a visit", help_text="The most that a visitor is shown.")
     earlier_tips = forms.IntegerField(help_text="What a policy has learned from before the visit.")
+    counts_last_tip = forms.BooleanField(
+        label="Count the tip that ends a visit",
+        required=False,
+        help_text="A dismissal then costs what it does in a run, and an outcome can be negative.",
+    )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields["n_visitors"].initial, self.fields["n_rounds"].initial = 1000, 5
+        self.fields["counts_last_tip"].initial = True
 
     def _check_against_source(self) -> None:
         data, treatments, policies = self.cleaned_data, self.settings.treatments, available_policies()
@@ -220,12 +227,18 @@ class RealForm(ExperimentForm):
     )
     metric = forms.CharField(
         max_length=MAX_NAME,
-        help_text="What the outcome measures, such as revenue. It is zero or more, and 0 or 1 works too.",
+        help_text="What the outcome measures, such as revenue. Any number works: 0 or 1, and below zero too.",
     )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields["n_visitors"].help_text = "Optional. A file far from it gets a warning."
+        self.fields["sustained_rounds"].help_text += " Choose 1 for an A/B test that comes as one file."
+        seed = self.fields["seed"]
+        seed.initial, seed.required = None, False
+        seed.help_text = (
+            "Empty gives it its own. Experiments with one seed put the same ids in the same arms."
+        )
 
     def clean_treatments(self) -> list[str]:
         names = [line.strip() for line in self.cleaned_data["treatments"].splitlines() if line.strip()]

@@ -125,7 +125,10 @@ class Experiment(Requested):
         if records:
             history = tuple(record.report for record in records)
             state = ExperimentState(settings=self.settings, history=history, plan=records[-1].next_plan)
-        return state.with_cells(self.next_cells) if self.next_cells else state
+        if not self.next_cells:
+            return state
+        # Stored weights are not questioned, so that an experiment with unusable ones still opens.
+        return state.model_copy(update={"plan": state.plan.with_cells(self.next_cells)})
 
     def data_so_far(self) -> list[RoundData]:
         return [RoundData.from_bytes(each) for each in self._known_rounds().values_list("data", flat=True)]

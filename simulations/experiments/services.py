@@ -1,5 +1,6 @@
 """What people do with experiments. Every refusal is an `InvalidInput`, and changes nothing."""
 
+import secrets
 from collections.abc import Mapping, Sequence
 from uuid import UUID
 
@@ -33,7 +34,10 @@ def create_experiment(
     name: str = "",
     key: str = "",
 ) -> Experiment:
-    """Without a `simulation` its visitors are real. A repeated `key` gives what it first created."""
+    """Without a `simulation` its visitors are real. A repeated `key` gives what it first created.
+
+    Unless one is stated, real visitors get a new seed. A shared one would confound two experiments.
+    """
     treatments = ", ".join(settings.treatments)
     experiment = Experiment(
         name=name or f"{', '.join(settings.treatments[1:])} against {settings.control}"[:200],
@@ -43,6 +47,8 @@ def create_experiment(
         treatment_names=treatments,
     )
     own = settings.model_copy(update={"experiment_id": str(experiment.pk)})
+    if not simulation and "seed" not in settings.model_fields_set:
+        own = own.model_copy(update={"seed": secrets.randbits(31)})
     experiment.frozen_settings = FrozenSettings(settings=own).model_dump(mode="json")
     if simulation:
         experiment.frozen_simulation = simulation.model_dump(mode="json")
@@ -103,7 +109,7 @@ def fit_results(
 def override_cells(pk: UUID, index: int, cells: Mapping[str, float] | None, user: User | None) -> None:
     """Set the weights of round `index` alone. None goes back to the planned ones."""
     experiment = _ready_for(pk, index)
-    weights = experiment.state().plan.with_cells(cells).cells if cells else None
+    weights = experiment.state().with_cells(cells).plan.cells if cells else None
     if weights == experiment.next_cells:
         return
     experiment.next_cells = weights

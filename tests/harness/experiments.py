@@ -37,6 +37,7 @@ def simulated_experiment(n_rounds=3, **settings):
 
 
 def real_experiment(treatments=("old", "new"), **settings):
+    settings = {"seed": 0} | settings
     return create_experiment(Settings(treatments=treatments, metric="revenue", forest=TINY, **settings))
 
 

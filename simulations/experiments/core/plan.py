@@ -10,6 +10,9 @@ from oo_admin.record import Record
 from simulations.experiments.core.conditions import Condition
 from simulations.experiments.core.data import CELLS
 
+# With this many visitors to expect, a treatment gets none in under 1% of rounds.
+_FEWEST_EXPECTED = 5
+
 
 class PlannedSegment(Record):
     rule: str
@@ -47,6 +50,18 @@ class Plan(Record):
         return tuple(
             dict.fromkeys(each.covariate for segment in self.segments for each in segment.conditions)
         )
+
+    def require_every_treatment(self) -> None:
+        """The first round's results are refused unless each treatment has a visitor in them."""
+        if self.round_index or not self.overridden:
+            return
+        explore, others = self.cells["explore"], "every treatment needs visitors in the first round"
+        if not explore:
+            raise InvalidInput({"cells": f"Explore must have a share, because {others}."})
+        expected = explore * (self.n_visitors or math.inf) / len(self.treatments)
+        if explore < 0.5 and expected < _FEWEST_EXPECTED:
+            few = f"A treatment could expect only {expected:.2g} of the {self.n_visitors:,} visitors"
+            raise InvalidInput({"cells": f"{few}, and {others}. Give Explore more."})
 
     def with_cells(self, cells: Mapping[str, float]) -> Self:
         """With other weights, which may ignore the floors. A cell that is left out gets nobody."""

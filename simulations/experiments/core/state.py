@@ -29,7 +29,9 @@ class ExperimentState(Record):
 
     def with_cells(self, cells: Mapping[str, float]) -> Self:
         """The override lasts one round, because the step plans each round afresh."""
-        return self.model_copy(update={"plan": self.plan.with_cells(cells)})
+        plan = self.plan.with_cells(cells)
+        plan.require_every_treatment()
+        return self.model_copy(update={"plan": plan})
 
     @property
     def latest(self) -> RoundReport | None:

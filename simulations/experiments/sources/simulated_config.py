@@ -18,6 +18,7 @@ class SimulatedConfig(Record):
     scenario: Scenario
     visit_tips: int = Field(default=4, ge=1, le=20)  # the most that a visit has
     earlier_tips: int = Field(default=0, ge=0, le=30)  # which the policy learns from before the visit
+    counts_last_tip: bool = False  # the reward of the tip that ends a visit, which may be negative
     tasks_per_round: int = Field(default=8, ge=2, le=50)
     engine_version: int = ENGINE_VERSION
 

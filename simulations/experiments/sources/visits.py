@@ -29,14 +29,18 @@ def outcomes(config: SimulatedConfig, seed: int, users: Ints) -> Floats:
     """What each user's visit would earn under each policy: [policy, user]. Raises `InvalidInput`.
 
     A visit goes on while each tip is done for a positive reward, and earns the sum of those rewards.
+    With `counts_last_tip`, it also earns or loses the reward of the tip that ended it.
     """
-    worth = np.maximum(config.scenario.rewards.values, 0)
-    worth[: Action.DONE] = 0
+    worth = config.scenario.rewards.values
+    goes_on = worth > 0
+    goes_on[: Action.DONE] = False
     parts = []
     for start in range(0, len(users), _USERS_AT_ONCE):
-        bands = _play(config, seed, users[start : start + _USERS_AT_ONCE])
-        rewards = worth[bands[:, config.earlier_tips :]]
-        parts.append((rewards * np.logical_and.accumulate(rewards > 0, axis=1)).sum(axis=1))
+        bands = _play(config, seed, users[start : start + _USERS_AT_ONCE])[:, config.earlier_tips :]
+        counted = np.logical_and.accumulate(goes_on[bands], axis=1)
+        if config.counts_last_tip:
+            counted = np.insert(counted[:, :-1], 0, True, axis=1)
+        parts.append(np.where(counted, worth[bands], 0.0).sum(axis=1))
     return np.concatenate(parts, axis=1)
 
 
