@@ -1,13 +1,15 @@
 """Gathering what runs, nights, log evaluations and trials say of one policy against another."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any
 from uuid import UUID
 
-from django.db.models import F
+from django.db.models import F, TextField
 from django.db.models.fields.json import KT, KeyTextTransform
+from django.db.models.functions import Cast
 
 from policies.algorithms.catalog import PolicySpec
 from policies.models import PolicyVersion
@@ -25,6 +27,7 @@ from simulations.runs.models import Run
 from simulations.trials import selectors as trials
 
 _RUNS_A_QUERY = 500
+_SEED = re.compile(r'"seed": \d+')
 
 
 def findings_on(pair: Pair, *, apart_from: Run | Trial | None = None) -> list[Finding]:
@@ -114,14 +117,15 @@ def _of_runs(pair: Pair, apart_from: UUID | None) -> Iterator[Finding]:
         runs = (
             Run.objects.filter(pk__in=ids[start : start + _RUNS_A_QUERY])
             .select_related("night__schedule")
-            .defer("night__findings", "notes")
+            .defer("frozen_config", "night__findings", "notes")
             .annotate(
+                config_text=Cast("frozen_config", TextField()),
                 verdict=KeyTextTransform("verdict", "stored_result__summary"),
                 at=F("job__created_at"),
             )
         )
         for run in runs:
-            config, caveats = read(json.dumps(run.frozen_config | {"seed": 0}))
+            config, caveats = read(_SEED.sub('"seed": 0', run.config_text))
             if finding := _of_run(pair, run, fingerprints[run.pk], config, caveats):
                 yield finding
 
