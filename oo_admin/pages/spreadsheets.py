@@ -17,7 +17,12 @@ CSV = "text/csv; charset=utf-8"
 
 # Some spreadsheets trim a cell before they look for a formula in it.
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@]")
+_SIGNED_NUMBER = re.compile(r"[+-][\d.,]*(?:[eE][+-]?\d+)?%?")
 _CHUNK = 2**16
+
+
+class Verbatim(str):
+    """A cell on its way back to whoever sent it. A number such as -1.50 gets no apostrophe."""
 
 
 def as_text(text: str) -> str:
@@ -57,6 +62,8 @@ def attachment(
 def _cell(value: Any) -> Any:
     if value is None:
         return None
+    if isinstance(value, Verbatim) and _SIGNED_NUMBER.fullmatch(value):
+        return value
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, Real):

@@ -108,10 +108,14 @@ class Table:
     def missing(self, name: str) -> Mask:
         return cell.missing(self._column(name).cells)
 
-    def categories(self, name: str, required: bool = False) -> Categories:
-        """In a required column, `None` and `NA` are names like any other."""
+    def verbatim(self, name: str) -> list[str]:
+        """Each cell as the file has it."""
+        return _shown(self._column(name).cells)
+
+    def categories(self, name: str, required: bool = False, *, keep_words: bool = False) -> Categories:
+        """In a required column, or with `keep_words`, `None` and `NA` are names like any other."""
         cells = self._column(name).cells
-        absent = cell.missing(cells, keep_words=required)
+        absent = cell.missing(cells, keep_words=required or keep_words)
         if required:
             self.refuse(absent, name, _NEEDED)
         return cell.as_categories(cell.without(cells, absent))
