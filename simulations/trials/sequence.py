@@ -20,6 +20,8 @@ _TUNING = 100
 # A sound split fails the check in one trial of this many.
 _SIZE_ODDS = 1000
 _SIZE_PRIOR_USERS = 50
+# A share may be so small that the users it needs would overflow.
+_EVERYONE = 10**10
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,8 @@ def compared_users(cohorts: Sequence[Cohort]) -> tuple[int, int]:
 def users_to_begin(cohorts: Sequence[Cohort]) -> int:
     """How many new users should bring both arms to `MIN_USERS`."""
     (control, challenger), share = compared_users(cohorts), cohorts[-1].share
-    return math.ceil(max((MIN_USERS - control) / (1 - share), (MIN_USERS - challenger) / share))
+    users = max((MIN_USERS - control) / (1 - share), (MIN_USERS - challenger) / share)
+    return math.ceil(min(users, _EVERYONE))
 
 
 def users_to_narrow(found: Contrast, radius: float, share: float) -> int:

@@ -5,7 +5,7 @@ import django_tables2
 from django.template.loader import render_to_string
 
 from oo_admin.figures import signed
-from oo_admin.pages.lists import NAME, NUMBER, SearchFilterSet, TimeColumn
+from oo_admin.pages.lists import NUMBER, SearchFilterSet, TimeColumn
 from policies.serving.models import Trial
 from simulations.runs.templatetags.runs import outcome_pill
 from simulations.trials.records import TrialResult
@@ -22,22 +22,23 @@ class TrialTable(django_tables2.Table):  # type: ignore[misc]
         accessor="challenger__name",
         verbose_name="Challenger",
         linkify=lambda record: record.get_absolute_url(),
-        attrs=NAME,
+        attrs={"a": {"class": "fw-medium"}, "td": {"class": "text-nowrap"}},
     )
-    control = django_tables2.Column("Against", accessor="control__name")
+    control = django_tables2.Column(
+        "Against", accessor="control__name", attrs={"td": {"class": "text-nowrap"}}
+    )
     status = django_tables2.Column("Status")
     practice = django_tables2.Column("Users")
     verdict = django_tables2.Column("Verdict", empty_values=(), orderable=False)
     difference = django_tables2.Column("Difference", empty_values=(), orderable=False, attrs=NUMBER)
     share = django_tables2.Column("Share", attrs=NUMBER)
-    started_by = django_tables2.Column("By")
     started_at = TimeColumn("Started")
 
     def render_practice(self, record: Trial) -> str:
         return self.value_practice(record)
 
     def value_practice(self, record: Trial) -> str:
-        return "Simulated (practice)" if record.practice else "Real"
+        return "Practice" if record.practice else "Real"
 
     def render_verdict(self, record: Trial) -> str:
         return render_to_string("runs/outcome.html", outcome_pill(self.value_verdict(record)))
@@ -60,5 +61,5 @@ class TrialFilters(SearchFilterSet):
 
     status = django_filters.ChoiceFilter(label="Status", choices=Trial.Status.choices)
     practice = django_filters.TypedChoiceFilter(
-        label="Users", choices=[("", "Any"), ("False", "Real"), ("True", "Simulated (practice)")]
+        label="Users", choices=[("", "Any"), ("False", "Real"), ("True", "Practice")]
     )

@@ -47,6 +47,7 @@ def test_bad_terms_name_their_field_and_start_nothing(call):
         for value in values:
             assert list(refusal(call("POST", "/trials", NEW | {field: value}), 422)["fields"]) == [field]
     assert not Trial.objects.exists()
+    assert call("POST", "/trials", NEW | {"share": 5e-324}).status_code == 201
 
 
 @pytest.mark.parametrize(
