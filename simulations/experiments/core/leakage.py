@@ -102,13 +102,19 @@ class _Round:
             fitted = _monotone_fit(codes, target) if is_ordered else _means(codes, target)[codes]
             explained = float(fitted.var() / target.var())
             moved, unexplained = self._imbalance(fitted), self._imbalance(target - fitted)
-            if explained >= _EXACT or (explained >= _STRONG and moved >= max(_CLEAR, unexplained)):
+            if explained >= _EXACT:
                 return True
+            if explained >= _STRONG and moved >= max(_CLEAR, unexplained):
+                # A copy knows no more of the treatment than the outcome does. A confounder knows more.
+                return self._imbalance(fitted - self._from_outcome(fitted)) < _CLEAR
             # An honest predictor, however good, knows nothing of the treatment's effect.
             misses_the_effect = unexplained >= _CLEAR and moved < _SUSPECT
             if not misses_the_effect and (explained >= _NEAR_COPY or self._is_a_band(fitted)):
                 return True
         return False
+
+    def _from_outcome(self, values: Floats) -> Floats:
+        return _monotone_fit(_codes(self._data.outcome), values)
 
     def _is_a_band(self, fitted: Floats) -> bool:
         """Whether the outcome alone fixes the column, as it does a flag for orders over 50."""
@@ -116,7 +122,7 @@ class _Round:
         return (
             _varies(fitted)
             and len(np.unique(fitted)) <= _MOST_GROUPS
-            and bool(_monotone_fit(_codes(self._data.outcome), fitted).var() >= _EXACT * fitted.var())
+            and bool(self._from_outcome(fitted).var() >= _EXACT * fitted.var())
         )
 
     def _nested(self, name: str, codes: Ints) -> Leak | None:

@@ -14,6 +14,7 @@ from simulations.experiments.core.data import RoundData
 from simulations.experiments.core.settings import Settings
 from simulations.experiments.core.state import ExperimentState
 from simulations.experiments.core.step import FittedRound, step
+from simulations.experiments.sources.mapping import ResultsMapping
 from simulations.experiments.sources.results import read_results, treatments_in
 
 FORMAT = 1
@@ -29,12 +30,16 @@ class RoundFiles:
 
 
 def read_rounds(
-    paths: Sequence[Path], control: str, settings: Mapping[str, Any], options: ReadOptions
+    paths: Sequence[Path],
+    control: str,
+    settings: Mapping[str, Any],
+    options: ReadOptions,
+    mapping: ResultsMapping,
 ) -> RoundFiles:
     """Check every file, and fit nothing. `settings` lacks the treatments, which the first file names."""
     with _about(paths[0]):
         table = read_table(paths[0], options)
-        treatments = treatments_in(table, control)
+        treatments = treatments_in(table, control, mapping)
     start = ExperimentState.start(Settings.checked(treatments=treatments, **settings))
     rounds: list[RoundData] = []
     warnings = []
@@ -42,10 +47,15 @@ def read_rounds(
         with _about(path):
             if rounds:
                 table = read_table(path, options)
-            results = read_results(table, start.plan, rounds, planned=False)
+            results = read_results(table, start.plan, rounds, mapping, planned=False)
             check_round(start, rounds, results.data)
         rounds.append(results.data)
         warnings += [f"{path}: {warning}" for warning in results.warnings]
+    if mapping.split and len(paths) < (needed := start.settings.graduation_rule.sustained_rounds):
+        warnings.append(
+            f"Each file is one round, and graduation needs {needed} running. "
+            f"If this is the whole test, add --sustained-rounds {len(paths)}."
+        )
     if start.settings.calibration is None:
         warnings.append(_UNCALIBRATED)
     return RoundFiles(start, paths, rounds, warnings)

@@ -1,20 +1,20 @@
 """What a visitor list and a results file share: ids and covariates. Every refusal is `InvalidInput`."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
 from oo_admin.tables.names import column_key, match_key
 from oo_admin.tables.table import Categories, Table
-from simulations.experiments.core.columns import Column
+from policies.algorithms.arrays import Ints
+from simulations.experiments.core.columns import Column, is_numeric
 from simulations.experiments.core.data import RoundData
-
-VISITOR_ID, CELL, TREATMENT, OUTCOME = "visitor_id", "cell", "treatment", "outcome"
-PROPENSITY = "propensity_"
+from simulations.experiments.sources.mapping import CELL, OUTCOME, PROPENSITY, TREATMENT
 
 # A download has an apostrophe before text that a spreadsheet would take for a formula.
 _GUARD = re.compile(r"^'(?=\s*[=+\-@])")
+_SHORTENED = re.compile(r"\d(?:[.,]\d+)?E\+\d+")
 
 
 def unguarded(text: str) -> str:
@@ -29,43 +29,71 @@ def is_about_results(header: str) -> bool:
     return match_key(header) in (CELL, TREATMENT, OUTCOME) or is_propensity(header)
 
 
-def read_visitor_ids(table: Table, earlier: Sequence[RoundData]) -> Column:
-    ids = np.array([unguarded(text) for text in table.text(VISITOR_ID, required=True)], dtype=object)
-    first_rows: dict[str, int] = {}
-    first = np.array([first_rows.setdefault(visitor, row) for row, visitor in enumerate(ids)])
-    if (repeated := first != np.arange(len(ids))).any():
-        where = table.place(int(first[repeated.argmax()])).lower()
-        table.refuse(repeated, VISITOR_ID, f"That visitor is in {where} too, and may take part only once.")
+def other_columns(table: Table, *taken: str) -> list[str]:
+    """The headers that can be covariates."""
+    keys = set(map(match_key, taken))
+    return [each for each in table.columns if not is_about_results(each) and match_key(each) not in keys]
+
+
+def read_visitor_ids(table: Table, column: str, earlier: Sequence[RoundData]) -> Column:
+    ids = np.array([unguarded(text) for text in table.text(column, required=True)], dtype=object)
+    shortened = np.array([bool(_SHORTENED.fullmatch(visitor)) for visitor in ids])
+    table.refuse(
+        shortened & (first_rows(ids) != np.arange(len(ids))),
+        column,
+        "A spreadsheet has shortened these ids until some are the same. Export them again, as text.",
+    )
     for data in earlier:
         seen = set(data.visitor_ids)
         again = np.array([visitor in seen for visitor in ids])
-        table.refuse(again, VISITOR_ID, "That visitor was in an earlier round, and may take part only once.")
+        table.refuse(again, column, "That visitor was in an earlier round, and may take part only once.")
     return ids
 
 
-def read_covariates(table: Table, known: Mapping[str, bool]) -> dict[str, Column]:
-    """`known` says of each covariate met before whether it was numeric.
+def first_rows(ids: Column) -> Ints:
+    """For each row, the first that has its visitor."""
+    rows: dict[str, int] = {}
+    return np.array([rows.setdefault(visitor, row) for row, visitor in enumerate(ids)])
 
-    Those keep their names, and all are sorted, so that the headers' case and order change no result.
-    """
+
+def refuse_repeats(table: Table, column: str, first: Ints, remedy: str = "") -> None:
+    if (repeated := first != np.arange(len(first))).any():
+        where = table.place(int(first[repeated.argmax()])).lower()
+        table.refuse(
+            repeated, column, f"That visitor is in {where} too, and may take part only once.{remedy}"
+        )
+
+
+def known_categories(earlier: Sequence[RoundData]) -> dict[str, set[str]]:
+    """For each covariate met before. A numeric one has none."""
+    known: dict[str, set[str]] = {}
+    for data in earlier:
+        for name, column in data.covariates.items():
+            known.setdefault(name, set()).update(() if is_numeric(column) else filter(None, column))
+    return known
+
+
+def covariate_names(headers: Iterable[str], known: Iterable[str]) -> list[str]:
+    """Those met before keep their names. All are sorted, so that headers' case and order change no result."""
     spellings = {match_key(name): name for name in known}
-    names = [
-        spellings.get(match_key(header), column_key(header))
-        for header in table.columns
-        if not is_about_results(header) and header != table.find(VISITOR_ID)
-    ]
-    return {name: _covariate(table, name, known.get(name, True)) for name in sorted(names)}
+    return sorted({spellings.get(match_key(header), column_key(header)) for header in headers})
 
 
-def _covariate(table: Table, name: str, may_be_numeric: bool) -> Column:
+def read_covariates(
+    table: Table, headers: Iterable[str], known: Mapping[str, Collection[str]]
+) -> dict[str, Column]:
+    """`known` is as from `known_categories`."""
+    return {name: _covariate(table, name, known.get(name, ())) for name in covariate_names(headers, known)}
+
+
+def _covariate(table: Table, name: str, known: Collection[str]) -> Column:
     values = table.covariate(name)
-    if not isinstance(values, Categories):
-        if may_be_numeric:
-            return values
-        # Yes and no alone are read as 1 and 0, but they are still categories after a round with "maybe".
-        words = table.categories(name)
-        if not all(map(str.isalpha, words.labels)):
-            return values
-        values = words
-    labels: Column = np.array([*map(unguarded, values.labels), None], dtype=object)[values.codes]
+    if not isinstance(values, Categories) and not known:
+        return values
+    words = table.categories(name, keep_words=True)
+    # Yes, no and 2.10 alone are read as numbers, but they stay categories after a round with "maybe".
+    is_categorical = any(label in known for label in words.labels) or all(map(str.isalpha, words.labels))
+    if not isinstance(values, Categories) and not is_categorical:
+        return values
+    labels: Column = np.array([*map(unguarded, words.labels), None], dtype=object)[words.codes]
     return labels

@@ -1,6 +1,7 @@
 """A real experiment's files: the plan and assignments go out, and results come in."""
 
 from typing import TYPE_CHECKING
+from urllib.parse import urlencode
 from uuid import UUID
 
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
@@ -9,14 +10,16 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from oo_admin.errors import InvalidInput
 from oo_admin.pages.access import requires
+from oo_admin.pages.forms import refusals_on
 from oo_admin.pages.requests import user_of
 from oo_admin.pages.spreadsheets import attachment, csv_response
 from oo_admin.uploads import services as uploads
 from oo_admin.uploads.forms import TableUploadForm
 from simulations.experiments.core.checks import check_round
+from simulations.experiments.core.data import RoundData
 from simulations.experiments.models import Experiment, Source
-from simulations.experiments.overview import Overview
 from simulations.experiments.services import check_size, fit_results, obstacle_to_round
+from simulations.experiments.sources.mapping import AS_ASSIGNED, ResultsMapping
 from simulations.experiments.views.rounds import turned_back
 
 # Reading tables takes pyarrow, so those modules are imported by the views that read one.
@@ -59,6 +62,8 @@ def assignments(request: HttpRequest, pk: UUID, number: int) -> HttpResponseBase
 @requires("experiments.change_experiment")
 @require_http_methods(["GET", "HEAD", "POST"])
 def results(request: HttpRequest, pk: UUID, number: int) -> HttpResponse:
+    from simulations.experiments.sources.results import is_as_assigned
+
     experiment = _real_or_404(pk)
     if obstacle := obstacle_to_round(experiment, number - 1):
         return turned_back(request, experiment, obstacle)
@@ -67,7 +72,8 @@ def results(request: HttpRequest, pk: UUID, number: int) -> HttpResponse:
         try:
             table = _table(form)
             head = table.head()
-            _checked_results(experiment, table)
+            if is_as_assigned(table):
+                _checked_results(experiment, experiment.data_so_far(), table, AS_ASSIGNED)
         except InvalidInput as refusal:
             form.add_error("file", str(refusal))
         else:
@@ -81,6 +87,9 @@ def results(request: HttpRequest, pk: UUID, number: int) -> HttpResponse:
 @requires("experiments.change_experiment")
 @require_http_methods(["GET", "HEAD", "POST"])
 def preview(request: HttpRequest, pk: UUID, number: int, upload_id: UUID) -> HttpResponse:
+    from simulations.experiments.mapping_form import MappingForm
+    from simulations.experiments.overview import Overview
+
     experiment, user = _real_or_404(pk), user_of(request)
     if obstacle := obstacle_to_round(experiment, number - 1):
         return turned_back(request, experiment, obstacle)
@@ -90,20 +99,38 @@ def preview(request: HttpRequest, pk: UUID, number: int, upload_id: UUID) -> Htt
         return turned_back(request, experiment, "That file is no longer kept. Upload it again.")
     try:
         table = uploads.read(upload)
-        read = _checked_results(experiment, table)
-        if request.method == "POST":
-            fit_results(pk, number - 1, read.data, user, upload.name, read.covariate_warnings)
-            upload.delete()
-            return redirect(experiment)
     except InvalidInput as refusal:
         return turned_back(request, experiment, refusal)
+    settings, sent = experiment.settings, request.POST if "outcome" in request.POST else None
+    form, overview = MappingForm(sent, table, settings), None
+    confirms = request.method == "POST" and "update" not in request.POST
+    if form.is_valid():
+        with refusals_on(form):
+            earlier = experiment.data_so_far()
+            read = _checked_results(experiment, earlier, table, form.mapping)
+            # Only what the preview showed can be confirmed.
+            if confirms and (not sent or sent.get("shown") == form.mapping.model_dump_json()):
+                fit_results(pk, number - 1, read.data, user, upload.name, read.file_warnings)
+                upload.delete()
+                return redirect(experiment)
+            overview = Overview.of(table, read, earlier, settings)
     context = {
         "experiment": experiment,
         "number": number,
         "upload": upload,
         "head": table.head(),
-        "warnings": read.warnings,
-        "overview": Overview.of(read.data, experiment.settings.treatments),
+        "form": form,
+        "overview": overview,
+        "changed": confirms,
+        "one_round": urlencode(
+            {
+                "source": Source.REAL,
+                "control": settings.control,
+                "treatments": "\n".join(settings.treatments[1:]),
+                "metric": settings.metric,
+                "sustained_rounds": 1,
+            }
+        ),
     }
     return render(request, "experiments/preview.html", context)
 
@@ -126,11 +153,15 @@ def _table(form: TableUploadForm) -> "Table":
     return read_table(form.cleaned_data["file"].file, form.read_options())
 
 
-def _checked_results(experiment: Experiment, table: "Table") -> "Results":
+def _checked_results(
+    experiment: Experiment, earlier: list[RoundData], table: "Table", mapping: ResultsMapping
+) -> "Results":
     from simulations.experiments.sources.results import read_results
 
-    check_size(experiment.n_visitors + len(table), len(experiment.settings.treatments))
-    state, earlier = experiment.state(), experiment.data_so_far()
-    read = read_results(table, state.plan, earlier)
+    state, n_treatments = experiment.state(), len(experiment.settings.treatments)
+    if not mapping.repeats:
+        check_size(experiment.n_visitors + len(table), n_treatments)
+    read = read_results(table, state.plan, earlier, mapping)
+    check_size(experiment.n_visitors + len(read.data), n_treatments)
     check_round(state, earlier, read.data)
     return read

@@ -12,6 +12,7 @@ from oo_admin.jobs.models import Job
 from oo_admin.uploads.models import Upload
 from simulations.experiments import services
 from simulations.experiments.core.schedule import Schedule
+from simulations.experiments.models import Experiment
 from tests.harness.experiments import observed, real_experiment, results_file, with_a_round, worked
 from tests.harness.pages import csv_rows, words
 
@@ -41,7 +42,7 @@ def test_a_refused_file_is_named_by_row_and_column_and_a_corrected_one_is_taken(
     before, address = experiment.state(), f"{experiment.get_absolute_url()}rounds/2/results/"
     data = observed(before.plan)
     for file, message in (
-        (results_file(data, outcome=[0, -3] + [0] * 198), "Row 3, column 'outcome'"),
+        (results_file(data, outcome=[0, 1e300] + [0] * 198), "Row 3, column 'outcome'"),
         (results_file(observed(before.latest.plan)), "Row 2, column 'visitor_id'"),
     ):
         assert message in words(staff_client.post(address, {"file": file}))
@@ -89,3 +90,58 @@ def test_a_file_that_passes_the_most_visitors_is_refused_at_once(staff_client, m
     page = staff_client.post(f"{experiment.get_absolute_url()}rounds/2/results/", {"file": file})
     assert "holds up to 399 visitors, and this would make 400" in words(page)
     assert not Upload.objects.exists()
+
+
+def test_an_export_is_mapped_in_the_preview_and_only_what_was_shown_is_confirmed(staff_client):
+    experiment = real_experiment()
+    rows = [
+        f"{n},{'old' if n % 2 else 'new'},{(n % 3 == 0) * n},{int(n % 3 == 0)},{n % 7}" for n in range(1, 201)
+    ]
+    file = SimpleUploadedFile("ab.csv", "\n".join(["User ID,Variant,Revenue,Paid,Age", *rows]).encode())
+    preview = staff_client.post(f"{experiment.get_absolute_url()}rounds/1/results/", {"file": file}).url
+    guess = staff_client.get(preview).context["form"].initial
+    assert list(guess.values()) == ["User ID", "Variant", "Revenue", ["Paid", "Age"]]
+
+    assert "needs its split stated" in words(staff_client.post(preview, guess))
+    assert "not assigned as stated" in words(staff_client.post(preview, guess | {"split": "old=90,new=10"}))
+    page = staff_client.post(preview, guess | {"split": "equal"})
+    assert "The column 'paid' gives away the outcome" in words(page)
+    assert not Job.objects.exists()
+
+    shown = page.context["form"].mapping.model_dump_json()
+    staff_client.post(preview, guess | {"split": "equal", "shown": shown})
+    report = worked(Job.objects.get()).state().latest
+    assert report.covariates == ("age",)
+    assert any("'paid' gives away the outcome" in each for each in report.warnings)
+
+
+def test_the_preview_names_the_row_of_an_outlier(staff_client):
+    experiment = real_experiment()
+    data = observed(experiment.state().plan)
+    file = results_file(data, outcome=[*data.outcome[:-1], 9_999_999])
+    page = staff_client.post(f"{experiment.get_absolute_url()}rounds/1/results/", {"file": file}, follow=True)
+
+    assert "Row 201 has an outcome of 9,999,999" in words(page)
+
+
+def test_real_experiments_get_their_own_seed_unless_one_is_stated(staff_client):
+    address = "/experiments/new/?source=real"
+    form = staff_client.get(address).context["form"]
+    sent = {field.name: field.value() for field in form if field.value() is not None}
+    for seed in ({}, {}, {"seed": 0}):
+        staff_client.post(address, sent | {"treatments": "new", "metric": "revenue"} | seed)
+
+    seeds = {each.settings.seed for each in Experiment.objects.all()}
+    assert len(seeds) == 3
+    assert 0 in seeds
+
+
+def test_weights_that_round_one_cannot_use_are_refused_and_stored_ones_still_open(staff_client):
+    experiment = real_experiment(schedule=Schedule.fixed(200))
+    address = f"{experiment.get_absolute_url()}rounds/1/cells/"
+
+    assert "Explore must have a share" in words(staff_client.post(address, {"control": 100, "explore": 0}))
+    assert "only 1 of the 200" in words(staff_client.post(address, {"control": 99, "explore": 1}))
+    assert Experiment.objects.get().next_cells is None
+    Experiment.objects.update(next_cells={"control": 1})
+    assert staff_client.get(experiment.get_absolute_url()).status_code == 200

@@ -12,10 +12,16 @@ from oo_admin.tables.options import ReadOptions, add_read_options
 from oo_admin.text import decode, printable
 from simulations.experiments.core.settings import GraduationRule, Settings
 from simulations.experiments.model.calibration import Calibration
+from simulations.experiments.sources.mapping import REPEATS, ResultsMapping
 
 if TYPE_CHECKING:
     from simulations.experiments.core.step import FittedRound
 
+_COLUMNS = {
+    "visitor": "the visitor's id (default: visitor_id or the like; without one, each row is a visitor)",
+    "treatment": "what each visitor got (default: treatment)",
+    "outcome": "a number, or true and false (default: outcome)",
+}
 _SETTINGS = {
     "seed": "the same seed gives the same result",
     "metric": "what the outcome measures; a calibration must be for it",
@@ -44,6 +50,18 @@ class Command(ConsoleCommand):
         analyze = actions.add_parser("analyze", help="find segments and graduation candidates in results")
         analyze.add_argument("rounds", nargs="+", type=Path, metavar="ROUND", help="a file a round, in order")
         analyze.add_argument("--control", required=True, metavar="NAME", help="the control treatment")
+        for name, explanation in _COLUMNS.items():
+            analyze.add_argument(flag_of(name), metavar="COL", help=explanation)
+        analyze.add_argument(
+            "--covariates",
+            nargs="*",
+            metavar="COL",
+            help="known before assignment (default: all other columns)",
+        )
+        analyze.add_argument(
+            "--split", metavar="equal|NAME=SHARE,...", help="stands in for the cell and propensity columns"
+        )
+        analyze.add_argument("--repeats", choices=REPEATS, help="makes one row of a visitor's several")
         for name, explanation in _OUTPUTS.items():
             analyze.add_argument(flag_of(name), type=Path, metavar="FILE", help=explanation)
         analyze.add_argument("--calibration", type=Path, metavar="FILE", help="corrects the intervals")
@@ -62,10 +80,10 @@ class Command(ConsoleCommand):
         from simulations.experiments.sources import analysis
 
         _check_outputs(options)
-        settings = _settings(options)
+        settings, mapping = _settings(options), _mapping(options)
         try:
             files = analysis.read_rounds(
-                options["rounds"], options["control"], settings, ReadOptions.from_flags(options)
+                options["rounds"], options["control"], settings, ReadOptions.from_flags(options), mapping
             )
             for warning in files.warnings:
                 self._tell(f"Warning: {warning}")
@@ -100,6 +118,14 @@ def _settings(options: dict[str, Any]) -> dict[str, Any]:
     except InvalidInput as refusal:
         raise flag_errors(refusal) from None
     return {**fields, "graduation_rule": rule, "calibration": _calibration(options["calibration"])}
+
+
+def _mapping(options: dict[str, Any]) -> ResultsMapping:
+    stated = {name: options[name] for name in ResultsMapping.model_fields if options[name] is not None}
+    try:
+        return ResultsMapping.checked(**stated)
+    except InvalidInput as refusal:
+        raise BadInput(refusal.reasons) if "" in refusal.problems else flag_errors(refusal) from None
 
 
 def _calibration(path: Path | None) -> Calibration | None:

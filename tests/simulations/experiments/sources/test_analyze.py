@@ -102,7 +102,7 @@ def test_a_calibration_widens_the_intervals_of_the_same_lifts(tmp_path):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        (["a.csv", "bad.csv"], r"bad\.csv: Row 2, column 'outcome', has '-1'"),
+        (["a.csv", "bad.csv"], r"bad\.csv: Row 2, column 'outcome', has '1e300'"),
         (["a.csv", "a.csv"], r"a\.csv: Row 2, column 'visitor_id'.*earlier round"),
         (["a.csv", "absent.csv"], r"absent\.csv"),
         (["a.csv", "--control", "older"], "The control 'older' is not in the file"),
@@ -115,7 +115,7 @@ def test_a_calibration_widens_the_intervals_of_the_same_lifts(tmp_path):
     ],
 )
 def test_bad_input_is_refused_before_any_fit(tmp_path, fits, words, message):
-    (tmp_path / "bad.csv").write_text(HEADER + "x,explore,old,-1,0.5,0.5,phone\n")
+    (tmp_path / "bad.csv").write_text(HEADER + "x,explore,old,1e300,0.5,0.5,phone\n")
     write_calibration(tmp_path / "c.json", "orders")
 
     with pytest.raises(CommandError, match=message) as refusal:

@@ -10,6 +10,7 @@ import pytest
 from oo_admin.errors import InvalidInput
 from oo_admin.pages.spreadsheets import csv_chunks
 from oo_admin.tables.reader import read_table
+from simulations.experiments.core import checks
 from simulations.experiments.core.conditions import Condition
 from simulations.experiments.core.plan import PlannedSegment
 from simulations.experiments.core.settings import Settings
@@ -106,7 +107,7 @@ v3;explore;current;0;0,75;0,25;;51,5
         ("v2,explore", "v2,", "Row 3, column 'cell', is empty"),
         ("explore,big-button", "explore,red", "Row 3, column 'treatment', has 'red'.*current, big-button"),
         ("v3", "007", "Row 4, column 'visitor_id', has '007'. That visitor is in row 2 too"),
-        ("12.5", "-1", "Row 3, column 'outcome', has '-1'"),
+        ("12.5", "1e300", "Row 3, column 'outcome', has '1e300'"),
         ("12.5", "", "Row 3, column 'outcome', is empty"),
         ("12.5", "lots", "Row 3, column 'outcome', has 'lots'"),
         ("12.5,0.75,0.25", "12.5,1.25,-0.25", "Row 3, column 'propensity_current', has '1.25'"),
@@ -178,7 +179,7 @@ def test_a_file_names_its_treatments_with_the_control_first():
 
 def test_assignments_with_an_outcome_added_are_a_results_file():
     rows = download(VISITORS)
-    results = read(as_csv([row | {"outcome": 1} for row in rows]), LATER)
+    results = read(as_csv([row | {"outcome": number % 11 - 3} for number, row in enumerate(rows)]), LATER)
 
     assert not any(cell.startswith("=") for row in rows for cell in row.values())
     assert results.warnings == ()
@@ -213,3 +214,56 @@ def test_the_manuals_code_gets_the_same_propensities_from_the_plans_json():
 def test_a_list_that_the_plan_cannot_use_is_refused(change, message):
     with pytest.raises(InvalidInput, match=message):
         download([{"visitor_id": "v1", **change}])
+
+
+def test_a_list_comes_back_cell_for_cell_and_na_is_a_category():
+    sent = [
+        {"visitor_id": "01", "region": "NA", "version": "2.10", "member": "yes", "balance": "-1.50"},
+        {"visitor_id": "-2", "region": "EU", "version": "2.9", "member": "no", "balance": "NA"},
+        {"visitor_id": "3", "region": "", "version": "1e3", "member": "", "balance": "12345678901234567891"},
+    ]
+    rows = download(sent, FIRST)
+
+    assert [{name: row[name] for name in sent[0]} for row in rows] == sent
+    covariates = read(as_csv([row | {"outcome": 1} for row in rows])).data.covariates
+    assert covariates["region"].tolist() == ["NA", "EU", None]
+    assert np.isnan(covariates["balance"][1])
+
+
+@pytest.mark.parametrize("label", ["NA", "2.10"])
+def test_a_part_of_a_list_meets_its_segment_though_it_shows_one_category(label):
+    named = Condition(covariate="region", one_of=(label,), empty=False)
+    others = Condition(covariate="region", none_of=(label,), empty=True)
+    plan = LATER.model_copy(update={"segments": (segment(1, named), segment(0, others))})
+
+    [row] = download([{"visitor_id": "v1", "region": label}], plan)
+    assert float(row["propensity_big-button"]) == pytest.approx(0.8)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("12.5,0.75,0.25", "12.5,0.9,0.1", r"Row 3 has propensities of 0.9/0.1 .* the plan gives 0.75/0.25"),
+        ("12.5,0.75,0.25", "12.5,0.9999,0.0001", "Row 3 got a treatment .* as much as 10,000 visitors"),
+        ("12.5", "0", "Every outcome is 0"),
+    ],
+)
+def test_what_would_mislead_is_a_warning(old, new, message):
+    assert re.search(message, " ".join(read(RESULTS.replace(old, new)).warnings))
+
+
+def test_ids_that_a_spreadsheet_shortened_are_named_as_the_cause():
+    with pytest.raises(InvalidInput, match=r"Row 4.*spreadsheet has shortened"):
+        read(re.sub(r"v\d", "1.23456E+15", RESULTS))
+
+
+def test_covariates_count_towards_the_size_limit(monkeypatch):
+    monkeypatch.setattr(checks, "MOST_COVARIATE_VALUES", 5)
+    with pytest.raises(InvalidInput, match="3 visitors leave room for 1 covariates, not 2"):
+        read(RESULTS)
+
+    monkeypatch.setattr(checks, "MOST_COVARIATE_VALUES", 6000)
+    towns = [{"visitor_id": number, "town": f"t{number % 30}"} for number in range(600)]
+    data = read(as_csv([row | {"outcome": 0} for row in download(towns, FIRST)])).data
+    with pytest.raises(InvalidInput, match="room for 10 covariates, not 20"):
+        checks.check_round(ExperimentState.start(Settings(treatments=FIRST.treatments)), [], data)

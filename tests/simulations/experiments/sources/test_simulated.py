@@ -180,3 +180,10 @@ def test_a_round_that_cannot_be_played_is_refused(change, n_visitors, reason):
 def test_a_plan_for_other_treatments_is_refused():
     with pytest.raises(InvalidInput, match="Must be the policies"):
         SimulatedSource(CONFIG)(0, plan_for(RULES, 10))
+
+
+def test_the_tip_that_ends_a_visit_can_cost_reward():
+    users, losing = np.arange(500), CONFIG.model_copy(update={"counts_last_tip": True})
+    last = visits.outcomes(losing, 5, users) - visits.outcomes(CONFIG, 5, users)
+
+    assert set(last.round(6).flat) == {-1, -0.3, 0.1, 0}
