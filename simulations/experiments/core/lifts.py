@@ -80,7 +80,10 @@ def group_draws(posterior: Posterior, groups: Sequence[Bools]) -> list[GroupDraw
 
 def nominal_level(settings: Settings) -> float:
     """The level to ask of the posterior so that 90% of visitors' true lifts are covered."""
-    return settings.calibration.nominal_for(LEVEL) if settings.calibration else LEVEL
+    if settings.calibration is None:
+        return LEVEL
+    nominal = settings.calibration.nominal_for(LEVEL)
+    return max(nominal, LEVEL) if settings.calibration.caveat else nominal
 
 
 def _figure(draws: Floats, nominal: float) -> Figure:

@@ -12,6 +12,13 @@ from policies.algorithms.arrays import Floats
 from simulations.experiments.model.posterior import LEVEL, Posterior, half_width
 from simulations.experiments.model.truth import true_lifts
 
+# Raise it when a change to the model changes what its intervals cover. Records without one are of version 1.
+MODEL_VERSION = 2
+_OUTDATED = (
+    "The calibration was measured on another version of the model. It may widen the intervals more than they"
+    " need, and is not allowed to narrow them. Make a new one."
+)
+
 # Close together near 1, where a small step in level is a large step in width.
 NOMINAL_LEVELS = (
     *(0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.875, 0.9, 0.925, 0.95),
@@ -23,6 +30,7 @@ class Coverage(BaseModel, frozen=True):
     """One simulated experiment's share of a calibration. Pieces can be made in any order, and kept."""
 
     format: Literal[1] = 1
+    model_version: int = 1
     intervals: int = Field(gt=0)
     covered: tuple[int, ...] = Field(min_length=len(NOMINAL_LEVELS), max_length=len(NOMINAL_LEVELS))
 
@@ -32,14 +40,15 @@ def count_coverage(posterior: Posterior, truth: Floats) -> Coverage:
     errors = np.abs(true_lifts(posterior.expected) - true_lifts(truth))
     spreads = np.column_stack([posterior.lift(arm).std(axis=-1) for arm in range(1, posterior.n_arms)])
     covered = tuple(int((errors <= half_width(level) * spreads).sum()) for level in NOMINAL_LEVELS)
-    return Coverage(intervals=errors.size, covered=covered)
+    return Coverage(model_version=MODEL_VERSION, intervals=errors.size, covered=covered)
 
 
 class Calibration(BaseModel, frozen=True):
     """How often intervals covered the truth in simulated experiments. `calibrate` makes one.
 
     An interval of each `nominal` level covered the `actual` share. It holds for experiments with the same
-    `metric` and `n_treatments`, and rests on `n_experiments`.
+    `metric` and `n_treatments`, and rests on `n_experiments`. One of another `model_version` than today's
+    may widen intervals, but not narrow them.
 
     >>> narrow = Calibration(
     ...     metric="outcome", n_treatments=2, n_experiments=100, nominal=(0.9, 0.99), actual=(0.8, 0.95)
@@ -49,6 +58,7 @@ class Calibration(BaseModel, frozen=True):
     """
 
     format: Literal[1] = 1
+    model_version: int = 1
     metric: str
     n_treatments: int = Field(ge=2)  # with the control
     n_experiments: int = Field(ge=1)
@@ -70,12 +80,18 @@ class Calibration(BaseModel, frozen=True):
             raise InvalidInput({"calibration": "A calibration needs at least one simulated experiment."})
         covered = np.sum([piece.covered for piece in pieces], axis=0)
         return cls(
+            model_version=min(piece.model_version for piece in pieces),
             metric=metric,
             n_treatments=n_treatments,
             n_experiments=len(pieces),
             nominal=NOMINAL_LEVELS,
             actual=tuple(covered / sum(piece.intervals for piece in pieces)),
         )
+
+    @property
+    def caveat(self) -> str:
+        """What to tell whoever uses it, which is nothing if it was measured on this version of the model."""
+        return "" if self.model_version == MODEL_VERSION else _OUTDATED
 
     def require(self, metric: str, n_treatments: int) -> None:
         """Refuses an experiment that this calibration says nothing about."""

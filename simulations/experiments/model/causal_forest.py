@@ -10,8 +10,11 @@ from policies.algorithms.arrays import Floats
 from simulations.experiments.model.sample import Sample
 from simulations.experiments.model.sizes import ForestSize
 
-# The prior standard deviation of an effect: on the probit scale, or in standard deviations of the log size.
-_EFFECT_SPREAD = 0.5
+# The prior standard deviation of an effect: on the probit scale, or in standard deviations of the size.
+_EFFECT_SPREAD = 1.0
+# A node at depth d of an effect tree splits with the prior chance alpha / (1 + d) ** beta. The paper's 0.25
+# and 3 all but rule out effects that turn on two covariates together, and intervals then leave those out.
+_EFFECT_SPLITS = {"alpha": 0.5, "beta": 2.0}
 # Predicting holds the GIL and makes several copies, so it is done for this many visitors at a time.
 _CHUNK = 5_000
 # stochtree's MCMC fails on a tree that cannot have two leaves of five. Its grow-from-root sampler does not.
@@ -30,13 +33,17 @@ class CausalForest:
         else:
             # A proper prior, as a handful of outcomes can be fitted exactly.
             general |= {"sigma2_global_shape": 2.0, "sigma2_global_scale": 1.0}
-        sweeps = {
-            "num_gfr": size.warm_start,
-            "num_burnin": size.burn_in,
-            "num_mcmc": size.draws // keep_every,
-        }
+        n_draws = size.kept_draws(keep_every)
         if len(sample.arms) <= _TOO_FEW_TO_SPLIT:
-            sweeps = {"num_gfr": size.draws // keep_every, "num_burnin": 0, "num_mcmc": 0}
+            sweeps = {"num_gfr": n_draws, "num_burnin": 0, "num_mcmc": 0}
+        else:
+            # A chain stays near the trees that it starts with, so one alone is too sure of where they cut.
+            general["num_chains"] = size.chains
+            sweeps = {
+                "num_gfr": size.warm_start,
+                "num_burnin": size.burn_in // size.chains,
+                "num_mcmc": n_draws // size.chains,
+            }
         self._model = BCFModel()
         with warnings.catch_warnings():
             # Advice on where to cut covariates, given only for the samples that are too few to be cut.
@@ -50,6 +57,7 @@ class CausalForest:
                 prognostic_forest_params={"num_trees": size.baseline_trees},
                 treatment_effect_forest_params={
                     "num_trees": size.effect_trees,
+                    **_EFFECT_SPLITS,
                     "sigma2_leaf_init": _EFFECT_SPREAD**2 / size.effect_trees,
                     # stochtree 0.4.5 leaves this intercept out when it draws the probit's latent outcomes,
                     # which biases the effects. Trees that do not split serve as the intercept.

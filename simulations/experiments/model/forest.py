@@ -1,4 +1,8 @@
-"""The hurdle model: a probit forest for whether there is an outcome, and a log-normal one for its size."""
+"""The hurdle model: a probit forest for whether there is an outcome, and another for its mean size.
+
+An outcome is anything but zero. Sizes are fitted on their own scale, because the mean of their logarithm
+can rise while their mean falls.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,9 +10,10 @@ from functools import partial
 
 import numpy as np
 
-from policies.algorithms.arrays import Floats, Ints
+from policies.algorithms.arrays import Floats
 from simulations.experiments.model.causal_forest import CausalForest
 from simulations.experiments.model.posterior import Posterior
+from simulations.experiments.model.residuals import probit_shifts, size_shifts
 from simulations.experiments.model.sample import CannotFit, Sample
 from simulations.experiments.model.sizes import ForestSize
 
@@ -17,10 +22,9 @@ Fitter = Callable[[Sample, ForestSize, int], Posterior]
 # Visitors times arms times draws. Memory goes with this, and draws are thinned to stay within it.
 MOST_VALUES = 20_000_000
 _FEWEST_DRAWS = 50
-# An arm's variance is drawn toward that of all arms, as if by this many more outcomes.
-_POOLED_OUTCOMES = 20
-# A few scattered outcomes can put the mean of a log-normal anywhere. It is held to this times the largest.
-_MOST_TIMES_LARGEST = 10
+# The size forest sees this share of sizes at each end pulled in, or it would build its trees around a few
+# large orders. The residuals are taken from the sizes as they were, which puts those orders back in the mean.
+_TAIL = 0.01
 
 
 def most_visitors(n_arms: int) -> int:
@@ -37,26 +41,33 @@ def fit_forest(sample: Sample, size: ForestSize, seed: int) -> Posterior:
     rng = np.random.default_rng(seed)
     chance_seed, size_seed = rng.integers(2**31, size=2).tolist()
     forest = partial(CausalForest, size=size, keep_every=keep_every)
-    shape = (sample.n_arms, len(sample.arms), size.draws // keep_every)
+    shape = (sample.n_arms, len(sample.arms), size.kept_draws(keep_every))
 
-    positive = sample.outcomes > 0
-    if positive.all() or not positive.any():
+    happened = sample.outcomes != 0
+    if happened.all() or not happened.any():
         chance = _unvaried_chance(sample, shape, rng)
     else:
-        whether = replace(sample, outcomes=positive.astype(float))
-        chance = ndtr(forest(whether, probit=True, seed=chance_seed).fitted())
+        whether = replace(sample, outcomes=happened.astype(float))
+        probits = forest(whether, probit=True, seed=chance_seed).fitted()
+        probits += probit_shifts(whether, probits[sample.arms, np.arange(len(happened))], rng)[:, None]
+        chance = ndtr(probits, out=probits)
 
-    sizes = sample.outcomes[positive].astype(float)
-    if not sizes.size or np.allclose(sizes, sizes[0], rtol=1e-9, atol=0):
+    sizes = sample.outcomes[happened].astype(float)
+    if not sizes.size or _are_alike(sizes):
         return Posterior(chance, np.broadcast_to(np.float32(sizes[0] if sizes.size else 1), shape))
-    logs = Sample(
-        sample.covariates[positive], sample.arms[positive], np.log(sizes), sample.propensities[positive]
-    )
-    log_size = forest(logs, probit=False, seed=size_seed).predict(sample)
-    residuals = logs.outcomes[:, None] - log_size[logs.arms, np.flatnonzero(positive)]
-    log_size += _variances(residuals, logs.arms, sample.n_arms, rng)[:, None, :] / 2
-    np.minimum(log_size, np.log(_MOST_TIMES_LARGEST * sizes.max()), out=log_size)
-    return Posterior(chance, np.exp(log_size, out=log_size))
+    sized = Sample(sample.covariates[happened], sample.arms[happened], sizes, sample.propensities[happened])
+    usual = np.clip(sizes, *np.quantile(sizes, [_TAIL, 1 - _TAIL], method="nearest"))
+    if _are_alike(usual):
+        means = np.full(shape, usual[0], dtype=np.float32)
+    else:
+        means = forest(replace(sized, outcomes=usual), probit=False, seed=size_seed).predict(sample)
+    means += size_shifts(sized, means[sized.arms, np.flatnonzero(happened)], rng)[:, None]
+    return Posterior(chance, means)
+
+
+def _are_alike(sizes: Floats) -> bool:
+    """As far as single precision can tell."""
+    return bool(np.allclose(sizes, sizes[0], rtol=1e-6, atol=1e-30))
 
 
 def _thinning(sample: Sample, size: ForestSize) -> int:
@@ -83,17 +94,3 @@ def _unvaried_chance(sample: Sample, shape: tuple[int, int, int], rng: np.random
     n_arms, _, n_draws = shape
     exceptions = rng.beta(0.5, 0.5 + sample.arm_counts.min(), (n_arms, 1, n_draws)).astype(np.float32)
     return np.broadcast_to(1 - exceptions if sample.outcomes.any() else exceptions, shape)
-
-
-def _variances(residuals: Floats, arms: Ints, n_arms: int, rng: np.random.Generator) -> Floats:
-    """[arm, draw], from the log sizes' residuals [outcome, draw].
-
-    A log-normal's mean rises with its variance, so one variance for all would hide the lift of an arm whose
-    outcomes are more spread out.
-    """
-    squares = np.square(residuals)
-    pooled = _POOLED_OUTCOMES * squares.mean(axis=0)
-    sums = np.stack([squares[arms == arm].sum(axis=0) + pooled for arm in range(n_arms)])
-    counts = np.bincount(arms, minlength=n_arms) + _POOLED_OUTCOMES
-    variances: Floats = sums / rng.chisquare(counts[:, None], sums.shape)
-    return variances

@@ -13,7 +13,7 @@ LEVEL = 0.90
 
 @dataclass(frozen=True)
 class Posterior:
-    chance: Floats  # [arm, visitor, draw]: of any outcome at all
+    chance: Floats  # [arm, visitor, draw]: of an outcome other than zero
     size: Floats  # [arm, visitor, draw]: the mean outcome, given that there is one
 
     @property

@@ -46,8 +46,12 @@ class Sample:
             raise CannotFit(f"Treatments must be numbered from 0 to {self.n_arms - 1}.")
         if not np.isfinite(self.covariates).all():
             raise CannotFit("Covariates must be finite numbers.")
-        if not ((self.outcomes >= 0) & (self.outcomes <= LARGEST_OUTCOME)).all():
-            raise CannotFit(f"Outcomes must be from 0 to {LARGEST_OUTCOME:,.0f}.")
+        if not (is_usable := np.abs(self.outcomes) <= LARGEST_OUTCOME).all():
+            row = int(is_usable.argmin())
+            raise CannotFit(
+                f"Outcomes must be from -{LARGEST_OUTCOME:,.0f} to {LARGEST_OUTCOME:,.0f}, "
+                f"but visitor {row + 1:,} of {len(is_usable):,} has {self.outcomes[row]:g}."
+            )
         if not ((self.propensities >= 0) & (self.propensities <= 1)).all():
             raise CannotFit("Propensities must be from 0 to 1.")
         if not self.arm_counts.all():

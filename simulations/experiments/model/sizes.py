@@ -13,13 +13,18 @@ _FEWEST_EFFECT_TREES, _MOST_EFFECT_TREES = 0.7, 1.5  # as multiples of the usual
 class ForestSize:
     baseline_trees: int
     effect_trees: int
-    warm_start: int
-    burn_in: int
+    warm_start: int  # sweeps that grow every tree afresh; each of the last ones starts a chain
+    burn_in: int  # this and the draws are shared between the chains
     draws: int
+    chains: int = 1
+
+    def kept_draws(self, keep_every: int) -> int:
+        """After thinning, with as many from each chain."""
+        return self.draws // (keep_every * self.chains) * self.chains
 
 
-SMALL = ForestSize(baseline_trees=20, effect_trees=10, warm_start=5, burn_in=30, draws=100)
-STANDARD = ForestSize(baseline_trees=30, effect_trees=16, warm_start=5, burn_in=80, draws=150)
+SMALL = ForestSize(baseline_trees=20, effect_trees=10, warm_start=15, burn_in=30, draws=100, chains=10)
+STANDARD = ForestSize(baseline_trees=30, effect_trees=16, warm_start=15, burn_in=50, draws=150, chains=10)
 
 
 def choose_size(

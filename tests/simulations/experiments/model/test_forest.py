@@ -13,7 +13,7 @@ from simulations.experiments.model.sample import CannotFit
 from simulations.experiments.model.sizes import SMALL, STANDARD, ForestSize, choose_size
 from simulations.experiments.model.truth import against_truth
 
-TINY = ForestSize(baseline_trees=5, effect_trees=3, warm_start=2, burn_in=5, draws=20)
+TINY = ForestSize(baseline_trees=5, effect_trees=3, warm_start=2, burn_in=5, draws=20, chains=2)
 QUICK = ForestSize(baseline_trees=6, effect_trees=6, warm_start=4, burn_in=10, draws=30)
 
 
@@ -90,6 +90,10 @@ ODD_SAMPLES = {
     "none in the control": lambda index, arms: {"outcomes": (1.0 + index) * (arms > 0)},
     "only in the control": lambda index, arms: {"outcomes": (1.0 + index) * (arms == 0)},
     "huge and tiny": lambda index, arms: {"outcomes": np.where(index % 2, 1e12, 1e-30)},
+    "all negative": lambda index, arms: {"outcomes": -1.0 - index},
+    "huge of both signs": lambda index, arms: {"outcomes": np.where(index % 2, 1e12, -1e12)},
+    "one price but for one": lambda index, arms: {"outcomes": np.where(index, 49, 9_999_999)},
+    "propensities of zero": lambda index, arms: {"propensities": np.eye(arms.max() + 1)[0 * arms]},
     "no covariates": lambda index, arms: {"covariates": np.zeros((len(index), 0))},
 }
 
@@ -116,9 +120,9 @@ def test_with_no_outcome_at_all_a_barely_tried_arm_looks_no_better():
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
-        ({"outcomes": np.full(150, -1.0)}, "Outcomes must be from 0"),
-        ({"outcomes": np.full(150, np.nan)}, "Outcomes must be from 0"),
-        ({"outcomes": np.full(150, 1e40)}, "Outcomes must be from 0"),
+        ({"outcomes": np.where(np.arange(150) == 6, -1e300, 1)}, r"visitor 7 of 150 has -1e\+300"),
+        ({"outcomes": np.full(150, np.nan)}, "visitor 1 of 150 has nan"),
+        ({"outcomes": np.full(150, 1e40)}, "Outcomes must be from -1,000,000,000,000 to"),
         ({"outcomes": np.zeros(149)}, "one row for each visitor"),
         ({"covariates": np.full((150, 1), np.inf)}, "finite"),
         ({"arms": np.full(150, 3)}, "from 0 to 2"),
