@@ -10,8 +10,10 @@ from simulations.experiments.model.calibration import Calibration
 def lift_chart(report: RoundReport) -> Figure:
     plan = report.plan
     estimates = [
-        ForestRow(lift.treatment, plan.treatments.index(lift.treatment), **lift.total.model_dump())
+        ForestRow(f"{lift.treatment}, {kind}", plan.treatments.index(lift.treatment), **figure.model_dump())
         for lift in report.lifts
+        for kind, figure in (("observed", lift.observed), ("model", lift.model))
+        if figure
     ]
     return forest_plot(estimates, x_title=f"Lift in {plan.metric}")
 

@@ -9,6 +9,7 @@ from django import forms
 from oo_admin.errors import InvalidInput
 from oo_admin.pages.forms import refusals_on
 from oo_admin.tables.names import match_key
+from simulations.experiments.cap_form import cap_field
 from simulations.experiments.core.schedule import Schedule
 from simulations.experiments.core.settings import GraduationRule, Settings
 from simulations.experiments.models import Calibration
@@ -29,7 +30,7 @@ _GROUPS = (
     ("Schedule", "Rounds that grow, or a size for each.", ("growth", "sizes")),
     ("Floors and segments", "How much is held back, and how finely visitors are split.", _FLOORS_AND_LIMITS),
     ("Graduation", "When a treatment is ready for a segment.", _RULE),
-    ("More", "What is rarely changed.", (*_VISIT, "forest", "seed")),
+    ("More", "What is rarely changed.", (*_VISIT, "outcome_cap", "forest", "seed")),
 )
 _SIZE = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}|[1-9][0-9]{0,6}")
 
@@ -49,7 +50,8 @@ class CalibrationChoice(forms.ModelChoiceField):  # type: ignore[type-arg]
         super().__init__(self.FINISHED, **kwargs)
 
     def label_from_instance(self, obj: Calibration) -> str:
-        return f"{obj}, on {obj.config.measured_on} ({obj.metric}, {obj.n_treatments} treatments)"
+        age = ", for an older model" if obj.map and obj.map.is_outdated else ""
+        return f"{obj}, on {obj.config.measured_on} ({obj.metric}, {obj.n_treatments} treatments{age})"
 
 
 class ExperimentForm(forms.Form):
@@ -95,6 +97,7 @@ class ExperimentForm(forms.Form):
     sustained_rounds = forms.IntegerField(
         label="Rounds running", help_text="For how long all three must hold."
     )
+    outcome_cap = cap_field()
     forest = forms.ChoiceField(
         choices=FORESTS, initial="auto", help_text="The model that estimates the lifts."
     )
@@ -145,7 +148,7 @@ class ExperimentForm(forms.Form):
             schedule=schedule,
             graduation_rule=GraduationRule.checked(**{name: data[name] for name in _RULE}),
             calibration=coverage,
-            **{name: data[name] for name in (*_FLOORS_AND_LIMITS, "forest")},
+            **{name: data[name] for name in (*_FLOORS_AND_LIMITS, "outcome_cap", "forest")},
             **({} if data["seed"] is None else {"seed": data["seed"]}),
         )
 

@@ -147,15 +147,23 @@ class SequentialExperiment:
 
     @property
     def confidence(self) -> Confidence:
-        """High with a credible segment and a candidate, medium with the segment alone, else low."""
+        """High with a credible segment and a candidate, medium with the segment alone, else low.
+
+        It is one level lower if the model and the observed lift disagree, or outliers sway the result.
+        """
         return self._state.confidence
+
+    def cap_outcomes(self, outcome_cap: float | None) -> None:
+        """From the next round on, cap the outcomes of all rounds. None takes the cap away."""
+        settings = Settings.checked(**dict(self._state.settings) | {"outcome_cap": outcome_cap})
+        self._state = self._state.model_copy(update={"settings": settings})
 
     def graduation_candidates(self, sustained_rounds: int | None = None) -> list[GraduationCandidate]:
         """By default for as many rounds running as the graduation rule asks: two, unless it was set."""
         return self._state.graduation_candidates(sustained_rounds)
 
     def has_graduation_candidate(self) -> bool:
-        """Whether any treatment has met the graduation rule for long enough."""
+        """Whether any treatment has met the graduation rule for long enough, and its observed lift agrees."""
         return self._state.has_graduation_candidate()
 
     def has_credible_segments(self, stability_threshold: float = CREDIBLE_STABILITY) -> bool:
@@ -193,6 +201,7 @@ def sequential_experiment(
     experiment_id: str = "experiment",
     metric: str = "outcome",
     forest: ForestName | ForestSize = "auto",
+    outcome_cap: float | None = None,
 ) -> SequentialExperiment:
     """An experiment that has run no round yet. A bad argument raises `InvalidInput`.
 
@@ -209,6 +218,7 @@ def sequential_experiment(
         progress: True prints each stage to standard error. A function gets the round's index and the stage.
         experiment_id, metric: Data that names others is refused.
         forest: The model's size: "small", "standard", or "auto" to choose by the number of visitors.
+        outcome_cap: An outcome above it counts as this, and one below its negative as that.
 
     >>> experiment = sequential_experiment(
     ...     generator=visit, schedule=Schedule.fixed(200, n_rounds=4), treatments=["a", "b"], forest="small"
@@ -230,6 +240,7 @@ def sequential_experiment(
         seed=seed,
         forest=forest,
         calibration=calibration,
+        outcome_cap=outcome_cap,
     )
     state = ExperimentState.start(settings)
 

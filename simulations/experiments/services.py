@@ -9,7 +9,7 @@ from django.db import transaction
 
 from oo_admin import audit
 from oo_admin.errors import InvalidInput
-from oo_admin.figures import percent
+from oo_admin.figures import in_full, percent
 from oo_admin.jobs.idempotency import start_once
 from oo_admin.jobs.models import Job
 from oo_admin.jobs.services import create_job
@@ -133,6 +133,19 @@ def apply_calibration(pk: UUID, index: int, calibration: Calibration, user: User
     audit.record(
         user, experiment, audit.Action.CHANGED, f"Calibration from round {index + 1}: {calibration}."
     )
+
+
+@transaction.atomic
+def cap_outcomes(pk: UUID, index: int, cap: float | None, user: User | None) -> None:
+    """From round `index` on, every round's outcomes are capped. Stored data and reports do not change."""
+    experiment = _ready_for(pk, index)
+    if cap == experiment.settings.outcome_cap:
+        return
+    settings = Settings.checked(**dict(experiment.settings) | {"outcome_cap": cap})
+    experiment.frozen_settings = FrozenSettings(settings=settings).model_dump(mode="json")
+    experiment.save(update_fields=["frozen_settings"])
+    words = "none" if cap is None else in_full(cap)
+    audit.record(user, experiment, audit.Action.CHANGED, f"Cap on outcomes from round {index + 1}: {words}.")
 
 
 @transaction.atomic

@@ -11,7 +11,11 @@ from simulations.experiments.models import Source
 class ExperimentTable(django_tables2.Table):  # type: ignore[misc]
     name = django_tables2.Column("Experiment", linkify=True, attrs=NAME)
     confidence = django_tables2.TemplateColumn(template_name="experiments/state.html")
-    n_candidates = django_tables2.Column("Candidates", attrs=NUMBER)
+    n_candidates = django_tables2.TemplateColumn(
+        "{% if record.is_checked or not value %}{{ value }}{% else %}–{% endif %}",
+        verbose_name="Candidates",
+        attrs=NUMBER,
+    )
     source = django_tables2.Column("Source")
     n_rounds = django_tables2.Column("Rounds", attrs=NUMBER)
     n_visitors = NumberColumn("Visitors")

@@ -11,6 +11,7 @@ urlpatterns = [
     path("<uuid:pk>/rounds/<int:number>/watch/", detail.watch, name="watch"),
     path("<uuid:pk>/rounds/<int:number>/advance/", rounds.advance, name="advance"),
     path("<uuid:pk>/rounds/<int:number>/cells/", rounds.cells, name="cells"),
+    path("<uuid:pk>/rounds/<int:number>/cap/", rounds.cap, name="cap"),
     path("<uuid:pk>/rounds/<int:number>/calibration/", rounds.calibration, name="choose_calibration"),
     path("<uuid:pk>/rounds/<int:number>/plan.json", files.plan, name="plan"),
     path("<uuid:pk>/rounds/<int:number>/assignments/", files.assignments, name="assignments"),

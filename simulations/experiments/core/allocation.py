@@ -10,6 +10,8 @@ from simulations.experiments.core.settings import Settings, round_seed
 # The floor lies below the share at which a treatment is dropped. It is how a dropped one can return.
 THOMPSON_FLOOR = 0.01
 DROP_SHARE = 0.02
+# A sure model would starve the control of the visitors that it takes to check that model.
+CONTROL_UNTIL_SUPPORTED = 0.25
 
 
 def chance_best(outcomes: Floats) -> Floats:
@@ -25,14 +27,33 @@ def thompson_shares(outcomes: Floats) -> Floats:
 
 
 def dropped(settings: Settings, now: Sequence[Segment], before: Sequence[Segment]) -> tuple[str, ...]:
-    """The treatments with next to no share anywhere, in this round and the last. Never the control."""
+    """The treatments with next to no share anywhere, in this round and the last. Never the control.
+
+    The model cannot drop one alone: it must also have been observed to trail in every segment.
+    """
     if not before:
         return ()
     return tuple(
         name
         for name in settings.treatments[1:]
         if all(segment.shares[name] < DROP_SHARE for segment in (*now, *before))
+        and all(segment.seen_behind(name) for segment in now)
     )
+
+
+def _shares(settings: Settings, index: int, segment: Segment) -> dict[str, float]:
+    """The model's shares, as far as the observed lift of its best treatment bears them out."""
+    shares, leader, control = segment.shares, segment.leader, settings.control
+    if leader is None or leader.supported:
+        return shares
+    if leader.observed and leader.observed.high < 0:
+        return shares | {control: shares[segment.best], segment.best: shares[control]}
+    if shares[control] >= CONTROL_UNTIL_SUPPORTED or not settings.schedule.has_round(index):
+        return shares
+    spare = {name: share - THOMPSON_FLOOR for name, share in shares.items() if name != control}
+    kept = 1 - (CONTROL_UNTIL_SUPPORTED - shares[control]) / sum(spare.values())
+    others = {name: THOMPSON_FLOOR + kept * share for name, share in spare.items()}
+    return {control: CONTROL_UNTIL_SUPPORTED, **others}
 
 
 def plan_round(
@@ -50,7 +71,7 @@ def plan_round(
         cells={"control": control, "explore": explore, "optimized": round(1 - control - explore, 12)},
         explore={name: 0.0 if name in left_out else 1 / explored for name in settings.treatments},
         segments=tuple(
-            PlannedSegment(rule=each.rule, conditions=each.conditions, shares=each.shares)
+            PlannedSegment(rule=each.rule, conditions=each.conditions, shares=_shares(settings, index, each))
             for each in segments
         ),
     )

@@ -7,7 +7,7 @@ import numpy as np
 from policies.algorithms.arrays import Bools, Ints
 from simulations.experiments.core.columns import Column
 from simulations.experiments.core.conditions import members
-from simulations.experiments.core.report import Confidence, GraduationCandidate, Lift, Segment
+from simulations.experiments.core.report import Confidence, Lift, RoundReport, Segment
 from simulations.experiments.core.settings import GraduationRule
 
 
@@ -36,7 +36,10 @@ class Streaks:
         return lift.model_copy(update={"streak": inherited + 1})
 
 
-def confidence(segments: Sequence[Segment], candidates: Sequence[GraduationCandidate]) -> Confidence:
-    if not any(segment.credible for segment in segments):
+def confidence(report: RoundReport) -> Confidence:
+    """A reason to doubt the model's results lowers it by one level."""
+    if report.doubts or not report.is_checked or not any(segment.credible for segment in report.segments):
         return "low"
-    return "high" if candidates else "medium"
+    if report.disagrees or report.outliers:
+        return "medium" if report.candidates else "low"
+    return "high" if report.candidates else "medium"

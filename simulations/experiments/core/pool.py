@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from policies.algorithms.arrays import Floats
+from policies.algorithms.arrays import Bools, Floats, Ints
 from simulations.experiments.core.columns import Column, joined
 from simulations.experiments.core.data import RoundData
 from simulations.experiments.core.encoding import Feature, encode, matrix
@@ -21,10 +21,11 @@ class PooledRounds:
     features: Sequence[Feature]
     sample: Sample
     truth: Floats | None  # [visitor, treatment]
+    round_index: Ints  # [visitor]
     leaks: Sequence[Leak]  # earlier segments may name these, so only `features` leaves them out
 
     @classmethod
-    def of(cls, rounds: Sequence[RoundData], treatments: Sequence[str]) -> Self:
+    def of(cls, rounds: Sequence[RoundData], treatments: Sequence[str], cap: float | None = None) -> Self:
         def by_treatment(parts: Sequence[Mapping[str, Floats]]) -> Floats:
             return np.concatenate([np.column_stack([part[name] for name in treatments]) for part in parts])
 
@@ -38,14 +39,21 @@ class PooledRounds:
         features = encode({name: column for name, column in covariates.items() if name not in left_out})
         arm_of = {name: arm for arm, name in enumerate(treatments)}
         propensities = by_treatment([data.propensities for data in rounds])
+        outcomes = np.concatenate([data.outcome for data in rounds])
         sample = Sample(
             covariates=matrix([each.values for each in features], len(ids)),
             arms=np.array([arm_of[name] for data in rounds for name in data.treatment]),
-            outcomes=np.concatenate([data.outcome for data in rounds]),
+            outcomes=outcomes if cap is None else outcomes.clip(-cap, cap),
             propensities=propensities / propensities.sum(axis=1, keepdims=True),
         )
         truths = [data.truth for data in rounds if data.truth]
-        return cls(ids, covariates, features, sample, by_treatment(truths) if truths else None, leaks)
+        truth = by_treatment(truths) if truths else None
+        round_index = np.repeat(np.arange(len(rounds)), [len(data) for data in rounds])
+        return cls(ids, covariates, features, sample, truth, round_index, leaks)
+
+    @property
+    def everyone(self) -> Bools:
+        return np.ones(len(self), dtype=bool)
 
     @property
     def used_covariates(self) -> tuple[str, ...]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal
 
+from oo_admin.figures import in_full
 from oo_admin.record import Record
 from simulations.experiments.core.plan import Plan, PlannedSegment
 from simulations.experiments.model.calibration import Coverage
@@ -11,6 +12,7 @@ CREDIBLE_STABILITY = 0.80
 _CLEAR_SHARE = 0.80
 
 Confidence = Literal["high", "medium", "low"]
+MoreVisitors = Literal["yes", "maybe", "no"]
 
 
 class Figure(Record):
@@ -30,15 +32,45 @@ class CellResult(Record):
     lift: Figure | None  # against the Control cell
 
 
+class NotYet(Record):
+    """Why a treatment has not graduated in a segment."""
+
+    blocked_by: tuple[str, ...]  # "assignment", "observed" or the rule's fields; the most telling first
+    reason: str  # the first, in words
+    more_visitors: MoreVisitors  # whether they would help
+    outlook: str  # that, in words
+
+    def __str__(self) -> str:
+        return f"{self.reason} {self.outlook}"
+
+
 class Lift(Record):
     treatment: str
-    total: Figure
+    total: Figure  # the model's
     from_chance: Figure  # the part that comes from more visitors having any outcome
     from_size: Figure  # the part that comes from larger outcomes
     p_positive: float
     p_above: float  # that the lift is above the graduation rule's `min_lift`
     expected_loss: float  # of giving this treatment rather than the best one, the control included
     streak: int = 0  # in a segment: for how many rounds running it has met the graduation rule
+    observed: Figure | None = None  # None where there is nothing to compare
+    supported: bool | None = None  # whether the observed lift allows a graduation; None if never checked
+    not_yet: NotYet | None = None  # in a segment
+
+    @property
+    def model(self) -> Figure:
+        return self.total
+
+    @property
+    def disagrees(self) -> bool:
+        """The intervals must be apart, and the model's value outside even twice the observed one.
+
+        In a small segment the model borrows from the others, so chance alone often parts the intervals.
+        """
+        seen, model = self.observed, self.model
+        if seen is None or (seen.low <= model.high and model.low <= seen.high):
+            return False
+        return not 2 * seen.low - seen.value <= model.value <= 2 * seen.high - seen.value
 
 
 class Segment(PlannedSegment):
@@ -51,7 +83,27 @@ class Segment(PlannedSegment):
     @property
     def has_clear_leader(self) -> bool:
         """Stability cannot tell: where treatments tie, what other segments leave over is stable too."""
-        return self.shares[self.best] >= _CLEAR_SHARE
+        return self.shares[self.best] >= _CLEAR_SHARE and not self.leader_trails
+
+    @property
+    def leader_trails(self) -> bool:
+        return self.seen_behind(self.best)
+
+    @property
+    def leader(self) -> Lift | None:
+        """The lift of the model's best treatment, unless that is the control."""
+        return next((lift for lift in self.lifts if lift.treatment == self.best), None)
+
+    def seen_behind(self, treatment: str) -> bool:
+        """Whether the control or the model's best treatment was observed to do better than this one.
+
+        The control is behind only a treatment whose observed interval is above zero.
+        """
+        seen = {lift.treatment: lift.observed for lift in self.lifts}
+        if treatment not in seen:
+            return any(figure and figure.low > 0 for figure in seen.values())
+        own, best = seen[treatment], seen.get(self.best)
+        return own is not None and own.value < max(0, best.value if best else 0)
 
     @property
     def credible(self) -> bool:
@@ -63,11 +115,31 @@ class GraduationCandidate(Record):
     rule: str
     share: float
     stability: float
-    lift: Figure
+    lift: Figure  # the model's
     expected_loss: float
     p_positive: float
     p_above: float
     sustained_rounds: int
+    observed: Figure | None = None
+
+
+class Outlier(Record):
+    visitor_id: str
+    round: int  # from 1
+    treatment: str
+    value: float
+
+    def __str__(self) -> str:
+        return f"visitor {self.visitor_id} in round {self.round}, with {in_full(self.value)}"
+
+
+class Outliers(Record):
+    """Extreme outcomes that sway the result. Every other figure of the report includes them."""
+
+    count: int
+    rows: tuple[Outlier, ...]  # the most extreme
+    lifts_without: dict[str, Figure | None]  # by treatment: the observed lift over all other visitors
+    suggested_cap: float  # the largest of the other outcomes, by size
 
 
 class TruthComparison(Record):
@@ -97,6 +169,36 @@ class RoundReport(Record):
     warnings: tuple[str, ...]
     truth: TruthComparison | None
     evidence: float  # that effects differ between visitors; it sizes the next round's effect forest
+    covariates: tuple[str, ...] | None = None  # those that the model used; None if never recorded
+    doubts: tuple[str, ...] = ()  # signs that visitors were not assigned as stated; then nothing graduates
+    outliers: Outliers | None = None
+    outcome_cap: float | None = None
+
+    @property
+    def is_checked(self) -> bool:
+        """Reports stored by the first release have no observed lifts."""
+        return all(lift.supported is not None for lift in self.lifts)
+
+    @property
+    def disagrees(self) -> bool:
+        in_segments = (lift for segment in self.segments for lift in segment.lifts)
+        return any(lift.disagrees for lift in (*self.lifts, *in_segments))
+
+    @property
+    def waiting(self) -> list[tuple[Segment, Lift]]:
+        """Each treatment that is no candidate, in the segment where it comes nearest; the nearest first."""
+        ready = {each.treatment for each in self.candidates}
+        places = [(segment, lift) for segment in self.segments for lift in segment.lifts if lift.not_yet]
+        nearest: dict[str, tuple[Segment, Lift]] = {}
+        for segment, lift in sorted(places, key=lambda place: _promise(*place), reverse=True):
+            if lift.treatment not in ready:
+                nearest.setdefault(lift.treatment, (segment, lift))
+        return list(nearest.values())
+
+
+def _promise(segment: Segment, lift: Lift) -> tuple[bool, int, float]:
+    gain = segment.share * (lift.observed or lift.total).value
+    return bool(lift.supported), lift.streak, gain
 
 
 def candidates_in(segments: Iterable[Segment], sustained_rounds: int) -> tuple[GraduationCandidate, ...]:
@@ -112,9 +214,10 @@ def candidates_in(segments: Iterable[Segment], sustained_rounds: int) -> tuple[G
             p_positive=lift.p_positive,
             p_above=lift.p_above,
             sustained_rounds=lift.streak,
+            observed=lift.observed,
         )
         for segment in segments
         for lift in segment.lifts
-        if lift.streak >= sustained_rounds
+        if lift.supported and lift.streak >= sustained_rounds
     ]
     return tuple(sorted(found, key=lambda each: -each.share * each.lift.value))

@@ -1,4 +1,4 @@
-"""What is decided before an experiment starts. Only the calibration may change afterwards."""
+"""What is decided before an experiment starts. Only the calibration and the cap may change afterwards."""
 
 from typing import Annotated, Self
 
@@ -19,6 +19,8 @@ Name = Annotated[str, Field(min_length=1)]
 
 class GraduationRule(Record):
     """When a treatment is ready to ship to a segment. Losses and lifts are in the outcome's units.
+
+    These ask the model. The observed lift must also be above `min_lift`, and surely above 0.
 
     Args:
         max_expected_loss: Choosing it over the best treatment must be expected to lose less than this.
@@ -57,6 +59,7 @@ class Settings(Record):
     seed: int = Field(default=0, ge=0)
     forest: ForestName | ForestSize = "auto"
     calibration: Calibration | None = None
+    outcome_cap: float | None = Field(default=None, gt=0)  # outcomes count as this at most, either way from 0
 
     @field_validator("treatments")
     @classmethod

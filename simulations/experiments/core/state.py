@@ -6,6 +6,7 @@ from typing import Literal, Self
 from oo_admin.errors import InvalidInput
 from oo_admin.record import Record
 from simulations.experiments.core.allocation import plan_round
+from simulations.experiments.core.graduation import confidence
 from simulations.experiments.core.plan import Plan
 from simulations.experiments.core.report import (
     CREDIBLE_STABILITY,
@@ -15,6 +16,7 @@ from simulations.experiments.core.report import (
     candidates_in,
 )
 from simulations.experiments.core.settings import Settings
+from simulations.experiments.core.summary import summarise_unchecked
 
 
 class ExperimentState(Record):
@@ -51,11 +53,13 @@ class ExperimentState(Record):
 
     @property
     def summary(self) -> str:
-        return self.latest.summary if self.latest else "No round has been run yet."
+        if self.latest is None:
+            return "No round has been run yet."
+        return self.latest.summary if self.latest.is_checked else summarise_unchecked(self.latest)
 
     @property
     def confidence(self) -> Confidence:
-        return self.latest.confidence if self.latest else "low"
+        return confidence(self.latest) if self.latest else "low"
 
     def graduation_candidates(self, sustained_rounds: int | None = None) -> list[GraduationCandidate]:
         if sustained_rounds is None:

@@ -9,17 +9,21 @@ from oo_admin.errors import InvalidInput
 from simulations.experiments.core import allocation
 from simulations.experiments.core.assignment import propensities
 from simulations.experiments.core.cells import cell_results
-from simulations.experiments.core.checks import check_round, misfits
+from simulations.experiments.core.checks import check_round, contradictions, misfits
 from simulations.experiments.core.conditions import members, rule_in_words
 from simulations.experiments.core.data import RoundData
 from simulations.experiments.core.graduation import Streaks, confidence
 from simulations.experiments.core.lifts import Effects, group_draws, nominal_level
+from simulations.experiments.core.observed import comparable
+from simulations.experiments.core.obstacles import explained, withheld
+from simulations.experiments.core.outliers import find_outliers
 from simulations.experiments.core.plan import Plan
 from simulations.experiments.core.pool import PooledRounds
 from simulations.experiments.core.report import RoundReport, Segment, TruthComparison, candidates_in
 from simulations.experiments.core.settings import Settings
 from simulations.experiments.core.state import ExperimentState
 from simulations.experiments.core.summary import summarise
+from simulations.experiments.core.support import ObservedCheck
 from simulations.experiments.core.tree import PolicyTree
 from simulations.experiments.model.calibration import count_coverage
 from simulations.experiments.model.forest import Fitter, fit_forest
@@ -53,20 +57,23 @@ def step(
         raise InvalidInput({"rounds": "Must be the data of every round so far, and then the new round's."})
     *earlier, data = rounds
     check_round(state, earlier, data)
-    pool = PooledRounds.of(rounds, settings.treatments)
+    pool = PooledRounds.of(rounds, settings.treatments, settings.outcome_cap)
 
     announce(fitting)
     size = choose_size(settings.forest, len(pool), previous.evidence if previous else None)
     posterior = fitter(pool.sample, size, state.plan.seed)
 
     announce(segmenting)
-    segments = _find_segments(state, pool, posterior)
+    tree = PolicyTree(pool.features, len(pool), settings.max_segment_depth, settings.min_segment_share)
+    segments = _find_segments(state, pool, posterior, tree)
+    if doubts := contradictions(rounds, pool.leaks):
+        segments = tuple(withheld(segment, doubts[0]) for segment in segments)
 
     announce(planning)
     dropped = allocation.dropped(settings, segments, previous.segments if previous else ())
     plan = allocation.plan_round(settings, index + 1, segments, dropped)
     candidates = candidates_in(segments, settings.graduation_rule.sustained_rounds)
-    (everyone,) = group_draws(posterior, [np.ones(len(pool), dtype=bool)])
+    (everyone,) = group_draws(posterior, [pool.everyone])
     report = RoundReport(
         round_index=index,
         n_visitors=len(data),
@@ -74,16 +81,29 @@ def step(
         plan=state.plan,
         cells=cell_results(data),
         served={name: int((data.treatment == name).sum()) for name in settings.treatments},
-        lifts=everyone.lifts(settings),
+        lifts=ObservedCheck(pool, settings, tree).applied(everyone.lifts(settings)),
         segments=segments,
         candidates=candidates,
         dropped=dropped,
-        confidence=confidence(segments, candidates),
-        summary=summarise(settings, index + 1, segments, dropped),
+        confidence="low",  # this and the summary follow from the rest
+        summary="",
         calibrated=settings.calibration is not None,
-        warnings=(*misfits(state.plan, data), *_absent_covariates(pool, data)),
+        warnings=(
+            *misfits(state.plan, data),
+            *(leak.warning for leak in pool.leaks),
+            *_absent_covariates(pool, data),
+            *_incomparable(pool, settings),
+            *(settings.calibration.warnings if settings.calibration else ()),
+        ),
         truth=_compare_with_truth(settings, pool, posterior, segments, plan),
         evidence=posterior.evidence,
+        covariates=pool.used_covariates,
+        doubts=doubts,
+        outliers=find_outliers(pool, settings),
+        outcome_cap=settings.outcome_cap,
+    )
+    report = report.model_copy(
+        update={"confidence": confidence(report), "summary": summarise(settings, report)}
     )
     return FittedRound(
         ExperimentState(settings=settings, history=(*state.history, report), plan=plan),
@@ -91,9 +111,10 @@ def step(
     )
 
 
-def _find_segments(state: ExperimentState, pool: PooledRounds, posterior: Posterior) -> tuple[Segment, ...]:
+def _find_segments(
+    state: ExperimentState, pool: PooledRounds, posterior: Posterior, tree: PolicyTree
+) -> tuple[Segment, ...]:
     settings = state.settings
-    tree = PolicyTree(pool.features, len(pool), settings.max_segment_depth, settings.min_segment_share)
     leaves = tree.leaves(posterior.expected)
     groups = [tree.members(leaf) for leaf in leaves]
     stabilities = tree.stability(groups, posterior.outcomes, np.random.default_rng([state.plan.seed, 1]))
@@ -107,7 +128,7 @@ def _find_segments(state: ExperimentState, pool: PooledRounds, posterior: Poster
             # Any leaf with half the visitors overlaps "everyone", so overlap alone would vouch for noise.
             stability = min(stability, float(allocation.chance_best(draws.outcomes).max()))
         shares = allocation.thompson_shares(draws.outcomes)
-        lifts = (streaks.continued(lift, group, settings.graduation_rule) for lift in draws.lifts(settings))
+        lifts = [streaks.continued(lift, group, settings.graduation_rule) for lift in draws.lifts(settings)]
         segments.append(
             Segment(
                 rule=rule_in_words(conditions, pool.covariates),
@@ -117,10 +138,19 @@ def _find_segments(state: ExperimentState, pool: PooledRounds, posterior: Poster
                 n_visitors=int(group.sum()),
                 stability=stability,
                 best=settings.treatments[draws.outcomes.mean(axis=1).argmax()],
-                lifts=tuple(lifts),
+                lifts=ObservedCheck(pool, settings, tree).applied(lifts, leaf),
             )
         )
-    return tuple(segments)
+    return tuple(explained(segment, settings) for segment in segments)
+
+
+def _incomparable(pool: PooledRounds, settings: Settings) -> list[str]:
+    return [
+        f"The observed lift of {name} leaves out visitors who had no chance of it, or none of "
+        f"{settings.control}: {count:,} of {len(pool):,}."
+        for arm, name in enumerate(settings.treatments[1:], start=1)
+        if (count := int((~comparable(pool, arm)).sum()))
+    ]
 
 
 def _absent_covariates(pool: PooledRounds, data: RoundData) -> list[str]:

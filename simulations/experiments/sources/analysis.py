@@ -11,13 +11,13 @@ from oo_admin.tables.options import ReadOptions
 from oo_admin.tables.reader import read_table
 from simulations.experiments.core.checks import check_round
 from simulations.experiments.core.data import RoundData
+from simulations.experiments.core.leakage import find_leaks
 from simulations.experiments.core.settings import Settings
 from simulations.experiments.core.state import ExperimentState
 from simulations.experiments.core.step import FittedRound, step
 from simulations.experiments.sources.mapping import ResultsMapping
 from simulations.experiments.sources.results import read_results, treatments_in
 
-FORMAT = 1
 _UNCALIBRATED = "The intervals are not calibrated, so they may cover less often than they say."
 
 
@@ -51,6 +51,7 @@ def read_rounds(
             check_round(start, rounds, results.data)
         rounds.append(results.data)
         warnings += [f"{path}: {warning}" for warning in results.warnings]
+    warnings += [leak.warning for leak in find_leaks(rounds)]
     if mapping.split and len(paths) < (needed := start.settings.graduation_rule.sustained_rounds):
         warnings.append(
             f"Each file is one round, and graduation needs {needed} running. "
@@ -58,6 +59,8 @@ def read_rounds(
         )
     if start.settings.calibration is None:
         warnings.append(_UNCALIBRATED)
+    else:
+        warnings += start.settings.calibration.warnings
     return RoundFiles(start, paths, rounds, warnings)
 
 
@@ -70,18 +73,6 @@ def analyse(files: RoundFiles, progress: Callable[[str], None]) -> FittedRound:
             last = step(state, files.rounds[:count])
         state = last.state
     return last
-
-
-def document(state: ExperimentState) -> dict[str, Any]:
-    return {
-        "format": FORMAT,
-        "segments": [
-            each.model_dump(include={"rule", "share", "stability"}) for each in state.history[-1].segments
-        ],
-        "graduation_candidates": [each.model_dump() for each in state.graduation_candidates()],
-        "confidence": state.confidence,
-        "summary": state.summary,
-    }
 
 
 @contextmanager

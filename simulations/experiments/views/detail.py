@@ -11,7 +11,7 @@ from django_htmx.http import HTMX_STOP_POLLING, trigger_client_event
 
 from simulations.experiments.advice import advise
 from simulations.experiments.charts import allocation_chart, lift_chart
-from simulations.experiments.core.report import CREDIBLE_STABILITY
+from simulations.experiments.core.report import CREDIBLE_STABILITY, Figure, Lift, RoundReport
 from simulations.experiments.models import Experiment
 from simulations.experiments.services import obstacle_to_round
 from simulations.experiments.sources.traits import TRAITS
@@ -26,7 +26,8 @@ def detail(request: HttpRequest, pk: UUID, number: int | None = None) -> HttpRes
     if number is not None and not 1 <= number <= len(state.history):
         raise Http404("This experiment has no such round.")
     history = state.history[:number]
-    headline, stop, details = (history[-1].summary if history else state.summary).partition(". ")
+    then = state.model_copy(update={"history": history})
+    headline, stop, details = then.summary.partition(". ")
     context: dict[str, Any] = {
         "experiment": experiment,
         "settings": experiment.settings,
@@ -36,8 +37,10 @@ def detail(request: HttpRequest, pk: UUID, number: int | None = None) -> HttpRes
         "is_latest": len(history) == len(state.history),
         "headline": headline + stop,
         "details": details,
+        "confidence": then.confidence if history else "",
+        "candidates": then.graduation_candidates(),
         "advice": advise(state, experiment.source),
-        "can_calibrate": request.user.has_perm("experiments.change_experiment")
+        "can_change": request.user.has_perm("experiments.change_experiment")
         and not obstacle_to_round(experiment, experiment.n_rounds),
         "simulation_differs": experiment.simulation
         and experiment.calibration
@@ -48,11 +51,17 @@ def detail(request: HttpRequest, pk: UUID, number: int | None = None) -> HttpRes
     if history:
         context |= {
             "report": history[-1],
+            "outlier_lifts": _with_and_without(history[-1]),
             "stored": experiment.rounds.values("file_name", "stored_at").get(index=len(history) - 1),
             "lift_chart": lift_chart(history[-1]),
             "allocation_chart": allocation_chart(history),
         }
     return render(request, "experiments/detail.html", context)
+
+
+def _with_and_without(report: RoundReport) -> list[tuple[Lift, Figure | None]]:
+    outliers = report.outliers
+    return [(lift, outliers.lifts_without[lift.treatment]) for lift in report.lifts] if outliers else []
 
 
 @require_safe

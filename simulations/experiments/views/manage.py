@@ -2,6 +2,7 @@
 
 from uuid import UUID
 
+from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods
@@ -11,9 +12,12 @@ from oo_admin.pages.deletion import deletion_page
 from oo_admin.pages.lists import ListPage
 from oo_admin.pages.requests import submission_key, user_of
 from simulations.experiments.forms import RealForm, SimulatedForm
-from simulations.experiments.models import Experiment, Source
+from simulations.experiments.models import Experiment, Round, Source
 from simulations.experiments.services import create_experiment, delete_experiment
 from simulations.experiments.tables import ExperimentFilters, ExperimentTable
+
+# The first release stored no observed lifts.
+_CHECKED_ROUNDS = Round.objects.filter(record__report__lifts__0__has_key="observed")
 
 
 class ExperimentList(ListPage):
@@ -21,6 +25,7 @@ class ExperimentList(ListPage):
     queryset = (
         Experiment.objects.select_related("job", "created_by")
         .defer("frozen_settings", "frozen_simulation")
+        .annotate(is_checked=Exists(_CHECKED_ROUNDS.filter(experiment=OuterRef("pk"))))
         .order_by("-created_at", "-pk")
     )
     table_class = ExperimentTable

@@ -9,12 +9,15 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from oo_admin.errors import InvalidInput
 from oo_admin.pages.access import requires
+from oo_admin.pages.forms import refusals_on
 from oo_admin.pages.requests import user_of
 from simulations.experiments.calibration_form import ChooseCalibrationForm
+from simulations.experiments.cap_form import CapForm
 from simulations.experiments.cells_form import CellsForm
 from simulations.experiments.models import Experiment
 from simulations.experiments.services import (
     apply_calibration,
+    cap_outcomes,
     obstacle_to_round,
     override_cells,
     simulate_rounds,
@@ -54,6 +57,23 @@ def cells(request: HttpRequest, pk: UUID, number: int) -> HttpResponse:
         return redirect(experiment)
     context = {"experiment": experiment, "form": form, "number": number, "plan": plan}
     return render(request, "experiments/cells.html", context)
+
+
+@requires("experiments.change_experiment")
+@require_http_methods(["GET", "HEAD", "POST"])
+def cap(request: HttpRequest, pk: UUID, number: int) -> HttpResponse:
+    experiment = get_object_or_404(Experiment, pk=pk)
+    if obstacle := obstacle_to_round(experiment, number - 1):
+        return turned_back(request, experiment, obstacle)
+    latest = experiment.state().latest
+    outliers = latest and latest.outliers
+    initial = {"outcome_cap": outliers.suggested_cap if outliers else experiment.settings.outcome_cap}
+    form = CapForm(request.POST if request.method == "POST" else None, initial=initial)
+    if form.is_valid():
+        with refusals_on(form):
+            cap_outcomes(pk, number - 1, form.cleaned_data["outcome_cap"], user_of(request))
+            return redirect(experiment)
+    return render(request, "experiments/cap.html", {"experiment": experiment, "form": form, "number": number})
 
 
 @requires("experiments.change_experiment")

@@ -25,6 +25,7 @@ ROUTES = {
     "experiments:round": Route(VIEWER, lambda: [with_a_round(real_experiment()).pk, 1]),
     "experiments:watch": Route(VIEWER, first_round),
     "experiments:advance": Route(ANALYST, lambda: [simulated_experiment().pk, 1]),
+    "experiments:cap": Route(ANALYST, first_round),
     "experiments:cells": Route(ANALYST, first_round),
     "experiments:choose_calibration": Route(ANALYST, first_round),
     "experiments:calibrate": Route(ANALYST, lambda: [simulated_experiment().pk]),

@@ -1,12 +1,17 @@
 """Creating, reading and steering an experiment."""
 
+import re
+
 import pytest
 
 from oo_admin.jobs.models import Job
+from simulations.experiments.core.settings import GraduationRule
 from simulations.experiments.forms import RealForm, SimulatedForm
 from simulations.experiments.models import Experiment
-from tests.harness.experiments import real_experiment, simulated_experiment, with_a_round, worked
+from simulations.experiments.services import fit_results
+from tests.harness.experiments import observed, real_experiment, simulated_experiment, with_a_round, worked
 from tests.harness.pages import charts, words
+from tests.simulations.experiments.core.scripted import changed
 
 pytestmark = pytest.mark.django_db
 
@@ -94,12 +99,16 @@ def test_the_page_shows_candidates_and_segments_and_an_earlier_round_as_it_stood
     assert "<b>new" not in latest.text
     assert "Against the truth" not in words(latest)
     lifts, allocation = charts(latest).values()
-    assert lifts["data"][0]["x"] == [second.lifts[0].total.value]
+    assert [each["x"] for each in lifts["data"]] == [
+        [second.lifts[0].observed.value],
+        [second.lifts[0].model.value],
+    ]
     assert allocation["data"][0]["y"] == pytest.approx([each.served["old"] / 2 for each in (first, second)])
 
     earlier = words(staff_client.get(f"{page}rounds/1/"))
     assert first.summary in earlier
     assert "Ready to graduate" not in earlier
+    assert "What blocks it" in earlier
     assert "Upload results" not in earlier
     assert [staff_client.get(f"{page}rounds/{number}/").status_code for number in (0, 3)] == [404, 404]
 
@@ -128,9 +137,45 @@ def test_the_page_names_a_dropped_treatment(staff_client):
 def test_a_segment_whose_treatments_nearly_tie_names_no_best_one(staff_client):
     experiment = with_a_round(real_experiment())
     stored = experiment.rounds.get()
-    stored.record["report"]["segments"][0] |= {"best": "new", "shares": {"old": 0.4, "new": 0.6}}
+    stored.record["report"]["segments"][0] |= {"best": "new", "shares": {"old": 0.4, "new": 0.6}, "lifts": []}
     stored.save()
     assert words(staff_client.get(experiment.get_absolute_url())).count("new is ahead, but not clearly") == 1
+
+
+def test_an_outlier_is_shown_and_a_cap_takes_it_in_from_the_next_round(staff_client):
+    experiment = real_experiment()
+    page, data = experiment.get_absolute_url(), observed(experiment.state().plan)
+    worked(
+        fit_results(experiment.pk, 0, changed(data, outcome=[9_999_999, *data.outcome[1:]]), None, "r.csv")
+    )
+    assert "Visitor 0-0 in round 1, with 9,999,999" in words(staff_client.get(page))
+    assert staff_client.get(f"{page}rounds/2/cap/").context["form"]["outcome_cap"].value() == max(
+        data.outcome[1:]
+    )
+    assert "greater than 0" in words(staff_client.post(f"{page}rounds/2/cap/", {"outcome_cap": -1}))
+    assert "new cap applies" in words(
+        staff_client.post(f"{page}rounds/2/cap/", {"outcome_cap": 2}, follow=True)
+    )
+
+    experiment = with_a_round(Experiment.objects.get())
+    assert "Extreme outcomes" not in words(staff_client.get(page))
+    assert experiment.data_so_far()[0].outcome[0] == 9_999_999
+
+
+def test_a_report_stored_without_observed_lifts_advises_no_graduation(staff_client):
+    experiment = with_a_round(real_experiment(graduation_rule=GraduationRule(sustained_rounds=1)))
+    assert "High confidence" in words(staff_client.get("/experiments/"))
+    stored = experiment.rounds.get()
+    report = stored.record["report"]
+    for lift in (*report["lifts"], *(lift for each in report["segments"] for lift in each["lifts"])):
+        del lift["observed"], lift["supported"], lift["not_yet"]
+    stored.save()
+
+    text = words(staff_client.get(experiment.get_absolute_url()))
+    assert "Graduate nothing on this alone" in text
+    assert not re.search("Ready to graduate|is ready|High", text)
+    assert "Not checked" in words(staff_client.get("/experiments/"))
+    assert with_a_round(experiment).state().has_graduation_candidate()
 
 
 def test_deleting_asks_first(staff_client):

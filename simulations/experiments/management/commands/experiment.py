@@ -12,6 +12,7 @@ from oo_admin.tables.options import ReadOptions, add_read_options
 from oo_admin.text import decode, printable
 from simulations.experiments.core.settings import GraduationRule, Settings
 from simulations.experiments.model.calibration import Calibration
+from simulations.experiments.sources.analysis_output import document, terminal_lines
 from simulations.experiments.sources.mapping import REPEATS, ResultsMapping
 
 if TYPE_CHECKING:
@@ -65,6 +66,9 @@ class Command(ConsoleCommand):
         for name, explanation in _OUTPUTS.items():
             analyze.add_argument(flag_of(name), type=Path, metavar="FILE", help=explanation)
         analyze.add_argument("--calibration", type=Path, metavar="FILE", help="corrects the intervals")
+        analyze.add_argument(
+            "--outcome-cap", type=float, metavar="X", help="outcomes beyond X or -X count as that"
+        )
         for model, fields in ((Settings, _SETTINGS), (GraduationRule, _GRADUATION)):
             for name, explanation in fields.items():
                 default = model.model_fields[name].default
@@ -90,8 +94,8 @@ class Command(ConsoleCommand):
             last = analysis.analyse(files, self._tell)
         except InvalidInput as refusal:
             raise BadInput(printable(str(refusal))) from None
-        _write(options, last, analysis.document(last.state))
-        self.stdout.write(printable(last.state.summary))
+        _write(options, last)
+        self.stdout.write("\n".join(map(printable, terminal_lines(last.state.history[-1]))))
 
     def _tell(self, line: str) -> None:
         self.stderr.write(printable(line), style_func=str)
@@ -112,7 +116,7 @@ def _check_outputs(options: dict[str, Any]) -> None:
 def _settings(options: dict[str, Any]) -> dict[str, Any]:
     """All but the treatments, which the files name."""
     try:
-        fields = {name: options[name] for name in _SETTINGS}
+        fields = {name: options[name] for name in (*_SETTINGS, "outcome_cap")}
         Settings.checked(treatments=("control", "other"), **fields)
         rule = GraduationRule.checked(**{name: options[name] for name in _GRADUATION})
     except InvalidInput as refusal:
@@ -137,7 +141,7 @@ def _calibration(path: Path | None) -> Calibration | None:
         raise BadInput(f"--calibration: {path} is not a calibration's JSON file.") from None
 
 
-def _write(options: dict[str, Any], last: "FittedRound", document: dict[str, Any]) -> None:
+def _write(options: dict[str, Any], last: "FittedRound") -> None:
     if options["effects"]:
         chunks = csv_chunks(("visitor_id", "treatment", "lift", "low", "high"), last.effects.rows())
         # Scripts read this file, and most would take a byte order mark for part of the first header.
@@ -145,4 +149,4 @@ def _write(options: dict[str, Any], last: "FittedRound", document: dict[str, Any
     if options["next_plan"]:
         write_whole(options["next_plan"], [last.state.plan.model_dump_json(indent=2), "\n"])
     if options["out"]:
-        write_whole(options["out"], [as_json(document)])
+        write_whole(options["out"], [as_json(document(last.state.history[-1]))])

@@ -3,6 +3,7 @@
 import numpy as np
 
 from simulations.experiments.core.assignment import assign
+from simulations.experiments.core.schedule import Schedule
 from simulations.experiments.core.settings import Settings
 from simulations.experiments.core.state import ExperimentState
 from simulations.experiments.core.step import step
@@ -37,14 +38,25 @@ def visit(index, plan):
     return assigned.observed(rng.random(n) < chance, truth)
 
 
+def lifting(b, c):
+    """A generator whose outcomes are 0.4 plus these lifts, with next to no noise."""
+
+    def generate(index, plan):
+        data = visit(index, plan)
+        noise = np.random.default_rng(index).normal(0, 0.01, len(data))
+        return changed(data, outcome=0.4 + b * (data.treatment == "b") + c * (data.treatment == "c") + noise)
+
+    return generate
+
+
 def start(**settings):
     return ExperimentState.start(Settings(treatments=TREATMENTS, **settings))
 
 
-def run(*fitters, **settings):
-    state, rounds = start(**settings), []
+def run(*fitters, generator=visit, **settings):
+    state, rounds = start(**{"schedule": Schedule.fixed(1000)} | settings), []
     for index, fitter in enumerate(fitters):
-        rounds.append(visit(index, state.plan))
+        rounds.append(generator(index, state.plan))
         state = step(state, rounds, fitter=fitter).state
     return state
 

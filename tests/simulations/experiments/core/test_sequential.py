@@ -54,7 +54,7 @@ def test_iterating_runs_the_schedule(schedule, sizes):
 
 
 def test_running_to_completion_stops_at_the_first_candidate():
-    running = experiment()
+    running = experiment(schedule=[1000] * 3)
     assert running.run_to_completion().run_to_completion() is running
     assert (running.current_round_idx, running.confidence) == (2, "high")
     assert running.dropped_treatments() == ["c"]
@@ -112,6 +112,16 @@ def test_it_warns_once_without_a_calibration(given, count):
         warnings.simplefilter("always")
         list(experiment(calibration=given))
     assert [(each.category, each.filename) for each in caught] == [(UncalibratedWarning, __file__)] * count
+
+
+def test_a_cap_can_be_given_at_the_start_or_between_rounds():
+    capped, later = experiment(outcome_cap=0.5), experiment()
+    whole = later.advance().lifts[1].observed
+    assert capped.advance().lifts[1].observed.value == pytest.approx(whole.value / 2)
+    later.cap_outcomes(0.5)
+    assert "capped at 0.5" in later.advance().summary
+    with pytest.raises(InvalidInput, match="greater than 0"):
+        later.cap_outcomes(0)
 
 
 def test_a_rounds_seed_depends_on_the_experiments_seed_and_its_index():

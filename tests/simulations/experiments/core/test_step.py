@@ -11,7 +11,15 @@ from simulations.experiments.core.settings import GraduationRule
 from simulations.experiments.core.state import ExperimentState
 from simulations.experiments.core.step import step
 from simulations.experiments.model.calibration import Calibration
-from tests.simulations.experiments.core.scripted import b_above, believing, changed, run, start, visit
+from tests.simulations.experiments.core.scripted import (
+    b_above,
+    believing,
+    changed,
+    lifting,
+    run,
+    start,
+    visit,
+)
 
 pytestmark = pytest.mark.usefixtures("few_refits")
 
@@ -30,9 +38,10 @@ def test_a_treatment_graduates_in_its_segment_in_the_second_round(state):
     (candidate,) = second.candidates
     assert (candidate.treatment, candidate.rule, candidate.share) == ("b", "x is above 0.5", 0.5)
     assert candidate.lift.low < 0.2 < candidate.lift.high
-    assert "1 of the 2 rounds running" in first.summary
+    assert "sustained_rounds" in first.waiting[0][1].not_yet.blocked_by
+    assert "More visitors would help" in first.summary
     assert second.summary.startswith(
-        "After 2 rounds and 400 visitors, b is ready to graduate where x is above 0.5 (50% of visitors)"
+        "After 2 rounds and 2,000 visitors, b is ready to graduate where x is above 0.5 (50% of visitors)"
     )
     assert state.graduation_candidates(3) == []
 
@@ -82,21 +91,25 @@ def test_visitors_whose_segment_cannot_be_told_are_refused(state, covariates, me
     ids=["moved", "part of it", "mostly new members", "other members", "interrupted"],
 )
 def test_a_streak_follows_the_members(fitters, streaks):
-    assert [each.sustained_rounds for each in run(*fitters).graduation_candidates(1)] == streaks
+    segments = run(*fitters).latest.segments
+    assert [lift.streak for segment in segments for lift in segment.lifts if lift.streak] == streaks
 
 
 @pytest.mark.parametrize(
-    ("fitter", "rule", "graduates"),
+    ("lifts", "doubt", "rule", "graduates", "blocked_by"),
     [
-        (believing(lambda x: (0.1, 0.2)), {}, ["c"]),
-        (believing(lambda x: (0.01, 0), doubt=0.001), {}, []),
-        (believing(lambda x: (0.01, 0), doubt=0.001), {"min_lift": 0.005}, ["b"]),
-        (believing(lambda x: (0.17, -0.3), doubt=0.1), {"max_expected_loss": 1}, []),
+        ((0.1, 0.2), 0.01, {}, ["c"], ("max_expected_loss", "no")),
+        ((0.01, 0), 0.001, {}, [], ("min_lift", "no")),
+        ((0.01, 0), 0.001, {"min_lift": 0.005}, ["b"], None),
+        ((0.17, -0.3), 0.1, {"max_expected_loss": 1}, [], ("min_p_positive", "yes")),
     ],
     ids=["second best", "too small", "small in other units", "unsure of the sign"],
 )
-def test_each_threshold_of_the_rule_decides(fitter, rule, graduates):
-    state = run(fitter, graduation_rule=GraduationRule(sustained_rounds=1, **rule))
+def test_each_threshold_of_the_rule_decides_and_is_named(lifts, doubt, rule, graduates, blocked_by):
+    rule = GraduationRule(sustained_rounds=1, **rule)
+    state = run(believing(lambda x: lifts, doubt), generator=lifting(*lifts), graduation_rule=rule)
+    why = state.latest.segments[0].lifts[0].not_yet
+    assert (why and (why.blocked_by[0], why.more_visitors)) == blocked_by
     assert [each.treatment for each in state.graduation_candidates()] == graduates
 
 
@@ -136,7 +149,9 @@ def test_a_calibration_widens_visitors_and_segments_intervals():
     assert [row[:2] for row in wide.effects.rows()][:3] == [("0-0", "b"), ("0-0", "c"), ("0-1", "b")]
 
 
-@pytest.mark.parametrize(("fitter", "confidence"), [(NOTHING, "low"), (b_above(-1), "medium")])
+@pytest.mark.parametrize(
+    ("fitter", "confidence"), [(NOTHING, "low"), (believing(lambda x: (0.1, -0.3)), "medium")]
+)
 def test_without_covariates_the_one_segment_is_credible_only_if_a_treatment_leads(fitter, confidence):
     done = step(start(), [changed(visit(0, start().plan), covariates={})], fitter=fitter)
     assert done.state.confidence == confidence

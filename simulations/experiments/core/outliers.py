@@ -1,0 +1,57 @@
+"""Outcomes so far from the rest that they sway an observed lift."""
+
+import numpy as np
+
+from policies.algorithms.arrays import Bools, Floats
+from simulations.experiments.core.observed import observed_figure
+from simulations.experiments.core.pool import PooledRounds
+from simulations.experiments.core.report import Figure, Outlier, Outliers
+from simulations.experiments.core.settings import Settings
+
+_TIMES_THE_USUAL = 10
+_MOST_NAMED = 10
+
+
+def find_outliers(pool: PooledRounds, settings: Settings) -> Outliers | None:
+    outcomes = pool.sample.outcomes
+    distances = abs(outcomes - np.median(outcomes))
+    far = _far(distances)
+    if not far.any():
+        return None
+    arms = dict(enumerate(settings.treatments[1:], start=1))
+    without = {name: observed_figure(pool, arm, ~far) for arm, name in arms.items()}
+    if not any(
+        _swayed(observed_figure(pool, arm, pool.everyone), without[name]) for arm, name in arms.items()
+    ):
+        return None
+    farthest = np.argsort(-distances, kind="stable")[: min(far.sum(), _MOST_NAMED)]
+    return Outliers(
+        count=int(far.sum()),
+        rows=tuple(
+            Outlier(
+                visitor_id=pool.visitor_ids[row],
+                round=int(pool.round_index[row]) + 1,
+                treatment=settings.treatments[pool.sample.arms[row]],
+                value=float(outcomes[row]),
+            )
+            for row in farthest
+        ),
+        lifts_without=without,
+        suggested_cap=float(abs(outcomes[~far]).max()),
+    )
+
+
+def _far(distances: Floats) -> Bools:
+    """Outcomes at the median do not count as usual ones, or every rare conversion would be far."""
+    moved = distances[distances > 0]
+    usual = np.quantile(moved, 0.95, method="lower") if len(moved) else 0
+    far: Bools = distances > _TIMES_THE_USUAL * usual
+    return far
+
+
+def _swayed(whole: Figure | None, without: Figure | None) -> bool:
+    """Whether an end of the interval moves by more than half its width, or across zero."""
+    if whole is None or without is None:
+        return whole != without
+    ends = ((whole.low, without.low), (whole.high, without.high))
+    return any(abs(one - other) > (without.high - without.low) / 2 or one * other < 0 for one, other in ends)
