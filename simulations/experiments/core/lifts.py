@@ -83,7 +83,7 @@ def nominal_level(settings: Settings) -> float:
     if settings.calibration is None:
         return LEVEL
     nominal = settings.calibration.nominal_for(LEVEL)
-    return max(nominal, LEVEL) if settings.calibration.caveat else nominal
+    return max(nominal, LEVEL) if settings.calibration.is_outdated else nominal
 
 
 def _figure(draws: Floats, nominal: float) -> Figure:

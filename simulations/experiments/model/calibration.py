@@ -89,9 +89,13 @@ class Calibration(BaseModel, frozen=True):
         )
 
     @property
-    def caveat(self) -> str:
-        """What to tell whoever uses it, which is nothing if it was measured on this version of the model."""
-        return "" if self.model_version == MODEL_VERSION else _OUTDATED
+    def is_outdated(self) -> bool:
+        return self.model_version != MODEL_VERSION
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """What to tell whoever uses it."""
+        return (_OUTDATED,) if self.is_outdated else ()
 
     def require(self, metric: str, n_treatments: int) -> None:
         """Refuses an experiment that this calibration says nothing about."""

@@ -116,7 +116,7 @@ def test_a_calibration_widens_the_intervals_of_the_same_lifts(tmp_path):
     )
     assert (wide[:, 0] == raw[:, 0]).all()
     assert (wide[:, 1] < raw[:, 1]).all()
-    assert "Warning" not in err
+    assert err.count("Warning") == err.count("another version of the model") == 1
 
 
 @pytest.mark.parametrize(
