@@ -6,9 +6,11 @@ import sys
 from oo_admin.environment import BadSetting
 from oo_admin.home import UnusableHome
 from oo_admin.runtime import tune_process
+from oo_admin.terminal import allow_any_text
 
 
 def main() -> None:
+    allow_any_text()
     os.environ["DJANGO_SETTINGS_MODULE"] = "oo_admin.settings"
     tune_process()
 

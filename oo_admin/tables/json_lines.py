@@ -2,7 +2,6 @@
 
 import io
 import json
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice, pairwise
@@ -12,45 +11,61 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.json
+from numpy.typing import NDArray
 
 from oo_admin.tables.cells import blank
 from oo_admin.tables.grid import Grid, flat_columns
 from oo_admin.tables.names import quoted
-from oo_admin.tables.options import MAX_COLUMNS, refusal
+from oo_admin.tables.options import MAX_COLUMNS, MAX_SPARSE_CELLS, refusal
 from oo_admin.tables.python_values import gather
 from oo_admin.tables.table import Origin
 from oo_admin.text import storable
 
 ONE_OBJECT_A_LINE = "Each line must hold one whole JSON object."
 _ORIGIN = Origin(unit="Line", writes_points=True)
-_KEY = re.compile(rb'[{,]\s*("(?:[^"\\]++|\\.)*+")\s*:')
+# A key that has a value takes more bytes than this, so a file without gaps never has too many cells.
+_BYTES_A_CELL = 4
 _TOP_BYTES = 2**16
 _BLOCK_BYTES = 2**22
 _PART_BYTES = 2**24
+
+# The keys that lead to a value. None stands for the items of a list.
+_Path = tuple[str | None, ...]
 
 
 def read_json_lines(data: bytes, rows: int | None) -> Grid:
     if b"\n" not in data:
         data = data.replace(b"\r", b"\n")
+    at_least = 0
     if rows is None:
-        with suppress(pa.ArrowException, UnicodeError):
-            if grid := _read_regular(data):
+        lines = (number for number, line in enumerate(io.BytesIO(data), 1) if not line.isspace())
+        row_numbers = np.fromiter(lines, np.int64)
+        with suppress(pa.ArrowException, ValueError, RecursionError):
+            if grid := _read_regular(data, row_numbers):
                 return grid
-    columns, row_numbers = gather(islice(_records(data), rows))
+        at_least = len(row_numbers)
+    columns, row_numbers = gather(islice(_records(data), rows), at_least)
     # An object that is null on some lines is not a column beside its own fields.
     parents = {column.name[:at] for column in columns for at, sign in enumerate(column.name) if sign == "."}
     kept = [column for column in columns if column.name not in parents or not blank(column.cells).all()]
     return Grid(kept, row_numbers, _ORIGIN)
 
 
-def _read_regular(data: bytes) -> Grid | None:
+def _read_regular(data: bytes, row_numbers: NDArray[np.int64]) -> Grid | None:
     """None where Arrow's reading is not faithful to the file."""
-    keys: set[bytes] = set()
+    paths: set[_Path] = set()
+    inner_objects = data.count(b"{") - len(row_numbers)
 
     def inferred(part: memoryview, given: list[pa.Field]) -> pa.Table:
         # Arrow gives every key a place in every row, so the keys are counted before it may add any.
-        keys.update(_KEY.findall(part))
-        if len(keys) > MAX_COLUMNS:
+        for line in io.BytesIO(part):
+            if not line.isspace():
+                _add_paths(json.loads(line), (), paths)
+            if len(paths) > MAX_COLUMNS:
+                raise pa.ArrowCapacityError
+        in_lists = sum(None in path for path in paths)
+        cells = len(row_numbers) * (len(paths) - in_lists) + inner_objects * in_lists
+        if cells > max(MAX_SPARSE_CELLS, len(data) // _BYTES_A_CELL):
             raise pa.ArrowCapacityError
         return _parse(part, pa.schema(given), "infer")
 
@@ -73,9 +88,17 @@ def _read_regular(data: bytes) -> Grid | None:
             return None
     if _times_as_text(table.schema):
         return None
-    lines = (number for number, line in enumerate(io.BytesIO(data), 1) if not line.isspace())
-    row_numbers = np.fromiter(lines, np.int64)
     return Grid(columns, row_numbers, _ORIGIN) if len(row_numbers) == len(table) else None
+
+
+def _add_paths(value: object, path: _Path, paths: set[_Path]) -> None:
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            paths.add((*path, key))
+            _add_paths(inner, (*path, key), paths)
+    elif isinstance(value, list):
+        for item in value:
+            _add_paths(item, (*path, None), paths)
 
 
 def _parts(data: bytes, size: int) -> Iterator[memoryview]:

@@ -10,6 +10,9 @@ from oo_admin.errors import InvalidInput
 MAX_MEGABYTES = 400
 MAX_BYTES = MAX_MEGABYTES * 10**6
 MAX_COLUMNS = 2_000
+MAX_SHEET_NAME = 255
+# An empty cell takes memory too, though it takes no room in JSON Lines or a workbook.
+MAX_SPARSE_CELLS = 33_000_000
 
 DecimalMark = Literal[".", ","]
 DateOrder = Literal["dmy", "mdy"]
@@ -23,12 +26,13 @@ class ReadOptions:
 
     decimal: DecimalMark | None = None
     date_order: DateOrder | None = None
+    sheet: str | None = None
 
     @classmethod
     def from_flags(cls, flags: Mapping[str, Any]) -> Self:
         marks: dict[str, DecimalMark] = {"point": ".", "comma": ","}
         orders: dict[str, DateOrder] = {"day-first": "dmy", "month-first": "mdy"}
-        return cls(marks.get(flags["decimal_mark"]), orders.get(flags["date_order"]))
+        return cls(marks.get(flags["decimal_mark"]), orders.get(flags["date_order"]), flags["sheet"] or None)
 
 
 FROM_THE_FILE = ReadOptions()
@@ -41,6 +45,9 @@ def add_read_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--date-order", choices=["day-first", "month-first"], help="For a file that leaves 01/02/2024 open."
     )
+    parser.add_argument(
+        "--sheet", metavar="NAME", help="A workbook's sheet. By default, the first with a table."
+    )
 
 
 def refusal(message: str) -> InvalidInput:
@@ -51,6 +58,14 @@ def check_size(size: int, *, unpacked: bool = True) -> None:
     if size > MAX_BYTES:
         subject = "Unpacked, the file" if unpacked else "The file"
         raise refusal(f"{subject} is over the limit of {MAX_MEGABYTES} MB. Leave out some columns or rows.")
+
+
+def check_cells(rows: int, columns: int) -> None:
+    if rows * columns > MAX_SPARSE_CELLS:
+        raise refusal(
+            f"The file has at least {rows:,} rows and {columns:,} columns, which is over the limit of "
+            f"{MAX_SPARSE_CELLS:,} cells, empty ones included. Leave out some columns or rows."
+        )
 
 
 def check_width(columns: int) -> None:

@@ -10,14 +10,19 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from oo_admin.tables.cells import Column, as_json
-from oo_admin.tables.options import check_size, check_width
+from oo_admin.tables.options import check_cells, check_size, check_width
 from oo_admin.text import storable
 
 _BATCH = 2_000
 
 
-def gather(records: Iterable[tuple[int, Mapping[str, object]]]) -> tuple[list[Column], NDArray[np.int64]]:
-    """Each record comes with its row's number. Only one batch is held as Python objects at a time."""
+def gather(
+    records: Iterable[tuple[int, Mapping[str, object]]], at_least: int = 0
+) -> tuple[list[Column], NDArray[np.int64]]:
+    """Each record comes with its row's number. Only one batch is held as Python objects at a time.
+
+    Knowing that there are `at_least` so many records, it refuses too many cells before it has made them.
+    """
     texts: dict[str, list[pa.Array]] = {}
     natives: dict[str, list[NDArray[np.float64]]] = {}
     row_numbers: list[int] = []
@@ -25,6 +30,7 @@ def gather(records: Iterable[tuple[int, Mapping[str, object]]]) -> tuple[list[Co
     while batch := list(islice(remaining, _BATCH)):
         for name in dict.fromkeys(name for _, record in batch for name in record if name not in texts):
             check_width(len(texts) + 1)
+            check_cells(max(at_least, len(row_numbers)), len(texts) + 1)
             check_size(size := size + 12 * len(row_numbers))
             texts[name] = [pa.nulls(len(row_numbers), pa.string())]
             natives[name] = [np.full(len(row_numbers), np.nan)]

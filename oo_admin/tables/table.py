@@ -1,8 +1,8 @@
 """A table that has been read: its columns by type, and refusals that name a row and a column."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from oo_admin.errors import did_you_mean
 from oo_admin.tables import cells as cell
 from oo_admin.tables.cells import BadCells, Categories, Column, Mask
+from oo_admin.tables.ids import SHORTENED, shortened
 from oo_admin.tables.lists import parse_lists
 from oo_admin.tables.names import column_key, match_key, quoted
 from oo_admin.tables.numbers import GLANCE, looks_numeric, mark_of_column, parse_numbers
@@ -31,6 +32,7 @@ class Preview:
     rows: list[tuple[int, tuple[str, ...]]]
     unit: str
     sheet: str
+    other_sheets: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,12 @@ class Origin:
     sheet: str = ""
     # Whoever separates fields with commas, or writes JSON, means 1.234 as a fraction.
     writes_points: bool = False
+    other_sheets: tuple[str, ...] = ()
+    # Sentences on how the file was read, and on what that may have cost.
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    # The header of each part that the file's format itself gives to a column.
+    roles: Mapping[str, str] = field(default_factory=dict)
 
 
 class Table:
@@ -51,7 +59,7 @@ class Table:
         self.columns = tuple(column.name for column in columns)
         self._by_key = {match_key(column.name): column for column in columns}
         self._row_numbers = row_numbers
-        self._origin = origin
+        self.origin = origin
         self._options = options
 
     def __len__(self) -> int:
@@ -79,7 +87,7 @@ class Table:
         return int(self._row_numbers[index])
 
     def place(self, index: int) -> str:
-        return f"{self._origin.unit} {self.row_number(index)}"
+        return f"{self.origin.unit} {self.row_number(index)}"
 
     def refuse(self, bad: Mask, name: str, message: str) -> None:
         """If any row is `bad`, names the first with its value. `message` is a sentence that says why."""
@@ -88,7 +96,7 @@ class Table:
         index, more, column = int(bad.argmax()), int(bad.sum()) - 1, self._column(name)
         [value] = _shown(column.cells[index : index + 1])
         state = f"has {quoted(value)}" if value else "is empty"
-        unit = self._origin.unit.lower()
+        unit = self.origin.unit.lower()
         others = f" {more:,} more {f'{unit} is' if more == 1 else f'{unit}s are'} like it." if more else ""
         raise refusal(f"{self.place(index)}, column {quoted(column.name)}, {state}. {message}{others}")
 
@@ -103,7 +111,7 @@ class Table:
     def head(self, rows: int = 10) -> Preview:
         texts = zip(*(_shown(column.cells[:rows]) for column in self._by_key.values()), strict=True)
         numbered = list(zip(self._row_numbers[:rows].tolist(), texts, strict=True))
-        return Preview(self.columns, numbered, self._origin.unit, self._origin.sheet)
+        return Preview(self.columns, numbered, self.origin.unit, self.origin.sheet, self.origin.other_sheets)
 
     def missing(self, name: str) -> Mask:
         return cell.missing(self._column(name).cells)
@@ -119,6 +127,12 @@ class Table:
         if required:
             self.refuse(absent, name, _NEEDED)
         return cell.as_categories(cell.without(cells, absent))
+
+    def ids(self, name: str) -> Categories:
+        """Every row needs one, with all its digits."""
+        ids = self.categories(name, required=True)
+        self.refuse(shortened(ids.labels)[ids.codes], name, SHORTENED)
+        return ids
 
     def text(self, name: str, required: bool = False) -> NDArray[np.object_]:
         """An empty string where the value is missing."""
@@ -199,7 +213,7 @@ class Table:
     def _mark_of_file(self, has_commas: bool) -> DecimalMark | None:
         if len(self._marks_shown) == 1:
             return next(iter(self._marks_shown))
-        return "." if self._origin.writes_points and not has_commas else None
+        return "." if self.origin.writes_points and not has_commas else None
 
     @cached_property
     def _marks_shown(self) -> set[DecimalMark]:

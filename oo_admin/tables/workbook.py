@@ -12,9 +12,10 @@ import openpyxl
 from oo_admin.tables.cells import Column
 from oo_admin.tables.content import ARCHIVE_ERRORS
 from oo_admin.tables.grid import EMPTY, Grid
-from oo_admin.tables.names import TOP_ROWS, header_index
+from oo_admin.tables.names import TOP_ROWS, header_index, quoted
 from oo_admin.tables.options import refusal
 from oo_admin.tables.python_values import as_written, gather
+from oo_admin.tables.strict_workbook import as_ordinary
 from oo_admin.tables.table import Origin
 
 # openpyxl lets through whatever the archive, the XML or its own reading of them raises.
@@ -22,16 +23,37 @@ _DAMAGE = (*ARCHIVE_ERRORS, SyntaxError, LookupError, ValueError, TypeError, Att
 _LEADING_ZEROS = re.compile("00+")
 
 
-def read_workbook(file: IO[bytes], rows: int | None) -> Grid:
+def read_workbook(file: IO[bytes], rows: int | None, sheet: str | None) -> Grid:
     try:
+        file = as_ordinary(file)
         # openpyxl warns of styles and extensions that it drops, none of which holds data.
         with (
             warnings.catch_warnings(action="ignore", category=UserWarning),
             closing(openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)) as book,
         ):
-            return _read_sheet(_sheet_with_the_table(book), rows)
+            chosen = _sheet_named(book, sheet) if sheet else _sheet_with_the_table(book)
+            return _read_sheet(chosen, rows, _origin(book, chosen))
     except _DAMAGE as error:
         raise refusal("The workbook is damaged or cut off. Save it again as xlsx or CSV.") from error
+
+
+def _origin(book: Any, chosen: Any) -> Origin:
+    others = tuple(
+        sheet.title for sheet in book.worksheets if sheet is not chosen and sheet.sheet_state == "visible"
+    )
+    note = f"Only the sheet {quoted(chosen.title)} was read, not {' or '.join(map(quoted, others))}."
+    return Origin(sheet=chosen.title, other_sheets=others, notes=(note,) if others else ())
+
+
+def _sheet_named(book: Any, name: str) -> Any:
+    """Spreadsheets, too, ignore the case of a sheet's name."""
+    alike = [sheet for sheet in book.worksheets if sheet.title.strip().casefold() == name.strip().casefold()]
+    if not alike:
+        titles = ", ".join(quoted(sheet.title) for sheet in book.worksheets)
+        raise refusal(f"The workbook has no sheet {quoted(name)}. Its sheets are {titles}.")
+    sheet = next((sheet for sheet in alike if sheet.title == name), alike[0])
+    sheet.reset_dimensions()
+    return sheet
 
 
 def _sheet_with_the_table(book: Any) -> Any:
@@ -50,13 +72,13 @@ def _sheet_with_the_table(book: Any) -> Any:
     return sheets[widths.index(max(widths))]
 
 
-def _read_sheet(sheet: Any, rows: int | None) -> Grid:
+def _read_sheet(sheet: Any, rows: int | None, origin: Origin) -> Grid:
     remaining = _rows(sheet)
     top = list(islice(remaining, TOP_ROWS))
     texts = [[as_written(value) for value in row] for row in top]
     index = header_index(texts)
     if index is None:
-        raise refusal(EMPTY)
+        raise refusal(f"The sheet {quoted(sheet.title)} has no table in its first {TOP_ROWS} rows.")
     names = {str(position): name for position, name in enumerate(texts[index])}
     records = (
         (number, {str(position): value for position, value in enumerate(row) if value is not None})
@@ -67,7 +89,7 @@ def _read_sheet(sheet: Any, rows: int | None) -> Grid:
     columns, row_numbers = gather(islice(((at, named | record) for at, record in records if record), rows))
     columns.sort(key=lambda column: int(column.name))
     renamed = [Column(names.get(column.name, ""), column.cells, column.native) for column in columns]
-    return Grid(renamed, row_numbers, Origin(sheet=sheet.title))
+    return Grid(renamed, row_numbers, origin)
 
 
 def _rows(sheet: Any) -> Iterator[list[object]]:

@@ -1,32 +1,41 @@
-from typing import Any
+from typing import IO, Any
 
 from django import forms
 
 from oo_admin.errors import InvalidInput
-from oo_admin.tables.options import DATE_ORDERS, DECIMAL_MARKS, MAX_MEGABYTES, ReadOptions
+from oo_admin.tables.options import DATE_ORDERS, DECIMAL_MARKS, MAX_MEGABYTES, MAX_SHEET_NAME, ReadOptions
 
 _AS_SHOWN = {"": "As the file shows"}
+FORMATS = "CSV, TSV, xlsx, JSON Lines or Parquet"
+PACKING = f"gzipped or not. Up to {MAX_MEGABYTES} MB unpacked."
 
 
-class TableField(forms.FileField):
+class TableFileForm(forms.Form):
     """Checks the size and the first rows. The rest is checked when the table is read."""
 
-    def __init__(self, **options: Any) -> None:
-        formats = f"CSV, TSV, xlsx, JSON Lines or Parquet, gzipped or not. Up to {MAX_MEGABYTES} MB unpacked."
-        super().__init__(**{"help_text": formats, **options})
+    file = forms.FileField(help_text=f"{FORMATS}, {PACKING}")
+    sheet = forms.CharField(
+        max_length=MAX_SHEET_NAME,
+        required=False,
+        help_text="Optional. The name of a workbook’s sheet. By default, the first with a table.",
+    )
 
-    def to_python(self, data: Any) -> Any:
+    def read_options(self) -> ReadOptions:
+        return ReadOptions(sheet=self.cleaned_data.get("sheet") or None)
+
+    def check_top(self, file: IO[bytes]) -> None:
         from oo_admin.tables.reader import preview_table
 
-        upload = super().to_python(data)
-        if upload is not None:
-            assert upload.file is not None
+        preview_table(file, self.read_options())
+
+    def clean(self) -> dict[str, Any]:
+        if upload := self.cleaned_data.get("file"):
             try:
-                preview_table(upload.file)
+                self.check_top(upload.file)
             except InvalidInput as error:
-                raise forms.ValidationError(str(error)) from error
+                self.add_error("file", str(error))
             upload.seek(0)
-        return upload
+        return self.cleaned_data
 
 
 class ReadOptionsForm(forms.Form):
@@ -43,12 +52,11 @@ class ReadOptionsForm(forms.Form):
     )
 
     def read_options(self) -> ReadOptions:
+        chosen = self.cleaned_data
         return ReadOptions(
-            self.cleaned_data.get("decimal") or None, self.cleaned_data.get("date_order") or None
+            chosen.get("decimal") or None, chosen.get("date_order") or None, chosen.get("sheet") or None
         )
 
 
-class TableUploadForm(ReadOptionsForm):
-    file = TableField()
-
-    field_order = ["file"]
+class TableUploadForm(ReadOptionsForm, TableFileForm):
+    """A file with all that can be said about how to read it."""

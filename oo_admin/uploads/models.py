@@ -5,7 +5,7 @@ from django.conf import settings
 from django.db import models
 from django.db.models.functions import Now
 
-from oo_admin.tables.options import DateOrder, DecimalMark, ReadOptions
+from oo_admin.tables.options import MAX_SHEET_NAME, DateOrder, DecimalMark, ReadOptions
 
 
 class Upload(models.Model):
@@ -22,6 +22,7 @@ class Upload(models.Model):
     size = models.PositiveBigIntegerField(null=True)
     decimal = models.CharField(max_length=1, blank=True)
     date_order = models.CharField(max_length=3, blank=True)
+    sheet = models.CharField(max_length=MAX_SHEET_NAME, blank=True, default="")
     created_at = models.DateTimeField(db_default=Now())
 
     def __str__(self) -> str:
@@ -30,7 +31,9 @@ class Upload(models.Model):
     @property
     def options(self) -> ReadOptions:
         return ReadOptions(
-            cast(DecimalMark | None, self.decimal or None), cast(DateOrder | None, self.date_order or None)
+            cast(DecimalMark | None, self.decimal or None),
+            cast(DateOrder | None, self.date_order or None),
+            self.sheet or None,
         )
 
 

@@ -40,6 +40,7 @@ def store(
         name=storable(file.name or "upload")[:255],
         decimal=options.decimal or "",
         date_order=options.date_order or "",
+        sheet=options.sheet or "",
     )
     size = 0
     file.seek(0)

@@ -14,7 +14,6 @@ from simulations.experiments.sources.mapping import CELL, OUTCOME, PROPENSITY, T
 
 # A download has an apostrophe before text that a spreadsheet would take for a formula.
 _GUARD = re.compile(r"^'(?=\s*[=+\-@])")
-_SHORTENED = re.compile(r"\d(?:[.,]\d+)?E\+\d+")
 
 
 def unguarded(text: str) -> str:
@@ -36,13 +35,8 @@ def other_columns(table: Table, *taken: str) -> list[str]:
 
 
 def read_visitor_ids(table: Table, column: str, earlier: Sequence[RoundData]) -> Column:
-    ids = np.array([unguarded(text) for text in table.text(column, required=True)], dtype=object)
-    shortened = np.array([bool(_SHORTENED.fullmatch(visitor)) for visitor in ids])
-    table.refuse(
-        shortened & (first_rows(ids) != np.arange(len(ids))),
-        column,
-        "A spreadsheet has shortened these ids until some are the same. Export them again, as text.",
-    )
+    given = table.ids(column)
+    ids: Column = np.array([unguarded(label) for label in given.labels], dtype=object)[given.codes]
     for data in earlier:
         seen = set(data.visitor_ids)
         again = np.array([visitor in seen for visitor in ids])

@@ -167,3 +167,9 @@ def test_too_many_keys_are_refused_before_they_take_memory(regular_lines, monkey
 def test_json_lines_may_gain_keys_and_fractions_far_down():
     table = read_table(b'{"a":1,"b":null}\n' * 5_000 + b'{"a":0.5,"b":"x","c":2}\n')
     assert (table.numbers("a")[-1], table.text("b")[-1], table.numbers("c")[-1]) == (0.5, "x", 2)
+
+
+def test_sparse_json_lines_are_refused_before_their_cells_are_made():
+    data = "".join(f'{{"k{line % 1_900}": 1}}\n' for line in range(100_000)).encode()
+    with pytest.raises(InvalidInput, match="100,000 rows and 331 columns"):
+        read_table(data)
