@@ -1,22 +1,28 @@
 """Choosing a file and its columns, or a part of the serving log."""
 
+from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta
-from typing import Any
+from typing import IO, Any
 
 from django import forms
 from django.core.validators import MaxValueValidator
 from django.http import QueryDict
 
 from oo_admin.pages.forms import refusals_on
-from oo_admin.uploads import services as uploads
-from oo_admin.uploads.forms import ReadOptionsForm, TableField
+from oo_admin.tables.options import ReadOptions
+from oo_admin.uploads.forms import FORMATS, PACKING, ReadOptionsForm, TableFileForm
 from oo_admin.uploads.models import Upload
+from oo_admin.uploads.stored_file import open_stored
 from policies.selectors import all_names
-from simulations.logs.importer.mapping import ROLES, ColumnMapping
+from simulations.logs.importer.mapping import ROLES, ColumnMapping, named_like_a_cost
 from simulations.logs.records import FromServing
 
 _GROUPS = (
-    ("Outcome", "A reward, or a reaction with its dwell.", ("reward", "reaction", "dwell", "dwell_unit")),
+    (
+        "Outcome",
+        "A reward, a cost, or a reaction with its dwell.",
+        ("reward", "cost", "reaction", "dwell", "dwell_unit"),
+    ),
     (
         "Decision",
         "Evaluating a policy needs the action and its propensity.",
@@ -30,22 +36,38 @@ _GROUPS = (
 )
 
 
-class FileForm(forms.Form):
-    file = TableField()
+class FileForm(TableFileForm):
+    file = forms.FileField(help_text=f"{FORMATS}, or a log of Vowpal Wabbit’s, {PACKING}")
+
+    def check_top(self, file: IO[bytes]) -> None:
+        from simulations.logs.importer.read import preview_log
+
+        preview_log(file, self.read_options())
 
 
 class MappingForm(ReadOptionsForm):
     """It starts from an `earlier` choice, or else from a guess."""
 
     name = forms.CharField(max_length=200, required=False, help_text="Optional. By default, the file’s name.")
-    dwell_unit = forms.ChoiceField(choices=[("ms", "Milliseconds"), ("s", "Seconds")])
+    dwell_unit = forms.ChoiceField(
+        choices=[("", "Not stated"), ("ms", "Milliseconds"), ("s", "Seconds")],
+        required=False,
+        help_text="If not stated, milliseconds, unless the header says seconds.",
+    )
+    higher_is_better = forms.BooleanField(
+        label="More of this reward is better, though it is named like a cost", required=False
+    )
 
     mapping: ColumnMapping
 
-    def __init__(self, upload: Upload, data: QueryDict | None, earlier: dict[str, Any] | None) -> None:
+    def __init__(
+        self, upload: Upload, data: QueryDict | None, earlier: dict[str, Any] | None, sheet: str | None
+    ) -> None:
+        """Raises `InvalidInput` if the sheet cannot be read."""
         from simulations.logs.importer.guess import guess_mapping
+        from simulations.logs.importer.read import preview_log
 
-        table = uploads.preview(upload)
+        table = preview_log(open_stored(upload), ReadOptions(sheet=sheet))
         super().__init__(data, initial=earlier or guess_mapping(table))
         self.head = table.head()
         columns = [(header, header) for header in table.columns]
@@ -65,15 +87,27 @@ class MappingForm(ReadOptionsForm):
                 widget=forms.CheckboxSelectMultiple,
             )
 
+    def read_options(self) -> ReadOptions:
+        return replace(super().read_options(), sheet=self.head.sheet or None)
+
+    def asks_about_the_reward(self) -> bool:
+        return named_like_a_cost(self["reward"].value() or "")
+
     def groups(self) -> list[tuple[str, str, list[forms.BoundField]]]:
         return [(title, text, [self[name] for name in names]) for title, text, names in _GROUPS]
 
     def clean(self) -> None:
         if self.errors:
             return
-        chosen = {name: self.cleaned_data[name] for name in (*ROLES, "dwell_unit", "context", "targets")}
+        names = (*ROLES, "dwell_unit", "higher_is_better", "context", "targets")
         with refusals_on(self):
-            self.mapping = ColumnMapping.checked(**chosen)
+            self.mapping = ColumnMapping.checked(**{name: self.cleaned_data[name] for name in names})
+            if self.mapping.may_be_reversed:
+                self.add_error(
+                    "reward",
+                    "This column is named like a cost, which would reverse the advice. "
+                    "Choose it as the cost, or confirm below that more of it is better.",
+                )
 
 
 def _day(label: str) -> forms.DateField:

@@ -39,6 +39,7 @@ class Contents(_Versioned):
     context: tuple[str, ...]
     target_columns: tuple[str, ...]
     notes: tuple[str, ...]
+    warnings: tuple[str, ...] = ()
     # Each is None where the log can be used for that.
     why_not_evaluable: str | None
     why_no_policy: str | None

@@ -72,7 +72,7 @@ class FitWork(_OneStep):
         with _refusing(fit):
             fitted = fit_scenario(log, fit.scenario_name, progress=lease.report)
         # The check outlives the log, so it takes the log's caveats along.
-        check = fitted.check.model_copy(update={"notes": (*fitted.check.notes, *log.notes)})
+        check = fitted.check.model_copy(update={"notes": (*fitted.check.notes, *log.warnings, *log.notes)})
 
         def save() -> None:
             # Someone may have taken the name meanwhile.
@@ -126,6 +126,7 @@ def _contents(log: Log) -> Contents:
         context=tuple(log.context),
         target_columns=tuple(log.extra),
         notes=log.notes,
+        warnings=log.warnings,
         why_not_evaluable=why_not_evaluable(log),
         why_no_policy=why_no_policy(log),
         why_not_fittable=why_not_fittable(log),

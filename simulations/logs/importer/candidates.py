@@ -13,6 +13,7 @@ from oo_admin.tables.names import PADDING, match_key, quoted
 from policies.algorithms.arrays import Bools, Floats, Ints
 from simulations.logs.importer.columns import AGE_RULE, PRIORITY_RULE
 from simulations.logs.importer.log import Candidates, Tips
+from simulations.logs.importer.spellings import spelling_key
 
 ID_NAMES = ("id", "tip_id", "item_id", "action_id", "arm_id", "arm", "task_id")
 FEATURE_NAMES = {
@@ -36,9 +37,18 @@ def read_candidates(lists: pa.ChunkedArray, action: Categories) -> Candidates:
     times_listed = np.diff(np.searchsorted(matches, offsets))
     if (absent := times_listed == 0).any():
         chosen = action.labels[action.codes[absent.argmax()]]
-        raise BadCells(absent, f"The chosen action, {quoted(chosen)}, is not among these candidates.")
+        hint = _other_spelling(chosen, lists[int(absent.argmax()) :][:1])
+        raise BadCells(absent, f"The chosen action, {quoted(chosen)}, is not among these candidates.{hint}")
     reject(times_listed > 1, "The chosen action is among these candidates more than once.")
     return Candidates(offsets, (matches - offsets[:-1]).astype(np.int32), codes, tips)
+
+
+def _other_spelling(chosen: str, one_list: pa.ChunkedArray) -> str:
+    ids = cell.as_text(_field(_fields(pc.list_flatten(one_list)), ID_NAMES)).to_pylist()
+    alike = [each for each in ids if spelling_key(each) == spelling_key(chosen)]
+    return (
+        f" They have {quoted(alike[0])}: if that is the same action, give it one spelling." if alike else ""
+    )
 
 
 def _items(lists: pa.ChunkedArray, offsets: Ints, action: Categories) -> tuple[Ints, Tips | None]:

@@ -7,7 +7,13 @@ from oo_admin.tables.names import column_key, match_key
 from oo_admin.tables.table import Table
 from simulations.logs.importer.candidates import FEATURE_NAMES, ID_NAMES
 from simulations.logs.importer.columns import REACTIONS
-from simulations.logs.importer.mapping import MAX_CONTEXT, MAX_TARGETS, TIP_ROLES
+from simulations.logs.importer.mapping import (
+    MAX_CONTEXT,
+    MAX_TARGETS,
+    OUTCOME_ROLES,
+    TIP_ROLES,
+    named_in_seconds,
+)
 
 _DWELL_IN_SECONDS = ("dwell_s", "dwell_sec", "dwell_secs", "dwell_seconds", "dwell_time_s", "duration_s")
 # Likeliest first. A column goes to the first role that claims it.
@@ -18,6 +24,7 @@ _NAMES = {
         *("action", "chosen_action", "chosen", "choice", "item", "tip", "treatment", "variant", "product_id"),
     ),
     "reward": ("reward", "click", "clicked", "is_click", "outcome", "conversion", "converted", "revenue"),
+    "cost": ("cost", "loss", "label_cost"),
     "dwell": ("dwell_ms", "dwell_time_ms", *_DWELL_IN_SECONDS, "dwell", "dwell_time", "duration_ms"),
     "propensity": (
         *("propensity", "propensity_score", "pscore", "logging_probability", "logging_prob"),
@@ -40,23 +47,25 @@ _CONTEXT = re.compile(
 
 def guess_mapping(preview: Table) -> dict[str, Any]:
     """Fields of a `ColumnMapping`. Some that it needs may be absent."""
-    guess: dict[str, Any] = {}
+    guess: dict[str, Any] = dict(preview.origin.roles)
     for role, names in _NAMES.items():
+        if role in guess or (role in OUTCOME_ROLES and "cost" in guess):
+            continue
         free = [header for header in preview.columns if header not in guess.values()]
         named = (header for name in names for header in free if _header_key(header) == match_key(name))
         if header := next((header for header in named if _values_fit_role(preview, role, header)), None):
             guess[role] = header
     if not all(role in guess for role in TIP_ROLES):
         guess = {role: header for role, header in guess.items() if role not in TIP_ROLES}
+    if "reward" in guess or "reaction" in guess:
+        guess.pop("cost", None)
     if "reaction" not in guess:
         guess.pop("dwell", None)
 
     rest = {header: column_key(header) for header in preview.columns if header not in guess.values()}
     guess["targets"] = tuple(header for header, key in rest.items() if _TARGET.fullmatch(key))[:MAX_TARGETS]
     guess["context"] = tuple(header for header, key in rest.items() if _CONTEXT.fullmatch(key))[:MAX_CONTEXT]
-    guess["dwell_unit"] = (
-        "s" if _header_key(guess.get("dwell", "")) in map(match_key, _DWELL_IN_SECONDS) else "ms"
-    )
+    guess["dwell_unit"] = "s" if named_in_seconds(guess.get("dwell", "")) else None
     return guess
 
 

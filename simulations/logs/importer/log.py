@@ -1,7 +1,8 @@
 """Logged decisions, as arrays. Every array is [decision], in the file's order, unless it says otherwise."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +21,7 @@ class Tips:
     overdue: Bools
     age_days: Floats
 
-    def take(self, index: Ints) -> "Tips":
+    def take(self, index: Ints | Bools) -> "Tips":
         return Tips(self.priority[index], self.overdue[index], self.age_days[index])
 
 
@@ -46,10 +47,17 @@ class Candidates:
         index: Ints = self.offsets[:-1] + self.chosen
         return index
 
+    def take(self, rows: Bools) -> "Candidates":
+        listed = rows.repeat(self.counts)
+        offsets = np.append(0, np.cumsum(self.counts[rows]))
+        return Candidates(
+            offsets, self.chosen[rows], self.action[listed], self.tips and self.tips.take(listed)
+        )
+
 
 @dataclass(frozen=True)
 class Log:
-    """A part that is there has a value for every decision. Only `context` may have gaps."""
+    """A part that is there has a value for every decision. Only `context` and `weekday` have gaps."""
 
     reward: Floats
     # What was chosen: a tip or an item.
@@ -62,7 +70,7 @@ class Log:
     reaction: Ints | None = None
     dwell_ms: Ints | None = None
     hour: Ints | None = None
-    # 0 is Monday.
+    # 0 is Monday, and -1 is for a served decision that came without one.
     weekday: Ints | None = None
     # The chosen tip.
     tip: Tips | None = None
@@ -71,8 +79,29 @@ class Log:
     context: Mapping[str, Floats | Categories] = field(default_factory=dict)
     # By header: a target policy's probability of the logged action, from 0 to 1.
     extra: Mapping[str, Floats] = field(default_factory=dict)
+    # In the serving log: the policy that decided, and how many of the user's rewards it had to learn from.
+    logger: Categories | None = None
+    earlier_rewards: Ints | None = None
     # Sentences on what the import left out or derived, to be shown with anything made from the log.
     notes: tuple[str, ...] = ()
+    # Likewise, on what may have been misread.
+    warnings: tuple[str, ...] = ()
+    # The reward's header, if it is named like a cost and nobody has said that more of it is better.
+    cost_like_reward: str | None = None
 
     def __len__(self) -> int:
         return len(self.reward)
+
+    def take(self, rows: Bools) -> "Log":
+        """Some of the decisions. Categories keep all their labels."""
+
+        def taken(part: Any) -> Any:
+            if isinstance(part, Categories):
+                return Categories(part.codes[rows], part.labels)
+            if isinstance(part, Mapping):
+                return {header: taken(column) for header, column in part.items()}
+            if isinstance(part, Tips | Candidates):
+                return part.take(rows)
+            return part[rows] if isinstance(part, np.ndarray) else part
+
+        return Log(**{each.name: taken(getattr(self, each.name)) for each in fields(self)})

@@ -1,5 +1,6 @@
 """Which column of a file plays which part in a log."""
 
+import re
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
@@ -7,11 +8,16 @@ from pydantic import Field
 
 from oo_admin.errors import InvalidInput
 from oo_admin.record import Record
-from oo_admin.tables.names import match_key, quoted
+from oo_admin.tables.names import column_key, match_key, quoted
 
 MAX_CONTEXT = 50
 MAX_TARGETS = 20
 TIP_ROLES = ("priority", "overdue", "age")
+OUTCOME_ROLES = ("reward", "cost", "reaction")
+
+_COST = re.compile(r"(?:costs?|loss(?:es)?|regret|penalty|penalties)$")
+# As in negative_cost, cost_saved and profit_and_loss.
+_GAIN = re.compile(r"neg(?:ative|ated)?|minus|sav(?:ed|ings?)|profit")
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,7 @@ class ColumnRole:
 ROLES = {
     "action": ColumnRole("Action", "What was chosen: the id of the tip or item."),
     "reward": ColumnRole("Reward", "A number. Without it, the reaction and dwell time give the reward."),
+    "cost": ColumnRole("Cost", "In place of a reward: a number of which less is better."),
     "reaction": ColumnRole("Reaction", "What the person did: done, snooze or dismiss."),
     "dwell": ColumnRole("Dwell time", "How long the person took to react."),
     "propensity": ColumnRole("Propensity", "The chance that the logging policy had of choosing that action."),
@@ -37,12 +44,26 @@ ROLES = {
 }
 
 
+def named_like_a_cost(header: str) -> bool:
+    words = _words(header)
+    return any(map(_COST.search, words)) and not any(map(_GAIN.fullmatch, words))
+
+
+def named_in_seconds(header: str) -> bool:
+    return not {"s", "sec", "secs", "seconds"}.isdisjoint(_words(header)[-1:])
+
+
+def _words(header: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", column_key(header))
+
+
 class ColumnMapping(Record):
     """Headers, which match in any case and spacing."""
 
     format: Literal[1] = 1
     action: str | None = None
     reward: str | None = None
+    cost: str | None = None
     reaction: str | None = None
     dwell: str | None = None
     propensity: str | None = None
@@ -58,7 +79,10 @@ class ColumnMapping(Record):
     context: tuple[str, ...] = Field(default=(), max_length=MAX_CONTEXT)
     # Each holds a target policy's probability of the logged action.
     targets: tuple[str, ...] = Field(default=(), max_length=MAX_TARGETS)
-    dwell_unit: Literal["ms", "s"] = "ms"
+    # None is milliseconds, unless the header says seconds.
+    dwell_unit: Literal["ms", "s"] | None = None
+    # The reward is one, whatever its name.
+    higher_is_better: bool = False
 
     @classmethod
     def checked(cls, **fields: Any) -> Self:
@@ -73,11 +97,21 @@ class ColumnMapping(Record):
         """The header of each role that has one."""
         return {role: header for role in ROLES if (header := getattr(self, role))}
 
+    @property
+    def headers(self) -> tuple[str, ...]:
+        return (*self.roles.values(), *self.context, *self.targets)
+
+    @property
+    def may_be_reversed(self) -> bool:
+        return named_like_a_cost(self.reward or "") and not self.higher_is_better
+
     def _gaps(self) -> dict[str, str]:
         gaps = {}
-        if not self.reward and not self.reaction:
-            gaps["reward"] = "Name the column of rewards, or those of reactions and dwell times."
-        elif not self.reward and not self.dwell:
+        if self.cost and (self.reward or self.higher_is_better):
+            gaps["cost"] = "Name either a reward, of which more is better, or a cost, but not both."
+        elif not (self.reward or self.cost or self.reaction):
+            gaps["reward"] = "Name the column of rewards or of costs, or those of reactions and dwell times."
+        elif not (self.reward or self.cost or self.dwell):
             gaps["dwell"] = "Without a column of rewards, the reward for done depends on the dwell time."
         elif self.dwell and not self.reaction:
             gaps["reaction"] = "A dwell time needs the reaction that it belongs to."

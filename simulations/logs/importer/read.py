@@ -1,6 +1,7 @@
 """A table and its mapping give a log, or a refusal that names the row and the column."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -8,37 +9,49 @@ import pyarrow as pa
 from oo_admin.tables.cells import Categories
 from oo_admin.tables.names import match_key
 from oo_admin.tables.options import FROM_THE_FILE, ReadOptions
-from oo_admin.tables.reader import Source, read_table
+from oo_admin.tables.reader import Source, preview_table, read_table
 from oo_admin.tables.table import Table
-from policies.algorithms.rewards import RewardTable
 from simulations.logs.importer import columns
 from simulations.logs.importer.candidates import read_candidates
 from simulations.logs.importer.log import Candidates, Log, Tips
 from simulations.logs.importer.mapping import ColumnMapping
+from simulations.logs.importer.outcomes import read_outcomes
+from simulations.logs.importer.spellings import with_one_spelling
+from simulations.logs.importer.vowpal_wabbit.grid import read_vowpal_wabbit
 
 # The first of January 1970 was a Thursday.
 _EPOCH_WEEKDAY = 3
 
 
+def preview_log(source: Source, options: ReadOptions = FROM_THE_FILE) -> Table:
+    """Raises `InvalidInput`."""
+    return preview_table(source, options, own=read_vowpal_wabbit)
+
+
 def read_log(source: Source, mapping: ColumnMapping, options: ReadOptions = FROM_THE_FILE) -> Log:
     """Raises `InvalidInput`."""
-    log = log_from_table(read_table(source, options), mapping)
+    own = partial(read_vowpal_wabbit, wanted=mapping.headers)
+    log = log_from_table(read_table(source, options, own), mapping)
     pa.default_memory_pool().release_unused()
     return log
 
 
 def log_from_table(table: Table, mapping: ColumnMapping) -> Log:
     """Raises `InvalidInput`."""
-    table.require(*mapping.roles.values(), *mapping.context, *mapping.targets)
-    outcomes = _outcomes(table, mapping)
+    table.require(*mapping.headers)
+    outcomes = read_outcomes(table, mapping)
     propensity = columns.read_propensities(table, mapping.propensity) if mapping.propensity else None
-    action = table.categories(mapping.action, required=True) if mapping.action else None
-    candidates = _candidates(table, mapping.candidates, action) if mapping.candidates and action else None
+    action = table.ids(mapping.action) if mapping.action else None
+    # Where the format itself says what was on offer, ignoring that would give a wrong estimate.
+    listed = mapping.candidates
+    if match_key(mapping.action or "") == match_key(table.origin.roles.get("action", "")):
+        listed = listed or table.origin.roles.get("candidates")
+    candidates = _candidates(table, listed, action) if listed and action else None
     log = replace(
         outcomes,
         action=action,
         propensity=propensity,
-        user=table.categories(mapping.user, required=True) if mapping.user else None,
+        user=table.ids(mapping.user) if mapping.user else None,
         time=table.times(mapping.time, required=True) if mapping.time else None,
         hour=columns.read_hours(table, mapping.hour) if mapping.hour else None,
         weekday=columns.read_weekdays(table, mapping.weekday) if mapping.weekday else None,
@@ -46,22 +59,10 @@ def log_from_table(table: Table, mapping: ColumnMapping) -> Log:
         candidates=candidates,
         context={name: table.covariate(name) for name in sorted(mapping.context, key=match_key)},
         extra={name: columns.read_target(table, name) for name in mapping.targets},
+        notes=(*table.origin.notes, *outcomes.notes),
+        warnings=(*table.origin.warnings, *outcomes.warnings),
     )
-    return _with_clock(log)
-
-
-def _outcomes(table: Table, mapping: ColumnMapping) -> Log:
-    reaction = dwell = None
-    if mapping.reaction:
-        reaction = columns.read_reactions(table, mapping.reaction)
-        if mapping.dwell:
-            dwell = columns.read_dwell(table, mapping.dwell, mapping.dwell_unit, reaction)
-    if mapping.reward:
-        return Log(columns.read_rewards(table, mapping.reward), reaction=reaction, dwell_ms=dwell)
-    if reaction is None or dwell is None:
-        raise ValueError("The mapping gives no reward. Make it with ColumnMapping.checked.")
-    rewards = RewardTable()
-    return Log(rewards.values[rewards.bands(reaction, dwell)], reaction=reaction, dwell_ms=dwell)
+    return _with_clock(with_one_spelling(log))
 
 
 def _candidates(table: Table, name: str, action: Categories) -> Candidates:

@@ -44,6 +44,8 @@ def from_pieces(pieces: Iterable[bytes | memoryview]) -> Log:
 
 
 def _outline(value: Any, arrays: list[Any]) -> dict[str, Any]:
+    if isinstance(value, str):
+        return {"kind": "text", "value": value}
     if isinstance(value, np.ndarray | tuple):
         arrays.append(value)
         kind = "texts" if isinstance(value, tuple) else "array"
@@ -58,6 +60,8 @@ def _outline(value: Any, arrays: list[Any]) -> dict[str, Any]:
 
 def _filled(outline: dict[str, Any], chunks: dict[str, list[pa.Array]]) -> Any:
     kind = outline["kind"]
+    if kind == "text":
+        return outline["value"]
     if "parts" in outline:
         parts = {name: _filled(part, chunks) for name, part in outline["parts"].items()}
         return parts if kind == "columns" else _RECORDS[kind](**parts)

@@ -9,6 +9,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods
 
+from oo_admin.errors import InvalidInput
 from oo_admin.pages.access import requires
 from oo_admin.pages.requests import submission_key, user_of
 from oo_admin.uploads import services as uploads
@@ -26,7 +27,7 @@ PURPOSE = "log"
 def new(request: HttpRequest) -> HttpResponse:
     form = FileForm(request.POST, request.FILES) if request.method == "POST" else FileForm()
     if form.is_valid():
-        upload = uploads.store(form.cleaned_data["file"], user_of(request), PURPOSE)
+        upload = uploads.store(form.cleaned_data["file"], user_of(request), PURPOSE, form.read_options())
         return redirect("logs:confirm", upload.pk)
     return render(request, "logs/new.html", {"form": form})
 
@@ -76,4 +77,12 @@ def from_serving(request: HttpRequest) -> HttpResponse:
 
 
 def _mapping_form(request: HttpRequest, upload: Upload, earlier: dict[str, Any] | None = None) -> MappingForm:
-    return MappingForm(upload, request.POST if request.method == "POST" else None, earlier)
+    """A link to another sheet names it in the address, which the form then posts to."""
+    data = request.POST if request.method == "POST" else None
+    if sheet := request.GET.get("sheet"):
+        try:
+            return MappingForm(upload, data, None, sheet)
+        except InvalidInput as refusal:
+            messages.warning(request, str(refusal))
+            data = None
+    return MappingForm(upload, data, earlier, earlier["sheet"] if earlier else upload.options.sheet)

@@ -99,3 +99,10 @@ def test_the_result_never_replaces_the_log(evaluate, tmp_path):
     with pytest.raises(CommandError, match="the log itself"):
         evaluate(SMALL, f"{COLUMNS} --out {tmp_path / 'log'}")
     assert (tmp_path / "log").read_text() == SMALL
+
+
+@pytest.mark.parametrize("flags", ["", "--action action --reward cost --propensity probability"])
+def test_a_log_of_vowpal_wabbit_needs_no_columns_and_holds_costs(evaluate, flags):
+    result = evaluate(("1:-1:0.8 | a\n" * 4 + "2:0:0.2 | a\n| unlabelled\n") * 80, flags)
+    assert (result["outcome"], result["estimates"]["ips"]["value"]) == ("worse", pytest.approx(0.5))
+    assert "left out: 80" in result["warnings"][0]

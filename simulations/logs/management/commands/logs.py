@@ -11,7 +11,7 @@ from policies.algorithms.catalog import PolicySpec
 from policies.selectors import all_names, version_named
 from simulations.logs.evaluation.records import ESTIMATORS, EstimatedReward, OffPolicyResult, Target
 from simulations.logs.evaluation.requirements import why_not_a_target
-from simulations.logs.importer.mapping import ROLES, TIP_ROLES, ColumnMapping
+from simulations.logs.importer.mapping import OUTCOME_ROLES, ROLES, TIP_ROLES, ColumnMapping
 from simulations.logs.result_file import result_file
 
 # A target policy sees tips among the candidates, so columns of the chosen one have no flags.
@@ -25,12 +25,15 @@ class Command(ConsoleCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         tasks = parser.add_subparsers(dest="task", required=True)
         evaluate = tasks.add_parser("evaluate", help="estimate what another policy would have earned")
-        evaluate.add_argument("file", type=Path, metavar="FILE", help="CSV, TSV, xlsx, JSON Lines or Parquet")
+        evaluate.add_argument("file", type=Path, metavar="FILE", help="a table, or a log of Vowpal Wabbit's")
         for role in _COLUMNS:
-            evaluate.add_argument(
-                f"--{role}", metavar="COL", required=role == "action", help=ROLES[role].help
-            )
-        evaluate.add_argument("--dwell-unit", choices=["ms", "s"], help="The default is ms.")
+            evaluate.add_argument(f"--{role}", metavar="COL", help=ROLES[role].help)
+        evaluate.add_argument(
+            "--dwell-unit", choices=["ms", "s"], help="By default ms, unless the header says seconds."
+        )
+        evaluate.add_argument(
+            "--higher-is-better", action="store_true", help="The reward is one, though named like a cost."
+        )
         evaluate.add_argument(
             "--context", nargs="+", action="extend", metavar="COL", help="What was known before the decision."
         )
@@ -52,8 +55,8 @@ class Command(ConsoleCommand):
             check_writable(out)
             if out.resolve() == options["file"].resolve():
                 raise BadInput(f"--out: {out} is the log itself; give another name.")
-        mapping, target = _request(options)
         try:
+            mapping, target = _request(options)
             log = read_log(options["file"], mapping, ReadOptions.from_flags(options))
             result = evaluate(log, target)
         except InvalidInput as refusal:
@@ -68,7 +71,11 @@ class Command(ConsoleCommand):
 
 def _request(options: dict[str, Any]) -> tuple[ColumnMapping, Target]:
     column, name = options["target_column"], options["target_policy"]
-    fields = {field: options[field] for field in (*_COLUMNS, "context", "dwell_unit")}
+    fields = {field: options[field] for field in (*_COLUMNS, "context", "dwell_unit", "higher_is_better")}
+    if not (fields["action"] and fields["propensity"] and any(map(fields.get, OUTCOME_ROLES))):
+        fields |= _left_to_the_format(options)
+    if not fields["action"]:
+        raise BadInput("--action: Name the column of what was chosen. Only Vowpal Wabbit's logs need none.")
     if column is not None and not column.strip():
         raise BadInput("--target-column: Name a column.")
     policy = None if name is None else _policy(name)
@@ -83,6 +90,16 @@ def _request(options: dict[str, Any]) -> tuple[ColumnMapping, Target]:
         raise flag_errors(InvalidInput(by_flag)) from None
 
 
+def _left_to_the_format(options: dict[str, Any]) -> dict[str, str]:
+    from simulations.logs.importer.read import preview_log
+
+    roles = dict(preview_log(options["file"], ReadOptions.from_flags(options)).origin.roles)
+    if any(map(options.get, OUTCOME_ROLES)):
+        roles.pop("cost", None)
+    roles.pop("candidates", None)
+    return {role: header for role, header in roles.items() if not options[role]}
+
+
 def _policy(name: str) -> PolicySpec:
     if not (version := version_named(name)):
         raise BadInput(f"--target-policy: There is no policy {name!r}.{did_you_mean(name, all_names())}")
@@ -92,7 +109,7 @@ def _policy(name: str) -> PolicySpec:
 
 
 def _summary(result: OffPolicyResult) -> list[str]:
-    figures = {"As logged": result.logged} | {
+    figures = result.of_logger | {
         ESTIMATORS[key][0]: each for key, each in result.estimates.items()
     }
     return [

@@ -5,6 +5,7 @@ from uuid import uuid4
 
 import pytest
 from django.contrib.admin.models import LogEntry
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from oo_admin.jobs.execution import execute
 from oo_admin.jobs.models import Job
@@ -17,6 +18,7 @@ from simulations.logs.models import LogPiece, StoredLog
 from tests.harness.access import staff_member
 from tests.harness.pages import words
 from tests.harness.stored_logs import CLICKS, COLUMNS, as_file, evaluated, imported, queued_import, worked
+from tests.harness.workbooks import workbook
 
 pytestmark = pytest.mark.django_db
 
@@ -136,3 +138,34 @@ def test_a_log_in_use_is_not_deleted_and_a_stopped_one_takes_its_file_along(staf
     staff_client.post(f"/logs/{log.pk}/delete/")
     assert not StoredLog.objects.exists()
     assert not Upload.objects.exists()
+
+
+def test_a_reward_named_like_a_cost_is_questioned(staff_client):
+    address = uploaded(staff_client, CLICKS.replace("click", "loss"))
+    assert staff_client.get(address).context["form"]["cost"].value() == "loss"
+    questioned = staff_client.post(address, CHOSEN | {"reward": "loss"})
+    assert "named like a cost" in words(questioned)
+    assert 'name="higher_is_better"' in questioned.text
+    staff_client.post(address, CHOSEN | {"reward": "", "cost": "loss"})
+    assert worked(StoredLog.objects.get()).load().reward.min() == -1
+
+
+def test_a_log_of_vowpal_wabbit_needs_no_choices(staff_client):
+    address = uploaded(staff_client, "1:0:0.5 | a\n| b\n2:-1:0.5 | a b | c\n")
+    guess = staff_client.get(address).context["form"].initial
+    staff_client.post(address, {role: header for role, header in guess.items() if header})
+    log = worked(StoredLog.objects.get())
+    assert log.load().reward.tolist() == [0, 1]
+    assert "not decisions were left out: 1" in words(staff_client.get(log.get_absolute_url()))
+
+
+@pytest.mark.parametrize(("at_upload", "query"), [("Q&A", ""), ("", "?sheet=Q%26A")])
+def test_a_sheet_is_chosen_at_upload_or_from_the_preview(staff_client, at_upload, query):
+    header = list(COLUMNS.values())
+    book = workbook(**{"First": [header, ["a", 1, 0.5]], "Q&A": [header, ["a", 7, 0.5]]})
+    address = staff_client.post(
+        "/logs/new/", {"file": SimpleUploadedFile("a.xlsx", book), "sheet": at_upload}
+    ).url
+    assert (query or "?sheet=First") in staff_client.get(address).text
+    staff_client.post(address + query, CHOSEN)
+    assert worked(StoredLog.objects.get()).load().reward.tolist() == [7]

@@ -1,0 +1,1 @@
+"""Vowpal Wabbit's contextual bandit logs, as tables with a row for each decision."""
