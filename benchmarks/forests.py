@@ -59,7 +59,8 @@ def _calibrated(name: str, bench: Bench, n_calibrating: int, n_fresh: int) -> It
         "87% to 95%",
         0.87 <= mean(study["coverage"]) <= 0.95,
     )
-    yield Row("the same, uncorrected", f"{study['uncorrected']:.1%}")
+    uncorrected = study["uncorrected"]
+    yield Row("the same, uncorrected", f"{uncorrected:.1%}", "at least 85%", uncorrected >= 0.85)
     yield Row("the nominal level that the calibration chose", f"{study['nominal']:.1%}")
     gains = study["gain"]
     yield Row(

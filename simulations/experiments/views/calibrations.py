@@ -80,6 +80,7 @@ def _experiment_like(calibration: Calibration) -> dict[str, object]:
         control, *treatments = simulation.treatments
         values |= {"control": control, "treatments": treatments, "scenario": simulation.scenario.name}
         values |= simulation.model_dump(include={"visit_tips", "earlier_tips"})
+        values["counts_last_tip"] = simulation.counts_last_tip or ""  # any text would tick the box
     return values
 
 
