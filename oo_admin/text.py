@@ -56,3 +56,7 @@ def printable(text: str) -> str:
 def single_line(text: str) -> str:
     """Printable, with one space for every run of white space."""
     return " ".join(printable(text).split())
+
+
+class Verbatim(str):
+    """A cell on its way back to whoever sent it. A download does not guard a number like -1.50."""

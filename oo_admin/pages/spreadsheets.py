@@ -13,16 +13,14 @@ from typing import Any
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
+from oo_admin.text import Verbatim
+
 CSV = "text/csv; charset=utf-8"
 
 # Some spreadsheets trim a cell before they look for a formula in it.
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@]")
 _SIGNED_NUMBER = re.compile(r"[+-][\d.,]*(?:[eE][+-]?\d+)?%?")
 _CHUNK = 2**16
-
-
-class Verbatim(str):
-    """A cell on its way back to whoever sent it. A number such as -1.50 gets no apostrophe."""
 
 
 def as_text(text: str) -> str:

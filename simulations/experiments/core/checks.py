@@ -86,7 +86,7 @@ def misfits(plan: Plan, data: RoundData) -> list[str]:
     found = []
     if plan.n_visitors and abs(len(data) - plan.n_visitors) > _SIZE_TOLERANCE * plan.n_visitors:
         found.append(f"The round has {len(data):,} visitors, where the plan asked for {plan.n_visitors:,}.")
-    for cell in CELLS:
+    for cell in () if _is_split(data) else CELLS:
         chances = np.full(len(data), plan.cells[cell])
         if counts := _count_far_from_expected(data.cell == cell, chances):
             found.append(f"The {cell.title()} cell has {counts[0]}, where the plan expects {counts[1]}.")
@@ -112,8 +112,13 @@ def contradictions(rounds: Sequence[RoundData], leaks: Sequence[Leak]) -> tuple[
     return (*found, *(leak.doubt for leak in leaks if leak.may_confound))
 
 
+def _is_split(data: RoundData) -> bool:
+    """Whether it is an ordinary A/B test: one cell, and the same chances for everyone."""
+    return bool((data.cell == "explore").all()) and not any(map(np.ptp, data.propensities.values()))
+
+
 def _miscounts(data: RoundData) -> list[str]:
-    is_split = (data.cell == "explore").all() and not any(map(np.ptp, data.propensities.values()))
+    is_split = _is_split(data)
     deviations = _DEVIATIONS_OF_A_SPLIT if is_split else _DEVIATIONS
     total, found = np.sum(list(data.propensities.values()), axis=0), []
     for name, chances in data.propensities.items():

@@ -19,7 +19,7 @@ from simulations.experiments.core.data import RoundData
 _FEWEST_VISITORS = 30
 _MOST_GROUPS = 20
 # Shares of the variance that a column explains.
-_STRONG, _NEAR_COPY, _EXACT, _TELLS_TREATMENT = 0.5, 0.95, 0.999, 0.8
+_STRONG, _NEAR_COPY, _EXACT, _TELLS_TREATMENT = 0.5, 0.98, 0.999, 0.8
 # In standard errors. A column's many groups are held to more than one suspicion with a cause is.
 _SUSPECT, _CLEAR, _BEYOND_LUCK = 2.5, 3.0, 5.0
 # A group with none of something is no luck if it should have had this many.
@@ -74,7 +74,7 @@ class _Round:
                 continue
             groups = _groups(codes)
             if self._copies_outcome(column, codes):
-                yield Leak(name, "gives away the outcome, so it cannot have been known before assignment")
+                yield Leak(name, "gives away the outcome, as if it were measured after assignment")
                 continue
             nested, uneven = self._nested(name, codes), self._uneven(name, column, groups)
             if leak := (nested if nested and nested.left_out else uneven or nested):
@@ -102,14 +102,14 @@ class _Round:
             fitted = _monotone_fit(codes, target) if is_ordered else _means(codes, target)[codes]
             explained = float(fitted.var() / target.var())
             moved, unexplained = self._imbalance(fitted), self._imbalance(target - fitted)
-            if explained >= _EXACT:
+            if explained >= _EXACT or self._is_a_band(fitted):
                 return True
             if explained >= _STRONG and moved >= max(_CLEAR, unexplained):
                 # A copy knows no more of the treatment than the outcome does. A confounder knows more.
                 return self._imbalance(fitted - self._from_outcome(fitted)) < _CLEAR
             # An honest predictor, however good, knows nothing of the treatment's effect.
             misses_the_effect = unexplained >= _CLEAR and moved < _SUSPECT
-            if not misses_the_effect and (explained >= _NEAR_COPY or self._is_a_band(fitted)):
+            if not misses_the_effect and explained >= _NEAR_COPY:
                 return True
         return False
 
@@ -118,12 +118,15 @@ class _Round:
 
     def _is_a_band(self, fitted: Floats) -> bool:
         """Whether the outcome alone fixes the column, as it does a flag for orders over 50."""
-        fitted = fitted.round(9)
-        return (
-            _varies(fitted)
-            and len(np.unique(fitted)) <= _MOST_GROUPS
-            and bool(self._from_outcome(fitted).var() >= _EXACT * fitted.var())
-        )
+        fitted, outcome = fitted.round(9), self._data.outcome
+        if not _varies(fitted) or len(np.unique(fitted)) > _MOST_GROUPS:
+            return False
+        if self._from_outcome(fitted).var() < _EXACT * fitted.var():
+            return False
+        # Kinds of visitors whose outcomes never overlap lie far apart. Bands touch.
+        order = outcome.argsort()
+        gaps = np.diff(outcome[order])[np.diff(fitted[order]) != 0]
+        return bool(gaps.min() < outcome.std() / 4)
 
     def _nested(self, name: str, codes: Ints) -> Leak | None:
         """A step on the way to the outcome, such as a visit, or one that follows it, such as a refund."""
@@ -160,7 +163,7 @@ class _Round:
             return Leak(name, f"{reason}, and could account for the lift", may_confound=True)
         return Leak(name, reason)
 
-    def _accounts_for_lift(self, groups: Ints, counts: Floats) -> bool:
+    def _accounts_for_lift(self, groups: Ints, counts: Ints) -> bool:
         """Whether comparing within the groups moves a lift by half of itself, and by over its error."""
         outcome, served = self._data.outcome, counts.sum(axis=1) > 0
         given, counts = self._given[served], counts[served]

@@ -26,7 +26,7 @@ def document(report: RoundReport) -> dict[str, Any]:
             lift.treatment: {"segment": segment.rule, **_both(lift), **_not_yet(lift)["not_yet"]}
             for segment, lift in report.waiting
         },
-        **report.model_dump(include={"covariates", "doubts", "warnings", "outliers", "outcome_cap"}),
+        **report.model_dump(include={"covariates", "doubts", "outliers", "outcome_cap"}),
     }
 
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from oo_admin.errors import InvalidInput
-from oo_admin.pages.spreadsheets import Verbatim
 from oo_admin.tables.table import Table
+from oo_admin.text import Verbatim
 from simulations.experiments.core.assignment import assign
 from simulations.experiments.core.columns import is_numeric
 from simulations.experiments.core.data import RoundData

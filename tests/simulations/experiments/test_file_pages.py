@@ -112,7 +112,8 @@ def test_an_export_is_mapped_in_the_preview_and_only_what_was_shown_is_confirmed
     staff_client.post(preview, guess | {"split": "equal", "shown": shown})
     report = worked(Job.objects.get()).state().latest
     assert report.covariates == ("age",)
-    assert any("'paid' gives away the outcome" in each for each in report.warnings)
+    [warning] = report.warnings
+    assert "'paid' gives away the outcome" in warning
 
 
 def test_the_preview_names_the_row_of_an_outlier(staff_client):

@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -94,7 +95,7 @@ class Command(ConsoleCommand):
             last = analysis.analyse(files, self._tell)
         except InvalidInput as refusal:
             raise BadInput(printable(str(refusal))) from None
-        _write(options, last)
+        _write(options, last, files.warnings)
         self.stdout.write("\n".join(map(printable, terminal_lines(last.state.history[-1]))))
 
     def _tell(self, line: str) -> None:
@@ -141,7 +142,7 @@ def _calibration(path: Path | None) -> Calibration | None:
         raise BadInput(f"--calibration: {path} is not a calibration's JSON file.") from None
 
 
-def _write(options: dict[str, Any], last: "FittedRound") -> None:
+def _write(options: dict[str, Any], last: "FittedRound", warnings: Sequence[str]) -> None:
     if options["effects"]:
         chunks = csv_chunks(("visitor_id", "treatment", "lift", "low", "high"), last.effects.rows())
         # Scripts read this file, and most would take a byte order mark for part of the first header.
@@ -149,4 +150,6 @@ def _write(options: dict[str, Any], last: "FittedRound") -> None:
     if options["next_plan"]:
         write_whole(options["next_plan"], [last.state.plan.model_dump_json(indent=2), "\n"])
     if options["out"]:
-        write_whole(options["out"], [as_json(document(last.state.history[-1]))])
+        write_whole(
+            options["out"], [as_json(document(last.state.history[-1]) | {"warnings": list(warnings)})]
+        )

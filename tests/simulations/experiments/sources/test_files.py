@@ -253,7 +253,7 @@ def test_what_would_mislead_is_a_warning(old, new, message):
 
 
 def test_ids_that_a_spreadsheet_shortened_are_named_as_the_cause():
-    with pytest.raises(InvalidInput, match=r"Row 2.*spreadsheet has shortened"):
+    with pytest.raises(InvalidInput, match=r"Row 3.*spreadsheet has shortened"):
         read(re.sub(r"v\d", "1.23456E+15", RESULTS))
 
 
