@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from oo_admin.tables.cells import blank
 from oo_admin.tables.grid import Grid, flat_columns
 from oo_admin.tables.names import quoted
-from oo_admin.tables.options import MAX_COLUMNS, MAX_SPARSE_CELLS, refusal
+from oo_admin.tables.options import MAX_COLUMNS, MAX_SPARSE_CELLS, check_cells, check_width, refusal
 from oo_admin.tables.python_values import gather
 from oo_admin.tables.table import Origin
 from oo_admin.text import storable
@@ -40,7 +40,7 @@ def read_json_lines(data: bytes, rows: int | None) -> Grid:
     if rows is None:
         lines = (number for number, line in enumerate(io.BytesIO(data), 1) if not line.isspace())
         row_numbers = np.fromiter(lines, np.int64)
-        with suppress(pa.ArrowException, ValueError, RecursionError):
+        with suppress(pa.ArrowException, UnicodeError):
             if grid := _read_regular(data, row_numbers):
                 return grid
         at_least = len(row_numbers)
@@ -60,12 +60,16 @@ def _read_regular(data: bytes, row_numbers: NDArray[np.int64]) -> Grid | None:
         # Arrow gives every key a place in every row, so the keys are counted before it may add any.
         for line in io.BytesIO(part):
             if not line.isspace():
-                _add_paths(json.loads(line), (), paths)
+                _add_line(line, paths)
             if len(paths) > MAX_COLUMNS:
-                raise pa.ArrowCapacityError
+                break
         in_lists = sum(None in path for path in paths)
         cells = len(row_numbers) * (len(paths) - in_lists) + inner_objects * in_lists
-        if cells > max(MAX_SPARSE_CELLS, len(data) // _BYTES_A_CELL):
+        if len(paths) > MAX_COLUMNS or cells > max(MAX_SPARSE_CELLS, len(data) // _BYTES_A_CELL):
+            outside_lists = {path for path in paths if None not in path}
+            columns = len(outside_lists - {path[:-1] for path in outside_lists})
+            check_width(columns)
+            check_cells(len(row_numbers), columns)
             raise pa.ArrowCapacityError
         return _parse(part, pa.schema(given), "infer")
 
@@ -89,6 +93,13 @@ def _read_regular(data: bytes, row_numbers: NDArray[np.int64]) -> Grid | None:
     if _times_as_text(table.schema):
         return None
     return Grid(columns, row_numbers, _ORIGIN) if len(row_numbers) == len(table) else None
+
+
+def _add_line(line: bytes, paths: set[_Path]) -> None:
+    try:
+        _add_paths(json.loads(line), (), paths)
+    except (ValueError, RecursionError) as error:
+        raise pa.ArrowInvalid from error
 
 
 def _add_paths(value: object, path: _Path, paths: set[_Path]) -> None:

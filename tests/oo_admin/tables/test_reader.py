@@ -170,6 +170,6 @@ def test_json_lines_may_gain_keys_and_fractions_far_down():
 
 
 def test_sparse_json_lines_are_refused_before_their_cells_are_made():
-    data = "".join(f'{{"k{line % 1_900}": 1}}\n' for line in range(100_000)).encode()
-    with pytest.raises(InvalidInput, match="100,000 rows and 331 columns"):
+    data = b'{"k0": 1}\n' * 98_100 + "".join(f'{{"k{key}": 1}}\n' for key in range(1_900)).encode()
+    with pytest.raises(InvalidInput, match="100,000 rows and 1,900 columns"):
         read_table(data)

@@ -14,6 +14,7 @@ from simulations.logs.importer.vowpal_wabbit.lines import (
     SEVERAL_SLOTS,
     Decision,
     LeftOut,
+    first_actions,
     numbered_lines,
     unsupported,
 )
@@ -121,7 +122,7 @@ def _label(event: dict[str, Any]) -> dict[str, object]:
     if decision["_label_Action"] is None and isinstance(index := event.get("_labelIndex"), int):
         decision["_label_Action"] = index + 1
     if decision["a"] is None and isinstance(actions := _context(event).get("_multi"), list):
-        decision["a"] = list(range(1, len(actions) + 1))
+        decision["a"] = first_actions(len(actions))
     return decision
 
 

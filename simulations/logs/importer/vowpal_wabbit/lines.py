@@ -3,6 +3,7 @@
 import io
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import count
 
 from oo_admin.errors import InvalidInput
@@ -41,6 +42,12 @@ def numbered_lines(data: bytes) -> Iterator[tuple[int, str]]:
         if len(line) > _LONGEST_LINE:
             raise refusal(f"Line {number} is over the limit of {_LONGEST_LINE // 10**6} MB a line.")
         yield number, line.decode().strip().lstrip("\ufeff")
+
+
+@lru_cache(maxsize=64)
+def first_actions(how_many: int) -> str:
+    """As a JSON list. Vowpal Wabbit numbers actions from 1."""
+    return str(list(range(1, how_many + 1)))
 
 
 def unsupported(number: int, what: str) -> InvalidInput:

@@ -12,6 +12,7 @@ from simulations.logs.importer.vowpal_wabbit.lines import (
     SEVERAL_SLOTS,
     Decision,
     LeftOut,
+    first_actions,
     numbered_lines,
     unsupported,
 )
@@ -105,7 +106,7 @@ def _of_blocks(heads: Iterator[tuple[int, list[str] | None]], left_out: LeftOut)
                 # The number in such a label means nothing: the line that carries it is the action.
                 chosen = number, decision | {"action": actions}
         if chosen:
-            yield chosen[0], chosen[1] | {"candidates": list(range(1, actions + 1))}
+            yield chosen[0], chosen[1] | {"candidates": first_actions(actions)}
         else:
             left_out.add("Sets of actions with no label, which are not decisions,", start)
 
