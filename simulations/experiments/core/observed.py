@@ -43,7 +43,9 @@ class _MeanError:
         planned_squares = chances @ planned**2
         freedom = max(squares.sum() ** -1 - 1, 1)
         variance = max(squares @ own, planned_squares * own.mean()) * (1 + 1 / freedom)
-        skew = _tail_size(residuals) - _tail_size(-residuals)
+        shared, alone = (_tail_size(each) - _tail_size(-each) for each in (residuals, residuals[given]))
+        # A tail that the other arm lacks is known from few visitors, who understate it: it counts twice.
+        skew = 2 * alone - shared if abs(alone) > abs(shared) else shared
         return cls(float(variance), float(skew * (chances @ planned**3) / planned_squares), float(freedom))
 
     def reach(self, tail: float, direction: int) -> float:
@@ -82,7 +84,8 @@ class ObservedLift:
 
 def comparable(pool: PooledRounds, arm: int) -> Bools:
     """The visitors who could have been given either the treatment or the control."""
-    could: Bools = (pool.sample.propensities[:, [0, arm]] > 0).all(axis=1)
+    chances = pool.sample.propensities
+    could: Bools = (chances[:, 0] > 0) & (chances[:, arm] > 0)
     return could
 
 
@@ -93,7 +96,7 @@ def observed_lift(pool: PooledRounds, arm: int, group: Bools) -> ObservedLift | 
         rows &= np.isin(pool.round_index, pool.round_index[rows & (pool.sample.arms == each)])
     arms, outcomes = pool.sample.arms[rows], pool.sample.outcomes[rows]
     given = np.array([arms == 0, arms == arm])  # [side, visitor], the control first
-    either = given.any(axis=0)
+    either = given[0] | given[1]
     if given.sum(axis=1).min() < _FEWEST_IN_AN_ARM or not np.ptp(outcomes[either]):
         return None
     rounds = np.unique(pool.round_index[rows], return_inverse=True)[1]
@@ -128,5 +131,4 @@ def observed_figure(pool: PooledRounds, arm: int, group: Bools) -> Figure | None
 
 def _round_sums(rounds: Ints, values: Floats | Bools) -> Floats:
     """For each visitor, the sum over their round."""
-    sums: Floats = np.bincount(rounds, values.astype(float))[rounds]
-    return sums
+    return np.bincount(rounds, values.astype(float)).astype(float)[rounds]

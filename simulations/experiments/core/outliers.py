@@ -1,5 +1,7 @@
 """Outcomes so far from the rest that they sway an observed lift."""
 
+from decimal import ROUND_UP, Context
+
 import numpy as np
 
 from policies.algorithms.arrays import Bools, Floats
@@ -10,6 +12,7 @@ from simulations.experiments.core.settings import Settings
 
 _TIMES_THE_USUAL = 10
 _MOST_NAMED = 10
+_ROUND_UP = Context(prec=2, rounding=ROUND_UP)
 
 
 def find_outliers(pool: PooledRounds, settings: Settings) -> Outliers | None:
@@ -37,7 +40,7 @@ def find_outliers(pool: PooledRounds, settings: Settings) -> Outliers | None:
             for row in farthest
         ),
         lifts_without=without,
-        suggested_cap=float(abs(outcomes[~far]).max()),
+        suggested_cap=float(_ROUND_UP.create_decimal(str(abs(outcomes[~far]).max()))),
     )
 
 

@@ -139,7 +139,7 @@ class Outliers(Record):
     count: int
     rows: tuple[Outlier, ...]  # the most extreme
     lifts_without: dict[str, Figure | None]  # by treatment: the observed lift over all other visitors
-    suggested_cap: float  # the largest of the other outcomes, by size
+    suggested_cap: float  # the largest of the other outcomes, by size, rounded up to two digits
 
 
 class TruthComparison(Record):

@@ -70,7 +70,10 @@ def step(
         segments = tuple(withheld(segment, doubts[0]) for segment in segments)
 
     announce(planning)
-    dropped = allocation.dropped(settings, segments, previous.segments if previous else ())
+    outliers = find_outliers(pool, settings)
+    dropped = (
+        () if outliers else allocation.dropped(settings, segments, previous.segments if previous else ())
+    )
     plan = allocation.plan_round(settings, index + 1, segments, dropped)
     candidates = candidates_in(segments, settings.graduation_rule.sustained_rounds)
     (everyone,) = group_draws(posterior, [pool.everyone])
@@ -99,7 +102,7 @@ def step(
         evidence=posterior.evidence,
         covariates=pool.used_covariates,
         doubts=doubts,
-        outliers=find_outliers(pool, settings),
+        outliers=outliers,
         outcome_cap=settings.outcome_cap,
     )
     report = report.model_copy(

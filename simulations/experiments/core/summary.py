@@ -21,9 +21,9 @@ def summarise(settings: Settings, report: RoundReport) -> str:
         return " ".join(["Cannot say which treatment is better, so nothing graduates.", *report.doubts])
     sentences = [
         *_disagreement(report),
-        *_readiness(settings, report),
         *(_outliers(report.outliers) if report.outliers else ()),
-        *([] if report.disagrees else [_segments(report.segments)]),
+        *_readiness(settings, report),
+        *([] if report.disagrees or report.outliers else [_segments(report.segments)]),
         *(f"{name} has left the Explore cell." for name in report.dropped),
     ]
     if report.outcome_cap is not None:

@@ -33,7 +33,7 @@ class ObservedCheck:
         return tuple(checked)
 
     def _supports(self, observed: ObservedLift, arm: int, leaf: Leaf) -> bool:
-        """The lift must hold in the leaf, and survive the search: in the leaf, or in a simpler group around it.
+        """The lift must hold in the leaf, and survive the search: there, or in a simpler group around it.
 
         The tree may cut one real effect into several leaves, each too small to outweigh the search alone.
         """

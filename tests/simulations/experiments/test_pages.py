@@ -149,9 +149,7 @@ def test_an_outlier_is_shown_and_a_cap_takes_it_in_from_the_next_round(staff_cli
         fit_results(experiment.pk, 0, changed(data, outcome=[9_999_999, *data.outcome[1:]]), None, "r.csv")
     )
     assert "Visitor 0-0 in round 1, with 9,999,999" in words(staff_client.get(page))
-    assert staff_client.get(f"{page}rounds/2/cap/").context["form"]["outcome_cap"].value() == max(
-        data.outcome[1:]
-    )
+    assert staff_client.get(f"{page}rounds/2/cap/").context["form"]["outcome_cap"].value() == 2
     assert "greater than 0" in words(staff_client.post(f"{page}rounds/2/cap/", {"outcome_cap": -1}))
     assert "new cap applies" in words(
         staff_client.post(f"{page}rounds/2/cap/", {"outcome_cap": 2}, follow=True)

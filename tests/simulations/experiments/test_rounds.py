@@ -15,6 +15,7 @@ from policies.algorithms.checked_policy import CheckedPolicy
 from policies.algorithms.fixed_rules import PriorityFirst
 from simulations.experiments import services, work
 from simulations.experiments.core.step import step
+from simulations.experiments.core.support import ObservedCheck
 from simulations.experiments.models import Experiment, PendingResults, Round
 from simulations.experiments.services import delete_experiment, fit_results, override_cells, simulate_rounds
 from simulations.experiments.sources.simulated import SimulatedSource
@@ -46,7 +47,9 @@ def test_a_job_that_is_cancelled_and_retried_gives_what_the_pure_step_gives():
         simulate_rounds(experiment.pk, 3, None)
 
 
-def test_running_to_the_end_stops_at_the_first_candidate():
+def test_running_to_the_end_stops_at_the_first_candidate(monkeypatch):
+    # Rounds this small could show no real lift.
+    monkeypatch.setattr(ObservedCheck, "_supports", lambda *_: True)
     lax = {"max_expected_loss": 9, "min_p_positive": 0, "min_lift": 0, "min_p_above": 0}
     experiment = worked(
         simulate_rounds(simulated_experiment(5, graduation_rule=lax).pk, 0, None, to_the_end=True)

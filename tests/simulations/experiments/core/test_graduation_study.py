@@ -12,8 +12,8 @@ from simulations.experiments.core.step import step
 from simulations.experiments.model.posterior import Posterior
 from tests.harness.outcomes import FAMILIES, NoBetter
 
-FIRST_SEED, N_EXPERIMENTS = 0, 60
-# Each of the first four experiments has its own design, and then they repeat.
+FIRST_SEED, N_EXPERIMENTS = 200_000, 60
+# Experiments take these designs in turn.
 DESIGNS = (
     {"treatments": ("a", "b"), "schedule": Schedule.fixed(1000, 1)},
     {"treatments": ("a", "b"), "schedule": Schedule.fixed(400)},

@@ -12,7 +12,8 @@ from simulations.experiments.core.settings import GraduationRule, Settings
 from simulations.experiments.core.support import ObservedCheck
 from simulations.experiments.core.tree import PolicyTree
 from simulations.experiments.model.sample import Sample
-from tests.simulations.experiments.core.scripted import believing, lifting, run
+from tests.harness.outcomes import FAMILIES
+from tests.simulations.experiments.core.scripted import believing, changed, lifting, run
 
 pytestmark = pytest.mark.usefixtures("few_refits")
 
@@ -63,6 +64,18 @@ def test_neither_drift_nor_targeting_is_taken_for_a_lift():
 def test_a_small_control_that_missed_its_large_outcomes_is_no_lift(draw):
     rng, treated = np.random.default_rng(0), np.arange(600) >= 30
     assert np.mean([lift(treated, draw(rng), 0.95).low > 0 for _ in range(200)]) <= 0.05
+
+
+def test_a_starved_treatment_with_a_longer_tail_is_still_covered():
+    rng, rounds, highs = np.random.default_rng(0), np.repeat([0, 1], 600), []
+    for _ in range(200):
+        luck, comes = rng.random(1200), rng.random(1200) < 0.5
+        control, other = (comes * FAMILIES["more spread"](rng, 1200, each) for each in (False, True))
+        early = luck[:600] < 0.25
+        leads = other[:600][early].mean() > control[:600][~early].mean()
+        chance = np.where(rounds, 0.7 if leads else 0.035, 0.25)
+        highs.append(lift(luck < chance, np.where(luck < chance, other, control), chance, rounds).high)
+    assert np.mean(np.array(highs) > 0) >= 0.85
 
 
 def test_visitors_without_a_chance_of_both_are_left_out_and_too_few_give_no_lift():
@@ -116,4 +129,17 @@ def test_outliers_of_either_sign_are_named_but_rare_conversions_are_none():
         ("3001", 2, -80_000),
     ]
     assert 0 < found.lifts_without["b"].low < 3 < found.lifts_without["b"].high
-    assert found.suggested_cap == np.sort(outcomes)[-2]
+    assert 1 <= found.suggested_cap / np.sort(outcomes)[-2] < 1.1
+
+
+def test_an_outlier_in_the_control_drops_no_treatment():
+    def with_a_typo(index, plan):
+        data = lifting(0.1, 0.1)(index, plan)
+        return changed(
+            data, outcome=data.outcome + 1e7 * (np.arange(len(data)) == (data.treatment == "a").argmax())
+        )
+
+    misled = believing(lambda x: (-0.3, -0.3))
+    state = run(misled, misled, generator=with_a_typo)
+    assert state.dropped_treatments() == []
+    assert state.summary.startswith("2 extreme outcomes sway the result")
