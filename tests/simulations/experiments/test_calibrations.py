@@ -152,3 +152,13 @@ def test_nothing_under_way_loses_or_changes_its_calibration(staff_client):
     choice = {"calibration": finished_calibration().pk}
     staff_client.post(f"{experiment.get_absolute_url()}rounds/1/calibration/", choice)
     assert worked(job).settings.calibration is None
+
+
+def test_a_calibration_of_an_older_model_is_marked_on_its_page_and_where_it_is_chosen(staff_client):
+    calibration = finished_calibration(metric="revenue")
+    page = calibration.get_absolute_url()
+    assert "another version" not in words(staff_client.get(page))
+    del calibration.stored_map["model_version"]
+    calibration.save()
+    assert "another version of the model" in words(staff_client.get(page))
+    assert "for an older model" in staff_client.get("/experiments/new/?source=real").text
