@@ -134,11 +134,6 @@ class Table:
         self.refuse(shortened(ids.labels)[ids.codes], name, SHORTENED)
         return ids
 
-    def text(self, name: str, required: bool = False) -> NDArray[np.object_]:
-        """An empty string where the value is missing."""
-        categories = self.categories(name, required)
-        return np.array([*categories.labels, ""], dtype=object)[categories.codes]
-
     def numbers(self, name: str, required: bool = False) -> NDArray[np.float64]:
         """NaN where the value is missing. A column of true and false gives 1 and 0."""
         column = self._column(name)

@@ -46,7 +46,7 @@ SAME = {
 def test_every_form_gives_the_same_table(form, pack, read):
     table = read(pack(SAME[form]))
     assert len(table.columns) == 3
-    assert table.text("user_id").tolist() == ["007", "012"]
+    assert table.verbatim("user_id") == ["007", "012"]
     assert table.covariate("city").codes.tolist() == [0, -1]
     assert table.numbers("spend").tolist() == [1234.5, 0.1]
 
@@ -99,7 +99,7 @@ def test_floats_come_back_exactly():
 
 def test_objects_are_flattened_and_lists_kept():
     table = read_table(b'{"at":{"day":"2024-01-02","ms":1704153600000},"offers":[{"id":"a"}]}\n')
-    assert table.text("at.day")[0] == "2024-01-02"
+    assert table.verbatim("at.day")[0] == "2024-01-02"
     assert table.times("at.ms")[0] == np.datetime64("2024-01-02")
     assert table.lists("offers").to_pylist() == [[{"id": "a"}]]
     assert read_table(b'a,b\n"[1, 2]",x\n,y\n').lists("a").to_pylist() == [[1, 2], None]
@@ -111,7 +111,7 @@ def test_objects_are_flattened_and_lists_kept():
 def test_every_encoding_and_separator(encoding, ending, separator):
     table = read_table(CLEAN.replace(",", separator).replace("\n", ending).encode(encoding))
     assert table.columns == tuple(COLUMNS)
-    assert table.text("city").tolist() == ["Köln", ""]
+    assert table.verbatim("city") == ["Köln", ""]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be"])
@@ -119,13 +119,13 @@ def test_every_encoding_and_separator(encoding, ending, separator):
 def test_a_preview_cuts_no_character_in_two(size, encoding, monkeypatch):
     monkeypatch.setattr("oo_admin.tables.content.TOP_BYTES", size)
     data = ("name\n" + "é😀\n" * 200).encode(encoding)
-    assert preview_table(data).text("name")[0] == "é😀"
+    assert preview_table(data).verbatim("name")[0] == "é😀"
 
 
 def test_json_lines_keep_long_ids_dates_and_line_numbers():
     table = read_table(b'{"id":123456789012345678901,"at":"2024-01-02"}\n\n{"id":1,"late":true}\n')
-    assert table.text("id").tolist() == ["123456789012345678901", "1"]
-    assert table.text("at").tolist() == ["2024-01-02", ""]
+    assert table.verbatim("id") == ["123456789012345678901", "1"]
+    assert table.verbatim("at") == ["2024-01-02", ""]
     assert table.booleans("late", default=False).tolist() == [False, True]
     assert table.place(1) == "Line 3"
 
@@ -166,7 +166,7 @@ def test_too_many_keys_are_refused_before_they_take_memory(regular_lines, monkey
 
 def test_json_lines_may_gain_keys_and_fractions_far_down():
     table = read_table(b'{"a":1,"b":null}\n' * 5_000 + b'{"a":0.5,"b":"x","c":2}\n')
-    assert (table.numbers("a")[-1], table.text("b")[-1], table.numbers("c")[-1]) == (0.5, "x", 2)
+    assert (table.numbers("a")[-1], table.verbatim("b")[-1], table.numbers("c")[-1]) == (0.5, "x", 2)
 
 
 def test_sparse_json_lines_are_refused_before_their_cells_are_made():

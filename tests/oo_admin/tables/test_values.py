@@ -27,7 +27,7 @@ def test_numbers(written, number):
 
 def test_missing_values_and_truth():
     assert column("", "NA", "N/A", "#N/A", "null", "NaN", "None", "-").missing("a").all()
-    assert column("NA", "None").text("a", required=True).tolist() == ["NA", "None"]
+    assert column("NA", "None").ids("a").labels == ("NA", "None")
     assert column("TRUE", "no", "y", "0").booleans("a").tolist() == [True, False, True, False]
 
 
