@@ -32,7 +32,7 @@ bench: install .venv/rivals/.installed
 	@$(BIN)/python -m benchmarks $(ARGS)
 
 forest-studies: install
-	@$(BIN)/python -m benchmarks forest forest-calibration forest-null forest-simulated $(ARGS)
+	@$(BIN)/python -m benchmarks forest forest-calibration forest-null forest-graduation forest-simulated $(ARGS)
 
 # The checks load the settings, which would otherwise create the real home.
 lint: export OO_HOME := $(CURDIR)/.venv/lint-home

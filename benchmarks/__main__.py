@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from benchmarks import (
     explorer,
     forests,
+    graduation,
     growth,
     importing,
     off_policy,
@@ -43,10 +44,17 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "forest": forests.single_fits,
     "forest-calibration": forests.calibrated_experiments,
     "forest-null": forests.false_graduations,
+    "forest-graduation": graduation.outcome_families,
     "forest-simulated": forests.calibrated_simulations,
 }
 # These take many minutes each.
-ONLY_WHEN_NAMED = ("tuning-findings", "forest-calibration", "forest-null", "forest-simulated")
+ONLY_WHEN_NAMED = (
+    "tuning-findings",
+    "forest-calibration",
+    "forest-null",
+    "forest-graduation",
+    "forest-simulated",
+)
 
 
 def main() -> None:
