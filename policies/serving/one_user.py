@@ -3,19 +3,17 @@
 import io
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
-from policies.algorithms.algorithm import Learner, LearningPolicy
 from policies.algorithms.arrays import Floats
-from policies.algorithms.catalog import PolicySpec, algorithm_named
-from policies.algorithms.checked_policy import CheckedPolicy
-from policies.algorithms.features import FEATURE_SETS, HOUR_TERMS, WEEKDAY_TERMS, Features, FeatureSet
+from policies.algorithms.catalog import PolicySpec
 from policies.algorithms.installed import PluginError
 from policies.algorithms.interface import Policy, State
-from policies.algorithms.playbook import Rule, following, narrow
+from policies.algorithms.playbook import narrow
 from policies.algorithms.situation import Situation
+from policies.algorithms.undated import undated_policy, undated_rules
 from policies.serving.wire import RewardFeatures, Task
 
 
@@ -64,7 +62,8 @@ def learn(spec: PolicySpec, stored: bytes, rewards: Sequence[tuple[RewardFeature
 def allowed(spec: PolicySpec, tasks: Sequence[Task], hour: int, weekday: int | None) -> list[int]:
     """The positions of the tasks that the policy's playbook leaves."""
     everything = np.ones((len(tasks), 1), bool)
-    left = narrow(_rules(spec, weekday), _situation(tasks, hour, weekday), everything)
+    rules = undated_rules(spec) if weekday is None else spec.playbook
+    left = narrow(rules, _situation(tasks, hour, weekday), everything)
     return [int(position) for position in np.flatnonzero(left)]
 
 
@@ -74,29 +73,8 @@ def weights(spec: PolicySpec, stored: bytes) -> list[float]:
     return [float(weight) for weight in state["weights"][:, 0]] if "weights" in state else []
 
 
-class _OnAnAverageDay(FeatureSet):
-    """The weekday's terms are zero, which is their mean over the week."""
-
-    def encode(self, situation: Situation) -> Features:
-        features = super().encode(situation)
-        features.shared[len(HOUR_TERMS) :][: len(WEEKDAY_TERMS)] = 0
-        return features
-
-
 def _build(spec: PolicySpec, weekday: int | None) -> Policy:
-    if weekday is not None:
-        return spec.build()
-    rules = _rules(spec, weekday)
-    if spec.feature_set and (feature_set := FEATURE_SETS[spec.feature_set]).weekday:
-        algorithm = algorithm_named(spec.algorithm).model_validate(spec.parameters)
-        if isinstance(algorithm, Learner):
-            policy = LearningPolicy(algorithm, _OnAnAverageDay(**asdict(feature_set)))
-            return following(rules, CheckedPolicy(policy, spec.algorithm))
-    return spec.with_rules(rules).build()
-
-
-def _rules(spec: PolicySpec, weekday: int | None) -> list[Rule]:
-    return [rule for rule in spec.playbook if weekday is not None or not rule.weekdays]
+    return undated_policy(spec) if weekday is None else spec.build()
 
 
 def _situation(tasks: Sequence[Task], hour: int, weekday: int | None) -> Situation:

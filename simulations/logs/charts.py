@@ -18,9 +18,10 @@ def estimates_chart(result: records.OffPolicyResult) -> Figure:
         return ForestRow(label, series, figure.value, *(figure.interval or (None, None)))
 
     rows = [row(records.ESTIMATORS[key][0], _TARGET, each) for key, each in result.estimates.items()]
-    chart = forest_plot([row("Logged mean", _LOGGED, result.logged), *rows], x_title="Reward per decision")
-    # The line to beat is the logged mean, not zero.
-    chart["layout"]["shapes"][0] |= {"x0": result.logged.value, "x1": result.logged.value}
+    logged = [row(label, _LOGGED, each) for label, each in result.of_logger.items()]
+    chart = forest_plot([*logged, *rows], x_title="Reward per decision")
+    # The line to beat is the logger's reward, not zero.
+    chart["layout"]["shapes"][0] |= {"x0": result.baseline.value, "x1": result.baseline.value}
     del chart["layout"]["xaxis"]["range"]
     return chart
 

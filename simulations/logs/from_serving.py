@@ -1,5 +1,6 @@
 """The console's own serving log as a `Log`."""
 
+from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 
@@ -15,6 +16,7 @@ from policies.algorithms.arrays import Ints
 from policies.algorithms.rewards import Action
 from policies.models import PolicyVersion
 from policies.serving.models import Decision
+from simulations.logs.evaluation.targets import learns
 from simulations.logs.importer.log import Candidates, Categories, Log, Tips
 
 _CANDIDATE = pa.struct(
@@ -24,10 +26,12 @@ _SCHEMA = pa.schema(
     {
         "pk": pa.int64(),
         "scored": pa.bool_(),
+        "policy__name": pa.string(),
+        "fallback_for": pa.int64(),
         "user_id": pa.string(),
         "created_at": pa.timestamp("us", "UTC"),
         "hour": pa.uint8(),
-        "weekday": pa.uint8(),
+        "weekday": pa.int8(),
         "candidates": pa.list_(_CANDIDATE),
         "tip_id": pa.string(),
         "propensity": pa.float64(),
@@ -99,7 +103,17 @@ def _log(table: pa.Table, has_propensities: bool, notes: list[str]) -> Log:
     if reaction is not None:
         unneeded = pc.if_else(pa.array(reaction == Action.DONE), None, pa.scalar(0))
         dwell = if_complete(pc.coalesce(table["dwell_ms"], unneeded), "dwell time")
-    weekday = if_complete(table["weekday"], "weekday")
+    if undated := table["weekday"].null_count:
+        notes.append(
+            f"{undated:,} of {len(table):,} decisions came without a weekday. "
+            "A policy is replayed on those as it would have been served."
+        )
+    logger = as_categories(table["policy__name"])
+    if len(logger.labels) > 1:
+        counts = zip(logger.labels, np.bincount(logger.codes), strict=True)
+        notes.append(f"The log pools the decisions of {', '.join(f'{name} ({n:,})' for name, n in counts)}.")
+    if stood_in := len(table) - table["fallback_for"].null_count:
+        notes.append(f"A fallback made {stood_in:,} of the decisions, which count as its own.")
     action = as_categories(table["tip_id"])
     candidates, tips = _candidates(table, action)
     return Log(
@@ -111,11 +125,36 @@ def _log(table: pa.Table, has_propensities: bool, notes: list[str]) -> Log:
         reaction=reaction,
         dwell_ms=dwell,
         hour=np.array(table["hour"]),
-        weekday=weekday,
+        weekday=np.array(table["weekday"].fill_null(-1)),
         tip=tips.take(candidates.chosen_index),
         candidates=candidates,
+        logger=logger,
+        earlier_rewards=_earlier_rewards(np.array(table["pk"])),
         notes=tuple(notes),
     )
+
+
+def _earlier_rewards(keys: Ints) -> Ints:
+    """For these decisions, in rising order: the user's rewards that the policy could have learned from.
+
+    A policy has its own, and at `/serve/active` it catches up with those that others got there.
+    """
+    learners = {version.pk for version in PolicyVersion.objects.all() if learns(version.spec)}
+    rewarded = Decision.objects.filter(simulated=False, reward__isnull=False, pk__lte=keys[-1]).order_by("pk")
+    rows = rewarded.values_list("pk", "user_id", "policy", "via_active")
+    history: Counter[str] = Counter()
+    own: Counter[tuple[str, int, bool]] = Counter()
+    earlier, place, last = np.zeros(len(keys), np.int32), 0, 0
+    while found := list(rows.filter(pk__gt=last)[:_BATCH]):
+        for key, user, policy, via_active in found:
+            if key == keys[place]:
+                shared = history[user] if via_active else own[user, policy, True]
+                earlier[place] = shared + own[user, policy, False] if policy in learners else 0
+                place += 1
+            history[user] += via_active
+            own[user, policy, via_active] += 1
+        last = found[-1][0]
+    return earlier
 
 
 def _candidates(table: pa.Table, action: Categories) -> tuple[Candidates, Tips]:

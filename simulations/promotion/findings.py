@@ -193,12 +193,13 @@ def _of_log_evaluations(pair: Pair, fingerprints: Mapping[str, str]) -> Iterator
     done = LogEvaluation.objects.filter(stored_result__isnull=False, frozen_target__kind="policy")
     for evaluation in done.select_related("log", "job"):
         target, origin = evaluation.target.policy, evaluation.log.origin
-        logger = fingerprints.get(origin.policy or "") if isinstance(origin, FromServing) else None
+        if (result := evaluation.result) is None:
+            continue
+        made_by = result.logger or (origin.policy if isinstance(origin, FromServing) else None)
+        logger = fingerprints.get(made_by or "")
         sides = (target and target.fingerprint, logger)
         reverse = sides == (pair.active, pair.candidate)
         if not reverse and sides not in ((pair.candidate, pair.active), (pair.candidate, None)):
-            continue
-        if (result := evaluation.result) is None:
             continue
         if result.outcome == "unanswerable":
             gap = Gap(Outcome.INVALID, None, None)

@@ -38,6 +38,13 @@ class Resampled:
         low, high = np.nanquantile(self.resamples, [tail, 1 - tail])
         return float(low), float(high)
 
+    def cautious_interval(self, level: float) -> Interval | None:
+        """At least a t interval on each side. Percentiles alone let one large value pass for a difference."""
+        if (interval := self.interval(level)) is None:
+            return None
+        margin = t_quantile(level, self.n_groups - 1) * float(np.nanstd(self.resamples))
+        return min(interval[0], self.value - margin), max(interval[1], self.value + margin)
+
 
 @dataclass(frozen=True)
 class Predictions:
@@ -48,9 +55,27 @@ class Predictions:
     by_fold: Floats  # [fold]: the target's mean over the whole log, by the model that left the fold out
 
 
+@dataclass(frozen=True)
+class Handicap:
+    """Weights that give the logger's reward had it known each user no better than the target does."""
+
+    early: Floats  # towards each user's first decisions; they average 1
+    uniform: Floats  # the uniform policy's
+
+
 def effective_size(weights: Floats) -> float:
     """How many equal weights would give a mean as steady as these do."""
     return float(weights.sum() ** 2 / np.square(weights).sum()) if weights.any() else 0.0
+
+
+def with_unseen(value: float, interval: Interval, reward: Floats, weights: Floats) -> Interval:
+    """A 95% interval, widened for rare rewards, which resampling cannot draw more of than it has seen.
+
+    For clicks on equal weights this is close to Clopper and Pearson's upper limit.
+    """
+    share, mean = 1 - 0.025 ** (1 / effective_size(weights)), np.average(reward, weights=weights)
+    below, above = share * (mean - reward.min()), share * (reward.max() - mean)
+    return value - math.hypot(value - interval[0], below), value + math.hypot(interval[1] - value, above)
 
 
 def deal(user: Ints, n_groups: int, generator: np.random.Generator) -> Ints:
@@ -65,31 +90,42 @@ def estimate(
     user: Ints,
     predictions: Predictions | None,
     generator: np.random.Generator,
+    handicap: Handicap | None = None,
 ) -> dict[str, Resampled]:
-    """`logged`, `weight`, `ips`, `snips` and, with predictions, `dm` and `dr`, on the same resamples."""
+    """`logged`, `weight`, `ips` and `snips`; with predictions `dm` and `dr`; with a handicap `logged_alike`.
+
+    All are on the same resamples.
+    """
     # Measured from one of the rewards, equal rewards are all zero, which no rounding can disturb.
     origin = reward[0]
-    terms = {
-        "rows": np.ones(len(reward)),
-        "weight": weights,
-        "logged": reward - origin,
-        "ips": weights * reward,
-        "snips": weights * (reward - origin),
-    }
+    above = reward - origin
+    terms = {"rows": np.ones(len(reward)), "weight": weights, "logged": above, "ips": weights * reward}
     if predictions:
         terms["dm"] = predictions.of_target - origin
         terms["dr"] = terms["dm"] + weights * (reward - predictions.of_logged)
+    weightings = {"snips": weights}
+    if handicap:
+        early, uniform = handicap.early, handicap.uniform
+        weightings |= {"early": early, "uniform": uniform, "early uniform": early * uniform}
+    for name, weighting in weightings.items():
+        terms |= {name: weighting * above, f"{name} divisor": weighting}
 
     group = deal(user, MAX_GROUPS, generator)
     totals = _totals(terms, group, generator)
     rows, n_groups = totals.pop("rows"), int(group.max()) + 1
+    divisors = {name: totals.pop(f"{name} divisor") for name in weightings}
     figures = {}
     for name, total in totals.items():
-        divisor = totals["weight"] if name == "snips" else rows
+        divisor = divisors.get(name, rows)
         means = np.divide(total, divisor, out=np.full(len(total), np.nan), where=divisor > 0)
         if name not in ("weight", "ips"):
             means += origin
         figures[name] = Resampled(float(means[0]), means[1:], n_groups)
+    if handicap:
+        # The uniform policy learns nothing, so any change in its reward is the doing of time.
+        figures["logged_alike"] = figures.pop("early") - (
+            figures.pop("early uniform") - figures.pop("uniform")
+        )
     if predictions:
         figures["dm"].resamples[:] += _noise_of_fitting(predictions.by_fold, generator)
     return figures

@@ -1,13 +1,18 @@
 """From a log and a target to the answer."""
 
 import math
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Literal
 
 import numpy as np
 
-from oo_admin.errors import InvalidInput
+from oo_admin.errors import InvalidInput, one_line
 from oo_admin.figures import number, signed
+from policies.algorithms.arrays import Floats
 from simulations.logs.evaluation import diagnostics, reward_model
+from simulations.logs.evaluation.experience import without_head_start
+from simulations.logs.evaluation.import_doubts import import_doubts
 from simulations.logs.evaluation.records import (
     ESTIMATORS,
     EstimatedReward,
@@ -19,15 +24,16 @@ from simulations.logs.evaluation.records import (
 from simulations.logs.evaluation.replay import Progress
 from simulations.logs.evaluation.requirements import why_not_evaluable
 from simulations.logs.evaluation.support import check_support
-from simulations.logs.evaluation.targets import behaviour_of
+from simulations.logs.evaluation.targets import acts_as_logger, behaviour_of, learns
 from simulations.logs.importer.log import Log
-from simulations.stats.off_policy import Resampled, effective_size, estimate
+from simulations.stats.off_policy import Resampled, effective_size, estimate, with_unseen
 
 _Outcome = Literal["better", "worse", "inconclusive", "unanswerable"]
 
 # Beyond this, a sum of squares could overflow.
 _LARGEST = 1e50
 _COMPARISONS = {"better": "more than", "worse": "less than", "inconclusive": "which cannot be told from"}
+_IS_THE_LOGGER = "The target acts just as the logger did. Evaluate another policy."
 _ADVICE = {
     "better": "Try it on a share of real users before it replaces the logged policy.",
     "worse": "Keep the logged policy.",
@@ -39,6 +45,50 @@ def evaluate(
     log: Log, target: Target, seed: int = 0, progress: Progress = lambda share: None
 ) -> OffPolicyResult:
     """The same arguments give the same answer. Raises `InvalidInput` where none can be given."""
+    if log.logger is None or len(log.logger.labels) < 2:
+        return _evaluate(log, target, seed, progress)
+    return _of_several_loggers(log, lambda part: _evaluate(part, target, seed, progress))
+
+
+def _of_several_loggers(log: Log, answer: Callable[[Log], OffPolicyResult]) -> OffPolicyResult:
+    """From all their decisions, or failing that from those of the busiest one that can answer."""
+    assert log.logger is not None
+    names, codes = log.logger.labels, log.logger.codes
+    pools = f"This log pools the decisions of {', '.join(names)}"
+    pooled: OffPolicyResult | InvalidInput
+    try:
+        pooled = _with_warning(answer(log), f"{pools}. The target is compared with that mix.")
+        if pooled.outcome != "unanswerable":
+            return pooled
+    except InvalidInput as refusal:
+        pooled = InvalidInput({"": f"{one_line(refusal)} {pools}, and none of them can answer alone."})
+
+    alone = []
+    for code in np.argsort(-np.bincount(codes), kind="stable"):
+        with suppress(InvalidInput):
+            result = answer(log.take(codes == code))
+            warning = (
+                f"{pools}, which together cannot answer. This result is from the {result.rows:,} decisions "
+                f"of {names[code]} alone, and the target is compared with that policy."
+            )
+            alone.append(_with_warning(result, warning).model_copy(update={"logger": names[code]}))
+    # That the target equals itself is the least of answers.
+    alone.sort(key=lambda each: (each.outcome == "unanswerable", each.advice == _IS_THE_LOGGER))
+    if alone and (alone[0].outcome != "unanswerable" or isinstance(pooled, InvalidInput)):
+        return alone[0]
+    if isinstance(pooled, InvalidInput):
+        raise pooled
+    return pooled
+
+
+def _with_warning(result: OffPolicyResult, warning: str) -> OffPolicyResult:
+    return result.model_copy(update={"warnings": (warning, *result.warnings)})
+
+
+def _evaluate(log: Log, target: Target, seed: int, progress: Progress) -> OffPolicyResult:
+    left_out: tuple[str, ...] = ()
+    if target.policy and learns(target.policy):
+        log, left_out = without_head_start(log)
     if reason := why_not_evaluable(log):
         raise InvalidInput({"": reason})
     assert log.propensity is not None
@@ -49,7 +99,8 @@ def evaluate(
     user = np.arange(len(log)) if log.user is None else np.unique(log.user.codes, return_inverse=True)[1]
     behaviour = behaviour_of(target, log, user, playing, lambda share: progress(0.6 * share))
     warnings = check_support(behaviour, log)
-    weights = behaviour.chance / log.propensity
+    is_logger = acts_as_logger(target, behaviour, log)
+    weights = np.ones(len(log)) if is_logger else behaviour.chance / log.propensity
     progress(0.6)
 
     notes, predictions = list(behaviour.notes), None
@@ -63,25 +114,36 @@ def evaluate(
         notes.append("The intervals resample whole users, since one person's decisions are not independent.")
     progress(0.9)
 
-    figures = estimate(log.reward, weights, user, predictions, resampling)
-    # With equal weights the target is the logger, and a model could only add noise.
-    headline: Estimator = "dr" if predictions and np.ptp(weights) > 1e-9 else "snips"
+    figures = estimate(log.reward, weights, user, predictions, resampling, behaviour.handicap)
+    # With equal weights a model could only add noise.
+    equal = np.ptp(weights) <= 1e-9
+    headline: Estimator = "dr" if predictions and not equal else "snips"
+    baseline = figures.get("logged_alike", figures["logged"])
     estimates = {name: _figure(figures[name]) for name in ESTIMATORS if name in figures}
-    logged, difference = _figure(figures["logged"]), _figure(figures[headline] - figures["logged"])
+    gain = figures[headline] - baseline
+    difference = EstimatedReward(value=gain.value, interval=gain.cautious_interval(0.95))
+    if diagnostics.rewards_are_rare(weights, log.reward):
+        estimates = {name: _widened(each, log.reward, weights) for name, each in estimates.items()}
+        difference = difference if equal else _widened(difference, log.reward, weights)
     mean_weight = _figure(figures["weight"], 0.99)
-    known_user = None if log.user is None else user
-    doubts = diagnostics.doubts(weights, log.reward, known_user, mean_weight, behaviour)
+    doubts = import_doubts(log) + diagnostics.doubts(log, weights, user, mean_weight, behaviour)
+    if behaviour.may_trail_by_history and difference.interval and _outcome(difference) == "worse":
+        doubts.append(diagnostics.HEAD_START)
 
     outcome: _Outcome
     if grave := next((doubt for doubt in doubts if doubt.because), None):
         outcome, advice = "unanswerable", grave.advice
         sentence = f"This log cannot answer the question of what {target.label} would earn: {grave.because}."
+        if equal:
+            difference = EstimatedReward(value=difference.value, interval=None)
     else:
         outcome = _outcome(difference)
-        sentence = _sentence(target, behaviour.replay, outcome, estimates[headline], logged, difference)
+        sentence = _sentence(
+            target, behaviour.replay, outcome, estimates[headline], _figure(baseline), difference
+        )
         advice = _ADVICE[outcome]
-        if np.allclose(weights, 1):
-            advice = "The target acts just as the logger did. Evaluate another policy."
+        if is_logger:
+            advice = _IS_THE_LOGGER
         elif behaviour.replay and outcome != "better":
             advice = "It may do better with more to learn from: fit a scenario to the log, and run it there."
 
@@ -91,14 +153,15 @@ def evaluate(
         outcome=outcome,
         sentence=sentence,
         advice=advice,
-        warnings=(*(doubt.warning for doubt in doubts), *warnings, *behaviour.warnings),
+        warnings=(*(doubt.warning for doubt in doubts), *left_out, *warnings, *behaviour.warnings),
         notes=tuple(notes),
         rows=len(log),
         users=None if log.user is None else int(user.max()) + 1,
-        logged=logged,
+        logged=_figure(figures["logged"]),
         estimates=estimates,
         headline=headline,
         difference=difference,
+        logged_alike=_figure(figures["logged_alike"]) if behaviour.handicap else None,
         effective_sample_size=effective_size(weights),
         mean_weight=mean_weight,
         largest_weight=float(weights.max()),
@@ -109,6 +172,11 @@ def evaluate(
 
 def _figure(resampled: Resampled, level: float = 0.95) -> EstimatedReward:
     return EstimatedReward(value=resampled.value, interval=resampled.interval(level))
+
+
+def _widened(figure: EstimatedReward, reward: Floats, weights: Floats) -> EstimatedReward:
+    interval = figure.interval and with_unseen(figure.value, figure.interval, reward, weights)
+    return EstimatedReward(value=figure.value, interval=interval)
 
 
 def _outcome(difference: EstimatedReward) -> _Outcome:
@@ -132,8 +200,9 @@ def _sentence(
     size = max(abs(earned.value), abs(logged.value))
     digits = 1 - math.floor(math.log10(size)) if 1e-9 < size < 0.01 else None
     low, high = (signed(end, digits) for end in gain.interval)
+    whose = "the logger earns over as many" if replay else "was logged"
     return (
         f"{opening}, {target.label} would earn about {number(earned.value, digits)} a decision, "
-        f"{_COMPARISONS[outcome]} the {number(logged.value, digits)} that was logged "
+        f"{_COMPARISONS[outcome]} the {number(logged.value, digits)} that {whose} "
         f"(95% interval of the difference: {low} to {high})."
     )

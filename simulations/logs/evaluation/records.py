@@ -89,10 +89,25 @@ class OffPolicyResult(Record):
     logged: EstimatedReward  # the mean reward in the log
     estimates: dict[Estimator, EstimatedReward]  # those that can be given; intervals are 95%
     headline: Estimator  # the one that the sentence quotes
-    difference: EstimatedReward  # that one minus `logged`
+    difference: EstimatedReward  # that one minus `baseline`
+    # Under replay: the logger's reward over as many tips a user as the target learned from.
+    logged_alike: EstimatedReward | None = None
+    # Where the log pools several loggers, and the answer is from this one's decisions alone.
+    logger: str | None = None
 
     effective_sample_size: float
     mean_weight: EstimatedReward  # its interval is 99%
     largest_weight: float
     weights: tuple[WeightBin, ...]
     replay: Replay | None
+
+    @property
+    def baseline(self) -> EstimatedReward:
+        """What the target is compared with."""
+        return self.logged_alike or self.logged
+
+    @property
+    def of_logger(self) -> dict[str, EstimatedReward]:
+        """The logger's figures, by label."""
+        alike = {"Logger, as many tips": self.logged_alike} if self.logged_alike else {}
+        return {"Logged mean": self.logged, **alike}

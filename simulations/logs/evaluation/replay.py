@@ -1,7 +1,7 @@
 """A registered policy on a log's decisions, through the interface that simulation and serving use."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, fields
 from functools import partial
 
 import numpy as np
@@ -12,6 +12,8 @@ from policies.algorithms.catalog import PolicySpec
 from policies.algorithms.installed import PluginError
 from policies.algorithms.interface import Choice, Noise, State
 from policies.algorithms.situation import Situation
+from policies.algorithms.undated import undated_policy
+from simulations.logs.evaluation.propensities import rounding
 from simulations.logs.importer.log import Log
 
 Progress = Callable[[float], None]
@@ -27,6 +29,7 @@ class _Batch:
 
     situation: Situation
     eligible: Bools  # [candidate, decision]; false where a shorter list is padded
+    undated: Bools  # [decision]; true where the weekday is not known
 
 
 class PolicyReplay:
@@ -37,6 +40,7 @@ class PolicyReplay:
         assert log.candidates.tips is not None
         assert log.propensity is not None
         self._name, self._policy, self._generator = spec.name, spec.build(), generator
+        self._undated_policy = undated_policy(spec)
         self._log, self._propensity, self._tips = log, log.propensity, log.candidates.tips
         self._offsets, self._chosen = log.candidates.offsets, log.candidates.chosen
         self._counts = log.candidates.counts
@@ -63,6 +67,31 @@ class PolicyReplay:
         It learns from a row if it picks what the logger did, and then only with a chance of the smallest
         propensity over the row's. That undoes the logger's taste, so that it learns as it would have live.
         """
+        floor = self._propensity.min()
+        chances, kept = np.zeros(self._offsets[-1]), 0
+        for rows, state in self._in_turn(user, progress):
+            batch, noise = self._batch(rows), self._noise(len(rows))
+            position = self._choose(state, batch, noise).position
+            chances[self._offsets[rows] + position] = 1
+            keep = (position == self._chosen[rows]) & (noise(1)[0] * self._propensity[rows] < floor)
+            self._learn(state, batch, rows, keep)
+            kept += int(keep.sum())
+        return chances, kept
+
+    def is_the_logger(self, user: Ints, progress: Progress) -> bool:
+        """Whether, learning from every row, it gives each logged action the logged propensity."""
+        tolerance = rounding(self._propensity)
+        for rows, state in self._in_turn(user, progress):
+            batch = self._batch(rows)
+            if not (
+                np.abs(self._stated(state, batch, rows) - self._propensity[rows]) <= tolerance[rows]
+            ).all():
+                return False
+            self._learn(state, batch, rows, np.ones(len(rows), bool))
+        return True
+
+    def _in_turn(self, user: Ints, progress: Progress) -> Iterator[tuple[Ints, State]]:
+        """Some users' first decisions, then their second, and so on, each time with those users' state."""
         log, lengths = self._log, np.bincount(user)
         if lengths.max() > MAX_HISTORY:
             whose = "this log has no user ids and" if log.user is None else "one user in this log has"
@@ -71,9 +100,7 @@ class PolicyReplay:
             )
         order = np.lexsort((user,) if log.time is None else (log.time, user))
         starts, longest_first = np.cumsum(lengths) - lengths, np.argsort(-lengths, kind="stable")
-        floor = self._propensity.min()
-        chances, kept, done = np.zeros(self._offsets[-1]), 0, 0
-
+        done = 0
         for first in range(0, len(lengths), self._batch_size):
             users = longest_first[first : first + self._batch_size]
             state = self._policy.start(len(users))
@@ -83,17 +110,19 @@ class PolicyReplay:
                 if lengths[users[-1]] <= step:
                     users = users[lengths[users] > step]
                     state = {name: array[..., : len(users)].copy() for name, array in state.items()}
-                rows = order[starts[users] + step]
-                batch, noise = self._batch(rows), self._noise(len(rows))
-                position = self._choose(state, batch, noise).position
-                chances[self._offsets[rows] + position] = 1
-                keep = (position == self._chosen[rows]) & (noise(1)[0] * self._propensity[rows] < floor)
-                if keep.any():
-                    learned = self._policy.learn(state, batch.situation, position, log.reward[rows], keep)
-                    if not learned[keep].all():
-                        raise PluginError(f"{self._name} failed to learn from a reward.")
-                kept, done = kept + int(keep.sum()), done + len(rows)
-        return chances, kept
+                yield order[starts[users] + step], state
+                done += len(users)
+
+    def _stated(self, state: State, batch: _Batch, rows: Ints) -> Floats:
+        """The propensity that it states for each logged action, or NaN if no luck makes it pick that."""
+        chosen, width = self._chosen[rows], len(batch.eligible)
+        stated = np.full(len(rows), np.nan)
+        for luck in ((chosen + 0.5) / self._counts[rows], *(np.arange(width) + 0.5) / width):
+            choice = self._choose(state, batch, partial(_exploring, luck, len(rows)))
+            stated = np.where(choice.position == chosen, choice.propensity, stated)
+            if not np.isnan(stated).any():
+                break
+        return stated
 
     def _pick_probabilities(self, state: State, batch: _Batch) -> Floats:
         """A policy states the probability of its pick alone, so it is given evenly spaced luck in turn."""
@@ -106,9 +135,20 @@ class PolicyReplay:
 
     def _choose(self, state: State, batch: _Batch, noise: Noise) -> Choice:
         choice = self._policy.choose(state, batch.situation, batch.eligible, noise)
+        if batch.undated.any():
+            other = self._undated_policy.choose(state, batch.situation, batch.eligible, noise)
+            names = (each.name for each in fields(Choice))
+            choice = Choice(*(np.where(batch.undated, getattr(other, n), getattr(choice, n)) for n in names))
         if not choice.ok.all():
             raise PluginError(f"{self._name} failed to choose a tip.")
         return choice
+
+    def _learn(self, state: State, batch: _Batch, rows: Ints, keep: Bools) -> None:
+        """From the logged action and reward of the `rows` marked `keep`."""
+        position, reward = self._chosen[rows], self._log.reward[rows]
+        for policy, ok in (self._policy, keep & ~batch.undated), (self._undated_policy, keep & batch.undated):
+            if ok.any() and not policy.learn(state, batch.situation, position, reward, ok)[ok].all():
+                raise PluginError(f"{self._name} failed to learn from a reward.")
 
     def _noise(self, size: int) -> Noise:
         return lambda n: self._generator.uniform(np.finfo(float).tiny, 1, (n, size))
@@ -123,8 +163,16 @@ class PolicyReplay:
             np.zeros(len(rows), int) if part is None else part[rows]
             for part in (self._log.hour, self._log.weekday)
         )
-        return _Batch(Situation(hour, weekday, tips.priority, tips.overdue, tips.age_days), eligible)
+        situation = Situation(hour, np.maximum(weekday, 0), tips.priority, tips.overdue, tips.age_days)
+        return _Batch(situation, eligible, undated=weekday < 0)
 
 
 def _constant(luck: float, size: int, n: int) -> Floats:
     return np.full((n, size), luck)
+
+
+def _exploring(luck: Floats | float, size: int, n: int) -> Floats:
+    """The last draw picks a candidate. Any before it are low, which makes a policy explore."""
+    noise = np.full((n, size), 1e-12)
+    noise[-1] = luck
+    return noise

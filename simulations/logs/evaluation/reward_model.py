@@ -29,7 +29,7 @@ _QUINTILES = (0.2, 0.4, 0.6, 0.8)
 def predict(log: Log, kinds: Kinds, user: Ints, generator: np.random.Generator) -> Predictions:
     """There must be two users or more."""
     assert log.propensity is not None
-    context = [_levels(column) for column in log.context.values()]
+    context = [levels_of(column) for column in log.context.values()]
     if log.hour is not None:
         context.append(log.hour)
     sizes = [int(each.max()) + 1 for each in (*(trait.level for trait in kinds.traits), *context)]
@@ -74,7 +74,7 @@ def _fit(
     return mean, effects
 
 
-def _levels(column: Floats | Categories) -> Ints:
+def levels_of(column: Floats | Categories) -> Ints:
     """Numbers go by quintile. Level 0 is for a missing value."""
     if isinstance(column, Categories):
         return column.codes + 1

@@ -10,11 +10,14 @@ from policies.algorithms.algorithm import FixedRule
 from policies.algorithms.arrays import Floats, Ints
 from policies.algorithms.catalog import PolicySpec, algorithm_named
 from policies.algorithms.installed import PluginError
+from simulations.logs.evaluation import experience
 from simulations.logs.evaluation.kinds import Kinds, of_actions, of_candidates
+from simulations.logs.evaluation.propensities import rounding
 from simulations.logs.evaluation.records import Replay, Target
 from simulations.logs.evaluation.replay import PolicyReplay, Progress
 from simulations.logs.evaluation.requirements import why_not_playable
 from simulations.logs.importer.log import Log
+from simulations.stats.off_policy import Handicap
 
 _NO_MODEL = "The direct method and doubly robust are not given, since they need"
 
@@ -27,6 +30,22 @@ class Behaviour:
     warnings: tuple[str, ...] = ()
     n_actions: int | None = None  # for a uniform target in a log without candidates
     replay: Replay | None = None
+    handicap: Handicap | None = None  # with a replay that kept a row
+    may_trail_by_history: bool = False  # the logger may have known the users before the log began
+
+
+def learns(spec: PolicySpec) -> bool:
+    """One whose algorithm is out of sight is taken to."""
+    if not spec.is_local or spec.is_reference or spec.problem:
+        return True
+    return not issubclass(algorithm_named(spec.algorithm), FixedRule)
+
+
+def acts_as_logger(target: Target, behaviour: Behaviour, log: Log) -> bool:
+    """Whether it gives every logged action its propensity. A column was rounded as the propensities were."""
+    assert log.propensity is not None
+    tolerance = rounding(log.propensity) if target.column is None else 1e-6 * log.propensity
+    return bool((np.abs(behaviour.chance - log.propensity) <= tolerance).all())
 
 
 def behaviour_of(
@@ -40,7 +59,7 @@ def behaviour_of(
         raise InvalidInput({"": reason})
     try:
         player = PolicyReplay(target.policy, log, generator)
-        if issubclass(algorithm_named(target.policy.algorithm), FixedRule):
+        if not learns(target.policy):
             return _among_candidates(log, player.fixed(progress))
         return _replayed(target.policy, log, player, user, progress)
     except PluginError as error:
@@ -96,6 +115,13 @@ def _replayed(spec: PolicySpec, log: Log, player: PolicyReplay, user: Ints, prog
             f"{spec.name} keeps a model for each user. The log has no user ids, "
             "so it was replayed as if one person had been shown every tip."
         )
+    if player.is_the_logger(user, progress):
+        assert log.propensity is not None
+        note = (
+            f"Learning from every row, {spec.name} gives each logged action its logged propensity. "
+            "It is the logger, so no replay or model is needed."
+        )
+        return Behaviour(log.propensity, None, (note,), tuple(warnings))
     chances, kept = player.replay(user, progress)
     n_users = int(user.max()) + 1
     replay = Replay(rows_kept=kept, kept_per_user=kept / n_users, rows_per_user=len(log) / n_users)
@@ -104,6 +130,14 @@ def _replayed(spec: PolicySpec, log: Log, player: PolicyReplay, user: Ints, prog
         f"{spec.name} learns, so each user's decisions were replayed in {order}. Replay kept {kept:,} of "
         f"{len(log):,} rows ({percent(kept / len(log))}) for it to learn from. The estimates are of its mean "
         f"reward from a cold start, over about {number(replay.kept_per_user, 1)} tips a user, not over the "
-        f"{number(replay.rows_per_user, 1)} that the logger had."
+        f"{number(replay.rows_per_user, 1)} that the logger had. So they are compared with the logger's "
+        "reward over as many of each user's first tips, corrected for any change of all rewards with time."
     )
-    return replace(_among_candidates(log, chances), notes=(note,), warnings=tuple(warnings), replay=replay)
+    return replace(
+        _among_candidates(log, chances),
+        notes=(note,),
+        warnings=tuple(warnings),
+        replay=replay,
+        handicap=experience.handicap(log, user, kept / len(log)) if kept else None,
+        may_trail_by_history=experience.may_have_head_start(log, user),
+    )

@@ -64,9 +64,11 @@ def _of_times(log: Log) -> Iterator[str]:
         day = np.arange(FIRST_HOUR, LAST_HOUR + 1)
         parts.append(("in the morning", log.hour < MORNING_ENDS, day < MORNING_ENDS))
         parts.append(("in the evening", log.hour >= EVENING_STARTS, day >= EVENING_STARTS))
-    if log.weekday is None:
+    if log.weekday is None or log.weekday.max() < 0:
         yield "The log has no weekdays, so the personas react alike on any day."
     else:
+        if undated := np.count_nonzero(log.weekday < 0):
+            yield f"Decisions without a weekday ({undated:,} of {len(log):,}) count as Monday to Friday."
         parts.append(("at weekends", log.weekday >= SATURDAY, np.arange(7) >= SATURDAY))
     for when, real, simulated in parts:
         if abs(real.mean() - simulated.mean()) > _UNEVEN:

@@ -1,15 +1,21 @@
 from datetime import timedelta
 
+import numpy as np
 import pytest
 from django.utils import timezone
 
 from oo_admin.errors import InvalidInput
+from policies.models import ActivePolicy
 from policies.selectors import version_named
 from policies.serving.models import Decision
 from policies.serving.rewards import reward
+from policies.serving.selectors import ACTIVE
 from policies.serving.services import score
 from policies.serving.wire import RewardRequest, ScoreRequest
+from simulations.logs.evaluation.evaluate import evaluate
 from simulations.logs.from_serving import serving_log
+from simulations.logs.importer.stored import from_pieces, to_pieces
+from tests.harness.off_policy import policy_target
 from tests.harness.serving import candidate, reward_body, score_body
 
 pytestmark = pytest.mark.django_db
@@ -57,7 +63,8 @@ def test_what_some_decisions_lack_is_not_made_up():
     Decision.objects.update(propensity=None)
     Decision.objects.filter(user_id="bo").update(weekday=None)
     log = serving_log()
-    assert (len(log), log.propensity, log.reaction, log.weekday) == (2, None, None, None)
+    assert (len(log), log.propensity, log.reaction) == (2, None, None)
+    assert log.weekday.tolist() == [Decision.objects.get(user_id="ada").weekday, -1]
     assert "no reactions: 1 of 2" in log.notes[0]
 
 
@@ -68,3 +75,45 @@ def test_a_policy_or_period_without_decisions_is_refused():
     for narrowed in ({"policy": version_named("linucb-v1")}, {"since": soon}):
         with pytest.raises(InvalidInput, match="no real decision"):
             serving_log(**narrowed)
+
+
+def serve_actively(policy, users, n_tips):
+    """With unlike tasks and rewards, and no weekday for every third tip."""
+    ActivePolicy.objects.update(version=version_named(policy))
+    generator = np.random.default_rng(0)
+    for user in users:
+        for tip in range(n_tips):
+            tasks = [
+                candidate(name, priority=int(generator.integers(1, 5)), task_age_days=30 * generator.random())
+                for name in "abcd"
+            ]
+            context = {"hour_of_day": 9} | ({"day_of_week": tip % 7} if tip % 3 else {})
+            scored = score(ACTIVE, ScoreRequest(user_id=user, candidates=tasks, context=context))
+            reward(ACTIVE, RewardRequest(user_id=user, tip_id=scored.tip_id, reward=generator.normal()))
+
+
+def test_a_policy_replayed_on_what_it_served_is_found_to_be_the_logger_with_or_without_weekdays():
+    serve_actively(POLICY, "ab", 15)
+    log = from_pieces(to_pieces(serving_log()))
+    assert "10 of 30 decisions came without a weekday" in " ".join(log.notes)
+    assert "It is the logger" in evaluate(log, policy_target(POLICY)).notes[0]
+
+
+def test_a_policy_that_caught_up_on_a_users_history_is_not_held_against_a_cold_start():
+    serve_actively("random", "a", 3)
+    serve_actively(POLICY, "a", 2)
+    with pytest.raises(InvalidInput, match="For every user, the logger had learned from rewards"):
+        evaluate(serving_log(version_named(POLICY)), policy_target(POLICY))
+
+    serve_actively(POLICY, "b", 4)
+    serve("b", reward=1.0)
+    serve_actively("random", "b", 1)
+    pooled = serving_log()
+    assert pooled.earlier_rewards.tolist() == [0, 0, 0, 3, 4, 0, 1, 2, 3, 4, 0]
+    assert "The log pools the decisions of egreedy-v1 (7), random (4)." in pooled.notes
+
+    own = serving_log(version_named(POLICY))
+    result = evaluate(own, policy_target(POLICY))
+    assert result.rows == 5
+    assert any("Left out: 2 of 7 decisions" in warning for warning in result.warnings)
+    assert evaluate(own, policy_target("random")).rows == 7

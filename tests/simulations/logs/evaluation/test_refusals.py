@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from oo_admin.errors import InvalidInput
 from policies.algorithms.catalog import PolicySpec, RemoteSettings
@@ -78,10 +79,21 @@ def test_actions_of_a_large_catalogue_that_chance_has_hidden_are_no_gap():
     assert "acts just as the logger did" in result.advice
 
 
-def test_too_few_actions_are_met_with_the_number_that_the_propensities_suggest():
-    result = evaluate(item_log(), Target(actions=2))
+@pytest.mark.parametrize("n_actions", [2, 3])
+def test_a_uniform_target_over_fewer_actions_than_the_log_shows_is_named_as_the_cause(n_actions):
+    result = evaluate(item_log(), Target(actions=n_actions))
     assert result.outcome == "unanswerable"
-    assert "picks among 2, and the propensities suggest that about 4 actions" in result.warnings[0]
+    assert f"it picks among {n_actions} actions, and the log shows 4" in result.sentence
+    (warning,) = result.warnings
+    assert "about 4 were on offer" in warning
+
+
+def test_fewer_actions_than_the_log_shows_may_have_been_on_offer_at_each_decision():
+    log = item_log()
+    log = replace(log, action=categories(log.action.codes + 4 * (np.arange(4000) % 2)))
+    result = evaluate(log, Target(actions=4))
+    assert result.outcome == "better"
+    assert "only if each decision had 4 of them on offer" in result.warnings[0]
 
 
 def test_two_rows_are_too_few_for_the_mean_weight_to_differ_significantly():
@@ -91,7 +103,7 @@ def test_two_rows_are_too_few_for_the_mean_weight_to_differ_significantly():
 
 def test_when_a_few_rows_carry_the_estimate_it_says_that_the_log_cannot_answer():
     log = item_log()
-    log.propensity[:3] = 1e-4
+    log.propensity[0] = 1e-4
     result = evaluate(log, UNIFORM)
     assert result.outcome == "unanswerable"
     assert "cannot answer the question" in result.sentence
@@ -109,21 +121,27 @@ def test_a_single_row_cannot_answer():
     assert evaluate(item_log(1), UNIFORM).outcome == "unanswerable"
 
 
-@pytest.mark.parametrize(("factor", "outcome"), [(0.88, "better"), (1.15, "better"), (0.5, "unanswerable")])
-def test_wrong_propensities_show_in_the_mean_weight(factor, outcome):
+@pytest.mark.parametrize(("factor", "outcome"), [(1.15, "better"), (1.5, "unanswerable")])
+def test_propensities_that_are_too_large_show_in_the_mean_weight(factor, outcome):
     log = item_log()
     result = evaluate(replace(log, propensity=log.propensity * factor), UNIFORM)
     assert "differs significantly" in result.warnings[0]
     assert result.outcome == outcome
 
 
-def test_rounded_propensities_raise_no_alarm():
-    assert not evaluate(replace(item_log(), propensity=np.full(4000, 0.2501)), UNIFORM).warnings
-
-
 def test_rare_rewards_are_warned_of():
     result = evaluate(replace(item_log(), reward=(np.arange(4000) < 10).astype(float)), UNIFORM)
     assert "other than the usual reward" in result.warnings[0]
+
+
+def test_a_target_whose_few_rows_have_no_click_is_not_known_to_earn_nothing():
+    log = item_log()
+    last = log.action.codes == 3
+    clicks = ~last & (np.arange(4000) < 40)
+    result = evaluate(replace(log, reward=clicks.astype(float), extra={"new": last.astype(float)}), COLUMN)
+    exact = stats.binomtest(0, int(last.sum())).proportion_ci()
+    assert result.estimates["snips"].interval == pytest.approx((exact.low, exact.high))
+    assert result.outcome == "inconclusive"
 
 
 @pytest.mark.parametrize("fields", [{"kind": "column"}, {"actions": 0}, {"column": "new"}])
