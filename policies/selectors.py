@@ -34,7 +34,12 @@ def default_fallback() -> PolicyVersion:
     if active.version.spec.is_local:
         return active.version
     # A remote policy that was made active before there were fallbacks has none.
-    return active.fallback or PolicyVersion.objects.get(name="egreedy-v1")
+    return active.fallback or last_resort()
+
+
+def last_resort() -> PolicyVersion:
+    """A built-in policy, for when no fallback has been named."""
+    return PolicyVersion.objects.get(name="egreedy-v1")
 
 
 def latest_version(version: PolicyVersion) -> PolicyVersion:

@@ -11,6 +11,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from policies.algorithms.catalog import PolicySpec
+from policies.algorithms.installed import PluginError
 from policies.models import PolicyVersion
 from policies.serving import one_user
 from policies.serving.models import Decision, History, UserState
@@ -18,6 +19,10 @@ from policies.serving.wire import RewardFeatures
 
 # The most rewards that one request catches up with. The next request goes on from there.
 MAX_CATCH_UP = 1000
+
+
+class CatchUpFailed(PluginError):
+    """A plug-in failed on a reward that is already in the history, so it may fail at every request."""
 
 
 def why_no_catch_up(spec: PolicySpec) -> str | None:
@@ -60,7 +65,10 @@ def stored_state(version: PolicyVersion, user_id: str) -> UserState | None:
 
 
 def caught_up(version: PolicyVersion, user_id: str, simulated: bool, *, store: bool) -> UserState:
-    """The state, once it has learned what it missed. Call it outside a transaction. Raises `PluginError`."""
+    """The state, once it has learned what it missed. Call it outside a transaction.
+
+    Raises `CatchUpFailed`.
+    """
     # Read before the state, so that `_store` notices any reset that the state does not show.
     history = next(iter(History.objects.filter(user_id=user_id, simulated=simulated)), None)
     state = stored_state(version, user_id)
@@ -84,7 +92,10 @@ def caught_up(version: PolicyVersion, user_id: str, simulated: bool, *, store: b
     if rewards := [
         (RewardFeatures.model_validate(features), cast(float, value)) for features, value in missed
     ]:
-        _learn(state, rewards)
+        try:
+            _learn(state, rewards)
+        except PluginError as error:
+            raise CatchUpFailed(f"It could not learn this user's history. {error}") from error
     state.history_position, state.holds_history = end, True
     if store:
         _store(state, before, history)

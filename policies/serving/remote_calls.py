@@ -77,7 +77,7 @@ def deliver(decision: Decision) -> None:
         "features": features,
     }
     sent = {name: value for name, value in body.items() if value is not None}
-    headers = _headers(decision.simulated) | {"Idempotency-Key": f"{console_mark()}-{decision.pk}"}
+    headers = _headers(decision.simulated) | {"Idempotency-Key": _delivery_key(decision.pk)}
     decision.delivery, decision.delivery_failure = Delivery.DELIVERED, ""
     try:
         with relay(_settings(decision.policy), "reward") as client:
@@ -102,6 +102,20 @@ def deliver_waiting() -> None:
             deliver(decision)
             if decision.delivery == Delivery.WAITING:
                 break
+
+
+def has_come_back(key: str, decision: Decision) -> bool:
+    """Whether the reward that was sent with `key` is one that this console forwarded, unchanged."""
+    if not key.startswith(console_mark()):
+        return False
+    forwarded = Decision.objects.filter(
+        user_id=decision.user_id, tip_id=decision.tip_id, reward=decision.reward, via_active=True
+    )
+    return key in map(_delivery_key, forwarded.values_list("pk", flat=True))
+
+
+def _delivery_key(decision_id: int) -> str:
+    return f"{console_mark()}-{decision_id}"
 
 
 def _settings(version: PolicyVersion) -> RemoteSettings:

@@ -39,12 +39,20 @@ def reward(name: str, request: RewardRequest, *, key: str = "", simulated: bool 
                 raise Refused(409, f"Decision {decision.pk} already has a reward.", "decision_id")
             decision.reward, decision.reward_key, decision.rewarded_at = value, digest, timezone.now()
             decision.action, decision.dwell_ms = request.action or "", request.dwell_ms
-            _store_and_teach(decision, _features(decision, request), value)
+            features = _features(decision, request)
+            _store(decision, features)
+            # A remote policy's URL may lead to one of this console's own. The reward is then in the history
+            # already, and a policy that learned it by name as well would count it again once promoted.
+            in_history = addressed is not None and remote_calls.has_come_back(key, decision)
+            if decision.policy.spec.is_local and not in_history:
+                _teach(decision, features, value)
     except IntegrityError:
         # Two repeats that had no decision in common to wait for: the unique key let one through.
         if repeat := _repeat(digest, request, value):
             return repeat
         raise
+    if in_history:
+        history.caught_up(decision.policy, decision.user_id, decision.simulated, store=True)
     if decision.delivery == Delivery.WAITING:
         remote_calls.deliver(decision)
     return _receipt(decision, repeated=False)
@@ -107,15 +115,15 @@ def _features(decision: Decision, request: RewardRequest) -> RewardFeatures:
     return RewardFeatures(**task.facts(), hour_of_day=hour, day_of_week=weekday)
 
 
-def _store_and_teach(decision: Decision, features: RewardFeatures, value: float) -> None:
-    is_local = decision.policy.spec.is_local
+def _store(decision: Decision, features: RewardFeatures) -> None:
     decision.reward_features = features.model_dump()
-    decision.delivery = "" if is_local else Delivery.WAITING
+    decision.delivery = "" if decision.policy.spec.is_local else Delivery.WAITING
     if decision.via_active:
         decision.history_position = history.next_position(decision.user_id, decision.simulated)
     decision.save(update_fields=_REWARD_FIELDS if decision.pk else None)
-    if not is_local:
-        return
+
+
+def _teach(decision: Decision, features: RewardFeatures, value: float) -> None:
     try:
         servable(decision.policy)
         history.teach(decision, features, value)

@@ -10,7 +10,8 @@ from oo_admin.api.conventions import Refused
 from policies.algorithms.installed import PluginError
 from policies.models import PolicyVersion
 from policies.remote.relay import ServiceFailed
-from policies.selectors import default_fallback
+from policies.selectors import default_fallback, last_resort
+from policies.serving.history import CatchUpFailed
 from policies.serving.models import MAX_FAILURE_LENGTH
 from policies.serving.selectors import servable
 from policies.serving.split import lot
@@ -48,15 +49,21 @@ class Route:
         return self.fallback_id is not None
 
     def ask(self, question: Callable[[PolicyVersion], _Value]) -> Answer[_Value]:
-        """Ask the policy, and its fallback if it fails. A local policy has one only as a challenger."""
+        """Ask the policy, and its fallback if it fails.
+
+        A local policy has one only as a challenger, or for a user whose history it cannot learn.
+        """
         is_local = self.policy.spec.is_local
         try:
             return Answer(question(servable(self.policy) if is_local else self.policy), self.policy)
         except (ServiceFailed, PluginError, Refused) as error:
-            if is_local and not self.in_challenger_arm:
+            if is_local and not (self.in_challenger_arm or isinstance(error, CatchUpFailed)):
                 raise
             failure = cause_of(error)
-        fallback = PolicyVersion.objects.get(pk=self.fallback_id) if self.fallback_id else default_fallback()
+        if self.fallback_id:
+            fallback = PolicyVersion.objects.get(pk=self.fallback_id)
+        else:
+            fallback = last_resort() if is_local else default_fallback()
         return Answer(question(servable(fallback)), fallback, self.policy, failure)
 
 

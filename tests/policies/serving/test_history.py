@@ -10,6 +10,8 @@ from django.apps import apps
 from django.contrib.admin.models import LogEntry
 from django.db import connection
 
+from policies.algorithms.installed import PluginError
+from policies.algorithms.linucb import LinUCB
 from policies.serving import history, one_user
 from policies.serving.models import Decision, History, UserState
 from policies.serving.rewards import reward
@@ -18,8 +20,9 @@ from policies.serving.services import reset_user, score
 from policies.serving.user_stats import stats
 from policies.serving.wire import RewardRequest, ScoreRequest
 from tests.harness.crowd import at_once
+from tests.harness.policy_service import PolicyService
 from tests.harness.serving import candidate, score_body
-from tests.policies.serving.support import activate
+from tests.policies.serving.support import activate, remote
 
 pytestmark = pytest.mark.django_db
 
@@ -96,6 +99,40 @@ def test_a_long_history_is_learned_over_several_requests(monkeypatch):
     assert_learned(B, [1, 2, 3, 8])
     scored(), scored()
     assert_learned(B, range(1, 9))
+
+
+def test_a_history_that_the_active_policy_cannot_learn_does_not_shut_its_user_out(monkeypatch):
+    def fail(*_):
+        raise PluginError("It broke.")
+
+    play(0, 1)
+    activate(B)
+    with monkeypatch.context() as patch:
+        patch.setattr(LinUCB, "learn", fail)
+        answer = scored(2)
+        assert (answer.policy, answer.fallback_for) == (A, B)
+        assert answer.failure == "It could not learn this user's history. It broke."
+        rewarded(2)
+        assert scored(user="newcomer").policy == B
+    assert scored(3).policy == B
+    assert_learned("active", [0, 1, 2])
+
+
+@pytest.mark.parametrize("promoted_first", [False, True])
+def test_a_reward_that_is_forwarded_to_one_of_the_consoles_own_policies_counts_once(promoted_first):
+    with PolicyService() as service:
+        remote(service.url)
+        activate("theirs")
+        play(0)
+    forwarded = service.calls[-1]
+    if promoted_first:
+        activate(B)
+        scored(1)
+    reward(B, RewardRequest(**forwarded.body), key=forwarded.headers["Idempotency-Key"])
+    assert_learned(B, [0])
+    if not promoted_first:
+        activate(B)
+    assert_learned("active", [0])
 
 
 def test_a_reset_user_stays_reset_under_past_and_future_policies(admin_user):
