@@ -66,12 +66,13 @@ def user(request: HttpRequest, pk: int) -> HttpResponse:
 @require_http_methods(["GET", "HEAD", "POST"])
 def reset(request: HttpRequest, pk: int) -> HttpResponse:
     state = get_object_or_404(UserState, pk=pk)
+    together = reset_together(state).exclude(pk=state.pk).order_by("policy__name")
+    others = list(together.values_list("policy__name", flat=True))
     if request.method != "POST":
-        others = reset_together(state).exclude(pk=state.pk).order_by("policy__name")
-        context = {"state": state, "others": others.values_list("policy__name", flat=True)}
-        return render(request, "serving/reset.html", context)
+        return render(request, "serving/reset.html", {"state": state, "others": others})
     reset_user(state, user_of(request))
-    messages.success(request, f"{state.policy} now treats this user as new.")
+    also = f" They were reset under {', '.join(others)} too." if others else ""
+    messages.success(request, f"{state.policy} now treats this user as new.{also}")
     return redirect(state)
 
 
