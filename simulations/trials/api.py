@@ -27,7 +27,10 @@ router = Router(tags=["Trials"])
 def create_trial(
     request: HttpRequest, body: Body[NewTrial], key: HeaderEx[str | None, P(alias=KEY, max_length=255)] = None
 ) -> HttpResponse:
-    """It is a 409 while another runs. A repeated `Idempotency-Key` gives the trial that it first started."""
+    """It is a 409 while another runs, except that a real trial stops a practice one.
+
+    A repeated `Idempotency-Key` gives the trial that it first started.
+    """
     with _conflicts():
         trial = services.start_trial(
             _policy("challenger", body.challenger),

@@ -68,7 +68,10 @@ def start_trial(
     fallback: PolicyVersion | None = None,
     key: str = "",
 ) -> Trial:
-    """`fallback` answers when the challenger cannot. A repeated `key` gives the trial that it started."""
+    """`fallback` answers when the challenger cannot. A repeated `key` gives the trial that it started.
+
+    A practice trial gives way to a real one.
+    """
     terms = TrialTerms.checked(
         share=share, reward_wait_seconds=reward_wait_seconds, reason=reason, practice=practice
     )
@@ -76,7 +79,8 @@ def start_trial(
         control = _lock_active()
         if earlier := started_with(Trial, user, key):
             return earlier
-        if running := _running():
+        running = _running()
+        if running and (practice or not running.practice):
             raise WrongState(
                 f"Trial {running.pk}, of {running.challenger}, is running. One trial runs at a time, so stop "
                 "it first."
@@ -84,6 +88,8 @@ def start_trial(
         fallback = fallback or default_fallback()
         if problems := _problems(challenger, control, fallback):
             raise InvalidInput(problems)
+        if running:
+            _end(running, Trial.Status.STOPPED, user, f"{user} started a trial on real users.")
         trial = Trial(
             challenger=challenger,
             control=control,

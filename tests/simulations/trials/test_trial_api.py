@@ -35,6 +35,18 @@ def test_a_trial_from_start_to_stop(call):
     refusal(call("GET", f"/trials/{10**30}"), 404)
 
 
+def test_a_practice_trial_gives_way_to_a_sound_real_one_alone(call):
+    practice = started("random", practice=True)
+    refusal(call("POST", "/trials", NEW | {"practice": True}), 409)
+    refusal(call("POST", "/trials", NEW | {"challenger": "oracle"}), 422)
+    assert call.get(f"/trials/{practice.pk}")["status"] == "running"
+
+    assert call("POST", "/trials", NEW).status_code == 201
+    ended = call.get(f"/trials/{practice.pk}")
+    assert (ended["status"], ended["ended_by"]) == ("stopped", call.user.username)
+    refusal(call("POST", "/trials", NEW | {"practice": True}), 409)
+
+
 def test_bad_terms_name_their_field_and_start_nothing(call):
     bad = {
         "share": [0, 0.51, True, "0.1"],
