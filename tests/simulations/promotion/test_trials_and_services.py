@@ -13,7 +13,7 @@ from simulations.runs.ml_url import send_to_service
 from simulations.runs.requests import freeze
 from simulations.runs.services import start_run
 from simulations.trials import selectors as trials
-from simulations.trials.services import start_trial
+from simulations.trials.services import start_trial, stop_trial
 from tests.harness.api import Caller, refusal
 from tests.harness.pages import words
 from tests.harness.policy_service import PolicyService
@@ -73,6 +73,14 @@ def test_a_rollback_ends_the_trial_whose_win_then_counts_against_its_control(sta
     assert Trial.objects.get().status != "running"
     (finding,) = propose(None, "random").evidence.contrary
     assert (finding.kind, finding.simulated, finding.difference) == ("trial", False, pytest.approx(-0.4))
+
+
+@pytest.mark.parametrize("by_itself", [False, True])
+def test_a_trial_that_stopped_by_itself_speaks_against_its_challenger(api, by_itself):
+    stop_trial(trial_of("linucb-v1", api.user), None if by_itself else api.user, "It kept failing.")
+    evidence = propose(None, "linucb-v1").evidence
+    assert [each.contrary for each in evidence.others] == [by_itself]
+    assert ("1 other result speaks against linucb-v1." in evidence.shortfalls) == by_itself
 
 
 def test_what_a_service_answered_for_is_promoted_as_that_service_with_a_fallback(staff_client, api):
