@@ -26,6 +26,15 @@ def refusals_on(form: forms.BaseForm, **renamed: str) -> Iterator[None]:
             form.add_error(name if name in form.fields else None, problem)
 
 
+def labelled_problems(form: forms.BaseForm) -> list[str]:
+    """For showing a form's problems away from its fields."""
+    return [
+        f"{form[name].label}: {problem}" if name in form.fields else str(problem)
+        for name, problems in form.errors.items()
+        for problem in problems
+    ]
+
+
 def described_choice(name: str, description: str) -> tuple[str, str]:
     """A radio button or a checkbox with a line of explanation."""
     return name, format_html('{}<span class="aside">{}</span>', name, description)

@@ -10,7 +10,6 @@ from typing import Any, Self
 from urllib.parse import quote, quote_plus
 
 import httpx
-from pydantic import ValidationError
 
 from oo_admin.errors import InvalidInput
 from oo_admin.outbound import HostNotAllowed, check_host
@@ -91,10 +90,7 @@ def read_service(url: str, token: str = "", suffix: str = "", **limits: Any) -> 
     if not _SUFFIX.fullmatch(suffix):
         raise InvalidInput({"suffix": "Write what follows /score in the path, such as /egreedy."})
     bare = str(parsed.copy_with(username=None, password=None)).rstrip("/")
-    try:
-        settings = RemoteSettings(url=bare, suffix=suffix, **limits)
-    except ValidationError as error:
-        raise InvalidInput.from_pydantic(error, RemoteSettings) from None
+    settings = RemoteSettings.checked(url=bare, suffix=suffix, **limits)
     if parsed.userinfo:
         pair = f"{parsed.username}:{parsed.password}"
         return Service(settings, f"Basic {base64.b64encode(pair.encode()).decode()}")

@@ -7,7 +7,6 @@ from django import forms
 from django.http import QueryDict
 from django.utils.http import urlencode
 
-from oo_admin.errors import InvalidInput
 from oo_admin.llm.configuration import available_models
 from oo_admin.pages.forms import described_choice, refusals_on
 from policies.algorithms.catalog import BUILT_IN
@@ -127,7 +126,7 @@ class RepeatForm(forms.Form):
     config: RunConfig
 
     new_seed = forms.BooleanField(required=False)
-    n_users = forms.IntegerField(required=False, error_messages={"invalid": "Users must be a whole number."})
+    n_users = forms.IntegerField(label="Users", required=False)
 
     def __init__(self, data: QueryDict, earlier: RunConfig) -> None:
         super().__init__(data)
@@ -137,13 +136,10 @@ class RepeatForm(forms.Form):
         seed, n_users = self.earlier.seed, self.cleaned_data.get("n_users")
         if self.cleaned_data["new_seed"]:
             seed = (seed + 1 + secrets.randbelow(_NEW_SEEDS - 1)) % _NEW_SEEDS
-        try:
+        with refusals_on(self):
             self.config = requests.repeat(
                 self.earlier, seed, self.earlier.n_users if n_users is None else n_users
             )
-        except InvalidInput as refusal:
-            for field, problem in refusal.problems.items():
-                self.add_error(None, f"{RunForm.base_fields[field].label or field.capitalize()}: {problem}")
 
 
 class NotesForm(forms.Form):

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.conf import settings
-from pydantic import Field, ValidationError, field_validator
+from pydantic import Field, field_validator
 
 from oo_admin.errors import InvalidInput
 from oo_admin.record import Record
@@ -13,9 +13,10 @@ from policies.algorithms.catalog import PolicySpec
 from simulations.engine import ENGINE_VERSION
 from simulations.records.config import JudgeMode, RunConfig
 from simulations.records.scenario import Scenario
-from simulations.runs.choices import available_scenarios, no_such_policy, policy_named, scenario_named
+from simulations.runs.choices import no_such_policy, policy_named, scenario_named
 from simulations.runs.judges.by_file.limits import check_fits_a_file, most_users_by_file
 from simulations.runs.judges.selection import check_oracle, check_repeatable, judge_for
+from simulations.scenarios.selectors import all_scenarios
 
 MAX_USERS = 1_000_000
 MAX_ROUNDS = 10_000
@@ -56,10 +57,7 @@ def freeze(fields: Mapping[str, Any], *, judge_command: str | None = None) -> Ru
 
     Raises `InvalidInput`.
     """
-    try:
-        request = RunRequest.model_validate(fields)
-    except ValidationError as error:
-        raise InvalidInput.from_pydantic(error, RunRequest) from None
+    request = RunRequest.checked(**fields)
     config = RunConfig(
         **request.model_dump(exclude={"policies", "scenario", "judge", "wave_rounds"}),
         policies=_policies(request.policies),
@@ -74,10 +72,7 @@ def freeze(fields: Mapping[str, Any], *, judge_command: str | None = None) -> Ru
 
 def repeat(config: RunConfig, seed: int, n_users: int) -> RunConfig:
     """The same frozen scenario and policies on today's engine. Raises `InvalidInput`."""
-    try:
-        RunRequest(seed=seed, n_users=n_users)
-    except ValidationError as error:
-        raise InvalidInput.from_pydantic(error, RunRequest) from None
+    RunRequest.checked(seed=seed, n_users=n_users)
     check_repeatable(config.judge)
     config = config.model_copy(update={"seed": seed, "n_users": n_users, "engine_version": ENGINE_VERSION})
     _check_size(config)
@@ -143,6 +138,6 @@ def _policies(names: tuple[str, ...]) -> tuple[PolicySpec, ...]:
 def _scenario(asked: str | Scenario) -> Scenario:
     scenario = scenario_named(asked) if isinstance(asked, str) else asked
     if scenario is None:
-        names = ", ".join(available_scenarios())
+        names = ", ".join(all_scenarios())
         raise InvalidInput({"scenario": f"There is no scenario named '{asked}'. Choose from {names}."})
     return scenario

@@ -8,8 +8,8 @@ from oo_admin.pages.forms import described_choice
 from policies.serving.selectors import typical_tips
 from simulations.records.config import RunConfig
 from simulations.runs import requests
-from simulations.runs.choices import available_scenarios
 from simulations.runs.presets import STANDARD
+from simulations.scenarios.selectors import all_scenarios
 
 _DEFAULTS = requests.RunRequest()
 # The World card shows, in this order, those that its form has.
@@ -17,7 +17,7 @@ _SIZES = ("n_users", "n_rounds", "history_rounds", "tasks_per_round", "seed")
 
 
 def _scenarios() -> list[tuple[str, str]]:
-    return [described_choice(name, scenario.description) for name, scenario in available_scenarios().items()]
+    return [described_choice(name, scenario.description) for name, scenario in all_scenarios().items()]
 
 
 class WorldForm(forms.Form):

@@ -6,7 +6,7 @@ from django import forms
 from django.http import QueryDict
 
 from oo_admin.llm.configuration import available_models
-from oo_admin.pages.forms import described_choice, refusals_on
+from oo_admin.pages.forms import described_choice, labelled_problems, refusals_on
 from policies.names import MAX_LENGTH
 from policies.selectors import active_version
 from simulations.runs.world_forms import WorldForm
@@ -91,8 +91,7 @@ class TuningForm(WorldForm):
             return "The search makes no calls to a model."
         form = TuningForm({field.name: field.value() for field in self})
         if not form.is_valid():
-            name, problems = next(iter(form.errors.items()))
-            return f"{self[name].label}: {problems[0]}" if name in self.fields else str(problems[0])
+            return labelled_problems(form)[0]
         calls = most_calls(form.order.config)
         number = "one call" if calls == 1 else f"at most {calls:,} calls"
         return f"It makes {number} to the model, retries aside."

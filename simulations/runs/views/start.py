@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from oo_admin.pages.access import requires
+from oo_admin.pages.forms import labelled_problems
 from oo_admin.pages.requests import submission_key, user_of
 from simulations.records.config import RunConfig
 from simulations.runs.forms import RepeatForm, RunForm
@@ -50,8 +51,7 @@ def again(request: HttpRequest, pk: UUID) -> HttpResponse:
     form = RepeatForm(request.POST, run.config)
     if form.is_valid():
         return _start(request, form.config, run.name)
-    problems = " ".join(str(problem) for field in form.errors.values() for problem in field)
-    messages.error(request, f"No run was started. {problems}")
+    messages.error(request, f"No run was started. {' '.join(labelled_problems(form))}")
     return redirect(run)
 
 

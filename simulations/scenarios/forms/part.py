@@ -6,6 +6,7 @@ from typing import Any
 from django import forms
 
 from oo_admin.errors import InvalidInput
+from oo_admin.pages.forms import labelled_problems
 from simulations.records.scenario import Scenario
 from simulations.scenarios.validation import parse_scenario
 
@@ -79,11 +80,7 @@ class PartForm(forms.Form):
 
     @property
     def problems(self) -> list[str]:
-        return [
-            f"{self[name].label}: {problem}" if name in self.fields else str(problem)
-            for name, problems in self.errors.items()
-            for problem in problems
-        ]
+        return labelled_problems(self)
 
     def _place(self, path: str) -> tuple[dict[str, Any], str]:
         *steps, key = path.split(".")
