@@ -40,7 +40,7 @@ def skewed_log(name, seed, n_users, n_rounds, n_tasks):
     """A built-in policy's log. A reward is 0 or log-normal, and users stay for unlike numbers of tips."""
     generator, policy = np.random.default_rng(seed), BUILT_IN[name].build()
     shape, everyone = (n_rounds, n_users, n_tasks), np.arange(n_users)
-    facts = generator.integers(1, 5, shape), generator.random(shape) < 0.3, 30 * generator.random(shape)
+    facts = generator.integers(1, 5, shape), generator.random(shape) < 0.3, 60 * generator.random(shape)
     hour, weekday = generator.integers(24, size=shape[:2]), generator.integers(7, size=shape[:2])
     taste, wealth = generator.normal(0, 2, (3, n_users)), generator.lognormal(0, 0.5, n_users)
     state, rounds = policy.start(n_users), []

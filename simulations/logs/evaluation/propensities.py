@@ -38,7 +38,8 @@ class _Groups:
 def rounding(propensity: Floats) -> Floats:
     """How far each may be from the true one for having been written with few decimals."""
     decimals = next((n for n in (2, 3, 4) if np.allclose(propensity, propensity.round(n), 0, 1e-7)), 8)
-    return np.clip(0.5 * 10.0**-decimals + 1e-9, 1e-3 * propensity, 0.05 * propensity)
+    margin: Floats = np.clip(0.5 * 10.0**-decimals + 1e-9, 1e-3 * propensity, 0.05 * propensity)
+    return margin
 
 
 def contradiction(log: Log, user: Ints) -> str | None:
