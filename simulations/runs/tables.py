@@ -10,9 +10,9 @@ from oo_admin.jobs.tables import start_column, starter_column, status_filter
 from oo_admin.pages.lists import NumberColumn, SearchFilterSet, TickFilter
 from policies.selectors import all_names
 from simulations.records.result import Outcome
-from simulations.runs.choices import available_scenarios
 from simulations.runs.models import Run
 from simulations.runs.notes import tags_in_use
+from simulations.scenarios.selectors import all_scenarios
 
 
 def listed_runs() -> QuerySet[Run]:
@@ -58,7 +58,7 @@ class RunFilters(SearchFilterSet):
         label="Verdict", choices=[(each.value, each.title()) for each in Outcome]
     )
     scenario = django_filters.ChoiceFilter(
-        "scenario_name", label="Scenario", choices=lambda: [(name, name) for name in available_scenarios()]
+        "scenario_name", label="Scenario", choices=lambda: [(name, name) for name in all_scenarios()]
     )
     policy = django_filters.ChoiceFilter(
         label="Policy", method="with_policy", choices=lambda: [(name, name) for name in all_names()]
