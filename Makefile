@@ -49,7 +49,7 @@ lock: | $(BIN)/uv
 	$(BIN)/uv pip compile benchmarks/rivals.in $(LOCK_FLAGS) -o requirements-bench.txt
 
 $(BIN)/uv:
-	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "oO Admin needs Python 3.11 or newer. Name one with: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info < (3, 15) else "oO Admin needs Python 3.11 to 3.14. Name one with: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
 
