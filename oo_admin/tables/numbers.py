@@ -27,6 +27,8 @@ _RESPELLINGS = [
     (r"^(.+)-$", r"-\1"),
     ("[ \u00a0\u202f]?%$", "e-2"),
 ]
+# As East Asian keyboards type digits and signs. Normalising any other cell would turn 2² into 22.
+_FULL_WIDTH = "^[ -~]*[\uff01-\uff5e][ -~\uff01-\uff5e\u2212]*$"
 _MARK_NAMES = {".": "point", ",": "comma"}
 
 
@@ -92,6 +94,8 @@ def _floats(cells: pa.ChunkedArray) -> NDArray[np.float64]:
 
 def _respelt(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     if matches(cells, r"[^\d.,eE+-]|-$").any():
+        if (wide := matches(cells, _FULL_WIDTH)).any():
+            cells = pc.if_else(pa.array(wide), pc.utf8_normalize(cells, "NFKC"), cells)
         for pattern, replacement in _RESPELLINGS:
             cells = pc.replace_substring_regex(cells, pattern, replacement)
     return without(cells, blank(cells))

@@ -25,6 +25,12 @@ def test_numbers(written, number):
     assert column(written).numbers("a").tolist() == [number]
 
 
+def test_full_width_digits_are_numbers_and_powers_are_not():
+    assert column("\uff14\uff12", "\uff0d\uff11\uff0e\uff15", "7").covariate("a").tolist() == [42, -1.5, 7]
+    with pytest.raises(InvalidInput, match="not a number"):
+        column("\uff12²").numbers("a")
+
+
 def test_missing_values_and_truth():
     assert column("", "NA", "N/A", "#N/A", "null", "NaN", "None", "-").missing("a").all()
     assert column("NA", "None").ids("a").labels == ("NA", "None")
