@@ -43,6 +43,9 @@ class ResultsMapping(Record):
                 raise ValueError(f"The column {quoted(header)} cannot be both {other} and {role}")
         return self
 
+    def states_share_of(self, treatment: str) -> bool:
+        return match_key(treatment) in map(match_key, _stated_shares(self.split or EQUAL))
+
     def shares(self, treatments: Sequence[str]) -> dict[str, float]:
         """Each treatment's, under the split. Raises `InvalidInput` unless the split names just these."""
         stated = _stated_shares(self.split or EQUAL) or dict.fromkeys(treatments, 1.0)

@@ -7,7 +7,7 @@ import numpy as np
 
 from oo_admin.errors import InvalidInput, did_you_mean
 from oo_admin.tables.names import column_key, match_key, quoted
-from oo_admin.tables.table import Table
+from oo_admin.tables.table import Categories, Table
 from policies.algorithms.arrays import Floats, Ints
 from simulations.experiments.core.checks import check_capacity, misfits
 from simulations.experiments.core.columns import Column
@@ -39,6 +39,8 @@ from simulations.experiments.sources.visitors import (
 
 _OTHER_SPELLINGS = {"optimised": "optimized"}
 _ID_NAMES = (VISITOR_ID, "user_id", "customer_id", "player_id", "visitor", "user", "uid", "id")
+# A name with this many times fewer rows than another did not get an equal share.
+_STRAY = 20
 
 
 @dataclass(frozen=True)
@@ -132,6 +134,8 @@ def treatments_in(table: Table, control: str, mapping: ResultsMapping = AS_ASSIG
     """Those with a propensity column or a share, spelt as in most rows: the control, then the others."""
     _require_columns(table, mapping)
     given = table.categories(mapping.treatment, required=True)
+    if mapping.split:
+        _refuse_stray_treatments(table, given, mapping)
     by_use = [unguarded(given.labels[code]) for code in np.bincount(given.codes).argsort(kind="stable")]
     spellings = {match_key(name): name for name in by_use}
     listed = sorted(spellings.values())[:MAX_TREATMENTS]
@@ -150,6 +154,21 @@ def treatments_in(table: Table, control: str, mapping: ResultsMapping = AS_ASSIG
         )
         raise InvalidInput({"": f"An experiment needs {count}."})
     return (names.pop(match_key(control)), *(names[key] for key in sorted(names)))
+
+
+def _refuse_stray_treatments(table: Table, given: Categories, mapping: ResultsMapping) -> None:
+    """Under a split the rows name the treatments, so a slip of the keyboard would become one."""
+    names = [unguarded(label) for label in given.labels]
+    _, first, same = np.unique(list(map(match_key, names)), return_index=True, return_inverse=True)
+    counts = np.bincount(same[given.codes])
+    rare = counts * _STRAY < counts.max()
+    if (~rare).sum() < 2:
+        return
+    stray = rare & ~np.array([mapping.states_share_of(names[index]) for index in first])
+    if (rows := stray[same[given.codes]]).any():
+        hint = did_you_mean(names[given.codes[rows.argmax()]], [names[index] for index in first[~rare]])
+        advice = "Correct it or, if it is a treatment, state each one's share."
+        table.refuse(rows, mapping.treatment, f"Too few rows have that to fit the split.{hint} {advice}")
 
 
 def _require_columns(table: Table, mapping: ResultsMapping) -> None:

@@ -15,6 +15,9 @@ from simulations.experiments.sources.mapping import CELL, OUTCOME, PROPENSITY, T
 # A download has an apostrophe before text that a spreadsheet would take for a formula.
 _GUARD = re.compile(r"^'(?=\s*[=+\-@])")
 
+# A column of ids that had a gap is often saved as floats.
+_AS_FLOAT = re.compile(r"^(\d+)[.,]0$")
+
 
 def unguarded(text: str) -> str:
     return _GUARD.sub("", text)
@@ -38,8 +41,8 @@ def read_visitor_ids(table: Table, column: str, earlier: Sequence[RoundData]) ->
     given = table.ids(column)
     ids: Column = np.array([unguarded(label) for label in given.labels], dtype=object)[given.codes]
     for data in earlier:
-        seen = set(data.visitor_ids)
-        again = np.array([visitor in seen for visitor in ids])
+        seen = set(map(_identity, data.visitor_ids))
+        again = np.array([_identity(visitor) in seen for visitor in ids])
         table.refuse(again, column, "That visitor was in an earlier round, and may take part only once.")
     return ids
 
@@ -47,7 +50,12 @@ def read_visitor_ids(table: Table, column: str, earlier: Sequence[RoundData]) ->
 def first_rows(ids: Column) -> Ints:
     """For each row, the first that has its visitor."""
     rows: dict[str, int] = {}
-    return np.array([rows.setdefault(visitor, row) for row, visitor in enumerate(ids)])
+    return np.array([rows.setdefault(_identity(visitor), row) for row, visitor in enumerate(ids)])
+
+
+def _identity(visitor: str) -> str:
+    """`1000.0` is the visitor `1000`. Ids themselves stay as they were sent."""
+    return number[1] if (number := _AS_FLOAT.match(visitor)) else visitor
 
 
 def refuse_repeats(table: Table, column: str, first: Ints, remedy: str = "") -> None:

@@ -89,3 +89,20 @@ def test_counts_are_held_against_the_split():
     [doubt] = contradictions([read(text).data], [])
     assert "'0' went to 440 visitors, where a split that gives it 50.0% expects about 500" in doubt
     assert contradictions([read(text, split="0=45,1=55").data], []) == ()
+
+
+def test_an_id_saved_as_a_float_is_the_same_visitor():
+    with pytest.raises(InvalidInput, match=r"Row 6.*in row 2 too"):
+        read(EXPORT + "4,17.0,0,True,app\n")
+    with pytest.raises(InvalidInput, match=r"Row 2.*earlier round"):
+        read("user id,test group,bought\n17.0,0,1\n21.0,1,0\n", [read().data])
+    assert len(read(EXPORT + "4,17.1,0,True,app\n5,17.10,0,True,app\n").data) == 6
+
+
+def test_a_slip_in_a_treatments_name_is_not_another_treatment():
+    text = "id,test group,bought\n" + "".join(f"{n},{n % 2},{n % 3}\n" for n in range(100)) + "100,1.,0\n"
+    for split in ("equal", "0=50,1=50"):
+        with pytest.raises(InvalidInput, match=r"Row 102, column 'test group', has '1\.'. Too few rows"):
+            read(text, split=split)
+
+    assert read(text, split="0=49,1=49,1.=2").data.treatment[-1] == "1."
