@@ -10,7 +10,7 @@ from simulations.experiments.core.pool import PooledRounds
 from simulations.experiments.core.report import Figure, Outlier, Outliers
 from simulations.experiments.core.settings import Settings
 
-_TIMES_THE_USUAL = 10
+_TIMES_THE_USUAL, _TIMES_THE_REST = 10, 100
 _MOST_NAMED = 10
 _ROUND_UP = Context(prec=2, rounding=ROUND_UP)
 
@@ -46,9 +46,13 @@ def find_outliers(pool: PooledRounds, settings: Settings) -> Outliers | None:
 
 def _far(distances: Floats) -> Bools:
     """Outcomes at the median do not count as usual ones, or every rare conversion would be far."""
-    moved = distances[distances > 0]
-    usual = np.quantile(moved, 0.95, method="lower") if len(moved) else 0
-    far: Bools = distances > _TIMES_THE_USUAL * usual
+    moved = np.sort(distances[distances > 0])
+    if not len(moved):
+        return distances > 0
+    usual = np.quantile(moved, 0.95, method="lower")
+    # Where conversions are rare, a handful of wild values is over a twentieth of them, and passes for usual.
+    below_a_handful = moved[-1 - min(_MOST_NAMED, len(moved) // 4)]
+    far: Bools = distances > min(_TIMES_THE_USUAL * usual, _TIMES_THE_REST * below_a_handful)
     return far
 
 

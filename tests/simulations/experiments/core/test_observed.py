@@ -143,3 +143,13 @@ def test_an_outlier_in_the_control_drops_no_treatment():
     state = run(misled, misled, generator=with_a_typo)
     assert state.dropped_treatments() == []
     assert state.summary.startswith("2 extreme outcomes sway the result")
+
+
+def test_several_wild_values_among_rare_conversions_do_not_hide_each_other():
+    treated, outcomes = np.arange(4000) % 2 == 1, np.zeros(4000)
+    outcomes[1:120:2] = outcomes[200:240:2] = 30
+    outcomes[1000:1012:2] = 99_999
+    found = find_outliers(pool_of(treated, outcomes), Settings(**AB))
+
+    assert (found.count, found.suggested_cap) == (6, 30)
+    assert found.lifts_without["b"].low > 0
