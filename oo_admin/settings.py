@@ -5,21 +5,18 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-import environ
-
 from oo_admin import environment
 from oo_admin.home import open_home, secret_key
 from oo_admin.log_filters import explain_refused_host
 
-env = environ.Env()
-
 OO_HOME = open_home()
-SECRET_KEY = env.str("OO_SECRET_KEY", "") or secret_key(OO_HOME)
+SECRET_KEY = os.environ.get("OO_SECRET_KEY") or secret_key(OO_HOME)
+OO_ENCRYPTION_KEY, OO_OLD_ENCRYPTION_KEYS = environment.encryption_keys()
 DEBUG = False
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("OO_ALLOWED_HOSTS", default=[])]
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *environment.names("OO_ALLOWED_HOSTS")]
 
 # The hosts that the console may call: names, *.domains, addresses and networks.
-OO_ALLOWED_OUTBOUND_HOSTS = env.list("OO_ALLOWED_OUTBOUND_HOSTS", default=[]) or [
+OO_ALLOWED_OUTBOUND_HOSTS = environment.names("OO_ALLOWED_OUTBOUND_HOSTS") or [
     "localhost",
     "127.0.0.0/8",
     "::1",
@@ -35,8 +32,8 @@ if _public := environment.public_url():
         SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
         SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
         SECURE_SSL_HOST = _public.netloc
-        # Health checks come straight to the web server, not through the proxy.
-        SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
+        # Health checks and Prometheus come straight to the web server, not through the proxy.
+        SECURE_REDIRECT_EXEMPT = [r"^healthz$", r"^metrics$"]
         SECURE_HSTS_SECONDS = 365 * 24 * 3600
         SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
@@ -52,6 +49,7 @@ OO_LLM_MODEL = os.environ.get("OO_LLM_MODEL", "").strip()
 OO_LLM_COMMAND = os.environ.get("OO_LLM_COMMAND", "").strip()
 OO_LLM_CONCURRENCY = environment.whole_number("OO_LLM_CONCURRENCY", 4, 64, least=1)
 OO_LLM_TIMEOUT = environment.seconds("OO_LLM_TIMEOUT", 60)
+OO_LLM_MAX_TOKENS = environment.whole_number("OO_LLM_MAX_TOKENS", 32_000, 1_000_000, least=1)
 OO_LLM_MAX_CALLS = environment.whole_number("OO_LLM_MAX_CALLS", 5_000, 1_000_000_000)
 
 INSTALLED_APPS = [
@@ -91,6 +89,7 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "oo_admin.metrics.middleware.measure_serving",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "oo_admin.middleware.content_security_policy",
@@ -103,6 +102,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "oo_admin.pages.post_only.explain_post_only",
     "axes.middleware.AxesMiddleware",
 ]
 
@@ -115,6 +115,9 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
 AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "oo_admin.accounts.backend.OneQueryBackend"]
+CSRF_FAILURE_VIEW = "oo_admin.accounts.expired_login.csrf_failure"
+# None where single sign-on is off.
+OO_OIDC = environment.sign_on()
 
 # How many proxies in front of the console each append to X-Forwarded-For.
 OO_PROXY_COUNT = environment.whole_number("OO_PROXY_COUNT", int(OO_PUBLIC_URL.startswith("https:")), 10)
@@ -212,9 +215,18 @@ OO_API_ROUTERS = [
     "simulations.trials.api.router",
     "simulations.promotion.api.router",
     "simulations.live.api.router",
+    "simulations.privacy.api.router",
 ]
 OO_SERVE_ROUTER = "policies.serving.api.router"
+# Whether what follows a migration is all stored. A command that finds it is not migrates again.
+OO_SETUP_CHECKS = ["oo_admin.accounts.roles.roles_are_stored", "policies.apps.built_ins_are_stored"]
 OO_HEALTH_CHECKS = ["simulations.nightly.health.NIGHTLY"]
+OO_METRICS = [
+    "oo_admin.metrics.jobs.collect",
+    "simulations.live.metrics.collect",
+    "simulations.nightly.metrics.collect",
+    "simulations.trials.metrics.collect",
+]
 
 # Empty means the embedded broker.
 REDIS_URL = environment.redis_url()
@@ -228,6 +240,7 @@ OO_CHORES = {
     "simulations.runs.retention.prune_a_little": 10.0,
     "policies.serving.remote_calls.deliver_waiting": 5.0,
     "policies.serving.services.drop_simulated": 10.0,
+    "simulations.privacy.retention.drop_expired": 10.0,
     "oo_admin.uploads.services.prune_abandoned": 60.0,
     "oo_admin.accounts.roles.sync_roles": 3600.0,
 }
@@ -235,6 +248,8 @@ OO_CHORES = {
 OO_FIRE_SCHEDULES = bool(environment.whole_number("OO_FIRE_SCHEDULES", 1, 1))
 # Days after which an ended run's events are pruned. 0 keeps them.
 OO_EVENT_RETENTION_DAYS = environment.whole_number("OO_EVENT_RETENTION_DAYS", 0, 36_500)
+# Days after which real decisions are dropped. 0 keeps them.
+OO_DECISION_RETENTION_DAYS = environment.whole_number("OO_DECISION_RETENTION_DAYS", 0, 36_500)
 # The class that does each kind of job.
 OO_JOB_KINDS = {
     "run": "simulations.runs.work.RunWork",

@@ -3,6 +3,7 @@ from django.urls import include, path
 
 from oo_admin.api.root import api, reference, serve
 from oo_admin.audit.views import AuditLog
+from oo_admin.metrics.api import metrics
 
 admin.autodiscover()
 
@@ -32,5 +33,7 @@ urlpatterns = [
     path("api/v1/", api.urls),
     path("serve/", serve.urls),
     path("serving/", include("policies.serving.urls")),
+    path("serving/", include("simulations.privacy.urls")),
+    path("", metrics.urls),
     path("admin/", admin.site.urls),
 ]

@@ -49,6 +49,7 @@ ROLES: dict[str, list[str]] = {
         "serving.add_trial",
         "serving.change_trial",
         "serving.change_userstate",
+        "serving.delete_userstate",
         "tuning.change_tuning",
     ],
 }
@@ -84,3 +85,9 @@ def sync_after_migrate(apps: Apps = installed_apps, **_: Any) -> None:
     for label in {name.split(".")[0] for permissions in ROLES.values() for name in permissions}:
         create_permissions(installed_apps.get_app_config(label), verbosity=0, apps=apps)
     sync_roles()
+
+
+def roles_are_stored() -> bool:
+    rows = Group.objects.values_list("name", "permissions__content_type__app_label", "permissions__codename")
+    held = {(role, f"{app}.{codename}") for role, app, codename in rows}
+    return all((role, name) in held for role, permissions in ROLES.items() for name in permissions)

@@ -22,6 +22,8 @@ class Action(models.IntegerChoices):
     PRUNED = 7
     PROMOTED = 8
     ROLLED_BACK = 9
+    ERASED = 10
+    LOGGED_IN = 20
 
 
 def record(user: User | None, obj: models.Model, action: Action, message: str = "") -> None:
@@ -33,11 +35,21 @@ def record(user: User | None, obj: models.Model, action: Action, message: str = 
         user=user or _system_account(),
         content_type=ContentType.objects.get_for_model(obj),
         object_id=str(obj.pk),
-        object_repr=str(obj)[:200],
+        object_repr=name_of(obj),
         action_flag=action,
         # `LogEntry` reads a message that starts with a bracket as JSON.
         change_message=f" {message}" if message.startswith("[") else message,
     )
+
+
+def record_unnamed(user: User, kind: type[models.Model], description: str, action: Action) -> None:
+    """For an object that the log must not identify."""
+    content_type = ContentType.objects.get_for_model(kind)
+    LogEntry.objects.create(user=user, content_type=content_type, object_repr=description, action_flag=action)
+
+
+def name_of(obj: models.Model) -> str:
+    return str(obj)[:200]
 
 
 def _system_account() -> User:

@@ -50,7 +50,7 @@ def scheduler() -> str:
 
 
 def queue() -> str:
-    wait = _longest_wait()
+    wait = longest_wait()
     if wait is None:
         return "No work is waiting."
     summary = f"The oldest work has waited {duration(wait)} for a worker."
@@ -60,7 +60,7 @@ def queue() -> str:
     return summary
 
 
-def _longest_wait() -> timedelta | None:
+def longest_wait() -> timedelta | None:
     """A job waits from its last turn, or from its retry if that came later. A long run is not a long wait."""
     ready = Step.objects.filter(job=OuterRef("pk"), status=Status.QUEUED).order_by("available_at")
     since = Greatest(Coalesce("last_claimed_at", "created_at"), Subquery(ready.values("available_at")[:1]))
@@ -91,5 +91,12 @@ CHECKS = [
         "Interrupted work is not picked up again. Start “oo-admin beat” or “oo-admin up”.",
     ),
     Check("queue", queue, "Fix any other problem first. Then restart the workers, or add more."),
+    Check(
+        "secrets",
+        secrets,
+        "The key is wrong or lost, and nothing else is harmed. Restore OO_ENCRYPTION_KEY, an earlier "
+        "OO_SECRET_KEY or the file encryption-key in OO_HOME. Or enter each secret again: a credential on "
+        "its policy’s page, a recipient’s URL under Alerts, and a ping URL in its schedule.",
+    ),
     *map(import_string, settings.OO_HEALTH_CHECKS),
 ]

@@ -1,5 +1,6 @@
 from datetime import timedelta
 
+from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.db.models.functions import Now
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -56,6 +57,7 @@ def status(request: HttpRequest) -> HttpResponse:
         "failed": with_subjects(failed.order_by("-finished_at")[:_JOBS_LISTED]),
         "n_failed": failed.count(),
         "n_failing": failing().count(),
+        "decision_days": settings.OO_DECISION_RETENTION_DAYS,
     }
     return render(request, "health/status.html", context)
 

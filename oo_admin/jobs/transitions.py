@@ -38,6 +38,11 @@ def wait(job: Job, step: Step, checkpoint: bytes, progress: float) -> None:
     Job.objects.filter(pk=job.pk).update(status=Status.WAITING, reserved_until=None)
 
 
+def start_over(job: Job) -> None:
+    """What the running steps have read is out of date. They save nothing, and are done again."""
+    job.steps.filter(status=Status.RUNNING).update(status=Status.QUEUED, token=None, attempts=0, progress=0)
+
+
 def set_back(job: Job, step: Step, cause: str, traceback: str = "") -> None:
     """An attempt failed: queue another after a delay, or fail the job when they are used up."""
     name = "The last step" if step.index == job.n_steps else f"{job.step_name.capitalize()} {step.index + 1}"

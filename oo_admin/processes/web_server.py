@@ -1,25 +1,31 @@
 """Gunicorn, serving the console on a socket that is already open."""
 
+import shutil
 import socket
 from importlib import import_module
+from wsgiref.types import WSGIApplication
 
 from django.conf import settings
-from django.core.handlers.wsgi import WSGIHandler
 from django.db import connections
 from gunicorn.app.base import BaseApplication
+
+from oo_admin.metrics.folder import new_folder
+from oo_admin.processes.lanes import STAFF_THREADS, LaneWorker
+from oo_admin.processes.transfers import limit_transfers
 
 
 class WebServer(BaseApplication):  # type: ignore[misc]
     def __init__(self, listener: socket.socket) -> None:
         self._descriptor = listener.detach()
+        self._metrics_folder = new_folder()
         super().__init__()
 
     def load_config(self) -> None:
         config = {
             "bind": f"fd://{self._descriptor}",
-            "worker_class": "gthread",
+            "worker_class": LaneWorker,
             "workers": 2,
-            "threads": 8,
+            "threads": STAFF_THREADS,
             # Longer than clients and proxies keep an idle connection. Closing first would race with their
             # next request, and a client cannot tell whether a reward lost that way was counted.
             "keepalive": 75,
@@ -27,15 +33,16 @@ class WebServer(BaseApplication):  # type: ignore[misc]
             "graceful_timeout": 3,
             "loglevel": "warning",
             "control_socket_disable": True,
+            "on_exit": lambda _: shutil.rmtree(self._metrics_folder, ignore_errors=True),
         }
         for name, value in config.items():
             self.cfg.set(name, value)
 
-    def load(self) -> WSGIHandler:
+    def load(self) -> WSGIApplication:
         # The middleware lists the static files as it loads, so this waits until they are collected.
         from oo_admin.wsgi import application
 
         # Before the fork: a broken view stops the start, and no first request pays for the imports.
         import_module(settings.ROOT_URLCONF)
         connections.close_all()
-        return application
+        return limit_transfers(application)

@@ -2,7 +2,7 @@
 
 A policy learns the reward for a decision of its own as that arrives, in `teach`. It learns the rewards for
 other policies' decisions when it next serves the user, in `caught_up`. No reward can take both ways.
-Locks are taken in one order: the decision, the history, the state.
+Locks are taken in one order: the user, the decision, the history, the state.
 """
 
 from typing import cast
@@ -80,17 +80,20 @@ def caught_up(version: PolicyVersion, user_id: str, simulated: bool, *, store: b
     if start >= history.length:
         return state
 
-    before, end = _progress(state), min(history.length, start + MAX_CATCH_UP)
-    missed = (
+    before = _progress(state)
+    # Retention leaves gaps among the positions, which must not use up the request's share.
+    found = list(
         Decision.objects.filter(
-            user_id=user_id, simulated=simulated, history_position__range=(start + 1, end)
+            user_id=user_id, simulated=simulated, history_position__range=(start + 1, history.length)
         )
-        .exclude(policy=version)
         .order_by("history_position")
-        .values_list("reward_features", "reward")
+        .values_list("history_position", "policy", "reward_features", "reward")[:MAX_CATCH_UP]
     )
+    end = cast(int, found[-1][0]) if len(found) == MAX_CATCH_UP else history.length
     if rewards := [
-        (RewardFeatures.model_validate(features), cast(float, value)) for features, value in missed
+        (RewardFeatures.model_validate(features), cast(float, value))
+        for _, policy, features, value in found
+        if policy != version.pk
     ]:
         try:
             _learn(state, rewards)

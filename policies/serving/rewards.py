@@ -15,6 +15,7 @@ from policies.serving.models import Decision, Delivery
 from policies.serving.routing import cause_of, route_of
 from policies.serving.selectors import ACTIVE, servable, served_version
 from policies.serving.services import logged_candidate
+from policies.serving.user_lock import lock_user
 from policies.serving.wire import Rewarded, RewardFeatures, RewardRequest, Task
 
 _REWARD_FIELDS = (
@@ -30,6 +31,7 @@ def reward(name: str, request: RewardRequest, *, key: str = "", simulated: bool 
     digest = hashlib.sha256(json.dumps([name, request.user_id, key]).encode()).hexdigest() if key else None
     try:
         with transaction.atomic():
+            lock_user(request.user_id)
             # Locked first, so that a repeat which waited here sees the key that the first one stored.
             decision = _locked_decision(addressed, request, simulated)
             if repeat := _repeat(digest, request, value):

@@ -15,6 +15,7 @@ from policies.serving import history, one_user, remote_calls
 from policies.serving.models import Decision, History, UserState
 from policies.serving.routing import Route, route_of
 from policies.serving.selectors import ACTIVE, served_version
+from policies.serving.user_lock import lock_user
 from policies.serving.wire import Scored, ScoreRequest, Task
 
 KEEP_SIMULATED = timedelta(days=1)
@@ -82,6 +83,9 @@ def reset_together(state: UserState) -> QuerySet[UserState]:
 @transaction.atomic
 def reset_user(state: UserState, by: User) -> None:
     """The policy forgets the user, and cannot learn the same again from their history. The log stays."""
+    lock_user(state.user_id)
+    if not UserState.objects.filter(pk=state.pk).exists():
+        return
     past, _ = History.objects.select_for_update().get_or_create(
         user_id=state.user_id, simulated=state.simulated
     )

@@ -7,7 +7,7 @@ from datetime import datetime
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 
 from oo_admin.tables.cells import as_categories, codes_among, mask
 from oo_admin.tables.options import MAX_BYTES, MAX_MEGABYTES, refusal
@@ -15,7 +15,7 @@ from oo_admin.tables.times import typed_times
 from policies.algorithms.arrays import Ints
 from policies.algorithms.rewards import Action
 from policies.models import PolicyVersion
-from policies.serving.models import Decision
+from policies.serving.models import Decision, History, UserState
 from simulations.logs.evaluation.targets import learns
 from simulations.logs.importer.log import Candidates, Categories, Log, Tips
 
@@ -41,6 +41,8 @@ _SCHEMA = pa.schema(
     }
 )
 _BATCH = 2_000
+# A fit leaves out decisions without a reaction or dwell time. More than this share could bias it.
+_MOST_GAPS = 0.01
 
 
 def serving_log(
@@ -91,18 +93,20 @@ def _left_out(count: int, reason: str, consequence: str = "") -> list[str]:
 
 
 def _log(table: pa.Table, has_propensities: bool, notes: list[str]) -> Log:
-    def if_complete(values: pa.ChunkedArray, what: str) -> Ints | None:
+    def if_nearly_complete(values: pa.ChunkedArray, what: str) -> Ints | None:
+        gaps = f"{values.null_count:,} of {len(values):,}"
+        if values.null_count > _MOST_GAPS * len(values):
+            notes.append(f"The log has no {what}s: {gaps} came without one.")
+            return None
         if values.null_count:
-            notes.append(
-                f"The log has no {what}s: {values.null_count:,} of {len(values):,} came without one."
-            )
-        return None if values.null_count else np.array(values)
+            notes.append(f"{gaps} decisions came without a {what}. A fit leaves those out.")
+        return np.array(values.fill_null(-1))
 
-    reactions = pc.index_in(table["action"], pa.array([action.label for action in Action])).cast(pa.uint8())
-    reaction, dwell = if_complete(reactions, "reaction"), None
+    reactions = pc.index_in(table["action"], pa.array([action.label for action in Action])).cast(pa.int8())
+    reaction, dwell = if_nearly_complete(reactions, "reaction"), None
     if reaction is not None:
         unneeded = pc.if_else(pa.array(reaction == Action.DONE), None, pa.scalar(0))
-        dwell = if_complete(pc.coalesce(table["dwell_ms"], unneeded), "dwell time")
+        dwell = if_nearly_complete(pc.coalesce(table["dwell_ms"], unneeded), "dwell time")
     if undated := table["weekday"].null_count:
         notes.append(
             f"{undated:,} of {len(table):,} decisions came without a weekday. "
@@ -142,8 +146,7 @@ def _earlier_rewards(keys: Ints) -> Ints:
     learners = {version.pk for version in PolicyVersion.objects.all() if learns(version.spec)}
     rewarded = Decision.objects.filter(simulated=False, reward__isnull=False, pk__lte=keys[-1]).order_by("pk")
     rows = rewarded.values_list("pk", "user_id", "policy", "via_active")
-    history: Counter[str] = Counter()
-    own: Counter[tuple[str, int, bool]] = Counter()
+    history, own = _dropped_rewards()
     earlier, place, last = np.zeros(len(keys), np.int32), 0, 0
     while found := list(rows.filter(pk__gt=last)[:_BATCH]):
         for key, user, policy, via_active in found:
@@ -155,6 +158,23 @@ def _earlier_rewards(keys: Ints) -> Ints:
             own[user, policy, via_active] += 1
         last = found[-1][0]
     return earlier
+
+
+def _dropped_rewards() -> tuple[Counter[str], Counter[tuple[str, int, bool]]]:
+    """Rewards that retention has dropped: from each history, and at least so many more from each state."""
+    # Read before the log, so that a reward which comes in between does not look like a dropped one.
+    history = Counter(dict(History.objects.filter(simulated=False).values_list("user_id", "length")))
+    real = UserState.objects.filter(simulated=False)
+    states = list(real.values_list("user_id", "policy", "pulls", "history_position"))
+    rewarded = Decision.objects.filter(simulated=False, reward__isnull=False)
+    counts = rewarded.values_list("user_id", "policy", "via_active").annotate(Count("pk"))
+    kept = Counter({(user, policy, via_active): n for user, policy, via_active, n in counts})
+    for (user, _, via_active), n in kept.items():
+        history[user] -= n * via_active
+    own: Counter[tuple[str, int, bool]] = Counter()
+    for user, policy, pulls, position in states:
+        own[user, policy, False] = pulls - kept[user, policy, False] - max(position, kept[user, policy, True])
+    return +history, +own
 
 
 def _candidates(table: pa.Table, action: Categories) -> tuple[Candidates, Tips]:

@@ -36,7 +36,7 @@ class ImportWork(_OneStep):
         with _refusing(stored):
             log = _read(stored)
         lease.report(0.7)
-        contents = _contents(log)
+        contents = contents_of(log)
         pieces = [LogPiece(log=stored, index=index, data=data) for index, data in enumerate(to_pieces(log))]
         lease.report(0.9)
 
@@ -106,7 +106,7 @@ def _read(stored: StoredLog) -> Log:
     return read_log(open_stored(stored.upload), origin.mapping, origin.options)
 
 
-def _contents(log: Log) -> Contents:
+def contents_of(log: Log) -> Contents:
     period = None
     if log.time is not None:
         first, last = (

@@ -14,6 +14,7 @@ from datetime import datetime, timedelta
 from itertools import takewhile
 
 from django.db import transaction
+from django.db.models import F
 
 from policies.serving.models import Counted, Decision, Trial, uncounted
 from policies.serving.split import lot
@@ -90,6 +91,32 @@ def note_failing(trial: Trial, since: datetime | None) -> None:
     batch.sums.failing_since = since
     with batch.saved():
         pass
+
+
+def withdraw(user_id: str) -> None:
+    """Take a user out of every trial, in the transaction that deletes their decisions.
+
+    The verdict loses them. An arm's totals keep the tips that were counted, as they do for a user who moved.
+    """
+    tallies = {tally.pk: tally for tally in Tally.objects.select_for_update().order_by("pk")}
+    # A step that has read the user's decisions is overtaken, and cannot bring the id back.
+    Tally.objects.filter(pk__in=tallies).update(revision=F("revision") + 1)
+    for user in Participant.objects.filter(trial__in=list(tallies), user_id=user_id):
+        sums = tallies[user.trial_id].sums
+        group = sums.cohorts[user.cohort].group(user.in_challenger_arm)
+        group.entered -= 1
+        if user.has_moved(sums.share):
+            sums.moved -= 1
+        else:
+            group.add_user(user.tips, user.answered, user.reward, sign=-1)
+        waiting = WaitingTip.objects.filter(trial=user.trial_id, user_id=user_id)
+        for tip in waiting:
+            arm = sums.arm(tip.in_challenger_arm)
+            arm.served -= 1
+            arm.failures = min(arm.failures, arm.served)
+        Tally.objects.filter(pk=user.trial_id).update(stored_sums=sums.model_dump(mode="json"))
+        waiting.delete()
+        user.delete()
 
 
 class _Batch:

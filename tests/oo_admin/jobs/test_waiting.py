@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 from django.db.models.functions import Now
 
-from oo_admin.health.checks import _longest_wait
+from oo_admin.health.checks import longest_wait
 from oo_admin.jobs.execution import execute, execute_here
 from oo_admin.jobs.kinds import Wait
 from oo_admin.jobs.models import Job, LogLine, Status, Step
@@ -70,6 +70,6 @@ def test_days_of_waiting_are_not_time_in_the_queue(job):
     long_ago = Now() - timedelta(days=3)
     Job.objects.update(created_at=long_ago, last_claimed_at=long_ago)
     Step.objects.update(available_at=long_ago)
-    assert _longest_wait() is None
+    assert longest_wait() is None
     resume_job(job)
-    assert _longest_wait() < timedelta(minutes=1)
+    assert longest_wait() < timedelta(minutes=1)

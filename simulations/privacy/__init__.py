@@ -1,0 +1,1 @@
+"""Removing what is stored about real users: after a retention period, or for one user on request."""
