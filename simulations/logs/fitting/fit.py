@@ -12,7 +12,7 @@ from simulations.logs.fitting.holdout_check import HoldoutCheck, check_scenario
 from simulations.logs.fitting.mixture import CellCounts
 from simulations.logs.fitting.personas import personas_of
 from simulations.logs.fitting.records import FitCheck
-from simulations.logs.fitting.requirements import REWARDS, why_not_fittable
+from simulations.logs.fitting.requirements import REWARDS, why_not_fittable, without_gaps
 from simulations.logs.fitting.search import MAX_PERSONAS, Search
 from simulations.logs.fitting.tasks import fit_tasks, pool_of
 from simulations.logs.importer.log import Log
@@ -32,6 +32,7 @@ def fit_scenario(
     log: Log, name: str, seed: int = 0, progress: Callable[[float], None] = lambda share: None
 ) -> Fit:
     """The same log and seed give the same fit. `progress` gets the share done, and may raise to stop."""
+    log = without_gaps(log)
     if why := why_not_fittable(log):
         raise InvalidInput({"": why})
     random = np.random.default_rng(seed)

@@ -12,9 +12,17 @@ MIN_DECISIONS = 500
 REWARDS = RewardTable()
 
 
+def without_gaps(log: Log) -> Log:
+    """Less the decisions that lack a reaction or a dwell time, where the others have one."""
+    for part in ("reaction", "dwell_ms"):
+        if (values := getattr(log, part)) is not None and (values < 0).any():
+            log = log.take(values >= 0)
+    return log
+
+
 def why_not_fittable(log: Log) -> str | None:
     """Sentences that name all that is missing."""
-    lacks = []
+    log, lacks = without_gaps(log), []
     if log.user is None:
         lacks.append("It has no user ids, and personas are kinds of users.")
     elif (n_users := np.count_nonzero(np.bincount(log.user.codes))) < MIN_USERS:

@@ -57,7 +57,7 @@ class Candidates:
 
 @dataclass(frozen=True)
 class Log:
-    """A part that is there has a value for every decision. Only `context` and `weekday` have gaps."""
+    """A part that is there has a value for every decision. Any gaps are noted below."""
 
     reward: Floats
     # What was chosen: a tip or an item.
@@ -67,6 +67,7 @@ class Log:
     user: Categories | None = None
     time: NDArray[np.datetime64] | None = None
     # What the person did, as values of `Action`, and after how long. Dwell is 0 where only `done` has one.
+    # Either is -1 for a served decision that came without it.
     reaction: Ints | None = None
     dwell_ms: Ints | None = None
     hour: Ints | None = None
