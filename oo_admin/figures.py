@@ -6,14 +6,21 @@ from decimal import Decimal
 
 MISSING = "–"
 MINUS = "−"
+# Anything smaller shows as zero.
+_NOISE = 5e-7
 
 
 def number(value: float | None, digits: int | None = None) -> str:
-    """With `digits` decimals. By default three, fewer for large values, and up to six for tiny ones."""
+    """With `digits` decimals. By default three, fewer for large values, and up to six for tiny ones.
+
+    A value too small for two or more `digits` gets the default, so that it does not read as zero.
+    """
     if value is None or not math.isfinite(value):
         return MISSING
     if digits is None:
         digits = 0 if isinstance(value, int) else _decimals(abs(value))
+    elif digits >= 2 and _NOISE <= abs(value) < 10**-digits:
+        digits = max(digits, _decimals(abs(value)))
     rounded = round(value, digits)
     return f"{MINUS if rounded < 0 else ''}{abs(rounded):,.{digits}f}"
 
@@ -27,6 +34,8 @@ def signed(value: float | None, digits: int | None = None) -> str:
 def percent(share: float | None, digits: int = 1) -> str:
     if share is None or not math.isfinite(share):
         return MISSING
+    if digits and share >= _NOISE and not round(100 * share, digits):
+        return f"<{number(10**-digits, digits)}%"
     return f"{number(100 * share, digits)}%"
 
 
@@ -53,7 +62,7 @@ def duration(span: float | timedelta | None) -> str:
 
 
 def _decimals(size: float) -> int:
-    if size < 5e-7:
+    if size < _NOISE:
         return 3
     if size < 0.001:
         return min(6, 1 - math.floor(math.log10(size)))

@@ -32,6 +32,8 @@ class Job(models.Model):
     created_at = models.DateTimeField(db_default=Now(), db_index=True)
     started_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True)
+    # How long it lay failed or cancelled before its retries.
+    stopped_for = models.DurationField(null=True)
     # These steps may run side by side. One more, numbered `n_steps`, finishes the job after them.
     n_steps = models.PositiveIntegerField()
     # What messages call one of them.
@@ -63,7 +65,11 @@ class Job(models.Model):
 
     @property
     def duration(self) -> timedelta | None:
-        return self.finished_at - self.started_at if self.started_at and self.finished_at else None
+        """Without the time that it lay stopped. None if it has not ended, or the clock went back."""
+        if not (self.started_at and self.finished_at):
+            return None
+        took = self.finished_at - self.started_at - (self.stopped_for or timedelta())
+        return took if took >= timedelta() else None
 
 
 class JobSubject(Requested):

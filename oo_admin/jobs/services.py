@@ -1,5 +1,7 @@
 """What people do with jobs."""
 
+from collections.abc import Collection
+from datetime import timedelta
 from typing import TypeVar
 
 from django.contrib.auth.models import User
@@ -84,12 +86,29 @@ def retry_job(job: Job, user: User | None) -> bool:
     if not job.can_retry:
         return False
     job.steps.filter(status=Status.QUEUED).update(attempts=0, available_at=Now())
-    Job.objects.filter(pk=job.pk).update(status=Status.QUEUED, error="", finished_at=None)
+    row, stopped_for = Job.objects.filter(pk=job.pk), job.stopped_for
+    if job.started_at and job.finished_at:
+        lay = row.values_list(Now(), flat=True).get() - job.finished_at
+        stopped_for = max(lay, timedelta()) + (stopped_for or timedelta())
+    row.update(status=Status.QUEUED, error="", finished_at=None, stopped_for=stopped_for)
     LogLine.objects.create(job=job, message=f"Retried by {user}." if user else "Retried.")
     audit.record(user, subject_of(job), audit.Action.RETRIED, _how_far(job))
     _wake_on_commit()
     job.refresh_from_db()
     return True
+
+
+@transaction.atomic
+def redo_steps(job: Job, indexes: Collection[int], user: User | None) -> bool:
+    """Do these steps of a job that is done once more, and finish it anew. Returns whether it was done."""
+    job.refresh_from_db(from_queryset=Job.objects.select_for_update())
+    if job.status != Status.DONE or not indexes:
+        return False
+    job.steps.filter(index__in=[*indexes, job.n_steps]).delete()
+    Step.objects.bulk_create(Step(job=job, index=index) for index in indexes)
+    # As if it had failed with only these left.
+    Job.objects.filter(pk=job.pk).update(status=Status.FAILED, steps_done=job.n_steps - len(indexes))
+    return retry_job(job, user)
 
 
 @transaction.atomic

@@ -2,6 +2,7 @@
 
 import html
 import math
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -72,6 +73,12 @@ def plain(text: str) -> str:
     return html.escape(text, quote=False).replace("%{", "&#37;{")
 
 
+def shortened(name: str, most: int = 48) -> str:
+    """Without its middle if it is long, since names that begin alike often differ at the end."""
+    tail = most // 3
+    return name if len(name) <= most else f"{name[: most - tail - 1]}…{name[-tail:]}"
+
+
 def line_chart(lines: Sequence[Line], *, x_title: str, y_title: str, height: int = 340) -> Figure:
     bands = [band for line in lines if (band := _band(line))]
     x_axis: dict[str, Any] = {"title": _title(x_title), "showgrid": False, "zeroline": False}
@@ -108,8 +115,8 @@ def forest_plot(estimates: Sequence[ForestRow], *, x_title: str, band: float = 0
     padding = 0.08 * (max(ends) - min(ends)) or 0.1
     # Above each row rather than beside it, so that a long label costs a phone no width.
     labels = [
-        {"text": plain(estimate.label), "xref": "paper", "x": 0, "xanchor": "left", "y": row, "yshift": 18,
-         "showarrow": False, "font": {"size": 13}}
+        {"text": plain(shortened(estimate.label, 60)), "xref": "paper", "x": 0, "xanchor": "left",
+         "y": row, "yshift": 18, "showarrow": False, "font": {"size": 13}}
         for row, estimate in enumerate(estimates)
     ]  # fmt: skip
     return {
@@ -142,7 +149,7 @@ def forest_plot(estimates: Sequence[ForestRow], *, x_title: str, band: float = 0
 def scatter_plot(clouds: Sequence[Cloud], *, x_title: str, y_title: str, goal: float) -> Figure:
     """Shares from 0 to 1 against another value, with a dashed line at `goal`. In SVG, so keep points few."""
     traces = [
-        {"type": "scatter", "mode": "markers", "name": plain(cloud.name), "x": _numbers(cloud.x),
+        {"type": "scatter", "mode": "markers", "name": plain(shortened(cloud.name)), "x": _numbers(cloud.x),
          "y": _numbers(cloud.y), "marker": {**_marker(cloud.series, 8), "opacity": 0.6},
          "hovertext": [plain(note) for note in cloud.notes], "hoverinfo": "x+y+text+name"}
         for cloud in clouds
@@ -177,14 +184,17 @@ def heat_map(values: Sequence[Sequence[float]], *, rows: Sequence[str], columns:
     cells = [_numbers(row) for row in values]
     reach = max((abs(cell) for row in cells for cell in row if cell), default=1)
 
-    def axis(names: Sequence[str]) -> dict[str, Any]:
-        ticks = {"tickvals": list(range(len(names))), "ticktext": [plain(name) for name in names]}
+    headings = [textwrap.wrap(shortened(name, 36), 14) for name in columns]
+
+    def axis(labels: Sequence[str]) -> dict[str, Any]:
+        ticks = {"tickvals": list(range(len(labels))), "ticktext": labels}
         return {**ticks, "showgrid": False, "zeroline": False, "fixedrange": True, "ticks": ""}
 
     trace = {
         "type": "heatmap", "z": cells, "zmin": -reach, "zmax": reach, "colorscale": _DIVERGING,
         "xgap": 2, "ygap": 2, "colorbar": {"thickness": 10, "outlinewidth": 0},
-        "text": [[signed(cell, 3) for cell in row] for row in cells], "texttemplate": "%{text}",
+        "text": [[signed(cell and round(cell, 3), 3) for cell in row] for row in cells],
+        "texttemplate": "%{text}",
         "hovertext": [
             [plain(f"{column}, {name}: {signed(cell)}") for column, cell in zip(columns, row, strict=True)]
             for name, row in zip(rows, cells, strict=True)
@@ -194,10 +204,14 @@ def heat_map(values: Sequence[Sequence[float]], *, rows: Sequence[str], columns:
     return {
         "data": [trace],
         "layout": {
-            "height": 80 + 30 * len(rows),
+            "height": 64 + 16 * max(map(len, headings), default=1) + 30 * len(rows),
             "margin": {"l": 8, "r": 8, "t": 8, "b": 8},
-            "xaxis": {**axis(columns), "side": "top"},
-            "yaxis": {**axis(rows), "autorange": "reversed"},
+            "xaxis": {
+                **axis(["<br>".join(map(plain, lines)) for lines in headings]),
+                "side": "top",
+                "tickangle": 0,
+            },
+            "yaxis": {**axis([plain(shortened(name, 36)) for name in rows]), "autorange": "reversed"},
         },
     }
 
@@ -233,7 +247,7 @@ def _curve(line: Line) -> dict[str, Any]:
     trace = {
         "type": "scatter",
         "mode": "lines" if line.dashed and not single else "lines+markers",
-        "name": plain(line.name),
+        "name": plain(shortened(line.name)),
         "legendgroup": plain(line.name),
         "x": _numbers(line.x),
         "y": _numbers(line.y),

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from oo_admin.pages.charts import Figure, ForestRow, Line, colour, forest_plot, line_chart, plain
+from oo_admin.pages.charts import Figure, ForestRow, Line, colour, forest_plot, line_chart, plain, shortened
 from simulations.experiments.core.report import RoundReport
 from simulations.experiments.model.calibration import Calibration
 
@@ -27,7 +27,7 @@ def allocation_chart(history: Sequence[RoundReport]) -> Figure:
     figure = line_chart(lines, x_title="Round", y_title="Share of the round’s visitors")
     # Stacked bars in the line chart's frame: as lines, treatments with equal shares would hide each other.
     figure["data"] = [
-        {"type": "bar", "name": plain(line.name), "x": rounds, "y": line.y,
+        {"type": "bar", "name": plain(shortened(line.name)), "x": rounds, "y": line.y,
          "marker": {"color": colour(line.series)},
          "hovertemplate": f"{plain(line.name)}: %{{y:.1f}}%<extra></extra>"}
         for line in lines

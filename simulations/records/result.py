@@ -140,3 +140,12 @@ class Result(LenientRecord):
     verdict: Verdict
     winner: str | None
     reward_audit: RewardAudit | None = None  # None while provisional, and in results stored without one
+
+    def is_invalid(self, policy: PolicySummary) -> bool:
+        """Whether its own failures left it without a comparison. Its means are then of a biased remainder."""
+        comparisons = self.verdict.comparisons
+        its_own = [each for each in comparisons if each.challenger == policy.name] or comparisons
+        spoiled = (
+            all(each.outcome is Outcome.INVALID for each in its_own) if its_own else self.verdict.invalid
+        )
+        return policy.failures > 0 and spoiled

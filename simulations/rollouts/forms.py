@@ -12,9 +12,9 @@ from simulations.rollouts.models import Evaluation
 from simulations.rollouts.records import MAX_ROUNDS, EpisodeSettings
 from simulations.rollouts.services import MAX_LABEL, model_policies, most_seeds
 from simulations.rollouts.standings import FEWEST_SEEDS
-from simulations.runs.requests import MAX_SEED
+from simulations.runs.earlier_scenario import scenario_choice
+from simulations.runs.requests import MAX_SEED, freeze
 from simulations.runs.world_forms import WorldForm
-from simulations.scenarios.selectors import all_scenarios
 from simulations.stats.reward_audit import FEWEST_TO_TELL
 
 _DEFAULTS = {name: field.default for name, field in EpisodeSettings.model_fields.items()}
@@ -83,7 +83,7 @@ class EvaluationForm(WorldForm):
         data = self.cleaned_data
         self.model = available_models()[data["player"]]
         self.seeds = range(data["first_seed"], data["first_seed"] + data["n_seeds"])
-        scenario = all_scenarios()[data["scenario"]]
+        scenario = freeze({"scenario": data["scenario"]}).scenario
         policy, numbers = model_policies().get(data["policy"]), {name: data[name] for name in _NUMBERS}
         with refusals_on(self):
             self.settings = EpisodeSettings.checked(scenario=scenario, policy=policy, **numbers)
@@ -95,7 +95,7 @@ def prefill_query(evaluation: Evaluation) -> str:
         {
             "player": "command" if evaluation.model.backend == "command" else "llm",
             "policy": evaluation.settings.policy.name if evaluation.settings.policy else "",
-            "scenario": evaluation.scenario_name,
+            "scenario": scenario_choice(evaluation),
             "first_seed": min(evaluation.seeds),
             "n_seeds": evaluation.n_seeds,
             **evaluation.settings.model_dump(include=set(_NUMBERS)),

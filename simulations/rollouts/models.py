@@ -6,6 +6,7 @@ from django.urls import reverse
 
 from oo_admin.jobs.models import JobSubject
 from oo_admin.model_spec import ModelSpec
+from simulations.records.scenario import Scenario
 from simulations.rollouts.records import Episode, EpisodeSettings
 
 if TYPE_CHECKING:
@@ -40,6 +41,15 @@ class Evaluation(JobSubject):
     @cached_property
     def settings(self) -> EpisodeSettings:
         return EpisodeSettings.model_validate(self.frozen_settings)
+
+    @property
+    def frozen_scenario(self) -> Scenario:
+        return self.settings.scenario
+
+    @property
+    def unanswered(self) -> "models.QuerySet[StoredEpisode]":
+        """The episodes for which the model wrote nothing, so that they say nothing about its plans."""
+        return self.episodes.filter(record__completion=None)
 
     @property
     def model(self) -> ModelSpec:

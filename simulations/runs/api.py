@@ -22,6 +22,7 @@ from simulations.runs.result_file import result_json
 from simulations.runs.selectors import EventsGone, require_events, result_of
 from simulations.runs.services import start_run
 from simulations.runs.tables import RunFilters, listed_runs
+from simulations.scenarios.selectors import started_on
 
 router = Router(tags=["Runs"])
 
@@ -133,13 +134,14 @@ def _matching(query: schemas.RunQuery) -> QuerySet[Run]:
     exact = {
         "job__status": query.status,
         "outcome": query.outcome,
-        "scenario_name": query.scenario,
         "job__created_by__username": query.created_by,
         "pinned": query.pinned,
     }
     runs = (
         listed_runs().defer(None).filter(**{key: value for key, value in exact.items() if value is not None})
     )
+    if query.scenario is not None:
+        runs = runs.filter(started_on(query.scenario))
     filters = RunFilters({"q": query.q, "policy": query.policy}, runs)
     if not filters.is_valid():
         raise InvalidInput({field: " ".join(messages) for field, messages in filters.errors.items()})

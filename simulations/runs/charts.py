@@ -40,7 +40,7 @@ def curve_charts(result: Result) -> list[CurveChart]:
                 policy.is_reference,
             )
             for series, policy in enumerate(result.policies)
-            if (curve := policy.curves.get(name))
+            if (curve := policy.curves.get(name)) and not result.is_invalid(policy)
         ]
         if lines:
             charts.append(CurveChart(title, explanation, line_chart(lines, x_title="Round", y_title=y_title)))

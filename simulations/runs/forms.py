@@ -14,6 +14,7 @@ from simulations.records.config import RunConfig
 from simulations.runs import requests
 from simulations.runs.choices import available_policies, default_baseline, registered_names
 from simulations.runs.judges.selection import can_repeat
+from simulations.runs.models import Run
 from simulations.runs.notes import MAX_NOTES
 from simulations.runs.world_forms import RunSettingsForm, run_settings_of
 
@@ -106,8 +107,9 @@ class RunForm(RunSettingsForm):
             self.config = requests.freeze(fields)
 
 
-def prefill(config: RunConfig) -> tuple[str, list[str]]:
+def prefill(run: Run) -> tuple[str, list[str]]:
     """The query string that fills `RunForm`, and the policies that it lacks, such as a sweep's setting."""
+    config = run.config
     matches = registered_names(config.policies)
     baseline, *challengers = matches.values()
     settings = {
@@ -116,7 +118,7 @@ def prefill(config: RunConfig) -> tuple[str, list[str]]:
     }
     if not config.judge.is_rule and can_repeat(config.judge):
         settings |= {"judge": config.judge.mode, "wave_rounds": str(config.judge.wave_rounds or "")}
-    query = urlencode(settings | run_settings_of(config), doseq=True)
+    query = urlencode(settings | run_settings_of(run, config), doseq=True)
     return query, [name for name, match in matches.items() if match is None]
 
 

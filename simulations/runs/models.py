@@ -7,6 +7,7 @@ from django.urls import reverse
 from oo_admin.jobs.models import JobSubject
 from simulations.records.config import JUDGED, RunConfig, audience, with_audience
 from simulations.records.result import Outcome, Result
+from simulations.records.scenario import Scenario
 from simulations.runs.caveats import caveats_of
 
 
@@ -78,6 +79,10 @@ class Run(InShards, JobSubject):
     @cached_property
     def config(self) -> RunConfig:
         return RunConfig.model_validate(self.frozen_config)
+
+    @property
+    def frozen_scenario(self) -> Scenario:
+        return self.config.scenario
 
 
 class Shard(models.Model):

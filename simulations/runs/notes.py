@@ -49,7 +49,9 @@ def annotate_run(run: Run, user: User | None, *, notes: str, tags: str, seen: st
     if not changes:
         return
     if seen != notes_version(run):
-        raise InvalidInput({"": "Someone else changed these meanwhile. Saving again replaces their version."})
+        raise InvalidInput(
+            {"": "Someone else changed these meanwhile. Saving again replaces only what you edited."}
+        )
     run.notes, run.tags = notes, tags
     run.save(update_fields=["notes", "tags"])
     audit.record(user, run, audit.Action.CHANGED, " ".join(changes))

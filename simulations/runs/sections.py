@@ -29,6 +29,7 @@ class PolicyRow:
     series: int
     policy: PolicySummary
     comparison: Comparison | None  # None for the baseline
+    is_invalid: bool
 
     @property
     def action_counts(self) -> list[Count]:
@@ -60,7 +61,7 @@ class PolicyRow:
 class PersonaRow:
     name: str
     users: int
-    cells: list[tuple[PersonaTotal, PersonaEffect | None]]  # [policy]
+    cells: list[tuple[PersonaTotal | None, PersonaEffect | None]]  # [policy]; None for an invalid one
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,10 @@ class Sections:
     @cached_property
     def policies(self) -> list[PolicyRow]:
         pairs = zip(self.result.policies, (None, *self.result.verdict.comparisons), strict=True)
-        return [PolicyRow(series, policy, comparison) for series, (policy, comparison) in enumerate(pairs)]
+        return [
+            PolicyRow(series, policy, comparison, self.result.is_invalid(policy))
+            for series, (policy, comparison) in enumerate(pairs)
+        ]
 
     @cached_property
     def contenders(self) -> list[PolicyRow]:
@@ -93,7 +97,10 @@ class Sections:
             PersonaRow(
                 total.persona,
                 total.users,
-                [(row.policy.personas[index], row.effect_on(total.persona)) for row in self.policies],
+                [
+                    (None if row.is_invalid else row.policy.personas[index], row.effect_on(total.persona))
+                    for row in self.policies
+                ],
             )
             for index, total in enumerate(self.result.policies[0].personas)
         ]

@@ -12,7 +12,7 @@ from policies.selectors import all_names
 from simulations.records.result import Outcome
 from simulations.runs.models import Run
 from simulations.runs.notes import tags_in_use
-from simulations.scenarios.selectors import all_scenarios
+from simulations.scenarios.selectors import all_scenarios, started_on
 
 
 def listed_runs() -> QuerySet[Run]:
@@ -50,6 +50,12 @@ class RunTable(django_tables2.Table):  # type: ignore[misc]
         return record.outcome or record.job.status
 
 
+def _scenario_choices() -> list[tuple[str, str]]:
+    """Today's, and then those that only runs remember."""
+    used = Run.objects.order_by("scenario_name").values_list("scenario_name", flat=True).distinct()
+    return [(name, name) for name in dict.fromkeys([*all_scenarios(), *used])]
+
+
 class RunFilters(SearchFilterSet):
     search_fields = ("name", "policy_names", "scenario_name", "job__created_by__username", "notes", "tags")
 
@@ -57,9 +63,7 @@ class RunFilters(SearchFilterSet):
     outcome = django_filters.ChoiceFilter(
         label="Verdict", choices=[(each.value, each.title()) for each in Outcome]
     )
-    scenario = django_filters.ChoiceFilter(
-        "scenario_name", label="Scenario", choices=lambda: [(name, name) for name in all_scenarios()]
-    )
+    scenario = django_filters.ChoiceFilter(label="Scenario", method="on_scenario", choices=_scenario_choices)
     policy = django_filters.ChoiceFilter(
         label="Policy", method="with_policy", choices=lambda: [(name, name) for name in all_names()]
     )
@@ -68,6 +72,9 @@ class RunFilters(SearchFilterSet):
     )
     pinned = TickFilter(label="Pinned", method="only_pinned")
     mine = TickFilter(label="Only mine", method="started_by_me")
+
+    def on_scenario(self, runs: QuerySet[Run], name: str, scenario: str) -> QuerySet[Run]:
+        return runs.filter(started_on(scenario))
 
     def with_policy(self, runs: QuerySet[Run], name: str, policy: str) -> QuerySet[Run]:
         return runs_with(runs, policy)

@@ -71,6 +71,8 @@ def _table(result: Result, with_gap: bool) -> Table:
         own = [policy.name, _shown(policy.mean_reward, ".4f")]
         if with_gap:
             own.append(_shown(policy.gap_closed, ".0%"))
+        if result.is_invalid(policy):
+            own[1:] = ["unknown"] * len(own[1:])
         if comparison is None:
             table.add_row(*own, "", "", "baseline")
             continue

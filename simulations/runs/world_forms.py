@@ -7,7 +7,9 @@ from django import forms
 from oo_admin.pages.forms import described_choice
 from policies.serving.selectors import typical_tips
 from simulations.records.config import RunConfig
+from simulations.records.scenario import Scenario
 from simulations.runs import requests
+from simulations.runs.earlier_scenario import Work, earlier_scenario, scenario_choice
 from simulations.runs.presets import STANDARD
 from simulations.scenarios.selectors import all_scenarios
 
@@ -27,6 +29,24 @@ class WorldForm(forms.Form):
     tasks_per_round = forms.IntegerField(
         initial=_DEFAULTS.tasks_per_round, help_text=f"To pick from, 1 to {requests.MAX_TASKS_PER_ROUND}."
     )
+
+    # Whether `scenario` may be the copy that earlier work froze. It is then cleaned to a whole `Scenario`.
+    repeats_work = True
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        choice = str(self["scenario"].value())
+        self._earlier = {}
+        if self.repeats_work and (scenario := earlier_scenario(choice)):
+            self._earlier[choice] = scenario
+            _, label = described_choice(
+                f"{scenario.name}, as it was", "The copy that was used then. No scenario is the same today."
+            )
+            self.fields["scenario"].choices = [(choice, label), *_scenarios()]  # type: ignore[attr-defined]
+
+    def clean_scenario(self) -> str | Scenario:
+        choice: str = self.cleaned_data["scenario"]
+        return self._earlier.get(choice, choice)
 
     def size_fields(self) -> list[forms.BoundField]:
         return [self[name] for name in _SIZES if name in self.fields]
@@ -69,6 +89,6 @@ class RunSettingsForm(WorldForm):
 _RUN_SETTINGS = set(RunSettingsForm.base_fields)
 
 
-def run_settings_of(config: RunConfig) -> dict[str, Any]:
+def run_settings_of(work: Work, config: RunConfig) -> dict[str, Any]:
     """What fills a `RunSettingsForm` with these settings."""
-    return {"scenario": config.scenario.name, **config.model_dump(include=_RUN_SETTINGS - {"scenario"})}
+    return {"scenario": scenario_choice(work), **config.model_dump(include=_RUN_SETTINGS - {"scenario"})}

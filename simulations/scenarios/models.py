@@ -17,6 +17,8 @@ class StoredScenario(models.Model):
     changed_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+"
     )
+    # When it gave up each name that it has had, in ISO 8601.
+    former_names = models.JSONField(default=dict)
 
     # Copied from the definition, for lists to show, sort and search.
     name = models.CharField(max_length=100, unique=True)

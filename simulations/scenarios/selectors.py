@@ -1,3 +1,5 @@
+from django.db.models import Q
+
 from simulations.records.scenario import Scenario
 from simulations.scenarios.models import StoredScenario
 from simulations.scenarios.shipped import shipped_scenarios
@@ -12,6 +14,14 @@ def all_scenarios() -> dict[str, Scenario]:
 def stored_named(name: str) -> StoredScenario | None:
     # PostgreSQL refuses even to look for a NUL.
     return None if "\x00" in name else StoredScenario.objects.filter(name=name).first()
+
+
+def started_on(name: str) -> Q:
+    """Matches work that was started on a scenario of this name, or on today's one before it was renamed."""
+    stored, matches = stored_named(name), Q(scenario_name=name)
+    for former, until in stored.former_names.items() if stored else ():
+        matches |= Q(scenario_name=former, job__created_at__lte=until)
+    return matches
 
 
 def free_name(name: str) -> str:

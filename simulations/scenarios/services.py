@@ -40,9 +40,10 @@ def update_scenario(
     changed = [field for field, value in scenario if value != getattr(stored.scenario, field)]
     if not changed:
         return stored
+    former = stored.former_names | ({stored.name: timezone.now().isoformat()} if "name" in changed else {})
     with _claiming(scenario.name):
         unchanged = StoredScenario.objects.filter(pk=stored.pk, version=version)
-        if not unchanged.update(version=version + 1, **_columns(scenario, user)):
+        if not unchanged.update(version=version + 1, former_names=former, **_columns(scenario, user)):
             raise EditConflict
         saved = StoredScenario.objects.get(pk=stored.pk)
         audit.record(user, saved, audit.Action.CHANGED, f"Changed {', '.join(changed)}.")

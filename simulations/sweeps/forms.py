@@ -12,6 +12,7 @@ from policies.forms import setting_values
 from simulations.runs.choices import available_policies, default_baseline
 from simulations.runs.world_forms import RunSettingsForm, run_settings_of
 from simulations.sweeps import requests
+from simulations.sweeps.models import Sweep
 from simulations.sweeps.parameters import parameters_of
 from simulations.sweeps.records import SweepConfig
 
@@ -93,13 +94,17 @@ def register_url(config: SweepConfig, setting: int) -> str:
     return reverse("policies:new_version", args=[config.policy], query=query)
 
 
-def prefill_query(config: SweepConfig) -> str:
+def prefill_query(sweep: Sweep) -> str:
     """The query string that fills `SweepForm` with these settings."""
+    config = sweep.config
     return urlencode(
         {
             "policy": config.policy,
             "baseline": "" if config.baseline == config.policy else config.baseline,
-            **{_VALUES + axis.name: ", ".join(f"{value:g}" for value in axis.values) for axis in config.axes},
-            **run_settings_of(config.run),
+            **{
+                _VALUES + axis.name: ", ".join(f"{value:.15g}" for value in axis.values)
+                for axis in config.axes
+            },
+            **run_settings_of(sweep, config.run),
         }
     )

@@ -4,6 +4,7 @@ from django.db import models
 from django.urls import reverse
 
 from oo_admin.jobs.models import JobSubject
+from simulations.records.scenario import Scenario
 from simulations.runs.models import InShards, Run
 from simulations.sweeps.records import SweepConfig, SweepResult
 
@@ -32,6 +33,10 @@ class Sweep(InShards, JobSubject):
     @cached_property
     def config(self) -> SweepConfig:
         return SweepConfig.model_validate(self.frozen_config)
+
+    @property
+    def frozen_scenario(self) -> Scenario:
+        return self.config.run.scenario
 
     @property
     def result(self) -> SweepResult | None:

@@ -53,7 +53,7 @@ def new(request: HttpRequest) -> HttpResponse:
 def detail(request: HttpRequest, pk: UUID) -> HttpResponse:
     sweep = get_object_or_404(Sweep.objects.select_related("job__created_by", "confirmation__job"), pk=pk)
     config = sweep.config
-    context: dict[str, Any] = {"sweep": sweep, "config": config, "prefill": prefill_query(config)}
+    context: dict[str, Any] = {"sweep": sweep, "config": config, "prefill": prefill_query(sweep)}
     if result := sweep.result:
         context |= {
             "result": result,

@@ -9,6 +9,9 @@ from oo_admin.llm.configuration import available_models
 from oo_admin.pages.forms import described_choice, labelled_problems, refusals_on
 from policies.names import MAX_LENGTH
 from policies.selectors import active_version
+from simulations.runs.earlier_scenario import scenario_choice
+from simulations.runs.presets import STANDARD
+from simulations.runs.requests import RunRequest
 from simulations.runs.world_forms import WorldForm
 from simulations.tuning import requests
 from simulations.tuning.by_model.parts import most_calls, sizes_for_a_model
@@ -114,7 +117,20 @@ def prefill(tuning: Tuning, policy: str) -> dict[str, object]:
         same["proposer"] = "command" if tuning.model.backend == "command" else "llm"
     if tuning.standing == Standing.INVALID:
         same["seed"] = config.seed
-    return {"policy": policy, "scenario": config.scenario.name, **same}
+    return {"policy": policy, "scenario": scenario_choice(tuning), **same}
+
+
+def run_against_parent(tuning: Tuning, adopted: str) -> dict[str, object]:
+    """What `RunForm` takes to compare the adopted version with the tuned one, in the cycle's world."""
+    return {
+        "baseline": tuning.version.name,
+        "challengers": adopted,
+        "scenario": scenario_choice(tuning),
+        "n_users": STANDARD.n_users,
+        "seed": (tuning.config.seed + 1) % _NEW_SEEDS,
+        "min_effect": RunRequest().min_effect,
+        **tuning.config.model_dump(include={"n_rounds", "tasks_per_round"}),
+    }
 
 
 class AdoptForm(forms.Form):

@@ -7,6 +7,7 @@ from django.urls import reverse
 from oo_admin.jobs.models import JobSubject
 from oo_admin.model_spec import ModelSpec
 from policies.models import PolicyVersion
+from simulations.records.scenario import Scenario
 from simulations.tuning.cycle.config import CycleConfig
 from simulations.tuning.cycle.records import CycleOutcome
 
@@ -62,6 +63,10 @@ class Tuning(JobSubject):
     @cached_property
     def config(self) -> CycleConfig:
         return CycleConfig.model_validate(self.frozen_config)
+
+    @property
+    def frozen_scenario(self) -> Scenario:
+        return self.config.scenario
 
     @property
     def model(self) -> ModelSpec | None:

@@ -21,7 +21,7 @@ from policies.selectors import free_name
 from simulations.records.result import Comparison
 from simulations.tuning import services
 from simulations.tuning.by_model.parts import most_calls
-from simulations.tuning.forms import AdoptForm, RejectForm, TuningForm, prefill
+from simulations.tuning.forms import AdoptForm, RejectForm, TuningForm, prefill, run_against_parent
 from simulations.tuning.models import Standing, Tuning
 from simulations.tuning.progress import progress_of_cycle
 from simulations.tuning.result_file import document
@@ -70,6 +70,8 @@ def detail(request: HttpRequest, pk: UUID) -> HttpResponse:
         context |= {"outcome": outcome, "advice": advice(outcome), "measured": measured}
         if measured and measured.difference is not None:
             context["figure"] = forest_plot(_estimates(measured), x_title="Difference in reward per tip")
+    if tuning.adopted_as:
+        context["against_parent"] = run_against_parent(tuning, tuning.adopted_as.name)
     if tuning.standing == Standing.STAGED:
         context |= {
             "obstacle": obstacle(tuning),

@@ -27,3 +27,8 @@ def charts(response):
 
 def csv_rows(response):
     return list(csv.DictReader(io.StringIO(response.getvalue().decode("utf-8-sig"), newline="")))
+
+
+def opened(response):
+    """The hidden field in which an edit form remembers the values that it showed."""
+    return html.unescape(re.search(r'name="opened" value="(.*?)"', response.text)[1])

@@ -55,7 +55,7 @@ def _overlay(entries: Sequence[ComparedRun], name: str, y_title: str) -> Figure 
         for entry in entries
         if entry.result
         for policy in entry.result.policies
-        if (curve := policy.curves.get(name))
+        if (curve := policy.curves.get(name)) and not entry.result.is_invalid(policy)
     ]
     if not drawn:
         return None

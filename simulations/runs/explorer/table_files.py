@@ -31,7 +31,8 @@ def _ends(interval: Interval | None) -> tuple[float | None, float | None]:
 def _differences(run: Run) -> Rows:
     result, about = run.stored_result.result, (run.audience, " ".join(run.caveats))
     for policy, versus in zip(result.policies, (None, *result.verdict.comparisons), strict=True):
-        own = policy.name, policy.mean_reward, policy.regret, policy.gap_closed
+        means = policy.mean_reward, policy.regret, policy.gap_closed
+        own = policy.name, *((None, None, None) if result.is_invalid(policy) else means)
         if versus is None:
             yield *own, "baseline", *[None] * 10
             continue
@@ -52,16 +53,11 @@ def _actions(run: Run) -> Rows:
 
 
 def _personas(run: Run) -> Rows:
-    for policy in run.stored_result.result.policies:
+    result = run.stored_result.result
+    for policy in result.policies:
         for total in policy.personas:
-            yield (
-                policy.name,
-                total.persona,
-                total.users,
-                total.n_pulls,
-                total.total_reward,
-                total.mean_reward,
-            )
+            mean = None if result.is_invalid(policy) else total.mean_reward
+            yield policy.name, total.persona, total.users, total.n_pulls, total.total_reward, mean
 
 
 def _persona_differences(run: Run) -> Rows:
@@ -76,6 +72,8 @@ def _curves(run: Run) -> Rows:
     result = run.stored_result.result
     unknown = [None] * len(result.curve_rounds)
     for policy in result.policies:
+        if result.is_invalid(policy):
+            continue
         for name, curve in policy.curves.items():
             points = zip(
                 result.curve_rounds, curve.mean, curve.low or unknown, curve.high or unknown, strict=True

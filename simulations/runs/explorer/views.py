@@ -12,6 +12,7 @@ from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.http import urlencode
 from django.views.decorators.http import require_safe
 
 from oo_admin.errors import InvalidInput
@@ -67,6 +68,7 @@ def events(request: HttpRequest, run: Run) -> HttpResponseBase:
     form = EventsForm(run.config, request.GET)
     context: dict[str, Any] = {"form": form}
     if form.is_valid():
+        context["event_filters"] = urlencode({name: text for name, text in form.cleaned_data.items() if text})
         after, before = _whole_number(request, "after"), _whole_number(request, "before")
         with suppress(EventsGone):
             found = find_events(run, form.wanted, after=after, before=before)

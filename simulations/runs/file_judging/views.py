@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_http_methods, require_safe
 
 from oo_admin.pages.access import requires
 from oo_admin.pages.requests import user_of
@@ -36,9 +36,12 @@ def download(request: HttpRequest, pk: UUID) -> HttpResponse:
 
 
 @requires("runs.add_run")
-@require_POST
+@require_http_methods(["GET", "HEAD", "POST"])
 def upload(request: HttpRequest, pk: UUID) -> HttpResponse:
     run = run_or_404(pk)
+    if request.method != "POST":
+        # A refused file leaves this address in the browser.
+        return redirect(run)
     form = ResponsesForm(request.POST, request.FILES)
     problems: Sequence[str] = ()
     if form.is_valid():

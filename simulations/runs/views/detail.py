@@ -27,7 +27,7 @@ def run_or_404(pk: UUID) -> Run:
 def frame_context(run: Run) -> dict[str, Any]:
     """What `runs/frame.html` needs."""
     size = run.config.n_decisions * BYTES_PER_EVENT
-    query, unregistered = prefill(run.config)
+    query, unregistered = prefill(run)
     return {
         "run": run,
         "config": run.config,

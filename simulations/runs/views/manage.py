@@ -8,6 +8,7 @@ from django.views.decorators.http import require_http_methods
 
 from oo_admin.pages.access import requires
 from oo_admin.pages.deletion import deletion_page
+from oo_admin.pages.edits import Edit, shown_values
 from oo_admin.pages.forms import refusals_on
 from oo_admin.pages.requests import user_of
 from simulations.runs.deletion import delete_run, obstacle_to_deleting
@@ -23,7 +24,8 @@ from simulations.runs.views.detail import run_or_404
 def notes(request: HttpRequest, pk: UUID) -> HttpResponse:
     run = run_or_404(pk)
     initial = {"notes": run.notes, "tags": ", ".join(run.tags.split())}
-    form = NotesForm(request.POST if request.method == "POST" else None, initial=initial)
+    edit = Edit(request, shown_values(NotesForm(initial=initial)))
+    form = NotesForm(edit.data, initial=initial)
     seen = request.POST.get("seen", notes_version(run))
     if form.is_valid():
         with refusals_on(form):
@@ -31,7 +33,8 @@ def notes(request: HttpRequest, pk: UUID) -> HttpResponse:
             return redirect(run)
     if form.non_field_errors():
         seen = notes_version(run)
-    return render(request, "runs/notes.html", {"run": run, "form": form, "seen": seen, "tags": tags_in_use()})
+    context = {"run": run, "form": form, "edit": edit, "seen": seen, "tags": tags_in_use()}
+    return render(request, "runs/notes.html", context)
 
 
 @requires("runs.delete_run")

@@ -6,6 +6,7 @@ from typing import Any
 from django import forms
 
 from oo_admin.errors import InvalidInput
+from oo_admin.pages.edits import Values, shown_values
 from oo_admin.pages.forms import labelled_problems
 from simulations.records.scenario import Scenario
 from simulations.scenarios.validation import parse_scenario
@@ -35,6 +36,8 @@ class PartForm(forms.Form):
 
     title: str
     page: str
+    # How the names of fields start, where rows of them can be added and removed.
+    row_prefixes: tuple[str, ...] = ()
 
     def __init__(self, scenario: Scenario, data: Mapping[str, Any] | None = None) -> None:
         super().__init__(data)
@@ -65,6 +68,10 @@ class PartForm(forms.Form):
             self.refuse(refusal)
         else:
             self.scenario = None if self.errors else scenario
+
+    def stored_values(self) -> Values:
+        """Of an unbound form: those that someone else could change."""
+        return shown_values(self)
 
     def finish_draft(self) -> None:
         """For what is more than putting each value at its path."""

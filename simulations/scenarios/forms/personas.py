@@ -6,6 +6,7 @@ from urllib.parse import quote
 from django import forms
 
 from oo_admin.errors import InvalidInput
+from oo_admin.pages.edits import Values
 from simulations.records.scenario import TERM_GRID, Persona, Scenario
 from simulations.scenarios.forms.part import NumberField, ParagraphField, PartForm
 from simulations.scenarios.preview import ResponseTable, responses
@@ -47,7 +48,8 @@ class PersonaForm(PartForm):
     def __init__(self, scenario: Scenario, data: Mapping[str, Any] | None, persona: Persona) -> None:
         """A `persona` whose name the scenario lacks is added to it."""
         names = [each.name for each in scenario.personas]
-        if persona.name in names:
+        self.is_stored = persona.name in names
+        if self.is_stored:
             self.index, self.title = names.index(persona.name), persona.name
         else:
             self.index, self.title = len(names), "New persona"
@@ -93,6 +95,10 @@ class PersonaForm(PartForm):
                 name = f"{period}.{predictor}.{term}"
                 rows[time].append(self.edit(f"personas.{self.index}.{name}", field, name))
         return CoefficientGrid(predictor, later, title, explanation, rows)
+
+    def stored_values(self) -> Values:
+        values = super().stored_values()
+        return values if self.is_stored else {"change_at": values["change_at"]}
 
     def finish_draft(self) -> None:
         if not self.cleaned_data["changes"]:

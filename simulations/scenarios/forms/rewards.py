@@ -33,6 +33,7 @@ class RewardsForm(PartForm):
 
     title = "Rewards"
     page = "scenarios/edit_rewards.html"
+    row_prefixes = ("edge-", "reward-")
 
     def __init__(self, scenario: Scenario, data: Mapping[str, Any] | None = None) -> None:
         if data is not None:

@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from functools import partial
 
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, QueryDict
@@ -6,6 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from oo_admin.errors import InvalidInput
 from oo_admin.pages.access import requires
+from oo_admin.pages.edits import Edit
 from oo_admin.pages.requests import user_of
 from simulations.records.scenario import Persona, Scenario
 from simulations.scenarios.forms.part import PartForm
@@ -15,17 +17,17 @@ from simulations.scenarios.selectors import unused_name
 from simulations.scenarios.services import EditConflict, delete_scenario, remove_persona, update_scenario
 from simulations.scenarios.views.create import form_page
 
+FormClass = Callable[[Scenario, QueryDict | None], PartForm]
+
 # Posts that only ask for the form again, with a row more or less.
 _ROW_BUTTONS = {"add", "remove"}
 
 
 @requires("scenarios.change_storedscenario")
 @form_page
-def part(
-    request: HttpRequest, pk: int, form_class: Callable[[Scenario, QueryDict | None], PartForm]
-) -> HttpResponse:
+def part(request: HttpRequest, pk: int, form_class: FormClass) -> HttpResponse:
     stored = get_object_or_404(StoredScenario, pk=pk)
-    return _edit(request, stored, form_class(stored.scenario, request.POST or None))
+    return _edit(request, stored, form_class)
 
 
 @requires("scenarios.change_storedscenario")
@@ -42,10 +44,14 @@ def persona(request: HttpRequest, pk: int) -> HttpResponse:
         plain = Persona(name="New persona", weight=max(each.weight for each in personas.values()))
         model = personas.get(request.GET.get("like", ""), plain)
         edited = model.model_copy(update={"name": unused_name(model.name, set(personas))})
-    return _edit(request, stored, PersonaForm(stored.scenario, request.POST or None, edited))
+    return _edit(request, stored, partial(PersonaForm, persona=edited))
 
 
-def _edit(request: HttpRequest, stored: StoredScenario, form: PartForm) -> HttpResponse:
+def _edit(request: HttpRequest, stored: StoredScenario, form_class: FormClass) -> HttpResponse:
+    form = form_class(stored.scenario, None)
+    edit = Edit(request, form.stored_values(), form.row_prefixes)
+    if edit.data:
+        form = form_class(stored.scenario, edit.data)
     version = _posted_version(request) if form.is_bound else stored.version
     # htmx posts for the preview.
     saving = form.is_bound and "HX-Request" not in request.headers and not _ROW_BUTTONS & set(request.POST)
@@ -62,8 +68,11 @@ def _edit(request: HttpRequest, stored: StoredScenario, form: PartForm) -> HttpR
         else:
             messages.success(request, "Saved. Earlier runs keep the scenario as it was.")
             return redirect(stored)
+    clashes = sorted({str(form[name].label) for name in edit.clashes if name in form.fields})
     context = {"stored": stored, "form": form, "version": version, "saving": saving, "conflict": conflict}
-    return render(request, form.page, context, status=409 if conflict else 200)
+    return render(
+        request, form.page, context | {"edit": edit, "clashes": clashes}, status=409 if conflict else 200
+    )
 
 
 @requires("scenarios.change_storedscenario")

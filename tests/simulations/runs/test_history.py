@@ -60,7 +60,11 @@ def test_the_form_suggests_a_history_and_running_again_keeps_it(staff_client, mo
         assert 'data-tips="37"' in staff_client.get(reverse(name)).text
 
     config = freeze({"history_rounds": 7, "n_rounds": 3})
-    staff_client.post(reverse("runs:new"), prefill(config)[0], "application/x-www-form-urlencoded")
+    staff_client.post(
+        reverse("runs:new"),
+        prefill(Run(frozen_config=config.model_dump()))[0],
+        "application/x-www-form-urlencoded",
+    )
     assert Run.objects.get().config == config
     assert repeat(config, seed=1, n_users=9).history_rounds == 7
     assert "The histories differ" in cautions([config, freeze({"n_rounds": 3})])[0]

@@ -6,8 +6,8 @@ from django.urls import reverse
 from simulations.scenarios.models import StoredScenario
 from simulations.scenarios.services import remove_persona
 from simulations.scenarios.shipped import shipped_scenarios
-from tests.harness.pages import words
-from tests.harness.runs import finished_run
+from tests.harness.pages import opened, words
+from tests.harness.runs import finished_run, unfinished_run
 from tests.harness.scenarios import stored_scenario
 
 CHASER = "persona/?name=Deadline+chaser"
@@ -27,7 +27,7 @@ def filled_in(response):
     """What a browser would post from this page."""
     values = {field.html_name: field.value() for field in response.context["form"]}
     shown = {name: value for name, value in values.items() if value is not None and value is not False}
-    return shown | {"version": response.context["version"]}
+    return shown | {"version": response.context["version"], "opened": opened(response)}
 
 
 @pytest.fixture
@@ -112,6 +112,46 @@ def test_the_second_editor_is_told_keeps_their_values_and_may_save_again(staff_c
     assert now().personas[1].weight == 0.2
     staff_client.post(url, filled_in(told))
     assert [persona.weight for persona in now().personas] == [0.2, 9, 0.15, 0.2]
+
+
+@pytest.mark.parametrize(
+    ("page", "theirs", "mine"),
+    [
+        (CHASER, {"variation": "2", "preferences.done.bias": ""}, {"description": "Mine"}),
+        ("about/", {"description": "Theirs"}, {"name": "mine"}),
+        ("tasks/", {"tasks.0.titles": "One\r\nTwo"}, {"tasks.0.weight": "7"}),
+        ("rewards/", {"reward-0": "0.3"}, {"reward-1": "0.4"}),
+        ("rewards/", {"edge-3": "9000", "reward-3": "0.1"}, {"snooze": "0.2"}),
+    ],
+)
+def test_a_conflict_ends_as_if_the_two_had_taken_turns(post, staff_client, stored, page, theirs, mine):
+    url = stored.get_absolute_url() + page
+    stale = filled_in(staff_client.get(url)) | mine
+    assert post(page, theirs).status_code == 302
+    told = staff_client.post(url, stale)
+    assert told.status_code == 409
+    assert staff_client.post(url, filled_in(told)).status_code == 302
+    merged = now()
+    StoredScenario.objects.update(definition=stored.definition)
+    post(page, theirs)
+    post(page, mine)
+    assert merged == now()
+
+
+def test_a_field_that_both_changed_is_named(post, staff_client, stored):
+    url = stored.get_absolute_url() + CHASER
+    stale = filled_in(staff_client.get(url)) | {"variation": "1.5"}
+    post(CHASER, {"variation": "2"})
+    assert "will replace theirs: Variation." in words(staff_client.post(url, stale))
+
+
+def test_runs_are_found_under_both_names_after_a_renaming(post, staff_client):
+    run = unfinished_run(scenario="ours")
+    post("about/", {"name": "renamed"})
+    for name in ("ours", "renamed"):
+        assert run.get_absolute_url() in staff_client.get(reverse("runs:list"), {"scenario": name}).text
+    namesake = unfinished_run(scenario=stored_scenario().name)
+    assert str(namesake.pk) not in staff_client.get(reverse("runs:list"), {"scenario": "renamed"}).text
 
 
 def test_a_scenario_is_created_cloned_and_deleted(staff_client):
