@@ -258,6 +258,7 @@ OO_JOB_KINDS = {
     "evaluation": "simulations.rollouts.work.EvaluationWork",
     "conformance": "policies.remote.conformance.work.ConformanceWork",
     "experiment": "simulations.experiments.work.RoundsWork",
+    "refit": "simulations.experiments.refit_work.RefitWork",
     "calibration": "simulations.experiments.calibration_work.CalibrationWork",
     "log import": "simulations.logs.work.ImportWork",
     "log evaluation": "simulations.logs.work.LogEvaluationWork",

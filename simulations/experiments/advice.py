@@ -21,12 +21,10 @@ def advise(state: ExperimentState, source: str) -> str:
         return f"Graduate nothing on this alone: {rerun} to have it checked."
     if report.doubts:
         return "Find out how visitors were really assigned, then upload the results to a new experiment."
+    if state.settings.outcome_cap != report.outcome_cap:
+        return "These results are from before the cap was changed. Retry the fit, or save the cap again."
     if report.outliers:
         cap = in_full(report.outliers.suggested_cap)
-        if state.settings.outcome_cap != report.outcome_cap:
-            return f"The new cap applies from the next round. {another}"
-        if state.finished:
-            return "Check the extreme outcomes. If they are mistakes, judge by the lifts without them."
         return (
             f"Check the extreme outcomes before you decide. If they are mistakes, cap the outcomes at {cap}."
         )

@@ -81,7 +81,7 @@ class Experiment(Requested):
     # The latest job. Starting another deletes it, so that no stale one can be retried beside the new one.
     job = models.OneToOneField(Job, null=True, on_delete=models.SET_NULL)
     job_first_round = models.PositiveIntegerField(default=0)
-    job_most_rounds = models.PositiveIntegerField(default=1)
+    job_most_rounds = models.PositiveIntegerField(default=1)  # 0 for a job that fits stored rounds again
 
     # Copied from the settings and the latest round, for lists to show, sort and search.
     treatment_names = models.TextField()

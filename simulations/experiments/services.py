@@ -20,7 +20,7 @@ from simulations.experiments.models import Calibration, Experiment, PendingResul
 from simulations.experiments.records import FrozenSettings
 from simulations.experiments.sources.simulated_config import SimulatedConfig
 
-JOB_KIND = "experiment"
+JOB_KIND, REFIT_KIND = "experiment", "refit"
 # Every round refits on all visitors so far, within one step's deadline.
 MAX_VISITORS = 100_000
 
@@ -62,12 +62,19 @@ def create_experiment(
     return start_once(experiment, user, key, store)
 
 
-def obstacle_to_round(experiment: Experiment, index: int) -> str | None:
-    """Why round `index` cannot be started or changed now."""
+def obstacle_to_change(experiment: Experiment, index: int) -> str | None:
+    """Why a change that was asked for after `index` rounds cannot be made now."""
     if experiment.is_busy:
         return "A round is already under way."
     if index != experiment.n_rounds:
         return f"That was meant for round {index + 1}, and the experiment has moved on since."
+    return None
+
+
+def obstacle_to_round(experiment: Experiment, index: int) -> str | None:
+    """Why round `index` cannot be started or changed now."""
+    if obstacle := obstacle_to_change(experiment, index):
+        return obstacle
     if not experiment.settings.schedule.has_round(index):
         return "The schedule has ended."
     return None
@@ -137,15 +144,20 @@ def apply_calibration(pk: UUID, index: int, calibration: Calibration, user: User
 
 @transaction.atomic
 def cap_outcomes(pk: UUID, index: int, cap: float | None, user: User | None) -> None:
-    """From round `index` on, every round's outcomes are capped. Stored data and reports do not change."""
-    experiment = _ready_for(pk, index)
-    if cap == experiment.settings.outcome_cap:
+    """Starts a job that fits the `index` rounds so far again, under the cap. Their data does not change."""
+    experiment = _existing(pk)
+    if obstacle := obstacle_to_change(experiment, index):
+        raise InvalidInput({"": obstacle})
+    state = experiment.state()
+    if all(each == cap for each in (state.settings.outcome_cap, *(r.outcome_cap for r in state.history))):
         return
     settings = Settings.checked(**dict(experiment.settings) | {"outcome_cap": cap})
     experiment.frozen_settings = FrozenSettings(settings=settings).model_dump(mode="json")
     experiment.save(update_fields=["frozen_settings"])
     words = "none" if cap is None else in_full(cap)
-    audit.record(user, experiment, audit.Action.CHANGED, f"Cap on outcomes from round {index + 1}: {words}.")
+    audit.record(user, experiment, audit.Action.CHANGED, f"Cap on outcomes: {words}. Before: {state.summary}")
+    if state.history:
+        _replace_job(experiment, REFIT_KIND, 0, user)
 
 
 @transaction.atomic
@@ -168,10 +180,15 @@ def _locked(pk: UUID) -> Experiment | None:
     return Experiment.objects.select_for_update().filter(pk=pk).first()
 
 
-def _ready_for(pk: UUID, index: int, source: Source | None = None) -> Experiment:
+def _existing(pk: UUID) -> Experiment:
     experiment = _locked(pk)
     if experiment is None:
         raise InvalidInput({"": "This experiment has been deleted."})
+    return experiment
+
+
+def _ready_for(pk: UUID, index: int, source: Source | None = None) -> Experiment:
+    experiment = _existing(pk)
     if source and experiment.source != source:
         raise InvalidInput(
             {"": f"This experiment’s visitors are {experiment.source}, and that never changes."}
@@ -182,9 +199,14 @@ def _ready_for(pk: UUID, index: int, source: Source | None = None) -> Experiment
 
 
 def _start(experiment: Experiment, most_rounds: int, user: User | None, before_number: str) -> Job:
+    job = _replace_job(experiment, JOB_KIND, most_rounds, user)
+    audit.record(user, experiment, audit.Action.STARTED, f"{before_number} {experiment.n_rounds + 1}.")
+    return job
+
+
+def _replace_job(experiment: Experiment, kind: str, most_rounds: int, user: User | None) -> Job:
     Job.objects.filter(experiment=experiment).delete()
-    experiment.job = job = create_job(JOB_KIND, 1, user, step_name="fit")
+    experiment.job = job = create_job(kind, 1, user, step_name="fit")
     experiment.job_first_round, experiment.job_most_rounds = experiment.n_rounds, most_rounds
     experiment.save(update_fields=["job", "job_first_round", "job_most_rounds"])
-    audit.record(user, experiment, audit.Action.STARTED, f"{before_number} {experiment.n_rounds + 1}.")
     return job

@@ -42,6 +42,7 @@ def detail(request: HttpRequest, pk: UUID, number: int | None = None) -> HttpRes
         "advice": advise(state, experiment.source),
         "can_change": request.user.has_perm("experiments.change_experiment")
         and not obstacle_to_round(experiment, experiment.n_rounds),
+        "can_cap": request.user.has_perm("experiments.change_experiment") and not experiment.is_busy,
         "simulation_differs": experiment.simulation
         and experiment.calibration
         and experiment.calibration.config.simulation != experiment.simulation,

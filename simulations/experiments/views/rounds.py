@@ -18,6 +18,7 @@ from simulations.experiments.models import Experiment
 from simulations.experiments.services import (
     apply_calibration,
     cap_outcomes,
+    obstacle_to_change,
     obstacle_to_round,
     override_cells,
     simulate_rounds,
@@ -63,7 +64,7 @@ def cells(request: HttpRequest, pk: UUID, number: int) -> HttpResponse:
 @require_http_methods(["GET", "HEAD", "POST"])
 def cap(request: HttpRequest, pk: UUID, number: int) -> HttpResponse:
     experiment = get_object_or_404(Experiment, pk=pk)
-    if obstacle := obstacle_to_round(experiment, number - 1):
+    if obstacle := obstacle_to_change(experiment, number - 1):
         return turned_back(request, experiment, obstacle)
     latest = experiment.state().latest
     outliers = latest and latest.outliers
@@ -73,7 +74,7 @@ def cap(request: HttpRequest, pk: UUID, number: int) -> HttpResponse:
         with refusals_on(form):
             cap_outcomes(pk, number - 1, form.cleaned_data["outcome_cap"], user_of(request))
             return redirect(experiment)
-    return render(request, "experiments/cap.html", {"experiment": experiment, "form": form, "number": number})
+    return render(request, "experiments/cap.html", {"experiment": experiment, "form": form})
 
 
 @requires("experiments.change_experiment")

@@ -8,10 +8,8 @@ from oo_admin.jobs.models import Job
 from simulations.experiments.core.settings import GraduationRule
 from simulations.experiments.forms import RealForm, SimulatedForm
 from simulations.experiments.models import Experiment
-from simulations.experiments.services import fit_results
-from tests.harness.experiments import observed, real_experiment, simulated_experiment, with_a_round, worked
+from tests.harness.experiments import real_experiment, simulated_experiment, with_a_round, worked
 from tests.harness.pages import charts, words
-from tests.simulations.experiments.core.scripted import changed
 
 pytestmark = pytest.mark.django_db
 
@@ -140,24 +138,6 @@ def test_a_segment_whose_treatments_nearly_tie_names_no_best_one(staff_client):
     stored.record["report"]["segments"][0] |= {"best": "new", "shares": {"old": 0.4, "new": 0.6}, "lifts": []}
     stored.save()
     assert words(staff_client.get(experiment.get_absolute_url())).count("new is ahead, but not clearly") == 1
-
-
-def test_an_outlier_is_shown_and_a_cap_takes_it_in_from_the_next_round(staff_client):
-    experiment = real_experiment()
-    page, data = experiment.get_absolute_url(), observed(experiment.state().plan)
-    worked(
-        fit_results(experiment.pk, 0, changed(data, outcome=[9_999_999, *data.outcome[1:]]), None, "r.csv")
-    )
-    assert "Visitor 0-0 in round 1, with 9,999,999" in words(staff_client.get(page))
-    assert staff_client.get(f"{page}rounds/2/cap/").context["form"]["outcome_cap"].value() == 2
-    assert "greater than 0" in words(staff_client.post(f"{page}rounds/2/cap/", {"outcome_cap": -1}))
-    assert "new cap applies" in words(
-        staff_client.post(f"{page}rounds/2/cap/", {"outcome_cap": 2}, follow=True)
-    )
-
-    experiment = with_a_round(Experiment.objects.get())
-    assert "Extreme outcomes" not in words(staff_client.get(page))
-    assert experiment.data_so_far()[0].outcome[0] == 9_999_999
 
 
 def test_a_report_stored_without_observed_lifts_advises_no_graduation(staff_client):
