@@ -15,6 +15,8 @@ import httpcore
 import httpx
 from django.conf import settings
 
+from oo_admin.proxies import proxy_for
+
 MAX_RESPONSE_BYTES = 1_000_000
 # Closing a client cannot interrupt a connection that is being made, so that has a short limit of its own.
 _CONNECT_SECONDS = 2.0
@@ -48,8 +50,9 @@ def outbound_client(
 ) -> httpx.Client:
     """A client that calls only allowed hosts, and gives each request `seconds` from start to last byte.
 
-    It takes no proxy from the environment, follows no redirect and keeps no cookie. Closing it from
-    another thread ends the request that it is waiting on. `any_host` is for an operator's own URL.
+    The host that must be allowed is the URL's, with or without a proxy on the way. It follows no redirect
+    and keeps no cookie. Closing it from another thread ends the request that it is waiting on.
+    `any_host` is for an operator's own URL.
     """
     return httpx.Client(
         transport=_Guard(transport or _Transport(), seconds, any_host),
@@ -112,6 +115,8 @@ class _Transport(httpx.BaseTransport):
     _ERRORS: dict[type[Exception], type[httpx.TransportError]] = {
         httpcore.ConnectTimeout: httpx.ConnectTimeout,
         httpcore.ConnectError: httpx.ConnectError,
+        # The proxy refused a tunnel, so the request was not sent.
+        httpcore.ProxyError: httpx.ConnectError,
         httpcore.TimeoutException: httpx.TimeoutException,
         httpcore.NetworkError: httpx.NetworkError,
         httpcore.ProtocolError: httpx.ProtocolError,
@@ -120,14 +125,24 @@ class _Transport(httpx.BaseTransport):
 
     def __init__(self) -> None:
         self._backend = _Backend()
-        self._pool = httpcore.ConnectionPool(
-            ssl_context=_trusted_authorities(), keepalive_expiry=_IDLE_SECONDS, network_backend=self._backend
+        self._pools: dict[tuple[str, bytes], httpcore.ConnectionPool] = {}
+
+    def _pool_for(self, url: httpx.URL) -> httpcore.ConnectionPool:
+        origin = url.scheme, url.netloc
+        if origin in self._pools:
+            return self._pools[origin]
+        pool = httpcore.ConnectionPool(
+            ssl_context=_trusted_authorities(),
+            proxy=_proxy(url),
+            keepalive_expiry=_IDLE_SECONDS,
+            network_backend=self._backend,
         )
+        return self._pools.setdefault(origin, pool)
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
         url, body = request.url, bytearray()
         try:
-            with self._pool.stream(
+            with self._pool_for(url).stream(
                 request.method,
                 httpcore.URL(scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path),
                 headers=request.headers.raw,
@@ -139,12 +154,22 @@ class _Transport(httpx.BaseTransport):
                     _check_size(len(body))
         except tuple(self._ERRORS) as error:
             ours = next(ours for theirs, ours in self._ERRORS.items() if isinstance(error, theirs))
-            raise ours(str(error)) from error
+            source = "the proxy answered " if isinstance(error, httpcore.ProxyError) else ""
+            raise ours(f"{source}{error}") from error
         return httpx.Response(response.status, headers=response.headers, stream=httpx.ByteStream(bytes(body)))
 
     def close(self) -> None:
         self._backend.closed = True
-        self._pool.close()
+        for pool in list(self._pools.values()):
+            pool.close()
+
+
+def _proxy(url: httpx.URL) -> httpcore.Proxy | None:
+    if (address := proxy_for(url)) is None:
+        return None
+    proxy = httpx.Proxy(address)
+    authorities = _trusted_authorities() if proxy.url.scheme == "https" else None
+    return httpcore.Proxy(str(proxy.url), auth=proxy.raw_auth, ssl_context=authorities)
 
 
 @cache

@@ -69,6 +69,15 @@ class PolicyService:
     def __exit__(self, *error):
         self.stop()
 
+    def use_tls(self, context):
+        accept = self._server.get_request
+
+        def accept_with_tls():
+            connection, address = accept()
+            return context.wrap_socket(connection, server_side=True), address
+
+        self._server.get_request, self.url = accept_with_tls, self.url.replace("http:", "https:")
+
     def stop(self):
         self._stopped.set()
         self._server.shutdown()
@@ -168,7 +177,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(bytes([byte]))
             time.sleep(reply.seconds_per_byte)
 
-    do_GET = do_POST
+    do_GET = do_CONNECT = do_POST
 
     def log_message(self, *args):
         pass

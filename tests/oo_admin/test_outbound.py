@@ -49,15 +49,6 @@ def test_a_redirect_is_not_followed_and_a_cookie_is_not_kept():
     assert "Cookie" not in seen[1].headers
 
 
-def test_a_proxy_in_the_environment_is_ignored(monkeypatch):
-    with PolicyService() as service, PolicyService() as proxy:
-        for variable, value in {"http_proxy": proxy.url, "all_proxy": proxy.url, "no_proxy": ""}.items():
-            monkeypatch.setenv(variable, value)
-        with outbound_client(5) as client:
-            client.get(f"{service.url}/stats/u")
-    assert (len(service.calls), len(proxy.calls)) == (1, 0)
-
-
 def test_an_oversize_answer_is_refused():
     service = PolicyService(intercept=lambda call: Reply(body=b"x" * (MAX_RESPONSE_BYTES + 1)))
     with service, outbound_client(5) as client, pytest.raises(ResponseTooLarge):

@@ -5,6 +5,7 @@ from typing import Any
 import httpx
 
 from oo_admin.errors import ExplainedFailure, one_line
+from oo_admin.proxies import proxy_for
 
 TIMEOUT_SECONDS = 30
 
@@ -19,7 +20,13 @@ class ConsoleClient:
     def __init__(self, url: str, token: str) -> None:
         self.url = url
         headers = {"Authorization": f"Bearer {token}", "X-OO-Simulated": "1"}
-        self._http = httpx.Client(base_url=url, headers=headers, timeout=TIMEOUT_SECONDS, trust_env=False)
+        try:
+            proxy = proxy_for(httpx.URL(url))
+        except httpx.ConnectError as error:
+            raise ExplainedFailure(str(error)) from None
+        self._http = httpx.Client(
+            base_url=url, headers=headers, timeout=TIMEOUT_SECONDS, trust_env=False, proxy=proxy
+        )
 
     def close(self) -> None:
         self._http.close()
