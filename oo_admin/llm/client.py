@@ -1,6 +1,6 @@
 """Asking a model on behalf of a job."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from contextlib import ExitStack, closing
 from functools import cached_property
 from typing import Self, TypeVar
@@ -10,6 +10,7 @@ from django.conf import settings
 from django.db import transaction
 
 from oo_admin.llm.cache import Cache
+from oo_admin.llm.json_in_text import without_thinking
 from oo_admin.llm.messages import Answer, Backend, Failure, FailureKind, Question, Reply, Unreadable
 from oo_admin.llm.retries import Caller
 from oo_admin.llm.safe_text import cleaned, excerpt
@@ -27,6 +28,8 @@ class Asker:
     def __init__(self, spec: ModelSpec, job_id: UUID) -> None:
         self._spec, self._cache, self._meter = spec, Cache(spec), Meter(job_id, spec.label)
         self._opened = ExitStack()
+        # The last call failed in a way that could be the start of an outage: a bad moment for a checkpoint.
+        self.is_failing = False
 
     def __enter__(self) -> Self:
         return self
@@ -58,11 +61,12 @@ class Asker:
         tick()
         if unanswered := {key: question for key, question in distinct.items() if key not in answers}:
             self._caller.call_all(unanswered, on_reply, tick)
+            self.is_failing = self._caller.is_failing
         return [answers[key] for key in keys]
 
     @cached_property
     def _caller(self) -> Caller:
-        backend = _backend_for(self._spec)
+        backend = _backend_for(self._spec, self._meter.refused_fields)
         self._opened.enter_context(closing(backend))
         return Caller(backend, self._meter)
 
@@ -90,15 +94,16 @@ class Asker:
 
 
 def _read(text: str, read: Callable[[str], T]) -> Answer[T]:
-    if not text.strip():
+    said = without_thinking(text)
+    if not said.strip():
         return Answer(None, text, Failure(FailureKind.EMPTY, "The answer is empty."))
     try:
-        return Answer(read(text), text)
+        return Answer(read(said), text)
     except Unreadable as error:
         return Answer(None, text, Failure(FailureKind.UNREADABLE, excerpt(str(error))))
 
 
-def _backend_for(spec: ModelSpec) -> Backend:
+def _backend_for(spec: ModelSpec, refused_fields: Container[str]) -> Backend:
     # Each is imported only when it is used: Anthropic's library alone takes about a second.
     if spec.backend == "anthropic":
         from oo_admin.llm.backends.anthropic import AnthropicBackend
@@ -107,7 +112,7 @@ def _backend_for(spec: ModelSpec) -> Backend:
     if spec.backend == "openai":
         from oo_admin.llm.backends.openai import OpenAIBackend
 
-        return OpenAIBackend(spec, settings.OO_LLM_TIMEOUT)
+        return OpenAIBackend(spec, settings.OO_LLM_TIMEOUT, refused_fields)
     from oo_admin.llm.backends.command import CommandBackend
 
     return CommandBackend(spec.command, settings.OO_LLM_TIMEOUT)

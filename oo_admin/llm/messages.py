@@ -18,6 +18,7 @@ class Question:
     schema: Mapping[str, Any] | None = None
     # Added to a command's environment.
     env: Mapping[str, str] = field(default_factory=dict)
+    # The limit to start with. It is raised for a model that needs more, which leaves the cache's key alone.
     max_tokens: int = 1024
 
 
@@ -73,6 +74,10 @@ class Reply:
     retry_after: str = ""
     # No call will succeed until the operator changes something.
     fatal: bool = False
+    # The model used up the limit on tokens.
+    hit_limit: bool = False
+    # The server does not take this field of the request, and the back end can do without it.
+    refused_field: str = ""
 
 
 class Backend(Protocol):

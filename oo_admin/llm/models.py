@@ -28,6 +28,13 @@ class Usage(models.Model):
     input_tokens = models.PositiveBigIntegerField(default=0)
     output_tokens = models.PositiveBigIntegerField(default=0)
 
+    # What the job has found out about the model, which must outlast a worker's turn.
+    failures_in_a_row = models.PositiveIntegerField(db_default=0)
+    # The raised limit under which an answer was whole; 0 if none was needed.
+    token_limit = models.PositiveIntegerField(db_default=0)
+    # The fields of a request that the server does not take, with spaces between them.
+    refused_fields = models.TextField(blank=True, db_default="")
+
     def __str__(self) -> str:
         return f"Usage of job {self.pk}"
 

@@ -4,21 +4,24 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from queue import Empty, SimpleQueue
 
 from django.conf import settings
 
 from oo_admin.jobs.kinds import JobFailed
-from oo_admin.llm.messages import Backend, FailureKind, Question, Reply, timed_out
+from oo_admin.llm.messages import Backend, Failure, FailureKind, Question, Reply, timed_out
 from oo_admin.llm.usage import Meter
-from oo_admin.retries import OUTAGE_LENGTH, FailureStreak, seconds_before_retry
+from oo_admin.retries import OUTAGE_LENGTH, seconds_before_retry
 
 ATTEMPTS = 4
 ATTEMPTS_AFTER_TIMEOUT = 2
 FIRST_WAIT_SECONDS = 0.5
-LONGEST_WAIT_SECONDS = 30.0
-_SERVER_FAULTS = (FailureKind.REJECTED, FailureKind.MALFORMED)
+LONGEST_WAIT_SECONDS = 65.0
+# Providers count calls and tokens by the minute, so a rate limit is waited out for longer than that.
+RATE_LIMIT_SECONDS = 70.0
+_TOKEN_GROWTH = 4
+_SERVER_FAULTS = (FailureKind.REJECTED, FailureKind.MALFORMED, FailureKind.TIMEOUT)
 _TICK_SECONDS = 0.1
 # Back ends time out by themselves. This catches one that a trickle of bytes keeps waiting.
 _GRACE_SECONDS = 1.0
@@ -27,13 +30,21 @@ _GRACE_SECONDS = 1.0
 @dataclass(frozen=True)
 class _Call:
     key: str
-    attempt: int
+    max_tokens: int
+    attempt: int = 1
+    # Of the attempts before it: those that met a fault, and those that met a rate limit.
+    faults: int = 0
+    rate_limits: int = 0
+    seconds_limited: float = 0.0
+    # The attempt before it that was cut off at a lower limit, if there was one.
+    cut_off: Reply | None = None
 
 
 class Caller:
     def __init__(self, backend: Backend, meter: Meter) -> None:
         self._backend, self._meter = backend, meter
-        self._failures = FailureStreak()
+        # The latest question failed in a way that could be the start of an outage.
+        self.is_failing = False
         # A server that is in trouble is left alone by every call, not just the one that it turned away.
         self._quiet_until = 0.0
 
@@ -44,50 +55,94 @@ class Caller:
         tick: Callable[[], None],
     ) -> None:
         """Give each question's last reply to `on_reply` as it arrives. `tick` comes often, and may raise."""
-        waiting = deque(_Call(key, 1) for key in questions)
+        waiting = deque(_Call(key, question.max_tokens) for key, question in questions.items())
         under_way = _CallsUnderWay(self._backend)
         # Once there is a reason to stop, calls under way are still seen to their end: they are paid for.
         reason = ""
         while under_way or (waiting and not reason):
             while waiting and not reason and under_way.has_room and time.monotonic() >= self._quiet_until:
-                call = waiting.popleft()
+                call = self._with_limit(waiting.popleft())
                 if self._meter.reserve_call(is_retry=call.attempt > 1):
-                    under_way.start(call, questions[call.key])
+                    under_way.start(call, replace(questions[call.key], max_tokens=call.max_tokens))
                 else:
                     reason = (
                         f"The job reached its cap of {settings.OO_LLM_MAX_CALLS:,} calls to the model. "
                         "An operator can raise OO_LLM_MAX_CALLS, and a retry then goes on from here."
                     )
             for call, reply in under_way.arrivals():
-                if _may_repeat(reply, call.attempt):
-                    waiting.appendleft(_Call(call.key, call.attempt + 1))
-                    wait = seconds_before_retry(
-                        FIRST_WAIT_SECONDS, call.attempt, reply.retry_after, LONGEST_WAIT_SECONDS
-                    )
-                    self._quiet_until = max(self._quiet_until, time.monotonic() + wait)
-                else:
-                    on_reply(call.key, reply)
-                    reason = reason or self._reason_to_stop(reply)
+                if again := self._next_attempt(call, reply):
+                    self._meter.count_tokens(reply)
+                    waiting.appendleft(replace(again, attempt=call.attempt + 1))
+                    continue
+                if call.cut_off and reply.failure is None:
+                    self._meter.keep_token_limit(call.max_tokens)
+                last = _explained(call, reply)
+                on_reply(call.key, last)
+                reason = reason or self._reason_to_stop(last)
             tick()
         if reason:
+            self._meter.end_streak()
             raise JobFailed(reason)
+
+    def _with_limit(self, call: _Call) -> _Call:
+        wanted = max(call.max_tokens, self._meter.token_limit)
+        return replace(call, max_tokens=min(wanted, settings.OO_LLM_MAX_TOKENS))
+
+    def _next_attempt(self, call: _Call, reply: Reply) -> _Call | None:
+        if reply.refused_field:
+            self._meter.keep_refused_field(reply.refused_field)
+            return call
+        if reply.hit_limit and call.max_tokens < settings.OO_LLM_MAX_TOKENS:
+            return replace(call, max_tokens=call.max_tokens * _TOKEN_GROWTH, cut_off=reply)
+        if reply.failure is None or not reply.passing:
+            return None
+        if reply.failure.kind is FailureKind.RATE_LIMITED:
+            if call.seconds_limited >= RATE_LIMIT_SECONDS:
+                return None
+            waited = call.seconds_limited + self._keep_quiet(call.rate_limits + 1, reply)
+            return replace(call, rate_limits=call.rate_limits + 1, seconds_limited=waited)
+        faults = call.faults + 1
+        if faults >= (ATTEMPTS_AFTER_TIMEOUT if reply.failure.kind is FailureKind.TIMEOUT else ATTEMPTS):
+            return None
+        self._keep_quiet(faults, reply)
+        return replace(call, faults=faults)
+
+    def _keep_quiet(self, attempt: int, reply: Reply) -> float:
+        wait = seconds_before_retry(FIRST_WAIT_SECONDS, attempt, reply.retry_after, LONGEST_WAIT_SECONDS)
+        self._quiet_until = max(self._quiet_until, time.monotonic() + wait)
+        return wait
 
     def _reason_to_stop(self, reply: Reply) -> str:
         failure = reply.failure
-        if failure is None or not (reply.passing or reply.fatal or failure.kind in _SERVER_FAULTS):
-            self._failures.reset()
+        if failure is None or not (
+            reply.passing or reply.fatal or reply.hit_limit or failure.kind in _SERVER_FAULTS
+        ):
+            self.is_failing = False
+            self._meter.end_streak()
             return ""
-        if reply.fatal or failure.kind is FailureKind.UNREACHABLE:
+        self.is_failing = True
+        if reply.fatal or failure.kind in (FailureKind.UNREACHABLE, FailureKind.RATE_LIMITED):
             return failure.message
-        if not self._failures.add_failure():
+        if not self._meter.lengthen_streak():
             return ""
         return f"The model's server failed {OUTAGE_LENGTH} questions in a row. {failure.message}"
 
 
-def _may_repeat(reply: Reply, attempt: int) -> bool:
-    if reply.failure is None or not reply.passing:
-        return False
-    return attempt < (ATTEMPTS_AFTER_TIMEOUT if reply.failure.kind is FailureKind.TIMEOUT else ATTEMPTS)
+def _explained(call: _Call, reply: Reply) -> Reply:
+    """A question's last reply, with what the operator can do if the limit on tokens was its trouble."""
+    if reply.hit_limit:
+        message = (
+            f"The answer was cut off at {call.max_tokens:,} tokens, thinking included. "
+            "An operator can raise OO_LLM_MAX_TOKENS."
+        )
+        return replace(reply, failure=Failure(FailureKind.CUT_OFF, message))
+    if call.cut_off and reply.failure and reply.failure.kind is FailureKind.REJECTED and not reply.fatal:
+        message = (
+            f"The answer was cut off, and a limit of {call.max_tokens:,} tokens was refused. An operator "
+            f"can set OO_LLM_MAX_TOKENS to the most that the model takes. {reply.failure.message}"
+        )
+        return Reply(call.cut_off.text, Failure(FailureKind.CUT_OFF, message), hit_limit=True)
+    return reply
 
 
 class _CallsUnderWay:

@@ -8,6 +8,7 @@ from django.db.models import F
 
 from oo_admin.llm.messages import Failure, FailureKind, Reply
 from oo_admin.llm.models import FailureCount, Usage
+from oo_admin.retries import OUTAGE_LENGTH
 
 _EXAMPLE_LENGTH = 2_000
 
@@ -53,8 +54,27 @@ def usage_of(job_id: UUID) -> JobUsage:
 
 class Meter:
     def __init__(self, job_id: UUID, model: str) -> None:
-        Usage.objects.get_or_create(job_id=job_id, defaults={"model": model})
+        usage, _ = Usage.objects.get_or_create(job_id=job_id, defaults={"model": model})
         self._job_id, self._row = job_id, Usage.objects.filter(pk=job_id)
+        self.token_limit = usage.token_limit
+        self.refused_fields = set(usage.refused_fields.split())
+
+    def keep_token_limit(self, limit: int) -> None:
+        if limit > self.token_limit:
+            self.token_limit = limit
+            self._row.filter(token_limit__lt=limit).update(token_limit=limit)
+
+    def keep_refused_field(self, name: str) -> None:
+        self.refused_fields.add(name)
+        self._row.update(refused_fields=" ".join(sorted(self.refused_fields)))
+
+    def lengthen_streak(self) -> bool:
+        """Whether this failure makes an outage. The count then starts again, for the job's retry."""
+        self._row.update(failures_in_a_row=F("failures_in_a_row") + 1)
+        return bool(self._row.filter(failures_in_a_row__gte=OUTAGE_LENGTH).update(failures_in_a_row=0))
+
+    def end_streak(self) -> None:
+        self._row.filter(failures_in_a_row__gt=0).update(failures_in_a_row=0)
 
     def reserve_call(self, is_retry: bool) -> bool:
         """False at the cap. A call is counted before it is made, so a killed worker's calls count too."""

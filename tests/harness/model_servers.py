@@ -96,6 +96,10 @@ class _ModelServer(PolicyService):
 
 class AnthropicServer(_ModelServer):
     path = "/v1/messages"
+    no_credit = Error(
+        400, "invalid_request_error", "Your credit balance is too low to access the Anthropic API."
+    )
+    spending_limit = Error(400, "invalid_request_error", "You have reached your specified API usage limits.")
 
     @property
     def env(self):
@@ -135,6 +139,8 @@ class AnthropicServer(_ModelServer):
 
 class OpenAIServer(_ModelServer):
     path = "/v1/chat/completions"
+    no_credit = Error(429, "insufficient_quota", "You exceeded your current quota.")
+    spending_limit = Error(400, "billing_hard_limit_reached", "Billing hard limit has been reached.")
 
     @property
     def env(self):

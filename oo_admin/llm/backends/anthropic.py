@@ -1,8 +1,10 @@
 """Anthropic's Messages API, through its own library."""
 
+import ssl
 from typing import Any
 
 import anthropic
+import httpx
 from django.conf import settings
 from pydantic import BaseModel, ValidationError
 
@@ -10,6 +12,9 @@ from oo_admin.jobs.kinds import JobFailed
 from oo_admin.llm.backends import http
 from oo_admin.llm.messages import Failure, Question, Reply, timed_out
 from oo_admin.model_spec import ModelSpec
+from oo_admin.proxies import proxy_for
+
+_HOSTED = "https://api.anthropic.com"
 
 
 class _Block(BaseModel):
@@ -49,14 +54,25 @@ class AnthropicBackend:
         if not settings.ANTHROPIC_API_KEY:
             raise JobFailed("ANTHROPIC_API_KEY is not set for the worker. Set it for every process.")
         self._model, self._seconds = spec.model, seconds
+        url = settings.ANTHROPIC_BASE_URL or _HOSTED
+        try:
+            proxy = proxy_for(httpx.URL(url))
+        except httpx.ConnectError as error:
+            raise JobFailed(str(error)) from None
         # The library's retries would escape the cap, and wait as long as the server says.
         self._client = anthropic.Anthropic(
             api_key=settings.ANTHROPIC_API_KEY,
-            base_url=settings.ANTHROPIC_BASE_URL or None,
+            base_url=url,
             timeout=seconds,
             max_retries=0,
-            # A redirect would take the key along.
-            http_client=anthropic.DefaultHttpxClient(follow_redirects=False),
+            http_client=anthropic.DefaultHttpxClient(
+                # A redirect would take the key along.
+                follow_redirects=False,
+                trust_env=False,
+                proxy=proxy,
+                # Without `trust_env`, the library would pass over SSL_CERT_FILE too.
+                verify=ssl.create_default_context(),
+            ),
         )
 
     def call(self, question: Question) -> Reply:
@@ -90,4 +106,5 @@ def _reply(body: str) -> Reply:
     except ValidationError:
         return http.malformed(body)
     text = "".join(block.text for block in message.content if block.type == "text")
-    return Reply(text, message.failure, message.usage.of_prompt, message.usage.output_tokens)
+    tokens = message.usage.of_prompt, message.usage.output_tokens
+    return Reply(text, message.failure, *tokens, hit_limit=message.failure is http.CUT_OFF)

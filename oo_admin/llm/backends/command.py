@@ -20,7 +20,16 @@ MAX_OUTPUT_BYTES = 1_000_000
 _KEPT_ERROR_BYTES = 8_000
 _TICK_SECONDS = 0.05
 # The console's own secrets. A command may be an agent that does what a task's title tells it to.
-_WITHHELD = {"OO_SECRET_KEY", "OO_ADMIN_PASSWORD", "OO_EMAIL_URL", "DATABASE_URL", "REDIS_URL"}
+_WITHHELD = {
+    "OO_SECRET_KEY",
+    "OO_ENCRYPTION_KEY",
+    "OO_OLD_ENCRYPTION_KEY",
+    "OO_ADMIN_PASSWORD",
+    "OO_OIDC_CLIENT_SECRET",
+    "OO_EMAIL_URL",
+    "DATABASE_URL",
+    "REDIS_URL",
+}
 
 
 class CommandBackend:

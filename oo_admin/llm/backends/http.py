@@ -1,6 +1,7 @@
 """The failures that both HTTP protocols have."""
 
 import json
+import re
 from typing import Annotated
 
 from pydantic import Field
@@ -12,6 +13,15 @@ TokenCount = Annotated[int, Field(ge=0, lt=2**31)]
 
 REFUSED = Failure(FailureKind.REFUSED, "The model refused to answer.")
 CUT_OFF = Failure(FailureKind.CUT_OFF, "The answer was cut off at the limit on tokens.")
+
+# Providers say it with a 400 or a 429, which differ from a bad request or a rate limit only in their words.
+_NO_CREDIT = re.compile(
+    r"insufficient_quota|credit_balance_exhausted|billing_error|billing_hard_limit_reached"
+    r"|credit balance is too low|spend_limit_reached|reached your specified (?:workspace )?API usage limits",
+    re.IGNORECASE,
+)
+# OpenAI's 429 for a request whose prompt and limit on tokens exceed a whole minute's allowance.
+_NEVER_FITS = "Request too large"
 
 
 def stopped_early(reason: str) -> Failure:
@@ -36,6 +46,11 @@ def error_status(status: int, body: str, retry_after: str, key_setting: str) -> 
     message = (
         f"The model's server answered HTTP {status}: {excerpt(_explanation(body)) or 'no reason given.'}"
     )
+    if status == 402 or _NO_CREDIT.search(body):
+        message = f"The account has no credit left. Add some or raise its limit, then retry. {message}"
+        return Reply(failure=Failure(FailureKind.REJECTED, message), fatal=True)
+    if status == 429 and _NEVER_FITS in body:
+        return Reply(failure=Failure(FailureKind.REJECTED, message))
     if status in (408, 409, 429) or status >= 500:
         kind = FailureKind.RATE_LIMITED if status == 429 else FailureKind.SERVER_ERROR
         return Reply(failure=Failure(kind, message), passing=True, retry_after=retry_after)

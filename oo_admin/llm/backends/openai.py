@@ -1,5 +1,7 @@
 """OpenAI's chat completions, which most local and hosted servers also speak."""
 
+import re
+from collections.abc import Container
 from typing import Any
 
 import httpx
@@ -11,10 +13,35 @@ from oo_admin.llm.messages import Failure, FailureKind, Question, Reply, timed_o
 from oo_admin.model_spec import ModelSpec
 from oo_admin.outbound import HostNotAllowed, ResponseTooLarge, outbound_client
 
+# The fields that some servers do not take, and how an error shows it.
+_REFUSALS = {
+    # OpenAI's newer models insist on a name for the limit that many other servers ignore.
+    "max_tokens": re.compile("max_completion_tokens"),
+    "response_format": re.compile(r"response.format|json.schema|structured.output|\bstrict\b", re.IGNORECASE),
+}
+
+
+class _Part(BaseModel):
+    type: str = "text"
+    text: str | None = None
+    refusal: str | None = None
+
 
 class _Message(BaseModel):
-    content: str | None = None
+    content: str | list[_Part] | None = None
     refusal: str | None = None
+
+    @property
+    def text(self) -> str:
+        """Without the parts that hold thinking."""
+        if isinstance(self.content, list):
+            return "".join(part.text or "" for part in self.content if part.type in ("text", "output_text"))
+        return self.content or ""
+
+    @property
+    def refusal_text(self) -> str:
+        parts = self.content if isinstance(self.content, list) else []
+        return self.refusal or "".join(part.refusal or "" for part in parts)
 
 
 class _Choice(BaseModel):
@@ -23,7 +50,7 @@ class _Choice(BaseModel):
 
     @property
     def failure(self) -> Failure | None:
-        if self.message.refusal or self.finish_reason == "content_filter":
+        if self.message.refusal_text or self.finish_reason == "content_filter":
             return http.REFUSED
         if self.finish_reason == "length":
             return http.CUT_OFF
@@ -43,9 +70,9 @@ class _Completion(BaseModel):
 
 
 class OpenAIBackend:
-    def __init__(self, spec: ModelSpec, seconds: float) -> None:
-        self._spec, self._seconds = spec, seconds
-        self._limit_name = "max_tokens"
+    def __init__(self, spec: ModelSpec, seconds: float, refused_fields: Container[str]) -> None:
+        """The caller adds to `refused_fields` each one that a reply names."""
+        self._spec, self._seconds, self._refused = spec, seconds, refused_fields
         # An old job may name a server that the operator has since replaced. The key is not for that one.
         is_configured = spec.url == settings.OO_LLM_URL
         key = settings.OO_LLM_API_KEY if is_configured else ""
@@ -70,10 +97,11 @@ class OpenAIBackend:
             return _reply(response.text)
         retry_after = response.headers.get("Retry-After", "")
         reply = http.error_status(response.status_code, response.text, retry_after, "OO_LLM_API_KEY")
-        # OpenAI's newer models insist on a name for the limit that many other servers ignore.
-        if response.status_code == 400 and "max_tokens" in body and "max_completion_tokens" in response.text:
-            self._limit_name = "max_completion_tokens"
-            return Reply(failure=reply.failure, passing=True)
+        # Some servers answer a request that fails their validation with a 500.
+        if response.status_code in (400, 422, 500, 501):
+            for field, refusal in _REFUSALS.items():
+                if field in body and refusal.search(response.text):
+                    return Reply(failure=reply.failure, refused_field=field)
         return reply
 
     def close(self) -> None:
@@ -84,10 +112,10 @@ class OpenAIBackend:
         body: dict[str, Any] = {
             "model": self._spec.model,
             "messages": [{"role": role, "content": content} for role, content in turns if content],
-            self._limit_name: question.max_tokens,
+            "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens": question.max_tokens,
         }
-        if question.schema:
-            schema = {"name": "answer", "schema": question.schema}
+        if question.schema and "response_format" not in self._refused:
+            schema = {"name": "answer", "strict": True, "schema": question.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
         return body
 
@@ -98,5 +126,6 @@ def _reply(body: str) -> Reply:
     except ValidationError:
         return http.malformed(body)
     choice, tokens = completion.choices[0], completion.usage or _Tokens()
-    text = choice.message.refusal or choice.message.content or ""
-    return Reply(text, choice.failure, tokens.prompt_tokens, tokens.completion_tokens)
+    text = choice.message.refusal_text or choice.message.text
+    hit_limit = choice.failure is http.CUT_OFF
+    return Reply(text, choice.failure, tokens.prompt_tokens, tokens.completion_tokens, hit_limit=hit_limit)

@@ -10,8 +10,10 @@ from django.template import Context, Template
 
 from oo_admin.commands import BadInput
 from oo_admin.jobs.kinds import JobFailed
+from oo_admin.llm.cache import Cache
 from oo_admin.llm.client import Question, usage_of
 from oo_admin.llm.models import CachedAnswer
+from oo_admin.model_spec import ModelSpec
 from oo_admin.retries import OUTAGE_LENGTH
 from tests.harness.model_servers import HANG, OVERLOADED, PROSE, REFUSAL, Error, OpenAIServer, in_turn
 
@@ -156,3 +158,17 @@ def test_the_operator_can_list_and_clear_the_cache(server, ask, capsys, monkeypa
 
     assert capsys.readouterr().out == "other: 1 answer\ntest-model: 2 answers\nCleared 2 answers.\n"
     assert CachedAnswer.objects.get().model == "other"
+
+
+def test_failures_in_a_row_are_counted_over_turns_and_afresh_on_a_retry(server, ask):
+    server.script = OVERLOADED
+    for _ in range(2):
+        assert values(ask(server, *NUMBERS[: OUTAGE_LENGTH - 1])) == [None] * (OUTAGE_LENGTH - 1)
+        with pytest.raises(JobFailed, match="in a row"):
+            ask(server, "a")
+
+
+def test_the_key_of_an_answer_is_the_one_that_the_first_release_stored():
+    cache = Cache(ModelSpec(backend="openai", model="m", url="http://127.0.0.1/v1"))
+    key = cache.key(Question("a", "b", 1, {"type": "object"}, max_tokens=2000))
+    assert key == "b98da5697ce90885387ce82ee889f2b181461266030475ab00ce9cf7f0060c96"

@@ -29,6 +29,7 @@ from tests.harness.model_servers import (
     REFUSAL,
     AnthropicServer,
     Error,
+    OpenAIServer,
     in_turn,
 )
 from tests.harness.policy_service import PolicyService
@@ -94,7 +95,25 @@ def test_a_retry_and_a_repeat_pay_for_nothing_twice(model, settings):
     assert (usage_of(again.pk).calls, usage_of(again.pk).cache_hits) == (0, 9)
 
 
-def test_bad_answers_are_counted_and_make_the_run_invalid(model):
+@pytest.mark.parametrize("fault", [OVERLOADED, OpenAIServer.no_credit])
+def test_an_outage_over_many_turns_fails_the_run_and_its_retry_misses_nothing(
+    model, settings, monkeypatch, fault
+):
+    monkeypatch.setattr("oo_admin.llm.retries.FIRST_WAIT_SECONDS", 0)
+    monkeypatch.setattr(work, "TURN_SECONDS", 0)
+    settings.OO_LLM_CONCURRENCY, model.script = 1, in_turn(*[DONE] * 3, fault)
+    run = finished_run(judge="llm", n_users=2, n_rounds=6, policies=["random"])
+    assert run.job.status == Status.FAILED
+
+    model.script, model.asked = DONE, []
+    retry_job(run.job, None)
+    execute_here(run.job)
+    [policy] = result_of(run).policies
+    assert (policy.n_pulls, policy.failures, len(model.asked)) == (12, 0, 12 - 3)
+
+
+def test_bad_answers_are_counted_and_make_the_run_invalid(model, settings):
+    settings.OO_LLM_MAX_TOKENS = 2000
     model.script = in_turn(PROSE, REFUSAL, CUT_OFF, DONE | {"action": "maybe"}, DONE)
     run = finished_run(**SMALL)
     file = file_of(run)
@@ -110,7 +129,7 @@ def test_bad_answers_are_counted_and_make_the_run_invalid(model):
 
 def test_anthropic_judges_a_run_through_its_bad_moments(settings, monkeypatch):
     monkeypatch.setattr("oo_admin.llm.retries.FIRST_WAIT_SECONDS", 0)
-    settings.OO_LLM_CONCURRENCY = 1
+    settings.OO_LLM_CONCURRENCY, settings.OO_LLM_MAX_TOKENS = 1, 2000
     with AnthropicServer(in_turn(RATE_LIMITED, OVERLOADED, DONE, PROSE, REFUSAL, CUT_OFF, DONE)) as server:
         server.configure(settings)
         run = finished_run(**SMALL, policies=["random"])
