@@ -38,22 +38,30 @@ def _blaming_plug_ins() -> Iterator[None]:
 
 
 @contextmanager
-def _judging(lease: Lease, config: RunConfig) -> Iterator[Callable[[World], Judge]]:
+def _judging(
+    lease: Lease, config: RunConfig
+) -> Iterator[tuple[Callable[[World], Judge], Callable[[], bool]]]:
+    """The judge, and a way to ask whether its model is failing."""
     if config.judge.model is None:
-        yield RuleJudge
+        yield RuleJudge, lambda: False
         return
     # Imported here, so that other runs do not pay for the model layer.
     from oo_admin.llm.client import Asker
     from simulations.runs.judges.model_judge import ModelJudge
 
     with Asker(config.judge.model, lease.job_id) as asker:
-        yield partial(ModelJudge, asker=asker, check=lease.check)
+        yield partial(ModelJudge, asker=asker, check=lease.check), lambda: asker.is_failing
 
 
 @_blaming_plug_ins()
-def _take_file_turn(lease: Lease, run: Run) -> Simulation | Wait:
+def _take_file_turn(lease: Lease, run: Run, calls: dict[str, CallLog]) -> Simulation | Wait:
     require_this_engine(run.config.engine_version, "run", "events")
-    return play_wave(lease, run)
+    if all(policy.is_local for policy in run.config.policies):
+        return play_wave(lease, run, Simulation.of(run.config, np.arange(run.n_users)), lease.checkpoint())
+    # Imported here, so that local runs do not pay for httpx.
+    from simulations.runs.file_judging.remote_wave import play_remote_wave
+
+    return play_remote_wave(lease, run, calls)
 
 
 @_blaming_plug_ins()
@@ -72,10 +80,11 @@ def take_turn(
         while not simulation.finished:
             simulation.advance(1)
             lease.report(simulation.progress)
-            if time.monotonic() > turn_ends:
+            # Failures that a checkpoint held would outlive the outage and the job's retry.
+            if time.monotonic() > turn_ends and not is_failing():
                 return
 
-    with _judging(lease, config) as judge:
+    with _judging(lease, config) as (judge, is_failing):
         if not all(policy.is_local for policy in config.policies):
             # Imported here, so that local runs do not pay for httpx.
             from simulations.runs.remote_turn import take_remote_turn
@@ -96,7 +105,7 @@ class RunWork:
         save_calls = partial(store_calls, run, lease.index, calls)
         try:
             simulation = (
-                _take_file_turn(lease, run)
+                _take_file_turn(lease, run, calls)
                 if run.config.judge.mode == "file"
                 else take_turn(lease, run.config, run.shard_users(lease.index), "run", calls)
             )

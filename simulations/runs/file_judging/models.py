@@ -11,6 +11,8 @@ class Wave(models.Model):
     # Emptied once they are judged: the events hold the same.
     requests = models.JSONField()
     judgments = models.JSONField(null=True)
+    # Set before a service is sent the first of this wave's rewards.
+    rewards_begun = models.BooleanField(db_default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "number"], name="one_wave_per_number")]

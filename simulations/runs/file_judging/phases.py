@@ -11,10 +11,11 @@ from uuid import UUID
 from oo_admin.commands import BadInput, WorkFailed
 from oo_admin.errors import InvalidInput
 from oo_admin.files import check_writable, write_whole
+from oo_admin.jobs.models import Status
+from oo_admin.jobs.services import retry_job
 from oo_admin.text import decode
 from simulations.runs.file_judging.selectors import open_wave
 from simulations.runs.file_judging.services import Applied, apply_responses
-from simulations.runs.judges.by_file.limits import NO_SERVICES
 from simulations.runs.judges.by_file.responses import MAX_BYTES, ResponsesRefused
 from simulations.runs.models import Run
 
@@ -66,8 +67,6 @@ def files_for(options: dict[str, Any]) -> PhaseFiles | None:
             if options[flag.replace("-", "_")]:
                 raise BadInput(f"--{flag}: It goes with --judge file, not --judge {options['judge']}.")
         return None
-    if options["ml_url"] is not None:
-        raise BadInput(f"--ml-url: {NO_SERVICES}")
     if options["phase"] == "reward" and not (options["plan"] or options["out"]):
         raise BadInput("--plan: Give the plan that --phase score wrote, such as X-plan.json.")
     files = PhaseFiles.named(options["out"], options["plan"])
@@ -81,9 +80,13 @@ def take_responses(files: PhaseFiles, allow_missing: bool, here: bool) -> tuple[
     run = _run_of(files.plan)
     data = _read(files.responses, "the responses")
     try:
-        return run, apply_responses(run, data, None, allow_missing=allow_missing, here=here)
+        applied = apply_responses(run, data, None, allow_missing=allow_missing, here=here)
     except ResponsesRefused as refusal:
         raise BadInput(f"Nothing in {files.responses} was applied.\n{refusal}") from None
+    if applied.is_repeat and run.job.status == Status.FAILED:
+        # A service was down when it should have got these rewards.
+        retry_job(run.job, None)
+    return run, applied
 
 
 def hand_out(run: Run, files: PhaseFiles) -> str:

@@ -5,7 +5,6 @@ from simulations.records.config import RunConfig
 
 MAX_USERS = 1_000
 MAX_DECISIONS = 20_000
-NO_SERVICES = "A policy behind HTTP cannot be judged by file: its service would have to wait for the rewards."
 NO_HISTORY = (
     "A run that is judged by file cannot have a history: the baseline would have to wait for a file after "
     "each of its rounds. Use the rule judge or a model."
@@ -18,8 +17,6 @@ def most_users_by_file(config: RunConfig) -> int:
 
 def check_fits_a_file(config: RunConfig) -> None:
     """Raises `InvalidInput`."""
-    if not all(policy.is_local for policy in config.policies):
-        raise InvalidInput({"policies": NO_SERVICES})
     if config.history_rounds:
         raise InvalidInput({"history_rounds": NO_HISTORY})
     if config.n_users > most_users_by_file(config):

@@ -14,6 +14,7 @@ from simulations.engine.world import World
 from simulations.runs.file_judging.models import Wave
 from simulations.runs.follow_up import follow_up
 from simulations.runs.models import Run
+from tests.harness.policy_service import PolicyService, Reply
 
 pytestmark = pytest.mark.django_db
 
@@ -197,7 +198,6 @@ def test_a_plan_or_responses_that_cannot_be_used_are_named():
         ("--allow-missing", "--allow-missing"),
         (f"{SCORE} --judge rule", "--phase"),
         (f"{SCORE} --wave-rounds 0", "--wave-rounds"),
-        (f"{SCORE} --ml-url http://127.0.0.1:1", "--ml-url"),
         (f"{SCORE} --policies random oracle", "rule judge"),
         (f"{SCORE} --n-users 1001 --n-rounds 1", "1,000 users"),
         (f"{SCORE} --n-users 101 --n-rounds 100", "20,000 decisions"),
@@ -206,3 +206,27 @@ def test_a_plan_or_responses_that_cannot_be_used_are_named():
 def test_what_cannot_be_judged_by_file_is_refused_at_once(flags, cause):
     assert cause in refusal(flags)
     assert everything() == ({}, [], [])
+
+
+@pytest.mark.parametrize("breaks_off", [False, True])
+def test_a_service_gets_each_reward_once_when_the_responses_come(breaks_off, monkeypatch):
+    monkeypatch.setattr("policies.remote.retries.LONGEST_WAIT_SECONDS", 0)
+    with PolicyService() as service:
+        flags = f"--judge claude-code --ml-url {service.url}"
+        simulate(f"{SCORE} {flags} --wave-rounds 2")
+        assert [call.action for call in service.calls] == ["score"] * 3 * 2 * 2
+        for wave in range(3):
+            respond(lambda request: "done" if request["priority"] > 2 else "dismiss")
+            if breaks_off and wave == 1:
+                service.intercept = lambda call: Reply(401) if call.action == "score" else None
+                assert "cannot be used" in refusal(f"{REWARD} {flags}", status=1)
+                service.intercept = None
+            simulate(f"{REWARD} {flags}")
+
+    result = load("x.json")
+    learned = [[reward for _, reward in each] for each in service.rewards.values() if len(each) > 4]
+    earned = {}
+    for event in sorted(result["events"], key=lambda event: event["round"]):
+        earned.setdefault((event["policy"], event["user_id"]), []).append(event["reward"])
+    assert len(earned) == 3 * 2
+    assert sorted(learned) == sorted(earned.values())
