@@ -25,6 +25,10 @@ _SEED = re.compile(r"\s*\d{1,20}\s*", re.ASCII)
 def seeds_argument(options: Mapping[str, Any]) -> list[int]:
     single = options.get("seed") is not None
     flag, words = ("--seed", [options["seed"]]) if single else ("--seeds", options["seeds"].split(","))
+    # A list that a shell loop built ends in a comma.
+    words = [word for word in words if word.strip()]
+    if not words:
+        raise BadInput(f"{flag}: give at least one seed.")
     for word in words:
         if not _SEED.fullmatch(word) or int(word) > MAX_SEED:
             raise BadInput(f"{flag}: {word!r} is not a whole number from 0 to {MAX_SEED:,}.")

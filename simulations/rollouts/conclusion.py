@@ -21,8 +21,19 @@ class EvaluationConclusion:
     advice: str = ""
 
 
-def conclude(name: str, standings: Standings) -> EvaluationConclusion:
+def conclude(name: str, standings: Standings, n_unanswered: int = 0) -> EvaluationConclusion:
     n_seeds = standings.summary.episode_count
+    if n_unanswered and n_unanswered + standings.n_complete == n_seeds:
+        extent = (
+            "never answered"
+            if n_unanswered == n_seeds
+            else f"gave no answer for {n_unanswered:,} of {n_seeds:,} seeds"
+        )
+        return EvaluationConclusion(
+            "unsure",
+            f"{name} {extent}, so it cannot be compared with the built-in policies.",
+            "The causes are under Calls to the model. Retry once they are gone.",
+        )
     if not standings.all_complete:
         faults = (("failed", standings.n_failed), ("skipped rounds", standings.n_incomplete))
         counts = listed([f"{count:,} {fault}" for fault, count in faults if count])

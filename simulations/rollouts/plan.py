@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from oo_admin.llm.json_in_text import json_values
+from oo_admin.llm.json_in_text import json_values, without_thinking
 from simulations.rollouts.records import PlanProblem
 
 _FENCED = re.compile(r"```(.*?)```", re.DOTALL)
@@ -30,6 +30,7 @@ class EpisodePlan:
 
 def parse_plan(completion: str, n_rounds: int) -> EpisodePlan:
     """The array that looks most like a plan, whatever surrounds it. Raises `NoPlan`."""
+    completion = without_thinking(completion)
     fenced = "\n".join(_FENCED.findall(completion))
     # Between equals the last wins: JSON over a broken list, fenced over bare, an answer over its draft.
     arrays = [*_broken_lists(completion), *_json_arrays(completion), *_json_arrays(fenced)]

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from django.conf import settings as configuration
 from django.contrib.auth.models import User
+from django.db import transaction
 
 from oo_admin.errors import InvalidInput
-from oo_admin.jobs.services import start_job
+from oo_admin.jobs.services import redo_steps, start_job
 from oo_admin.model_spec import ModelSpec
 from policies.algorithms.catalog import PolicySpec
 from policies.selectors import available_policies
@@ -61,6 +62,20 @@ def start_evaluation(
     size = f"{len(seeds):,} × {settings.n_rounds:,} (seeds × rounds)"
     summary = f"{model.label}: {size}."
     return start_job(evaluation, JOB_KIND, user, key, summary, n_steps=-(-len(seeds) // per_step), here=here)
+
+
+@transaction.atomic
+def ask_again(evaluation: Evaluation, user: User | None) -> bool:
+    """Queue the seeds of a finished evaluation that got no answer. Returns whether there were any."""
+    if evaluation.engine_version != ENGINE_VERSION:
+        return False
+    indexes = evaluation.unanswered.values_list("index", flat=True)
+    if not redo_steps(evaluation.job, {index // evaluation.seeds_per_step for index in indexes}, user):
+        return False
+    evaluation.unanswered.delete()
+    evaluation.stored_standings = evaluation.complete_rate = evaluation.goal_rate = None
+    evaluation.save()
+    return True
 
 
 def check_evaluation(seeds: Sequence[int], label: str) -> None:

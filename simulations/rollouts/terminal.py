@@ -3,17 +3,19 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from oo_admin.commands import BadInput
 from oo_admin.files import as_json, check_writable, write_whole
 from oo_admin.text import printable
 from simulations.rollouts.prompt import WEEKDAYS
-from simulations.rollouts.records import Episode, EpisodeRound, EpisodeSettings
+from simulations.rollouts.records import Episode, EpisodeRound, EpisodeSettings, Message
 from simulations.rollouts.summary import Summary, summarise
 
 RESULT_FILE = "result.json"
-_OUR_FILES = re.compile(r"(result|episode-\d+)\.json", re.ASCII)
+_OUR_FILES = re.compile(r"(?:result|episode-\d+)\.json(?P<age>|\.old|\.old\.(?P<number>\d+))", re.ASCII)
 
 
 def prepare_folder(folder: Path, seeds: Sequence[int]) -> None:
@@ -31,20 +33,46 @@ def prepare_folder(folder: Path, seeds: Sequence[int]) -> None:
     for name in (RESULT_FILE, *map(_episode_file, seeds)):
         check_writable(folder / name, "--output-dir")
     try:
-        for path in list(folder.iterdir()):
-            if _OUR_FILES.fullmatch(path.name) and path.is_file():
-                path.replace(f"{path}.old")
+        _set_aside(folder)
     except OSError as error:
         raise BadInput(f"--output-dir: cannot set {error.filename} aside: {error.strerror}.") from error
 
 
+def _set_aside(folder: Path) -> None:
+    """The latest results end in `.old`. Those that already do get the next free number after it."""
+    ours = {path: match for path in folder.iterdir() if (match := _OUR_FILES.fullmatch(path.name))}
+    if all(match["age"] or not path.is_file() for path, match in ours.items()):
+        return
+    number = 1 + max(int(match["number"] or 0) for match in ours.values())
+    for age, ending in ((".old", number), ("", "old")):
+        for path, match in ours.items():
+            if match["age"] == age and path.is_file():
+                path.replace(f"{path}.{ending}")
+
+
+def prompt_document(seed: int, messages: Sequence[Message]) -> dict[str, Any]:
+    return {**_heading(messages), "seed": seed, "messages": [each.model_dump() for each in messages]}
+
+
+def _heading(messages: Sequence[Message]) -> dict[str, str]:
+    """`prompt` is the text that a command reads."""
+    return {
+        "created_at_utc": datetime.now(UTC).isoformat(),
+        "prompt": "\n\n".join(each.content for each in messages),
+    }
+
+
 def write_results(folder: Path, settings: EpisodeSettings, episodes: Sequence[Episode], **more: str) -> None:
     """`result.json` comes last, so whoever finds it finds its episodes' files too."""
-    documents = [{"failed": each.failed, **each.model_dump(mode="json")} for each in episodes]
+    documents = [
+        {**_heading(each.messages), "failed": each.failed, **each.model_dump(mode="json")}
+        for each in episodes
+    ]
     for episode, document in zip(episodes, documents, strict=True):
         write_whole(folder / _episode_file(episode.seed), [as_json(document)])
     result = {
         "format": 1,
+        "created_at_utc": datetime.now(UTC).isoformat(),
         **more,
         **({"policy": settings.policy.name} if settings.policy else {}),
         "settings": {

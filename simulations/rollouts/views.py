@@ -1,9 +1,10 @@
 from typing import Any
 from uuid import UUID
 
+from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_http_methods, require_safe
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from oo_admin.llm.configuration import available_models
 from oo_admin.pages.access import requires
@@ -15,7 +16,7 @@ from simulations.rollouts.conclusion import conclude
 from simulations.rollouts.forms import EvaluationForm, prefill_query
 from simulations.rollouts.models import Evaluation
 from simulations.rollouts.prompt import WEEKDAYS
-from simulations.rollouts.services import outlines_of, start_evaluation
+from simulations.rollouts.services import ask_again, outlines_of, start_evaluation
 from simulations.rollouts.tables import EvaluationFilters, EvaluationTable
 from simulations.stats.reward_audit import tracking_sentence
 
@@ -68,9 +69,11 @@ def detail(request: HttpRequest, pk: UUID) -> HttpResponse:
     }
     if standings := evaluation.standings:
         played = len(episodes) - standings.n_failed
+        n_unanswered = evaluation.unanswered.count() if standings.n_failed else 0
         context |= {
+            "n_unanswered": n_unanswered,
             "standings": standings,
-            "conclusion": conclude(str(evaluation), standings),
+            "conclusion": conclude(str(evaluation), standings, n_unanswered),
             "differences": difference_chart(standings),
             "scatter": audit_chart(episodes, evaluation.n_rounds),
             "tracking": tracking_sentence(
@@ -78,6 +81,18 @@ def detail(request: HttpRequest, pk: UUID) -> HttpResponse:
             ),
         }
     return render(request, "rollouts/detail.html", context)
+
+
+@requires("jobs.change_job")
+@require_POST
+def retry(request: HttpRequest, pk: UUID) -> HttpResponse:
+    evaluation = get_object_or_404(Evaluation, pk=pk)
+    if not ask_again(evaluation, user_of(request)):
+        messages.info(
+            request,
+            "Nothing was retried: it is under way, has all its answers, or was played by an older engine.",
+        )
+    return redirect(evaluation)
 
 
 @require_safe

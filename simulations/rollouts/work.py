@@ -22,13 +22,16 @@ class EvaluationWork:
         evaluation = Evaluation.objects.get(pk=lease.job_id)
         require_this_engine(evaluation.engine_version, "evaluation", "episodes")
         settings, first = evaluation.settings, lease.index * evaluation.seeds_per_step
-        seeds = evaluation.seeds[first : first + evaluation.seeds_per_step]
+        # A step that is done again keeps the episodes that were answered.
+        played = set(evaluation.episodes.values_list("seed", flat=True))
+        own = enumerate(evaluation.seeds[first : first + evaluation.seeds_per_step], start=first)
+        seeds = {index: seed for index, seed in own if seed not in played}
         with Asker(evaluation.model, lease.job_id) as asker:
-            questions = [_question(evaluation, seed) for seed in seeds]
+            questions = [_question(evaluation, seed) for seed in seeds.values()]
             answers = asker.ask(questions, partial(_require_plan, settings), lease.report)
 
         rows = []
-        for index, (seed, answer) in enumerate(zip(seeds, answers, strict=True), start=first):
+        for (index, seed), answer in zip(seeds.items(), answers, strict=True):
             lease.check()
             episode = _episode(settings, seed, answer)
             rows.append(

@@ -5,5 +5,6 @@ ROUTES = {
     "rollouts:list": Route(VIEWER),
     "rollouts:new": Route(ANALYST),
     "rollouts:detail": Route(VIEWER, lambda: [finished_evaluation().pk]),
+    "rollouts:retry": Route(ANALYST, lambda: [finished_evaluation().pk]),
     "rollouts:episode": Route(VIEWER, lambda: [finished_evaluation().pk, 0]),
 }

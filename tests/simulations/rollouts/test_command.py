@@ -59,6 +59,28 @@ def test_earlier_results_in_the_folder_are_set_aside(tmp_path):
     assert read(tmp_path / "out/episode-1.json.old")["seed"] == 1
 
 
+def test_no_result_in_a_folder_is_ever_lost(tmp_path):
+    for seed in range(4):
+        rollout(f"replay --action-plan-file plan.json --seeds {seed},")
+    endings = (".old.1", ".old.2", ".old", "")
+    results = [read(tmp_path / f"rollouts/replay/result.json{ending}") for ending in endings]
+    assert [each["seeds"] for each in results] == [[0], [1], [2], [3]]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_each_command_has_defaults_and_its_files_have_the_time_and_the_prompt(tmp_path):
+    rollout("replay --action-plan-file plan.json")
+    rollout("monitor --action-plan-file plan.json")
+    rollout("""evaluate --completion-command 'cat > in-$OO_SEED; echo "<think>[1, 1, 1]</think>[2, 0]"'""")
+    results = [read(tmp_path / f"rollouts/{name}/result.json") for name in ("replay", "monitor", "evaluate")]
+    prompt, episode = json.loads(rollout("prompt")[1]), results[2]["episodes"][0]
+
+    assert [each["seeds"] for each in results] == [[0], [0, 1, 2], [0, 1, 2]]
+    assert (results[2]["label"], episode["plan"]) == ("model", [2, 0, None])
+    assert prompt["prompt"] == episode["prompt"] == (tmp_path / "in-0").read_text().rstrip("\n")
+    assert all(each["created_at_utc"].endswith("+00:00") for each in (*results, prompt, episode))
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
 def test_a_completion_is_read_however_it_was_saved(tmp_path, encoding):
     (tmp_path / "answer").write_bytes("Voilà [1]:\r\n```\r\n[2,\r\n0, 1]\r\n```".encode(encoding))

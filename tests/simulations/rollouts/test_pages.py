@@ -2,6 +2,7 @@ import pytest
 from django.contrib.admin.models import LogEntry
 
 from oo_admin.jobs.execution import execute_here
+from oo_admin.llm.usage import usage_of
 from simulations.rollouts.models import Evaluation
 from tests.harness.evaluations import PLANNER, finished_evaluation
 from tests.harness.pages import charts, words
@@ -100,3 +101,24 @@ def test_a_plan_that_picks_what_the_built_in_policies_pick_ties_with_them(staff_
     text = words(staff_client.get(evaluation.get_absolute_url()))
     assert "Over 10 seeds, Copy earns the same on every seed as linucb-v1" in text
     assert text.count("0.000 to 0.000 Equivalent") == 6
+
+
+def test_a_model_that_did_not_answer_is_not_ranked_and_only_those_seeds_are_retried(
+    staff_client, settings, tmp_path
+):
+    settings.OO_LLM_CONCURRENCY = 1
+    evaluation = finished_evaluation(f"test -e {tmp_path}/$OO_SEED && {PLANNER}", range(3), "It")
+    url = evaluation.get_absolute_url()
+    for mended, said, n_missing in (("0", "never answered", 3), ("12", "gave no answer for 2 of 3 seeds", 2)):
+        text = words(staff_client.get(url))
+        assert f"It {said}, so it cannot be compared" in text
+        assert f"Retry {n_missing} unanswered seeds" in text
+        for seed in mended:
+            (tmp_path / seed).touch()
+        for _ in range(2):
+            staff_client.post(f"{url}retry/")
+        evaluation.job.refresh_from_db()
+        execute_here(evaluation.job)
+
+    assert "It completed every episode" in words(staff_client.get(url))
+    assert usage_of(evaluation.pk).calls == 3 + 3 + 2

@@ -13,7 +13,7 @@ from simulations.rollouts import arguments
 from simulations.rollouts.episode import messages, play
 from simulations.rollouts.records import Episode, EpisodeSettings
 from simulations.rollouts.services import check_evaluation, episodes_of, start_evaluation
-from simulations.rollouts.terminal import prepare_folder, report, write_results
+from simulations.rollouts.terminal import prepare_folder, prompt_document, report, write_results
 
 
 class Command(ConsoleCommand):
@@ -23,18 +23,18 @@ class Command(ConsoleCommand):
         actions = parser.add_subparsers(dest="action", required=True)
 
         prompt = _add_action(actions, "prompt", "write the messages that ask for one seed's plan")
-        prompt.add_argument("--seed", required=True, metavar="N")
+        prompt.add_argument("--seed", default="0", metavar="N", help="default: %(default)s")
         prompt.add_argument("--output-file", type=Path, metavar="FILE", help="default: standard output")
 
         replay = _add_action(actions, "replay", "play a completion or a plan")
         monitor = _add_action(actions, "monitor", "play one completion or plan across seeds")
-        for each in (replay, monitor):
+        for each, default_seeds in ((replay, "0"), (monitor, "0,1,2")):
             source = each.add_mutually_exclusive_group(required=True)
             source.add_argument("--completion-file", type=Path, metavar="FILE", help="a model's answer")
             source.add_argument("--action-plan-file", type=Path, metavar="FILE", help="a JSON array")
-            seeds = each.add_mutually_exclusive_group(required=True)
+            seeds = each.add_mutually_exclusive_group()
             seeds.add_argument("--seed", metavar="N")
-            seeds.add_argument("--seeds", metavar="0,1,2")
+            seeds.add_argument("--seeds", default=default_seeds, metavar="0,1,2", help="default: %(default)s")
 
         evaluate = _add_action(actions, "evaluate", "play a fresh completion for each seed, and store it all")
         source = evaluate.add_mutually_exclusive_group(required=True)
@@ -43,12 +43,18 @@ class Command(ConsoleCommand):
         )
         source.add_argument("--llm", action="store_true", help="ask the configured model instead")
         evaluate.add_argument("--seeds", default="0,1,2", metavar="0,1,2", help="default: %(default)s")
-        evaluate.add_argument("--label", default="", help="its name in the console")
+        evaluate.add_argument("--label", help="its name in the console (default: that of --policy, or model)")
 
         for each in (prompt, evaluate):
             each.add_argument("--policy", metavar="NAME", help="a registered model, whose playbook is added")
-        for each in (replay, monitor, evaluate):
-            each.add_argument("--output-dir", type=Path, required=True, metavar="DIR", help="made if missing")
+        for name in ("replay", "monitor", "evaluate"):
+            actions.choices[name].add_argument(
+                "--output-dir",
+                type=Path,
+                default=Path("rollouts", name),
+                metavar="DIR",
+                help="made if missing (default: %(default)s)",
+            )
 
     def handle(self, *args: Any, **options: Any) -> None:
         settings = arguments.settings_argument(options)
@@ -61,7 +67,7 @@ class Command(ConsoleCommand):
             self._replay(settings, seeds, options)
 
     def _prompt(self, settings: EpisodeSettings, seed: int, out: Path | None) -> None:
-        text = as_json({"seed": seed, "messages": [each.model_dump() for each in messages(settings, seed)]})
+        text = as_json(prompt_document(seed, messages(settings, seed)))
         if out:
             check_writable(out, "--output-file")
             write_whole(out, [text])
@@ -78,12 +84,15 @@ class Command(ConsoleCommand):
 
     def _evaluate(self, settings: EpisodeSettings, seeds: Sequence[int], options: dict[str, Any]) -> None:
         model = arguments.model_argument(options["completion_command"])
+        label = options["label"]
+        if label is None:
+            label = settings.policy.name if settings.policy else "model"
         try:
-            check_evaluation(seeds, options["label"])
+            check_evaluation(seeds, label)
         except InvalidInput as error:
             raise flag_errors(error) from None
         prepare_folder(options["output_dir"], seeds)
-        evaluation = start_evaluation(settings, seeds, model, options["label"], None, here=True)
+        evaluation = start_evaluation(settings, seeds, model, label, None, here=True)
         self.stderr.write(f"Stored as evaluation {evaluation.pk}.", style_func=str)
         try:
             wait_for(evaluation.job, "Evaluating", here=True)
@@ -102,6 +111,7 @@ class Command(ConsoleCommand):
     ) -> None:
         write_results(folder, settings, episodes, **more)
         self.stdout.write(report(episodes))
+        self.stderr.write(printable(f"The files are in {folder}."), style_func=str)
         if all(each.failed for each in episodes):
             raise WorkFailed(
                 printable(f"Every episode failed. Seed {episodes[0].seed}: {episodes[0].failure}")
