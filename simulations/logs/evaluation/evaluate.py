@@ -134,7 +134,7 @@ def _evaluate(log: Log, target: Target, seed: int, progress: Progress) -> OffPol
     if grave := next((doubt for doubt in doubts if doubt.because), None):
         outcome, advice = "unanswerable", grave.advice
         sentence = f"This log cannot answer the question of what {target.label} would earn: {grave.because}."
-        if equal:
+        if equal or not np.ptp(log.reward):
             difference = EstimatedReward(value=difference.value, interval=None)
     else:
         outcome = _outcome(difference)

@@ -1,5 +1,6 @@
 """What is asked of a log, and the answer, as they are stored."""
 
+import math
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
@@ -57,6 +58,11 @@ class Target(Record):
 class EstimatedReward(Record):
     value: float
     interval: Interval | None  # None for a single user
+
+    @property
+    def shown_interval(self) -> Interval | None:
+        """Resampling equal rewards gives one of no width, which would read as certainty."""
+        return self.interval if self.interval and not math.isclose(*self.interval, abs_tol=1e-12) else None
 
 
 class WeightBin(Record):

@@ -109,9 +109,7 @@ def _policy(name: str) -> PolicySpec:
 
 
 def _summary(result: OffPolicyResult) -> list[str]:
-    figures = result.of_logger | {
-        ESTIMATORS[key][0]: each for key, each in result.estimates.items()
-    }
+    figures = result.of_logger | {ESTIMATORS[key][0]: each for key, each in result.estimates.items()}
     return [
         result.sentence,
         result.advice,
@@ -123,4 +121,4 @@ def _summary(result: OffPolicyResult) -> list[str]:
 
 
 def _interval(figure: EstimatedReward) -> str:
-    return "{:.4g} to {:.4g}".format(*figure.interval) if figure.interval else "none"
+    return "{:.4g} to {:.4g}".format(*figure.shown_interval) if figure.shown_interval else "none"

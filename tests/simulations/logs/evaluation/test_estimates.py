@@ -59,6 +59,9 @@ def test_when_every_reward_is_1_the_self_normalised_estimate_and_its_interval_ar
     assert result.estimates["ips"].value != 1
     assert result.outcome == "unanswerable"
     assert "every reward is the same" in result.sentence
+    assert result.difference.interval is None
+    assert [each.shown_interval for each in (result.logged, result.estimates["snips"])] == [None, None]
+    assert result.estimates["ips"].shown_interval == result.estimates["ips"].interval
 
 
 def test_the_result_repeats_with_its_seed_and_survives_storage():
