@@ -5,16 +5,12 @@ from collections.abc import Iterable
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 from django.db.models import Q
-from pydantic import ValidationError
 
 from oo_admin import audit
 from oo_admin.errors import InvalidInput
-from policies.algorithms.algorithm import Learner
-from policies.algorithms.catalog import PolicySpec, algorithm_named
-from policies.algorithms.features import FEATURE_SETS
-from policies.algorithms.installed import PluginError
-from policies.algorithms.playbook import MAX_RULES, Rule, conflict
-from policies.algorithms.prose import prose_problem
+from policies.algorithms.catalog import PolicySpec
+from policies.algorithms.playbook import Rule
+from policies.algorithms.validation import checked_settings
 from policies.models import ActivePolicy, PolicyVersion
 from policies.names import name_problem
 from policies.selectors import default_fallback, free_name
@@ -137,46 +133,7 @@ def _store(
     return version
 
 
-def _check_playbook(rules: tuple[Rule, ...]) -> None:
-    if len(rules) > MAX_RULES:
-        raise InvalidInput({"playbook": f"A playbook has at most {MAX_RULES} rules."})
-    for index, rule in enumerate(rules):
-        if problem := conflict(rule, rules[:index]):
-            raise InvalidInput({"playbook": f"Rule {index + 1}: {problem}"})
-
-
-def _check_model(spec: PolicySpec) -> None:
-    if spec.playbook or spec.parameters or spec.feature_set or spec.remote:
-        raise InvalidInput({"algorithm": "A language model has no settings other than its prose."})
-    for index, line in enumerate(spec.prose):
-        if problem := prose_problem(line, spec.prose[:index]):
-            raise InvalidInput({"playbook": f"Rule {index + 1}: {problem}"})
-
-
 def _checked(spec: PolicySpec) -> PolicySpec:
-    """With every parameter written out, so that a later change of a default cannot change the policy."""
     if problem := name_problem(spec.name):
         raise InvalidInput({"name": problem})
-    if spec.is_model:
-        _check_model(spec)
-        return spec
-    if spec.prose:
-        raise InvalidInput({"playbook": "Only a language model can follow prose."})
-    _check_playbook(spec.playbook)
-    if not spec.is_local:
-        return spec
-    try:
-        algorithm = algorithm_named(spec.algorithm)
-    except PluginError as error:
-        raise InvalidInput({"algorithm": str(error)}) from None
-    learns = issubclass(algorithm, Learner)
-    if learns and spec.feature_set not in FEATURE_SETS:
-        raise InvalidInput({"feature_set": f"Choose from {', '.join(FEATURE_SETS)}."})
-    if not learns and spec.feature_set:
-        raise InvalidInput({"feature_set": f"{algorithm.label} learns nothing, so it takes no feature set."})
-    try:
-        parameters = algorithm.model_validate(spec.parameters).model_dump()
-    except ValidationError as error:
-        problems = InvalidInput.from_pydantic(error, algorithm).problems
-        raise InvalidInput({f"parameters.{name}": text for name, text in problems.items()}) from None
-    return spec.model_copy(update={"parameters": {name: float(value) for name, value in parameters.items()}})
+    return checked_settings(spec)

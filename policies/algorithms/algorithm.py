@@ -6,7 +6,8 @@ from typing import ClassVar
 from pydantic import BaseModel, ConfigDict
 
 from policies.algorithms.arrays import Bools, Floats, Ints
-from policies.algorithms.features import Features, FeatureSet
+from policies.algorithms.feature_list import DEFAULT_FEATURES
+from policies.algorithms.features import Features, FeatureSet, TermSet
 from policies.algorithms.interface import Choice, Noise, State
 from policies.algorithms.situation import Situation
 
@@ -20,7 +21,8 @@ class Parameters(BaseModel):
 class FixedRule(Parameters, ABC):
     """An algorithm that reads the situation directly and never learns.
 
-    A subclass has a `label` for pages, a pydantic field for each parameter, and `choose`.
+    A subclass has a `label` for pages, a pydantic field for each parameter, and `choose`. It names the
+    features that it `reads`, unless they are the default five.
 
     >>> class OldestFirst(FixedRule):
     ...     label = "Oldest first"
@@ -31,6 +33,7 @@ class FixedRule(Parameters, ABC):
     """
 
     label: ClassVar[str]
+    reads: ClassVar[tuple[str, ...]] = tuple(DEFAULT_FEATURES)
 
     def start(self, n_users: int) -> State:
         return {}
@@ -76,9 +79,9 @@ class Learner(Parameters, ABC):
 
 
 class LearningPolicy:
-    """A learner on a feature set. Choosing and learning share the one encoding."""
+    """A learner on a feature set or on terms. Choosing and learning share the one encoding."""
 
-    def __init__(self, learner: Learner, feature_set: FeatureSet) -> None:
+    def __init__(self, learner: Learner, feature_set: FeatureSet | TermSet) -> None:
         self.learner = learner
         self.feature_set = feature_set
 

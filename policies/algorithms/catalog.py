@@ -13,7 +13,8 @@ from policies.algorithms import installed
 from policies.algorithms.algorithm import FixedRule, LearningPolicy
 from policies.algorithms.checked_policy import CheckedPolicy
 from policies.algorithms.egreedy import EpsilonGreedy
-from policies.algorithms.features import FEATURE_SETS
+from policies.algorithms.feature_list import DEFAULT_FEATURES, DeclaredFeatures, Feature
+from policies.algorithms.features import FEATURE_SETS, FeatureSet, TermSet
 from policies.algorithms.fixed_rules import PriorityFirst, Random
 from policies.algorithms.installed import Algorithm, PluginError
 from policies.algorithms.interface import Policy
@@ -79,6 +80,10 @@ class PolicySpec(Record):
     name: str
     algorithm: str
     feature_set: str | None = None
+    # In place of a feature set.
+    terms: tuple[str, ...] = Field(default=(), exclude_if=lambda terms: not terms)
+    # The features that it reads besides the default ones.
+    features: DeclaredFeatures = Field(default={}, exclude_if=lambda features: not features)
     parameters: dict[str, float] = {}
     description: str = ""
     remote: RemoteSettings | None = None
@@ -105,7 +110,28 @@ class PolicySpec(Record):
 
     @property
     def feature_names(self) -> tuple[str, ...]:
-        return FEATURE_SETS[self.feature_set].names if self.feature_set else ()
+        """The terms that it weighs, in the order of its weights. Empty if it learns nothing here."""
+        return FEATURE_SETS[self.feature_set].names if self.feature_set else self.terms
+
+    @property
+    def feature_list(self) -> dict[str, Feature]:
+        return DEFAULT_FEATURES | self.features
+
+    @property
+    def encoder(self) -> FeatureSet | TermSet | None:
+        if self.terms:
+            return TermSet(self.terms, self.feature_list)
+        return FEATURE_SETS[self.feature_set] if self.feature_set else None
+
+    @property
+    def reads(self) -> dict[str, Feature]:
+        """The features that its algorithm and rules need. What a service or a model needs is not known."""
+        names = {name for rule in self.playbook for name in rule.reads}
+        if encoder := self.encoder:
+            names |= encoder.reads
+        elif (algorithm := self.algorithm_class) and issubclass(algorithm, FixedRule):
+            names |= set(algorithm.reads)
+        return {name: feature for name, feature in self.feature_list.items() if name in names}
 
     @property
     def algorithm_class(self) -> Algorithm | None:
@@ -172,9 +198,9 @@ class PolicySpec(Record):
         algorithm = algorithm_named(self.algorithm).model_validate(self.parameters)
         if isinstance(algorithm, FixedRule):
             return algorithm
-        if self.feature_set is None:
-            raise ValueError(f"{self.name} learns, so it needs a feature set.")
-        return LearningPolicy(algorithm, FEATURE_SETS[self.feature_set])
+        if (encoder := self.encoder) is None:
+            raise ValueError(f"{self.name} learns, so it needs a feature set or terms.")
+        return LearningPolicy(algorithm, encoder)
 
 
 BUILT_IN = {

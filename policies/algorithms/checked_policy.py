@@ -72,6 +72,8 @@ def _read_only(array: NDArray[Any]) -> NDArray[Any]:
 def _read_only_situation(situation: Situation) -> Situation:
     values = {field.name: getattr(situation, field.name) for field in fields(situation)}
     values |= {name: _read_only(each) for name, each in values.items() if isinstance(each, np.ndarray)}
+    values["features"] = {name: _read_only(each) for name, each in situation.features.items()}
+    values["levels"] = dict(situation.levels)
     return Situation(**values)
 
 

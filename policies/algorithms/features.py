@@ -1,24 +1,18 @@
-"""Feature sets: how a situation becomes the numbers that a linear policy weighs."""
+"""How a situation becomes the numbers that a linear policy weighs: a feature set, or its own terms."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from policies.algorithms.arrays import Floats
+from policies.algorithms.feature_list import Feature
 from policies.algorithms.situation import Situation
+from policies.algorithms.terms import HOUR_WAVES, WEEKDAY_WAVES, parse_term
 
 TASK_TERMS = ("overdue", "age", "priority")
 HOUR_TERMS = ("hour sin", "hour cos")
 WEEKDAY_TERMS = ("weekday sin", "weekday cos")
-
-
-def _sin_cos_table(period: int) -> Floats:
-    angles = 2 * np.pi * np.arange(period) / period
-    return np.stack([np.sin(angles), np.cos(angles)])
-
-
-_HOURS = _sin_cos_table(24)
-_WEEKDAYS = _sin_cos_table(7)
 
 
 @dataclass(frozen=True)
@@ -75,8 +69,40 @@ class Features:
         return intercepts, slopes
 
 
+class _Unfactored(Features):
+    """Every feature is in `own`, of which there may be many more than candidates."""
+
+    def values(self) -> Floats:
+        return self.own.copy()
+
+    def squared_norm(self, matrix: Floats) -> Floats:
+        products = np.einsum("rfu,fcu->rcu", matrix, self.own)
+        norms: Floats = np.einsum("rcu,rcu->cu", products, products)
+        return norms
+
+
+class TermSet:
+    """Any terms of these `features`, which include the default ones. Raises `TermError`."""
+
+    def __init__(self, names: Sequence[str], features: Mapping[str, Feature]) -> None:
+        self.names = tuple(names)
+        self.terms = [parse_term(name, features) for name in names]
+
+    @property
+    def reads(self) -> set[str]:
+        return {name for term in self.terms for name in term.features}
+
+    def encode(self, situation: Situation) -> Features:
+        values = np.empty((len(self.terms), *situation.priority.shape))
+        for row, term in zip(values, self.terms, strict=True):
+            row[...] = term.values(situation)
+        return _Unfactored(values, np.empty((0, values.shape[-1])))
+
+
 @dataclass(frozen=True)
 class FeatureSet:
+    """A named list of terms of the default features. It gives what a `TermSet` would, in less time."""
+
     description: str
     weekday: bool = False
     crossed: bool = False
@@ -89,10 +115,14 @@ class FeatureSet:
         times = [name for name in names if name not in TASK_TERMS]
         return (*names, "bias", *(f"{time} × {task}" for time in times for task in TASK_TERMS))
 
+    @property
+    def reads(self) -> set[str]:
+        return {"hour", *TASK_TERMS, *(["weekday"] if self.weekday else [])}
+
     def encode(self, situation: Situation) -> Features:
-        shared = [_HOURS.take(situation.hour, axis=1)]
+        shared = [HOUR_WAVES.take(situation.hour, axis=1)]
         if self.weekday:
-            shared.append(_WEEKDAYS.take(situation.weekday, axis=1))
+            shared.append(WEEKDAY_WAVES.take(situation.weekday, axis=1))
         if self.crossed:
             shared.append(np.ones((1, len(situation.hour))))
         return Features(situation.task_terms, np.concatenate(shared), len(HOUR_TERMS), self.crossed)

@@ -11,6 +11,7 @@ from policies.algorithms.tie_breaks import greedy
 
 class PriorityFirst(FixedRule):
     label = "Priority first"
+    reads = ("priority",)
 
     def choose(self, state: State, situation: Situation, eligible: Bools, noise: Noise) -> Choice:
         return greedy(situation.priority.astype(float), eligible, noise(1)[0])
@@ -18,6 +19,7 @@ class PriorityFirst(FixedRule):
 
 class Random(FixedRule):
     label = "Random"
+    reads = ()
 
     def choose(self, state: State, situation: Situation, eligible: Bools, noise: Noise) -> Choice:
         return greedy(np.zeros(eligible.shape), eligible, noise(1)[0])

@@ -64,6 +64,18 @@ class Rule(Record):
         which = rule_wording.tasks(self.priority, self.overdue, self.min_age_days, self.max_age_days)
         return f"{when}, {self.verb} {which}" if when else f"{self.verb} {which}"
 
+    @property
+    def reads(self) -> set[str]:
+        """The features that it is about."""
+        conditions = {
+            "hour": self.hours,
+            "weekday": self.weekdays,
+            "priority": self.priority,
+            "overdue": self.overdue,
+            "age": self.min_age_days or self.max_age_days,
+        }
+        return {name for name, condition in conditions.items() if condition is not None}
+
     def applies(self, hour: Ints, weekday: Ints) -> Bools:
         """Whether it is the rule's time, for two arrays of one shape."""
         holds = np.ones(hour.shape, bool)

@@ -1,14 +1,24 @@
 """All that a policy may know when it picks a tip."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from policies.algorithms.arrays import Bools, Floats, Ints, at
+from policies.algorithms.feature_list import AGE_CAP_DAYS
 
-AGE_CAP_DAYS = 30
+# The attribute that holds each default feature.
+_ATTRIBUTES = {
+    "hour": "hour",
+    "weekday": "weekday",
+    "priority": "priority",
+    "overdue": "overdue",
+    "age": "age_days",
+}
 
 
 @dataclass(frozen=True)
@@ -30,6 +40,42 @@ class Situation:
     age_days: Floats  # [candidate, user]
     # The id and title of each of a user's candidates. Only remote policies ask, so they are made on demand.
     tip_names: Callable[[int], list[tuple[str, str]]] | None = None
+    # The declared features: [candidate, user] for a task's, or else [user]. Yes or no is a boolean, a number
+    # is in its own unit, and a category is a place in its `levels`.
+    features: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls,
+        shape: tuple[int, int],
+        values: Mapping[str, NDArray[Any]],
+        levels: Mapping[str, tuple[str, ...]],
+    ) -> Self:
+        """From features by name, for `shape` [candidate, user]. A default one left out is at its least."""
+        defaults: dict[str, Any] = {
+            **dict.fromkeys(("hour", "weekday"), np.zeros(shape[1], int)),
+            "priority": np.ones(shape, int),
+            "overdue": np.zeros(shape, bool),
+            "age": np.zeros(shape),
+        }
+        return cls(
+            **{attribute: values.get(name, defaults[name]) for name, attribute in _ATTRIBUTES.items()},
+            features={name: each for name, each in values.items() if name not in defaults},
+            levels=levels,
+        )
+
+    def value(self, name: str) -> NDArray[Any]:
+        """A feature by its name, whether default or declared."""
+        values: NDArray[Any] = (
+            getattr(self, _ATTRIBUTES[name]) if name in _ATTRIBUTES else self.features[name]
+        )
+        return values
+
+    def has_level(self, name: str, level: str) -> Bools:
+        """Where the category `name` is `level`."""
+        places, levels = self.features[name], self.levels[name]
+        return places == levels.index(level) if level in levels else np.zeros(places.shape, bool)
 
     @cached_property
     def task_terms(self) -> Floats:
@@ -51,4 +97,8 @@ class Situation:
             at(self.priority, chosen),
             at(self.overdue, chosen),
             at(self.age_days, chosen),
+            features={
+                name: at(each, chosen) if each.ndim == 2 else each for name, each in self.features.items()
+            },
+            levels=self.levels,
         )

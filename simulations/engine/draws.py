@@ -28,6 +28,12 @@ def _scramble(words: Words) -> Words:
     return words
 
 
+def weighted(weights: Floats, uniform: Floats) -> Ints:
+    """For each `uniform` number, an index into `weights`, in proportion to them."""
+    totals = np.cumsum(weights)
+    return np.searchsorted(totals / totals[-1], uniform, side="right")
+
+
 class Draws:
     def __init__(self, seed: int, purpose: str, users: Ints, sample: int = 0) -> None:
         digest = hashlib.blake2b(f"{seed}/{sample}/{purpose}".encode(), digest_size=8).digest()

@@ -38,7 +38,9 @@ class Simulation:
         n_users = len(world.users)
         self.rounds_done = -world.history_rounds
         self.states = [policy.start(n_users) for policy in self.policies]
-        self.events = Events.blank(len(policies), world.n_rounds, world.tasks_per_round, world.personas)
+        self.events = Events.blank(
+            len(policies), world.n_rounds, world.tasks_per_round, world.personas, world.features.codes(0)
+        )
         # Expected reward forgone against the oracle, [policy, round, user]; NaN where the judge cannot say.
         self.regret = np.full(self.events.band.shape, np.nan, np.float32)
         # The same for picking at random, summed over rounds: [user].
@@ -126,6 +128,8 @@ class Simulation:
         events.hour[now] = situation.hour
         events.weekday[now] = situation.weekday
         events.tasks[now] = scene.tasks.codes
+        for name, codes in scene.codes.items():
+            events.features[name][now] = codes
         self._expected = self.judge.expected_rewards(scene)
 
         for index in range(len(self.policies)):

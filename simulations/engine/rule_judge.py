@@ -5,17 +5,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from policies.algorithms.arrays import Bools, Floats, Ints, at
+from policies.algorithms.feature_list import DEFAULT_FEATURES
 from policies.algorithms.rewards import MAX_DWELL_MS, Action
 from policies.algorithms.situation import Situation
+from policies.algorithms.terms import parse_term
 from policies.algorithms.thompson import normals
 from simulations.engine.draws import Draws
 from simulations.engine.judge import Reactions
 from simulations.engine.world import Scene, World
-from simulations.records.scenario import TERM_GRID, TERMS, Persona, Preferences, Scenario
+from simulations.records.scenario import TERM_GRID, TERMS, TIME_TERMS, Persona, Scenario
 
-MORNING_ENDS, EVENING_STARTS, SATURDAY, FRESH_DAYS = 12, 18, 5, 2
 # A tip that is not done holds the user for this share of the time that doing it would have taken.
 GLANCE = 0.05
+
+_TIMES = [parse_term(name, DEFAULT_FEATURES) for name in TIME_TERMS]
+_FRESH = parse_term("fresh", DEFAULT_FEATURES)
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,7 @@ class Tastes:
     """The preferences of a set of users, each of whom varies around a persona."""
 
     def __init__(self, scenario: Scenario, personas: Ints, deviations: Floats, later: bool = False) -> None:
-        """`personas` [user] are indexes; `deviations` [term, user] are in standard deviations."""
+        """`personas` [user] are indexes; `deviations` [`scenario.terms`, user] are in standard deviations."""
 
         def per_user(values: list[float] | list[Floats]) -> Floats:
             return np.ascontiguousarray(np.moveaxis(np.array(values, np.float32)[personas], 0, -1))
@@ -40,12 +44,20 @@ class Tastes:
         everyone = scenario.personas
         self._rewards = scenario.rewards
         self.dwell_spread = per_user([persona.dwell_spread for persona in everyone])
-        # [predictor, time term, task term, user]
-        self._coefficients = per_user([_coefficients(persona, later) for persona in everyone])
-        done = self._coefficients[0]
+        terms = scenario.terms
+        # [predictor, term, user]
+        coefficients = per_user([_coefficients(persona, terms, later) for persona in everyone])
+        done = coefficients[0]
         size = np.abs(done)
-        size[0, 0] = 1
-        done += size * per_user([persona.variation for persona in everyone]) * deviations.reshape(done.shape)
+        size[0] = 1
+        done += size * per_user([persona.variation for persona in everyone]) * deviations
+        # The grid's terms are summed as a matrix product: [predictor, time term, task term, user].
+        self._grid = coefficients[:, : len(TERMS)].reshape(3, len(TERM_GRID), -1, len(personas))
+        features = scenario.feature_list
+        self._others = [
+            (parse_term(terms[index], features), coefficients[:, index, np.newaxis])
+            for index in range(len(TERMS), len(terms))
+        ]
 
     def forecast(self, situation: Situation) -> Forecast:
         done_odds, snooze_odds, log_dwell = self._predictors(situation)
@@ -64,29 +76,35 @@ class Tastes:
 
     def _predictors(self, situation: Situation) -> Floats:
         """[predictor, candidate, user]"""
-        times = (
-            situation.hour < MORNING_ENDS,
-            situation.hour >= EVENING_STARTS,
-            situation.weekday >= SATURDAY,
-        )
-        now = self._coefficients[:, 0].copy()
-        for row, applies in enumerate(times, start=1):
-            now += self._coefficients[:, row] * applies.astype(np.float32)
+        now = self._grid[:, 0].copy()
+        for row, time in enumerate(_TIMES, start=1):
+            now += self._grid[:, row] * time.values(situation).astype(np.float32)
 
         terms = np.empty((now.shape[1], *situation.priority.shape), np.float32)  # the columns of TERM_GRID
         terms[0] = 1
         terms[2], terms[3], terms[1] = situation.task_terms
-        terms[4] = situation.age_days < FRESH_DAYS
+        terms[4] = _FRESH.values(situation)
         sums: Floats = np.einsum("ptu,tcu->pcu", now, terms)
+        for term, coefficients in self._others:
+            sums += coefficients * term.values(situation).astype(np.float32)
         return sums
 
 
-def _coefficients(persona: Persona, later: bool) -> Floats:
-    preferences: Preferences = persona.later if later and persona.later else persona.preferences
+def _coefficients(persona: Persona, terms: tuple[str, ...], later: bool) -> Floats:
+    """[predictor, term]"""
+    preferences = persona.later if later and persona.later else persona.preferences
     predictors = (preferences.done, preferences.snooze, preferences.dwell)
-    grid = np.array([[[terms.get(term, 0.0) for term in row] for row in TERM_GRID] for terms in predictors])
-    grid[2, 0, 0] += np.log(1000 * persona.dwell_median_seconds)
-    return grid
+    coefficients = np.array([[given.get(term, 0.0) for term in terms] for given in predictors])
+    coefficients[2, 0] += np.log(1000 * persona.dwell_median_seconds)
+    return coefficients
+
+
+def _deviations(world: World) -> Floats:
+    """[term, user]. A term outside the grid has its own draws, so that adding one changes no other."""
+    purposes = {"taste": len(TERMS)} | {f"taste {term}": 1 for term in world.scenario.terms[len(TERMS) :]}
+    return np.concatenate(
+        [normals(Draws(world.seed, purpose, world.users).noise(0), n) for purpose, n in purposes.items()]
+    )
 
 
 def _logistic(log_odds: Floats) -> Floats:
@@ -100,7 +118,7 @@ def _logistic(log_odds: Floats) -> Floats:
 class RuleJudge:
     def __init__(self, world: World) -> None:
         scenario = world.scenario
-        deviations = normals(Draws(world.seed, "taste", world.users).noise(0), len(TERMS))
+        deviations = _deviations(world)
         self._world = world
         self._before = self._after = Tastes(scenario, world.personas, deviations)
         if any(persona.later for persona in scenario.personas):

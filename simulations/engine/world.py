@@ -1,13 +1,15 @@
 """What a scenario and a seed produce: each user's persona, and per round their time, tasks and luck."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
 from policies.algorithms.arrays import Floats, Ints
 from policies.algorithms.situation import Situation
-from simulations.engine.draws import Draws
+from simulations.engine.draws import Draws, weighted
+from simulations.engine.feature_draws import FeatureDraws
+from simulations.records.feature_codes import Codebook
 from simulations.records.scenario import Scenario, TaskKind
 from simulations.records.tasks import AGE_STEP_DAYS, AGE_STEPS, TITLE_SHIFT, Tasks, pack, title_table
 
@@ -22,6 +24,7 @@ class Scene:
     situation: Situation
     tasks: Tasks  # [candidate, user]
     luck: Floats  # [2, user]: for the action and for the dwell, whichever tip is picked
+    codes: dict[str, Ints]  # of the drawn features, as events store them
 
 
 class World:
@@ -44,15 +47,17 @@ class World:
         self.users = users
         self.n_rounds = n_rounds
         self.history_rounds = history_rounds
-        self.tasks_per_round = tasks_per_round
+        self.tasks_per_round = len(scenario.actions) or tasks_per_round
         self.sample = sample
         weights = np.array([persona.weight for persona in scenario.personas])
-        self.personas = _weighted(weights, Draws(seed, "persona", users).uniform(0, 1)[0])
+        self.personas = weighted(weights, Draws(seed, "persona", users).uniform(0, 1)[0])
 
         self._moments = Draws(seed, "moment", users)
         self._tasks = Draws(seed, "tasks", users)
         self._luck = Draws(seed, "luck", users, sample)
-        self._task_codes = task_codes(scenario.tasks)
+        self._task_codes = task_codes(scenario.tasks) if scenario.tasks else None
+        self.features = FeatureDraws(scenario, seed, users, self.personas, self.tasks_per_round)
+        self._codebook = Codebook(scenario)
 
     def rounds_before(self, round_: int) -> int:
         """With the history's. Draws are addressed by this."""
@@ -65,19 +70,24 @@ class World:
     def scene(self, round_: int) -> Scene:
         elapsed = self.rounds_before(round_)
         hour, weekday, first_title = self._moments.shorts(elapsed, 3)
+        tasks, codes = self._tasks_of(elapsed, first_title), self.features.codes(elapsed)
+        situation = self._codebook.situation(
+            FIRST_HOUR + _integers_below(LAST_HOUR - FIRST_HOUR + 1, hour),
+            _integers_below(7, weekday),
+            tasks,
+            codes,
+        )
+        situation = replace(situation, tip_names=partial(self._tip_names, round_, tasks))
+        return Scene(round_, situation, tasks, self._luck.uniform(elapsed, 2), codes)
+
+    def _tasks_of(self, elapsed: int, first_title: Ints) -> Tasks:
+        slots = np.arange(self.tasks_per_round, dtype=np.uint16)[:, np.newaxis]
+        if self._task_codes is None:
+            return Tasks((slots << TITLE_SHIFT).repeat(len(self.users), axis=1))
         codes = self._task_codes.take(self._tasks.shorts(elapsed, self.tasks_per_round))
         # Consecutive slots keep a title from showing twice in a round, while the titles last.
-        codes |= (first_title + np.arange(len(codes), dtype=np.uint16)[:, np.newaxis]) << TITLE_SHIFT
-        tasks = Tasks(codes)
-        situation = Situation(
-            hour=FIRST_HOUR + _integers_below(LAST_HOUR - FIRST_HOUR + 1, hour),
-            weekday=_integers_below(7, weekday),
-            priority=tasks.priority,
-            overdue=tasks.overdue,
-            age_days=tasks.age_days,
-            tip_names=partial(self._tip_names, round_, tasks),
-        )
-        return Scene(round_, situation, tasks, self._luck.uniform(elapsed, 2))
+        codes |= (first_title + slots) << TITLE_SHIFT
+        return Tasks(codes)
 
     def _tip_names(self, round_: int, tasks: Tasks, user: int) -> list[tuple[str, str]]:
         """As the run's events will show them."""
@@ -94,11 +104,6 @@ def _integers_below(limit: int, shorts: Ints) -> Ints:
     return (shorts.astype(np.intp) * limit) >> 16
 
 
-def _weighted(weights: Floats, uniform: Floats) -> Ints:
-    totals = np.cumsum(weights)
-    return np.searchsorted(totals / totals[-1], uniform, side="right")
-
-
 @lru_cache(maxsize=8)
 def task_codes(kinds: tuple[TaskKind, ...]) -> Ints:
     """The task that each 16-bit draw stands for, in proportion to the task's probability."""
@@ -108,6 +113,6 @@ def task_codes(kinds: tuple[TaskKind, ...]) -> Ints:
         by_age = np.exp(-ages / kind.mean_age_days)
         overdue = kind.share_with_due_date * (1 - 0.5 ** (ages / kind.due_after_days))
         chances[priority] = kind.weight * by_age / by_age.sum() * np.stack([1 - overdue, overdue])
-    cells = _weighted(chances.ravel(), (np.arange(1 << 16) + 0.5) / (1 << 16))
+    cells = weighted(chances.ravel(), (np.arange(1 << 16) + 0.5) / (1 << 16))
     priorities, is_overdue, age_steps = np.unravel_index(cells, chances.shape)
     return pack(priorities + 1, is_overdue, age_steps)

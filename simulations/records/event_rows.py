@@ -9,9 +9,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from policies.algorithms.arrays import Ints
+from policies.algorithms.feature_list import DEFAULT_FEATURES, WIRE_NAMES
 from policies.algorithms.rewards import Action
 from simulations.records.config import RunConfig
 from simulations.records.events import MISSING, Events
+from simulations.records.feature_codes import Codebook
+from simulations.records.scenario import Scenario
 from simulations.records.tasks import Tasks, title_table
 
 USER_PREFIX = "u"
@@ -36,6 +39,16 @@ EVENT_SCHEMA = pa.schema(
 )
 
 _ROWS_AT_ONCE = 20_000
+_TYPES = {"flag": pa.bool_(), "number": pa.float64(), "category": pa.string()}
+
+
+def event_schema(scenario: Scenario) -> pa.Schema:
+    """Without the default features that the scenario lacks, and with its declared ones under `features`."""
+    lacking = {WIRE_NAMES[name] for name in DEFAULT_FEATURES.keys() - scenario.feature_list.keys()}
+    columns = [column for column in EVENT_SCHEMA if column.name not in lacking]
+    if declared := {name: _TYPES[feature.kind] for name, feature in scenario.declared.items()}:
+        columns.append(pa.field("features", pa.struct(declared)))
+    return pa.schema(columns)
 
 
 def event_rows(
@@ -43,20 +56,35 @@ def event_rows(
 ) -> pa.Table:
     """A shard's rows are numbered by user, then round, then policy. What a failure left unknown is null.
 
-    Names and titles pass through `text`.
+    Names, titles and levels pass through `text`.
     """
     user, round_, policy = np.unravel_index(rows, events.band.shape[::-1])
     position, band = events.position[policy, round_, user], events.band[policy, round_, user]
     no_tip, no_reaction = position == MISSING, band == MISSING
-    tips = Tasks(events.tasks[round_, np.where(no_tip, 0, position), user])
+    picked = round_, np.where(no_tip, 0, position), user
+    tips = Tasks(events.tasks[picked])
     propensity = events.propensity[policy, round_, user]
     user_id = _joined(USER_PREFIX, users.start + user)
 
     def named(names: list[str], indexes: Ints, mask: NDArray[np.bool_] | None = None) -> pa.Array:
         return pa.array([text(name) for name in names]).take(pa.array(indexes, mask=mask))
 
+    def declared() -> pa.Array:
+        codebook, features = Codebook(config.scenario), config.scenario.declared
+        codes = {
+            name: each[picked if each.ndim == 3 else (round_, user)] for name, each in events.features.items()
+        }
+        values, columns = codebook.values(codes, tips), []
+        for name, feature in features.items():
+            mask = no_tip if feature.of_task else None
+            levels = list(feature.level_names)
+            columns.append(named(levels, values[name], mask) if levels else pa.array(values[name], mask=mask))
+        return pa.StructArray.from_arrays(columns, names=list(features))
+
+    schema = event_schema(config.scenario)
     return pa.table(
         {
+            **({"features": declared()} if "features" in schema.names else {}),
             "round": round_,
             "user_id": user_id,
             "persona": named(config.persona_names, events.persona[user]),
@@ -73,7 +101,7 @@ def event_rows(
             "hour": pa.array(events.hour[round_, user], pa.int8()),
             "day_of_week": pa.array(events.weekday[round_, user], pa.int8()),
         },
-        schema=EVENT_SCHEMA,
+        schema=schema,
     )
 
 

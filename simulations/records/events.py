@@ -1,6 +1,7 @@
 """The events of a range of users, as arrays and as Parquet."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from simulations.records.arrays import ArrayRecord
 MISSING = 255
 
 _PER_POLICY = ("position", "band", "dwell_ms", "propensity")
+_FEATURE = "feature "
 
 
 @dataclass(frozen=True)
@@ -28,9 +30,14 @@ class Events(ArrayRecord):
     band: Ints  # [policy, round, user]
     dwell_ms: Ints  # [policy, round, user]
     propensity: Floats  # [policy, round, user]
+    # The codes of the drawn features: [round, candidate, user] for a task's, or else [round, user].
+    features: dict[str, Ints] = field(default_factory=dict)
 
     @classmethod
-    def blank(cls, n_policies: int, n_rounds: int, n_candidates: int, personas: Ints) -> Self:
+    def blank(
+        cls, n_policies: int, n_rounds: int, n_candidates: int, personas: Ints, codes: Mapping[str, Ints]
+    ) -> Self:
+        """`codes` are those of any one round."""
         n_users = len(personas)
         moments, decisions = (n_rounds, n_users), (n_policies, n_rounds, n_users)
         return cls(
@@ -43,26 +50,33 @@ class Events(ArrayRecord):
             band=np.full(decisions, MISSING, np.uint8),
             dwell_ms=np.zeros(decisions, np.int32),
             propensity=np.zeros(decisions),
+            features={name: np.zeros((n_rounds, *each.shape), each.dtype) for name, each in codes.items()},
         )
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        arrays = super().arrays()
+        del arrays["features"]
+        return arrays | {f"{_FEATURE}{name}": codes for name, codes in self.features.items()}
+
+    def codes_at(self, round_: int) -> dict[str, Ints]:
+        return {name: codes[round_] for name, codes in self.features.items()}
 
     def to_parquet(self) -> bytes:
         """One row for each round and user, users varying fastest. See docs/storage.md."""
-        n_candidates = self.tasks.shape[1]
-        tasks = np.ascontiguousarray(self.tasks.transpose(0, 2, 1), dtype="<u2")
         columns = {name: _column(getattr(self, name)) for name in ("hour", "weekday", "best")}
         columns["persona"] = _column(np.broadcast_to(self.persona, self.hour.shape))
-        columns["tasks"] = pa.Array.from_buffers(
-            pa.binary(2 * n_candidates), self.hour.size, [None, pa.py_buffer(tasks)]
-        )
+        columns["tasks"] = _candidates_column(self.tasks)
+        for name, codes in self.features.items():
+            columns[f"{_FEATURE}{name}"] = _candidates_column(codes) if codes.ndim == 3 else _column(codes)
         for name in _PER_POLICY:
             for policy, values in enumerate(getattr(self, name)):
                 columns[f"{name}_{policy}"] = _column(values)
 
         table = pa.table(columns)
-        schema = pa.schema([field.with_nullable(False) for field in table.schema])
+        schema = pa.schema([column.with_nullable(False) for column in table.schema])
         # Tasks and dwell times are close to random: squeezing them costs much time for few bytes.
         repetitive = [name for name in columns if name.startswith("propensity")]
-        small = [name for name, column in columns.items() if column.type == pa.uint8()]
+        small = [name for name, column in columns.items() if column.type in (pa.uint8(), pa.uint16())]
         sink = pa.BufferOutputStream()
         pq.write_table(
             pa.Table.from_arrays(table.columns, schema=schema),
@@ -86,17 +100,33 @@ class Events(ArrayRecord):
             values: NDArray[Any] = table[name].to_numpy().reshape(-1, n_users)
             return values
 
-        tasks = table["tasks"].combine_chunks()
-        n_candidates = tasks.type.byte_width // 2
-        codes = np.frombuffer(tasks.buffers()[1], "<u2", count=len(tasks) * n_candidates)
+        n_candidates = table["tasks"].type.byte_width // 2
+
+        def codes(name: str) -> NDArray[Any]:
+            if not pa.types.is_fixed_size_binary(table[name].type):
+                return grid(name)
+            column = table[name].combine_chunks()
+            dtype = f"<u{column.type.byte_width // n_candidates}"
+            flat = np.frombuffer(column.buffers()[1], dtype, count=len(column) * n_candidates)
+            return flat.reshape(-1, n_users, n_candidates).transpose(0, 2, 1)
+
+        features = [name for name in table.column_names if name.startswith(_FEATURE)]
         return cls(
             persona=grid("persona")[0],
             hour=grid("hour"),
             weekday=grid("weekday"),
             best=grid("best"),
-            tasks=codes.reshape(-1, n_users, n_candidates).transpose(0, 2, 1),
+            tasks=codes("tasks"),
+            features={name.removeprefix(_FEATURE): codes(name) for name in features},
             **{name: np.stack([grid(f"{name}_{i}") for i in range(n_policies)]) for name in _PER_POLICY},
         )
+
+
+def _candidates_column(codes: Ints) -> pa.Array:
+    """From [round, candidate, user] to the bytes of each row's candidates."""
+    rows = np.ascontiguousarray(codes.transpose(0, 2, 1), dtype=codes.dtype.newbyteorder("<"))
+    width = rows.itemsize * rows.shape[-1]
+    return pa.Array.from_buffers(pa.binary(width), rows.nbytes // width, [None, pa.py_buffer(rows)])
 
 
 def _column(values: NDArray[Any]) -> pa.Array:

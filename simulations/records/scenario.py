@@ -1,25 +1,31 @@
 """A scenario: personas and their mix, how tasks are generated, and the reward table."""
 
 from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Any
 
 from pydantic import (
     AfterValidator,
     Field,
     StringConstraints,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
 
-from oo_admin.errors import did_you_mean
-from oo_admin.record import Record
+from oo_admin.record import Record, refuse_at
 from oo_admin.text import no_nul
+from policies.algorithms.feature_list import BIAS, DEFAULT_FEATURES, DeclaredFeatures, Distribution, Feature
 from policies.algorithms.rewards import RewardTable
+from policies.algorithms.terms import TermError, parse_term
+from simulations.records.catalogue import ACTION, CatalogueAction, action_feature, catalogue_problems
 from simulations.records.tasks import TITLE_SLOTS
+
+# Besides those of `TERM_GRID`, over all of a scenario's personas.
+MAX_OTHER_TERMS = 200
 
 TIME_TERMS = ("morning", "evening", "weekend")
 TASK_TERMS = ("priority", "overdue", "age", "fresh")
-BIAS = "bias"
 # In a persona's description, it parts what holds at first from what holds with the `later` preferences.
 LATER_MARK = "From halfway on:"
 
@@ -31,17 +37,6 @@ TERM_GRID = (
 TERMS = tuple(term for row in TERM_GRID for term in row)
 
 
-def _known_terms(coefficients: dict[str, float]) -> dict[str, float]:
-    for term in coefficients:
-        if term not in TERMS:
-            raise ValueError(
-                f"{term!r} is not a term.{did_you_mean(term, TERMS)} Use {BIAS}, a time "
-                f"({', '.join(TIME_TERMS)}), a task term ({', '.join(TASK_TERMS)}) "
-                "or a product such as evening*overdue"
-            )
-    return coefficients
-
-
 def _one_line(text: str) -> str:
     if "\n" in text or "\r" in text:
         raise ValueError("must be on one line")
@@ -49,15 +44,18 @@ def _one_line(text: str) -> str:
 
 
 def _without_booleans(value: Any, depth: int = 6) -> Any:
-    """Pydantic would read true as 1. No field is a boolean, so put in its place what every field refuses."""
+    """Pydantic would read true as 1. Only the catalogue has booleans, so elsewhere put what no field takes."""
     if isinstance(value, dict) and depth:
-        return {key: _without_booleans(each, depth - 1) for key, each in value.items()}
+        return {
+            key: each if (key, depth) == ("actions", 6) else _without_booleans(each, depth - 1)
+            for key, each in value.items()
+        }
     if isinstance(value, list | tuple) and depth:
         return [_without_booleans(each, depth - 1) for each in value]
     return object() if isinstance(value, bool) else value
 
 
-Coefficients = Annotated[dict[str, Annotated[float, Field(ge=-20, le=20)]], AfterValidator(_known_terms)]
+Coefficients = dict[str, Annotated[float, Field(ge=-20, le=20)]]
 Name = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100), AfterValidator(_one_line)
 ]
@@ -83,6 +81,14 @@ class Persona(Record):
     dwell_spread: float = Field(default=0.5, ge=0.05, le=3)  # scale of the logistic log-dwell
     preferences: Preferences = Preferences()
     later: Preferences | None = None  # replaces `preferences` from the scenario's `change_at` on
+    # Where its users' own features are distributed otherwise than the scenario says.
+    features: dict[str, Distribution] = Field(default={}, exclude_if=lambda features: not features)
+
+    @property
+    def terms(self) -> set[str]:
+        """Those that it has a coefficient for, at first or later."""
+        stages = filter(None, (self.preferences, self.later))
+        return {term for preferences in stages for _, coefficients in preferences for term in coefficients}
 
 
 class TaskKind(Record):
@@ -99,8 +105,17 @@ class TaskKind(Record):
 class Scenario(Record):
     name: Name
     description: Prose = ""
+    # On top of the default ones.
+    features: DeclaredFeatures = Field(default={}, exclude_if=lambda features: not features)
+    # A catalogue, all of which is offered in every round in place of `tasks`.
+    actions: tuple[CatalogueAction, ...] = Field(
+        default=(), max_length=TITLE_SLOTS, exclude_if=lambda actions: not actions
+    )
     personas: tuple[Persona, ...] = Field(min_length=1, max_length=20)
-    tasks: tuple[TaskKind, ...] = Field(min_length=4, max_length=4)  # priorities 1 to 4
+    # Priorities 1 to 4.
+    tasks: tuple[TaskKind, ...] = Field(
+        default=(), max_length=4, validate_default=True, exclude_if=lambda kinds: not kinds
+    )
     rewards: RewardTable = RewardTable()
     change_at: float = Field(default=0.5, ge=0, le=1)  # as a share of a run's rounds
 
@@ -109,10 +124,49 @@ class Scenario(Record):
     def _no_booleans(cls, fields: Any) -> Any:
         return _without_booleans(fields)
 
+    @field_validator("actions")
+    @classmethod
+    def _whole_catalogue(
+        cls, actions: tuple[CatalogueAction, ...], info: ValidationInfo
+    ) -> tuple[CatalogueAction, ...]:
+        if actions and "features" in info.data:
+            refuse_at(dict(catalogue_problems(actions, info.data["features"])))
+        return actions
+
+    @field_validator("tasks")
+    @classmethod
+    def _tasks_or_actions(cls, kinds: tuple[TaskKind, ...], info: ValidationInfo) -> tuple[TaskKind, ...]:
+        actions = info.data.get("actions")  # None if they were refused
+        if actions and kinds:
+            raise ValueError("a scenario has either tasks or a catalogue of actions, not both")
+        if actions == () and len(kinds) < 4:
+            raise ValueError(f"must list at least 4, not {len(kinds)}" if kinds else "field required")
+        return kinds
+
+    @field_validator("personas")
+    @classmethod
+    def _of_known_features(cls, personas: tuple[Persona, ...], info: ValidationInfo) -> tuple[Persona, ...]:
+        """With every term in its usual spelling."""
+        if not {"features", "actions"} <= info.data.keys():
+            return personas
+        features = _feature_list(info.data["features"], info.data["actions"])
+        problems: _Problems = {}
+        personas = tuple(
+            _respelled(each, features, (index,), problems) for index, each in enumerate(personas)
+        )
+        for index, persona in enumerate(personas):
+            problems |= {(index, "features", name): text for name, text in _misfits(persona, features)}
+        refuse_at(problems)
+        if (count := len(_other_terms(personas))) > MAX_OTHER_TERMS:
+            raise ValueError(
+                f"together they use {count:,} terms of their own; the limit is {MAX_OTHER_TERMS}"
+            )
+        return personas
+
     @field_validator("personas", "tasks")
     @classmethod
     def _some_weight(cls, parts: tuple[Persona | TaskKind, ...]) -> tuple[Persona | TaskKind, ...]:
-        if not any(part.weight for part in parts):
+        if parts and not any(part.weight for part in parts):
             raise ValueError("at least one weight must be above zero")
         return parts
 
@@ -132,4 +186,76 @@ class Scenario(Record):
 
     @property
     def titles(self) -> list[tuple[str, ...]]:
-        return [kind.titles for kind in self.tasks]
+        return [kind.titles for kind in self.tasks] or [tuple(action.name for action in self.actions)]
+
+    @property
+    def feature_list(self) -> dict[str, Feature]:
+        """All that it has. With a catalogue, that includes `action` but no priority, overdue or age."""
+        return _feature_list(self.features, self.actions)
+
+    @property
+    def declared(self) -> dict[str, Feature]:
+        """The part of `feature_list` that is not default, which events carry under `features`."""
+        return {name: each for name, each in self.feature_list.items() if name not in DEFAULT_FEATURES}
+
+    @property
+    def drawn_features(self) -> dict[str, Feature]:
+        """The declared ones that chance decides, which an action's are not."""
+        return {name: each for name, each in self.features.items() if not (self.actions and each.of_task)}
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        """`TERMS`, and then the others that its personas use."""
+        return (*TERMS, *_other_terms(self.personas))
+
+
+_Problems = dict[tuple[str | int, ...], str]
+
+
+def _feature_list(declared: dict[str, Feature], actions: Sequence[CatalogueAction]) -> dict[str, Feature]:
+    if not actions:
+        return DEFAULT_FEATURES | declared
+    times = {name: feature for name, feature in DEFAULT_FEATURES.items() if not feature.of_task}
+    return times | {ACTION: action_feature(actions)} | declared
+
+
+def _other_terms(personas: Sequence[Persona]) -> list[str]:
+    return sorted({term for persona in personas for term in persona.terms}.difference(TERMS))
+
+
+def _respelled(
+    persona: Persona, features: Mapping[str, Feature], place: tuple[int], problems: _Problems
+) -> Persona:
+    stages = {}
+    for stage in ("preferences", "later"):
+        if preferences := getattr(persona, stage):
+            sums = {}
+            for predictor, coefficients in preferences:
+                try:
+                    sums[predictor] = _by_usual_name(coefficients, features)
+                except TermError as error:
+                    problems[*place, stage, predictor] = str(error)
+            stages[stage] = Preferences(**sums)
+    return persona.model_copy(update=stages)
+
+
+def _by_usual_name(coefficients: Coefficients, features: Mapping[str, Feature]) -> Coefficients:
+    named: Coefficients = {}
+    for text, value in coefficients.items():
+        if (name := parse_term(text, features).name) in named:
+            raise TermError(f"The term '{name}' is repeated.")
+        named[name] = value
+    return named
+
+
+def _misfits(persona: Persona, features: Mapping[str, Feature]) -> Iterator[tuple[str, str]]:
+    for name, own in persona.features.items():
+        feature = features.get(name)
+        if feature is None or feature.of != "user":
+            yield name, "a persona can differ only in a feature that the scenario declares with of = 'user'"
+        elif own.kind != feature.kind:
+            yield name, f"must be like the scenario's '{name}', which is {feature.in_words}"
+        elif unknown := [level for level in own.level_names if level not in feature.level_names]:
+            yield name, f"the scenario's '{name}' has no level '{unknown[0]}'"
+        elif own.span[0] < feature.span[0] or own.span[1] > feature.span[1]:
+            yield name, f"must lie within the scenario's range, {feature.low:g} to {feature.high:g}"

@@ -1,6 +1,7 @@
 """A simulated task in 16 bits, which is how the world makes it and how a batch stores it.
 
-From the lowest bit: priority − 1 (2 bits), overdue (1), age in half days (7), title slot (6).
+From the lowest bit: priority − 1 (2 bits), overdue (1), age in half days (7), title slot (6). An action of a
+catalogue has only a title slot, which is its place in the catalogue.
 """
 
 from collections.abc import Sequence
@@ -41,9 +42,13 @@ class Tasks:
         return ((self.codes >> 3) & (AGE_STEPS - 1)).astype(np.float32) * AGE_STEP_DAYS
 
     @property
+    def title_slot(self) -> Ints:
+        return self.codes >> TITLE_SHIFT
+
+    @property
     def title_index(self) -> Ints:
         """Where each task's title stands in `title_table`."""
-        index: Ints = (self.codes & 3) * TITLE_SLOTS + (self.codes >> TITLE_SHIFT)
+        index: Ints = (self.codes & 3) * TITLE_SLOTS + self.title_slot
         return index
 
 

@@ -9,9 +9,10 @@ from oo_admin.figures import number, percent, signed
 from policies.algorithms.arrays import Floats
 from policies.algorithms.rewards import MAX_DWELL_MS
 from policies.algorithms.situation import Situation
-from simulations.engine.rule_judge import EVENING_STARTS, MORNING_ENDS, SATURDAY, Forecast, Tastes
+from policies.algorithms.terms import EVENING_STARTS, MORNING_ENDS, SATURDAY
+from simulations.engine.rule_judge import Forecast, Tastes
 from simulations.engine.world import FIRST_HOUR, LAST_HOUR, World
-from simulations.records.scenario import TERMS, Scenario
+from simulations.records.scenario import Scenario
 
 # The rule judge treats all hours of one span alike, so these columns leave nothing out.
 _SPANS = ((FIRST_HOUR, MORNING_ENDS), (MORNING_ENDS, EVENING_STARTS), (EVENING_STARTS, LAST_HOUR + 1))
@@ -82,7 +83,7 @@ def responses(scenario: Scenario, persona: int, measure: str, later: bool = Fals
     """Of a user who does not depart from the persona at all."""
     weekday, hour = np.array(_MOMENTS).T
     priority, overdue, age = np.array([*EXAMPLE_TASKS.values()]).T[..., np.newaxis].repeat(len(hour), axis=2)
-    tastes = Tastes(scenario, np.full(len(hour), persona), np.zeros((len(TERMS), len(hour))), later)
+    tastes = Tastes(scenario, np.full(len(hour), persona), np.zeros((len(scenario.terms), len(hour))), later)
     shown = MEASURES[measure]
     values = shown.of(tastes.forecast(Situation(hour, weekday, priority, overdue > 0, age.astype(float))))
     rows = {

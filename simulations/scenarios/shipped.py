@@ -4,7 +4,8 @@ import tomllib
 from functools import cache
 from pathlib import Path
 
-from simulations.records.scenario import BIAS, LATER_MARK, TIME_TERMS, Persona, Preferences, Scenario
+from policies.algorithms.feature_list import BIAS
+from simulations.records.scenario import LATER_MARK, TIME_TERMS, Persona, Preferences, Scenario
 
 
 @cache

@@ -10,11 +10,12 @@ from math import comb
 import numpy as np
 
 from policies.algorithms.arrays import Floats, Ints
+from policies.algorithms.terms import EVENING_STARTS, FRESH_DAYS, MORNING_ENDS
 from simulations.engine.draws import Draws
-from simulations.engine.rule_judge import EVENING_STARTS, FRESH_DAYS, MORNING_ENDS, Tastes
+from simulations.engine.rule_judge import Tastes
 from simulations.engine.world import World
 from simulations.experiments.core.columns import Column
-from simulations.records.scenario import TERMS, Scenario
+from simulations.records.scenario import Scenario
 
 HISTORY = 20
 _URGENT_FROM = 3
@@ -73,7 +74,7 @@ def _habits(scenario: Scenario) -> tuple[Floats, Floats]:
     seen = World(scenario, 0, np.arange(_MOMENTS), 1, _TASKS_PER_MOMENT).scene(0).situation
     kinds = (seen.priority >= _URGENT_FROM, seen.overdue, seen.age_days < FRESH_DAYS)
     time = np.digitize(seen.hour, (MORNING_ENDS, EVENING_STARTS))
-    typical = np.zeros((len(TERMS), _MOMENTS), np.float32)
+    typical = np.zeros((len(scenario.terms), _MOMENTS), np.float32)
     by_kind, by_time = [], []
     for persona in range(len(scenario.personas)):
         # The floor gives habits even to a persona who never finishes anything.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from policies.algorithms.arrays import Floats, Ints
-from simulations.engine.rule_judge import EVENING_STARTS, MORNING_ENDS
+from policies.algorithms.terms import EVENING_STARTS, MORNING_ENDS
 from simulations.logs.importer.log import Log
 
 _AGE_EDGES_DAYS = (2, 7, 14, 30)

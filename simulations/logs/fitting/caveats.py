@@ -6,7 +6,7 @@ import numpy as np
 
 from oo_admin.figures import percent
 from policies.algorithms.rewards import Action
-from simulations.engine.rule_judge import EVENING_STARTS, MORNING_ENDS, SATURDAY
+from policies.algorithms.terms import EVENING_STARTS, MORNING_ENDS, SATURDAY
 from simulations.engine.world import FIRST_HOUR, LAST_HOUR
 from simulations.logs.fitting.histories import MAX_DECISIONS_PER_USER, Histories
 from simulations.logs.fitting.mixture import USUAL

@@ -3,8 +3,9 @@
 import numpy as np
 
 from policies.algorithms.arrays import Floats, Ints
-from policies.algorithms.situation import AGE_CAP_DAYS, Situation
-from simulations.engine.rule_judge import EVENING_STARTS, FRESH_DAYS, MORNING_ENDS, SATURDAY
+from policies.algorithms.feature_list import AGE_CAP_DAYS
+from policies.algorithms.situation import Situation
+from policies.algorithms.terms import EVENING_STARTS, FRESH_DAYS, MORNING_ENDS, SATURDAY
 from simulations.logs.importer.log import Tips
 from simulations.records.scenario import TERMS
 from simulations.records.tasks import AGE_STEP_DAYS

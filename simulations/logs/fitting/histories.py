@@ -6,7 +6,7 @@ import numpy as np
 
 from policies.algorithms.arrays import Floats, Ints
 from policies.algorithms.rewards import MAX_DWELL_MS, Action
-from simulations.engine.rule_judge import MORNING_ENDS
+from policies.algorithms.terms import MORNING_ENDS
 from simulations.logs.fitting.cells import cells_of
 from simulations.logs.fitting.requirements import MIN_USERS, REWARDS, bands_of_rewards
 from simulations.logs.importer.log import Log, Tips

@@ -8,7 +8,7 @@ import numpy as np
 from oo_admin.figures import number, percent
 from policies.algorithms.arrays import Bools, Floats, Ints
 from policies.algorithms.rewards import Action
-from simulations.engine.rule_judge import EVENING_STARTS, FRESH_DAYS, MORNING_ENDS
+from policies.algorithms.terms import EVENING_STARTS, FRESH_DAYS, MORNING_ENDS
 from simulations.engine.world import task_codes
 from simulations.logs.fitting.forecasts import band_chances
 from simulations.logs.fitting.gaps import Gap

@@ -11,10 +11,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from policies.algorithms.arrays import Bools, Floats
+from policies.algorithms.feature_list import BIAS
 from policies.algorithms.rewards import Action
 from simulations.logs.fitting.cells import terms_of
 from simulations.logs.fitting.histories import Histories
-from simulations.records.scenario import BIAS, TERMS, Persona
+from simulations.records.scenario import TERMS, Persona
 
 DONE, SNOOZE, DWELL = range(3)
 N_TERMS = len(TERMS)

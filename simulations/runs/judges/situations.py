@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from policies.algorithms.arrays import Bools, Ints
+from policies.algorithms.feature_list import BIAS
 from simulations.engine.judge import Reactions
 from simulations.engine.world import Scene, World
-from simulations.records.scenario import BIAS, LATER_MARK, Persona
+from simulations.records.scenario import LATER_MARK, Persona
 from simulations.records.tasks import Tasks, title_table
 
 _TERM_WORDS = {

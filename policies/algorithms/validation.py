@@ -1,0 +1,96 @@
+"""Whether settings make a policy. The registry and a study's inline policies ask the same."""
+
+from pydantic import ValidationError
+
+from oo_admin.errors import InvalidInput
+from policies.algorithms.algorithm import Learner
+from policies.algorithms.catalog import PolicySpec, algorithm_named
+from policies.algorithms.features import FEATURE_SETS
+from policies.algorithms.installed import Algorithm, PluginError
+from policies.algorithms.playbook import MAX_RULES, Rule, conflict
+from policies.algorithms.prose import prose_problem
+from policies.algorithms.terms import MAX_TERMS, Term, TermError, parse_term
+
+
+def checked_settings(spec: PolicySpec) -> PolicySpec:
+    """With every parameter written out, so that a later change of a default cannot change the policy.
+
+    Of the declared features, a learner keeps those that it reads. Raises `InvalidInput`.
+    """
+    if spec.is_model:
+        _check_model(spec)
+        return spec
+    if spec.prose:
+        raise InvalidInput({"playbook": "Only a language model can follow prose."})
+    _check_playbook(spec.playbook)
+    if not spec.is_local:
+        if spec.terms:
+            raise InvalidInput({"terms": "A remote policy is sent every feature, so it takes no terms."})
+        return spec
+    try:
+        algorithm = algorithm_named(spec.algorithm)
+    except PluginError as error:
+        raise InvalidInput({"algorithm": str(error)}) from None
+    _check_inputs(spec, algorithm)
+    try:
+        parameters = algorithm.model_validate(spec.parameters).model_dump()
+    except ValidationError as error:
+        problems = InvalidInput.from_pydantic(error, algorithm).problems
+        raise InvalidInput({f"parameters.{name}": text for name, text in problems.items()}) from None
+    return spec.model_copy(
+        update={
+            "parameters": {name: float(value) for name, value in parameters.items()},
+            "terms": tuple(term.strip() for term in spec.terms),
+            "features": {name: feature for name, feature in spec.features.items() if name in spec.reads},
+        }
+    )
+
+
+def _check_inputs(spec: PolicySpec, algorithm: Algorithm) -> None:
+    if not issubclass(algorithm, Learner):
+        if spec.feature_set:
+            problem = f"{algorithm.label} learns nothing, so it takes no feature set."
+            raise InvalidInput({"feature_set": problem})
+        if spec.terms:
+            raise InvalidInput({"terms": f"{algorithm.label} learns nothing, so it takes no terms."})
+        if undeclared := [f"'{name}'" for name in algorithm.reads if name not in spec.feature_list]:
+            raise InvalidInput(
+                {"features": f"Declare {', '.join(undeclared)}, for {algorithm.label} to read."}
+            )
+    elif spec.terms and spec.feature_set:
+        raise InvalidInput({"terms": "Give either a feature set or terms, not both."})
+    elif spec.terms:
+        _check_terms(spec)
+    elif spec.feature_set not in FEATURE_SETS:
+        raise InvalidInput({"feature_set": f"Choose from {', '.join(FEATURE_SETS)}, or list terms."})
+
+
+def _check_terms(spec: PolicySpec) -> None:
+    if len(spec.terms) > MAX_TERMS:
+        problem = f"A policy has at most {MAX_TERMS} terms, and this has {len(spec.terms):,}."
+        raise InvalidInput({"terms": problem})
+    seen: dict[Term, str] = {}
+    for text in spec.terms:
+        try:
+            term = parse_term(text, spec.feature_list)
+        except TermError as error:
+            raise InvalidInput({"terms": str(error)}) from None
+        if term in seen:
+            raise InvalidInput({"terms": f"The term '{seen[term]}' is repeated."})
+        seen[term] = text
+
+
+def _check_playbook(rules: tuple[Rule, ...]) -> None:
+    if len(rules) > MAX_RULES:
+        raise InvalidInput({"playbook": f"A playbook has at most {MAX_RULES} rules."})
+    for index, rule in enumerate(rules):
+        if problem := conflict(rule, rules[:index]):
+            raise InvalidInput({"playbook": f"Rule {index + 1}: {problem}"})
+
+
+def _check_model(spec: PolicySpec) -> None:
+    if spec.playbook or spec.parameters or spec.feature_set or spec.terms or spec.remote:
+        raise InvalidInput({"algorithm": "A language model has no settings other than its prose."})
+    for index, line in enumerate(spec.prose):
+        if problem := prose_problem(line, spec.prose[:index]):
+            raise InvalidInput({"playbook": f"Rule {index + 1}: {problem}"})

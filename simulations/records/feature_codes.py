@@ -1,0 +1,65 @@
+"""A declared feature's values as small whole numbers, as the world draws and a batch stores them."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from policies.algorithms.arrays import Bools, Ints
+from policies.algorithms.feature_list import Distribution
+from policies.algorithms.situation import Situation
+from simulations.records.scenario import Scenario
+from simulations.records.tasks import Tasks
+
+_MOST_STEPS = 1000
+
+
+def value_table(feature: Distribution) -> NDArray[Any]:
+    """What each code stands for: no and yes, a level's place, or one of 100 to 1,001 round numbers.
+
+    >>> value_table(Distribution(low=2, high=90))[[0, 1, -1]].tolist()
+    [2.0, 2.1, 90.0]
+    """
+    if feature.kind == "flag":
+        return np.array([False, True])
+    if feature.kind == "category":
+        return np.arange(len(feature.level_names), dtype=np.int16)
+    low, high = feature.span
+    exponent = math.ceil(round(math.log10((high - low) / _MOST_STEPS), 9))
+    steps = np.arange(math.floor(low / 10.0**exponent), math.ceil(high / 10.0**exponent) + 1)
+    # Dividing by a power of ten gives the float nearest to the decimal, which multiplying by 0.1 does not.
+    values: NDArray[Any] = steps / 10**-exponent if exponent < 0 else steps * 10.0**exponent
+    inside: Bools = (values >= low) & (values <= high)
+    return values[inside]
+
+
+class Codebook:
+    """Reads the codes of one scenario."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self._drawn = {name: value_table(feature) for name, feature in scenario.drawn_features.items()}
+        self.levels = {name: each.level_names for name, each in scenario.declared.items() if each.levels}
+        # A catalogue's task features are not stored: they follow from the action.
+        self._of_actions = {
+            name: self._column(name, [action.values[name] for action in scenario.actions])
+            for name in scenario.declared
+            if name not in self._drawn
+        }
+
+    def _column(self, name: str, values: list[Any]) -> NDArray[Any]:
+        levels = self.levels.get(name)
+        return np.array([levels.index(value) for value in values] if levels else values)
+
+    def values(self, codes: Mapping[str, Ints], tasks: Tasks) -> dict[str, NDArray[Any]]:
+        """Each declared feature, in the shape of its `codes` or of `tasks`. A level is given by its place."""
+        drawn = {name: table.take(codes[name]) for name, table in self._drawn.items()}
+        return drawn | {name: table.take(tasks.title_slot) for name, table in self._of_actions.items()}
+
+    def situation(self, hour: Ints, weekday: Ints, tasks: Tasks, codes: Mapping[str, Ints]) -> Situation:
+        """`tasks` and the codes of their features are [candidate, user], and the rest [user]."""
+        features = self.values(codes, tasks)
+        return Situation(
+            hour, weekday, tasks.priority, tasks.overdue, tasks.age_days, None, features, self.levels
+        )
