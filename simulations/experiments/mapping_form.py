@@ -12,7 +12,7 @@ from oo_admin.tables.table import Table
 from simulations.experiments.core.settings import Settings
 from simulations.experiments.sources.mapping import AS_ASSIGNED, OUTCOME, REPEATS, TREATMENT, ResultsMapping
 from simulations.experiments.sources.results import is_as_assigned, visitor_column
-from simulations.experiments.sources.visitors import other_columns
+from simulations.experiments.sources.visitors import is_propensity, other_columns
 
 _OUTCOME_NAMES = ("revenue", "spend", "converted", "conversion")
 
@@ -31,6 +31,13 @@ class MappingForm(forms.Form):
         choices=[("", "Refuse the file"), *REPEATS.items()],
         required=False,
     )
+    better = forms.ChoiceField(
+        label="A better outcome is",
+        choices=[("", "Not stated"), ("higher", "Higher"), ("lower", "Lower, as with churn or a cost")],
+        required=False,
+        help_text="If not stated, higher.",
+    )
+    empty_as_zero = forms.BooleanField(label="Count empty outcomes as 0", required=False)
     covariates = forms.MultipleChoiceField(
         required=False,
         widget=forms.CheckboxSelectMultiple,
@@ -41,6 +48,11 @@ class MappingForm(forms.Form):
         treatments = settings.treatments
         guess = None if data else _guess(table, treatments, settings.metric)
         super().__init__(data or (guess if is_as_assigned(table) else None), initial=guess)
+        if not any(map(is_propensity, table.columns)):
+            self.fields["split"].required = True
+            self.fields["split"].error_messages["required"] = (
+                "A file without propensities needs its split stated."
+            )
         columns = [(header, header) for header in table.columns]
         for name, choices in {
             "visitor": [("", "None"), *columns],
@@ -65,10 +77,9 @@ class MappingForm(forms.Form):
         # A column that was ticked before it was given a role is no covariate.
         roles = {name: data[name] for name in ("visitor", "treatment", "outcome")}
         covariates = [header for header in data["covariates"] if header not in roles.values()]
+        stated = {name: data[name] for name in ("split", "repeats", "better", "empty_as_zero") if data[name]}
         with refusals_on(self):
-            self.mapping = ResultsMapping.checked(
-                **roles, covariates=covariates, split=data["split"] or None, repeats=data["repeats"] or None
-            )
+            self.mapping = ResultsMapping.checked(**roles, covariates=covariates, **stated)
 
 
 def _guess(table: Table, treatments: Sequence[str], metric: str) -> dict[str, Any]:

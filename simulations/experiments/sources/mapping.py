@@ -26,6 +26,10 @@ class ResultsMapping(Record):
     covariates: tuple[str, ...] | None = None  # None is every other column
     split: str | None = None  # "equal", or as in "a=0.9,b=0.1"
     repeats: Literal["first", "sum", "max"] | None = None  # None refuses a visitor with several rows
+    better: Literal["higher", "lower"] | None = (
+        None  # None is higher, unless the outcome is named like a cost
+    )
+    empty_as_zero: bool = False  # otherwise an empty outcome is refused
 
     @field_validator("split")
     @classmethod

@@ -72,6 +72,12 @@ def of_outcomes(data: RoundData, earlier: Sequence[RoundData]) -> Iterator[str]:
             usual = np.median(now), np.median(before)
             if max(usual) >= _OTHER_UNIT * min(usual):
                 yield f"A usual outcome is {usual[0]:g}, and was {usual[1]:g} before. Has its unit changed?"
+            signs = [set(np.sign(each.outcome)) - {0} for each in (data, earlier[-1])]
+            if signs[0].isdisjoint(signs[1]):
+                yield (
+                    "The outcomes have the opposite sign to those of the round before. "
+                    "If less is better, say so for every round."
+                )
 
 
 def of_covariates(data: RoundData, earlier: Sequence[RoundData]) -> Iterator[str]:

@@ -14,7 +14,6 @@ from simulations.experiments.core.columns import Column
 from simulations.experiments.core.data import CELLS, SUM_TOLERANCE, RoundData
 from simulations.experiments.core.plan import Plan
 from simulations.experiments.core.settings import MAX_TREATMENTS
-from simulations.experiments.model.sample import LARGEST_OUTCOME
 from simulations.experiments.sources import oddities
 from simulations.experiments.sources.mapping import (
     AS_ASSIGNED,
@@ -25,6 +24,7 @@ from simulations.experiments.sources.mapping import (
     VISITOR_ID,
     ResultsMapping,
 )
+from simulations.experiments.sources.outcomes import how_outcomes_were_read, read_outcomes
 from simulations.experiments.sources.visitors import (
     first_rows,
     is_about_results,
@@ -81,9 +81,7 @@ def read_results(
 
     rule = "The treatments are" if mapping.split else "The treatments, each with a propensity column, are"
     treatment = _one_of(table, mapping.treatment, plan.treatments, {}, rule)
-    outcome = table.numbers(mapping.outcome, required=True)
-    too_large = f"An outcome must be within ±{LARGEST_OUTCOME:,.0f}."
-    table.refuse(abs(outcome) > LARGEST_OUTCOME, mapping.outcome, too_large)
+    outcome = read_outcomes(table, mapping, first)
     if mapping.split:
         cell = np.full(len(table), "explore", dtype=object)
         chances = _chances_of_split(table, mapping.shares(plan.treatments))
@@ -98,7 +96,7 @@ def read_results(
         covariates={name: column[rows] for name, column in covariates.items()},
         cell=cell[rows],
         treatment=treatment[rows],
-        outcome=_merged(outcome, first, mapping.repeats)[rows],
+        outcome=outcome[rows],
         propensities={name: chance[rows] for name, chance in chances.items()},
     )
     if not id_column:
@@ -108,6 +106,7 @@ def read_results(
     warnings = [
         *oddities.of_visitors(table, id_column, first, treatment, mapping.repeats),
         *oddities.of_propensities(data, plan if planned else None, lambda index: table.place(rows[index])),
+        *how_outcomes_were_read(table, mapping, plan.metric),
         *oddities.of_outcomes(data, earlier),
         *oddities.of_covariates(data, earlier),
     ]
@@ -209,14 +208,6 @@ def _refuse_rows_seen_before(data: RoundData, earlier: Sequence[RoundData]) -> N
         ).all():
             once = "A visitor may take part only once."
             raise InvalidInput({"": f"The first {n:,} rows are those of round {number}. {once}"})
-
-
-def _merged(outcome: Floats, first: Ints, repeats: str | None) -> Floats:
-    """With each visitor's outcome in their first row."""
-    merged, later = outcome.copy(), first != np.arange(len(first))
-    if repeats in ("sum", "max"):
-        (np.add if repeats == "sum" else np.maximum).at(merged, first[later], outcome[later])
-    return merged
 
 
 def _chances_of_split(table: Table, shares: Mapping[str, float]) -> dict[str, Floats]:

@@ -53,11 +53,18 @@ def detail(request: HttpRequest, pk: UUID, number: int | None = None) -> HttpRes
         context |= {
             "report": history[-1],
             "outlier_lifts": _with_and_without(history[-1]),
+            "distrust": _why_segments_mislead(history[-1]),
             "stored": experiment.rounds.values("file_name", "stored_at").get(index=len(history) - 1),
             "lift_chart": lift_chart(history[-1]),
             "allocation_chart": allocation_chart(history),
         }
     return render(request, "experiments/detail.html", context)
+
+
+def _why_segments_mislead(report: RoundReport) -> str:
+    if report.doubts:
+        return "visitors were not assigned as stated"
+    return "they were fitted with the extreme outcomes" if report.outliers else ""
 
 
 def _with_and_without(report: RoundReport) -> list[tuple[Lift, Figure | None]]:

@@ -116,6 +116,17 @@ def test_an_export_is_mapped_in_the_preview_and_only_what_was_shown_is_confirmed
     assert "'paid' gives away the outcome" in warning
 
 
+def test_the_preview_takes_empty_outcomes_of_which_less_is_better(staff_client):
+    rows = [f"{n},{'old' if n % 2 else 'new'},{n % 3 or ''}" for n in range(60)]
+    file = SimpleUploadedFile("ab.csv", "\n".join(["id,treatment,outcome", *rows]).encode())
+    preview = staff_client.post(
+        f"{real_experiment().get_absolute_url()}rounds/1/results/", {"file": file}
+    ).url
+    sent = staff_client.get(preview).context["form"].initial | {"split": "equal"}
+    page = staff_client.post(preview, sent | {"better": "lower", "empty_as_zero": "on"})
+    assert [each.mean for each in page.context["overview"].served] == [-1, -1]
+
+
 def test_the_preview_names_the_row_of_an_outlier(staff_client):
     experiment = real_experiment()
     data = observed(experiment.state().plan)

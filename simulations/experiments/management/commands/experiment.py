@@ -24,6 +24,10 @@ _COLUMNS = {
     "treatment": "what each visitor got (default: treatment)",
     "outcome": "a number, or true and false (default: outcome)",
 }
+_DIRECTIONS = {
+    "higher": "more of the outcome is better, though it is named like a cost",
+    "lower": "less of the outcome is better, as with churn or a cost",
+}
 _SETTINGS = {
     "seed": "the same seed gives the same result",
     "metric": "what the outcome measures; a calibration must be for it",
@@ -64,6 +68,12 @@ class Command(ConsoleCommand):
             "--split", metavar="equal|NAME=SHARE,...", help="stands in for the cell and propensity columns"
         )
         analyze.add_argument("--repeats", choices=REPEATS, help="makes one row of a visitor's several")
+        direction = analyze.add_mutually_exclusive_group()
+        for better, explanation in _DIRECTIONS.items():
+            direction.add_argument(
+                f"--{better}-is-better", dest="better", action="store_const", const=better, help=explanation
+            )
+        analyze.add_argument("--empty-as-zero", action="store_true", help="an empty outcome counts as 0")
         for name, explanation in _OUTPUTS.items():
             analyze.add_argument(flag_of(name), type=Path, metavar="FILE", help=explanation)
         analyze.add_argument("--calibration", type=Path, metavar="FILE", help="corrects the intervals")

@@ -42,6 +42,38 @@ def test_an_export_becomes_a_round(split, share):
     assert read(covariates=[]).data.covariates == {}
 
 
+def test_an_outcome_named_like_a_cost_needs_its_direction():
+    text = EXPORT.replace("Bought", "Churned") + "4,17,0,True,web\n"
+    stated = {"outcome": "churned", "repeats": "max"}
+    with pytest.raises(InvalidInput, match="'churned' is named like a cost"):
+        read(text, **stated)
+
+    assert read(text, **stated, better="higher").data.outcome.tolist() == [1, 1, 0, 1]
+    lower = read(text, **stated, better="lower")
+    assert lower.data.outcome.tolist() == [-1, -1, 0, -1]
+    assert "a lift above 0 is a fall" in lower.warnings[-1]
+
+
+def test_a_round_that_forgets_that_less_is_better_is_questioned():
+    first, second = (
+        "\n".join(["id,test group,bought", *(f"{start + n},{n % 2},{n % 3}" for n in range(60))])
+        for start in (0, 100)
+    )
+    earlier = [read(first, better="lower").data]
+    assert "opposite sign" in read(second, earlier).warnings[0]
+    assert "opposite sign" not in " ".join(read(second, earlier, better="lower").warnings)
+
+
+def test_empty_outcomes_count_as_zero_only_when_asked():
+    text = EXPORT.replace("False", "")
+    with pytest.raises(InvalidInput, match=r"Row 2.*--empty-as-zero"):
+        read(text)
+
+    results = read(text, empty_as_zero=True)
+    assert results.data.outcome.tolist() == [0, 1, 0, 1]
+    assert results.warnings == ("Empty outcomes count as 0: 2 of 4 rows.",)
+
+
 def test_without_ids_each_row_is_a_visitor_and_one_file_cannot_count_twice():
     results = read(visitor="")
 
