@@ -11,3 +11,12 @@ class RecipientForm(forms.Form):
     note = forms.CharField(
         max_length=100, required=False, help_text="Optional. Tells it from others, such as “#oo-on-call”."
     )
+
+
+class WebhookUrlForm(forms.Form):
+    address = forms.CharField(
+        label="Webhook URL",
+        max_length=2000,
+        help_text="Once it is saved, only its host is shown.",
+        widget=RecipientForm.base_fields["address"].widget,
+    )

@@ -8,13 +8,14 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from oo_admin.alerts.delivery import try_now
-from oo_admin.alerts.forms import RecipientForm
+from oo_admin.alerts.forms import RecipientForm, WebhookUrlForm
 from oo_admin.alerts.models import Channel, Delivery, Recipient
 from oo_admin.alerts.selectors import failing, history
-from oo_admin.alerts.services import add_recipient, remove_recipient
+from oo_admin.alerts.services import add_recipient, change_url, remove_recipient
 from oo_admin.alerts.transports import NO_EMAIL, NotSent, send_test
 from oo_admin.errors import InvalidInput
 from oo_admin.pages.access import requires
+from oo_admin.pages.forms import refusals_on
 from oo_admin.pages.requests import user_of
 
 _PER_PAGE = 25
@@ -47,6 +48,21 @@ def new(request: HttpRequest) -> HttpResponse:
     return render(request, "alerts/new.html", {"form": form, "email_is_set": bool(settings.OO_EMAIL_URL)})
 
 
+@requires("alerts.change_recipient")
+@never_cache
+@require_http_methods(["GET", "HEAD", "POST"])
+def url(request: HttpRequest, pk: int) -> HttpResponse:
+    webhook = get_object_or_404(Recipient, pk=pk, channel=Channel.WEBHOOK)
+    form = WebhookUrlForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        with refusals_on(form):
+            change_url(webhook, form.cleaned_data["address"], user_of(request))
+            messages.success(request, f"The URL of {webhook} was saved.")
+            return redirect("alerts:list")
+        webhook.refresh_from_db()
+    return render(request, "alerts/url.html", {"form": form, "recipient": webhook})
+
+
 @requires("alerts.delete_recipient")
 @require_POST
 def remove(request: HttpRequest, pk: int) -> HttpResponse:
@@ -62,7 +78,7 @@ def remove(request: HttpRequest, pk: int) -> HttpResponse:
 def test(request: HttpRequest, pk: int) -> HttpResponse:
     recipient = get_object_or_404(Recipient, pk=pk)
     try:
-        send_test(recipient.channel, recipient.address, reverse("alerts:list"))
+        send_test(recipient.channel, recipient.destination, reverse("alerts:list"))
     except NotSent as error:
         messages.error(request, f"The test did not reach {recipient}. {error}")
     else:
@@ -76,7 +92,7 @@ def test(request: HttpRequest, pk: int) -> HttpResponse:
 def retry(request: HttpRequest, pk: int) -> HttpResponse:
     delivery = get_object_or_404(Delivery, pk=pk)
     if not try_now(delivery):
-        messages.info(request, "It is being sent, or is no longer waiting.")
+        messages.info(request, "It is being sent, is no longer waiting, or its receiver asked for a pause.")
     elif delivery.status == Delivery.Status.SENT:
         messages.success(request, f"It was delivered to {delivery.label}.")
     else:

@@ -2,6 +2,7 @@
 
 import re
 from typing import Any
+from urllib.parse import quote
 
 import httpx
 from django import forms
@@ -85,6 +86,38 @@ class RemotePolicyForm(ServiceForm):
     playbook = PlaybookField()
 
     field_order = ("name", "description")
+
+
+class CredentialForm(forms.Form):
+    """Once valid, it has an `authorization`."""
+
+    authorization: str
+
+    token = forms.CharField(
+        required=False,
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+        help_text="Sent as a bearer token. For a service that takes a user and password, leave it empty.",
+    )
+    user = forms.CharField(required=False, widget=forms.TextInput({"autocomplete": "off"}))
+    password = forms.CharField(
+        required=False, strip=False, widget=forms.PasswordInput({"autocomplete": "new-password"})
+    )
+
+    def __init__(self, data: Any, url: str) -> None:
+        super().__init__(data)
+        self._url = url
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        token, user, password = (self.cleaned_data[name] for name in self.fields)
+        if bool(token) == bool(user or password):
+            raise forms.ValidationError("Give either a token, or a user and password.")
+        userinfo = "" if token else f"{quote(user, safe='')}:{quote(password, safe='')}@"
+        with refusals_on(self):
+            self.authorization = read_service(
+                self._url.replace("://", f"://{userinfo}", 1), token
+            ).authorization
 
 
 def _origin(settings: RemoteSettings) -> tuple[str, str, int | None]:

@@ -7,11 +7,12 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache
 
+from oo_admin.encryption.keys import cannot_decrypt
 from policies.algorithms.catalog import RemoteSettings
 from policies.remote import retries
 from policies.remote.call_log import CallFault
 from policies.remote.client import CallFailed, PolicyClient
-from policies.remote.service import CredentialGone, Service
+from policies.remote.service import CredentialGone, CredentialUnreadable, Service
 
 DEADLINE_SECONDS = 1.0
 # After this many calls in a row without an answer, a process makes one at a time until one is answered.
@@ -66,6 +67,8 @@ def relay(settings: RemoteSettings, action: str) -> Iterator[PolicyClient]:
     """
     try:
         line = _line(Service.of(settings), action)
+    except CredentialUnreadable:
+        raise ServiceFailed(cannot_decrypt("The service's credential"), turned_away=True) from None
     except CredentialGone:
         raise ServiceFailed("The service's credential is no longer stored.", turned_away=True) from None
     client, answered = line.take(), True

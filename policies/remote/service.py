@@ -11,6 +11,7 @@ from urllib.parse import quote, quote_plus
 
 import httpx
 
+from oo_admin.encryption.keys import Unreadable, cannot_decrypt
 from oo_admin.errors import InvalidInput
 from oo_admin.outbound import HostNotAllowed, check_host
 from policies.algorithms.catalog import RemoteSettings
@@ -30,6 +31,10 @@ class CredentialGone(Exception):
     pass
 
 
+class CredentialUnreadable(CredentialGone):
+    pass
+
+
 @dataclass(frozen=True)
 class Service:
     settings: RemoteSettings
@@ -43,14 +48,17 @@ class Service:
         credential = Credential.objects.filter(pk=settings.credential_id, url=settings.url).first()
         if credential is None:
             raise CredentialGone(f"No credential is stored for {settings.url}. Give the URL with it again.")
+        if isinstance(credential.authorization, Unreadable):
+            raise CredentialUnreadable(cannot_decrypt(f"The credential for {settings.url}"))
         return cls(settings, credential.authorization)
 
     def store(self) -> RemoteSettings:
-        """Settings that refer to the credential, which is stored now."""
+        """Settings that refer to the credential, which is stored now. Raises `InvalidInput`."""
         if not self.authorization:
             return self.settings
-        fields = {"url": self.settings.url, "authorization": self.authorization}
-        credential = Credential.objects.filter(**fields).first() or Credential.objects.create(**fields)
+        stored = Credential.objects.filter(url=self.settings.url)
+        credential = next((each for each in stored if each.authorization == self.authorization), None)
+        credential = credential or stored.create(url=self.settings.url, authorization=self.authorization)
         return self.settings.model_copy(update={"credential_id": str(credential.pk)})
 
     def scrub(self, text: str) -> str:

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.contrib import messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -12,7 +13,8 @@ from oo_admin.pages.requests import user_of
 from policies.algorithms.catalog import REMOTE, PolicySpec, RemoteSettings
 from policies.models import PolicyVersion
 from policies.remote.conformance.probes import try_connection
-from policies.remote.forms import RemotePolicyForm, ServiceForm
+from policies.remote.credentials import enter_again, unreadable_credential
+from policies.remote.forms import CredentialForm, RemotePolicyForm, ServiceForm
 from policies.remote.selectors import remote_or_404
 from policies.selectors import free_name
 from policies.services import new_version, register
@@ -35,6 +37,23 @@ def new(request: HttpRequest, name: str | None = None) -> HttpResponse:
                 return redirect(_save(request, form, parent))
         form.ask_again_for_credential()
     return render(request, "remote/new.html", {"form": form, "parent": parent})
+
+
+@requires("policies.change_policyversion")
+@sensitive_post_parameters("token", "user", "password")
+@require_http_methods(["GET", "HEAD", "POST"])
+def credential(request: HttpRequest, name: str) -> HttpResponse:
+    version, settings = remote_or_404(name)
+    if not (lost := unreadable_credential(version)):
+        messages.info(request, f"{version.name} has no credential that needs to be entered again.")
+        return redirect(version)
+    form = CredentialForm(request.POST if request.method == "POST" else None, settings.url)
+    if form.is_valid():
+        with refusals_on(form):
+            enter_again(version, lost, form.authorization, user_of(request))
+            messages.success(request, "The credential was saved. Retry any job that failed for want of it.")
+            return redirect(version)
+    return render(request, "remote/credential.html", {"form": form, "version": version})
 
 
 def _like(parent: PolicyVersion, settings: RemoteSettings) -> dict[str, Any]:

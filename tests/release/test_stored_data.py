@@ -3,11 +3,15 @@
 Each folder `vN` has a release's database, its answers to `visit`, and the script that made both.
 """
 
+import subprocess
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 from django.core.management import call_command
+from django.db import connection
 
+from tests.harness.receivers import SECRET
 from tests.release import snapshot
 from tests.release.comparison import ANY, losses
 from tests.release.visit import visit
@@ -26,8 +30,40 @@ def test_a_released_database_migrates_opens_and_finishes_its_work(
 
     with django_db_blocker.unblock(), snapshot.restored(database):
         call_command("migrate", verbosity=0)
-        assert_nothing_lost(rows, snapshot.stored_rows())
+        assert_no_plain_secrets(rows)
+        assert_nothing_lost(with_urls_apart(rows), snapshot.stored_rows())
         assert_nothing_lost(snapshot.read(release / snapshot.EXPECTED), visit(database["token"]))
+
+
+def with_urls_apart(rows):
+    """A webhook's URL has a column of its own, and a delivery refers to its recipient."""
+    recipients = {each["address"]: each["id"] for each in rows["alerts.Recipient"].values()}
+    for each in rows["alerts.Delivery"].values():
+        address = each.pop("address")
+        each |= {"url": address} if each["channel"] == "ping" else {"recipient_id": recipients.get(address)}
+    for each in rows["alerts.Recipient"].values():
+        if each["channel"] == "webhook":
+            each |= {"url": each["address"], "address": urlsplit(each["address"]).hostname}
+    return rows
+
+
+def assert_no_plain_secrets(rows):
+    if connection.vendor == "sqlite":
+        file = Path(connection.settings_dict["NAME"])
+        # Another process reads them, since closing the file here would release SQLite's locks on it.
+        stored = subprocess.check_output(["cat", *file.parent.glob(f"{file.name}*")])
+    else:
+        with connection.cursor() as cursor:
+            cursor.execute("CHECKPOINT")
+            cursor.execute(
+                "SELECT pg_read_binary_file(pg_relation_filepath(oid)) FROM pg_class "
+                "WHERE relnamespace = 'public'::regnamespace AND relkind IN ('r', 'i')"
+            )
+            stored = b"".join(content for (content,) in cursor.fetchall())
+    assert b"on-call@example.com" in stored
+    for secret in (SECRET, "made-up-credential"):
+        assert secret in str(rows)
+        assert not stored.count(secret.encode())
 
 
 def assert_nothing_lost(released, today):

@@ -33,7 +33,7 @@ def test_an_alert_raised_twice_arrives_once_by_each_route(mail, webhook):
         deliver_due()
     assert [message["Subject"] for message in mail.messages] == ["[oO Admin] It fell"]
     assert [body["text"] for body in webhook.accepted] == ["It fell\nBy a lot.\nIn the console: /nightly/"]
-    assert set(Delivery.objects.values_list("status", "address")) == {("sent", "")}
+    assert set(Delivery.objects.values_list("status", "url")) == {("sent", "")}
 
 
 def test_an_alert_is_rolled_back_with_what_it_reports():
@@ -76,24 +76,58 @@ def test_the_wait_doubles_up_to_half_an_hour_and_no_log_holds_the_url(webhook, c
     assert SECRET not in caplog.text
 
 
-def test_a_recovery_does_not_overtake_its_failure(webhook):
+@pytest.mark.parametrize("status", [400, 404, 429, 500])
+def test_a_recovery_does_not_overtake_its_failure(webhook, status):
     add_recipient(webhook.url, None)
-    webhook.reply = Reply(503)
+    webhook.intercept = lambda call: Reply(status) if "Failed" in call.body["text"] else None
     alert("Failed")
-    deliver_due()
-    webhook.reply = Reply()
     alert("Recovered")
+    deliver_due()
+    assert try_now(Delivery.objects.last())
+    assert not webhook.accepted
+    webhook.intercept = lambda call: None
+    time_passes()
     deliver_due()
     assert [body["text"].split()[0] for body in webhook.accepted] == ["Failed", "Recovered"]
 
 
-def test_a_message_that_is_always_refused_does_not_block_later_ones(webhook):
+def test_a_message_that_is_always_rejected_gives_way_to_later_ones_and_never_follows_them(webhook):
     add_recipient(webhook.url, None)
-    webhook.intercept = lambda call: Reply(400) if "Odd" in call.body["text"] else None
+    webhook.intercept = lambda call: Reply(400, b"invalid_payload") if "Odd" in call.body["text"] else None
     alert("Odd")
     alert("Plain")
+    for _ in range(deliveries.PATIENCE):
+        time_passes()
+        deliver_due()
+    assert list(Delivery.objects.values_list("status", flat=True)) == ["dropped", "sent"]
+
+
+@pytest.mark.parametrize(
+    ("header", "seconds"), [("120", 120), ("1e99", 3600), ("Fri, 01 Jan 2100 00:00:00 GMT", 3600)]
+)
+def test_neither_a_new_alert_nor_a_click_cuts_retry_after_short(webhook, header, seconds):
+    add_recipient(webhook.url, None)
+    webhook.reply = Reply(429, b"rate_limited", {"Retry-After": header})
+    alert("One")
     deliver_due()
-    assert list(Delivery.objects.values_list("status", flat=True)) == ["pending", "sent"]
+    webhook.reply = Reply()
+    alert("Two")
+    deliver_due()
+    assert not try_now(Delivery.objects.last())
+    waits = [(each.next_try_at - timezone.now()).total_seconds() for each in Delivery.objects.all()]
+    assert (len(webhook.calls), waits) == (1, pytest.approx([seconds] * 2, abs=4))
+    Delivery.objects.update(next_try_at=timezone.now(), not_before=timezone.now())
+    deliver_due()
+    assert len(webhook.accepted) == 2
+
+
+@pytest.mark.parametrize("answer", ["OK", "OK (not found)", "OK (rate limited)"])
+def test_a_ping_that_healthchecks_ignores_is_not_delivered(webhook, answer):
+    webhook.reply = Reply(200, answer.encode())
+    send_ping("monday", webhook.url)
+    deliver_due()
+    ping = Delivery.objects.get()
+    assert (ping.status, answer in ping.cause) == (("sent", False) if answer == "OK" else ("pending", True))
 
 
 def test_a_server_that_is_down_is_tried_once_for_all_its_alerts(mail):
@@ -124,7 +158,7 @@ def test_a_removed_recipient_is_sent_nothing_more(webhook):
     remove_recipient(recipient.pk, None)
     deliver_due()
     assert not webhook.calls
-    assert Delivery.objects.values_list("status", "address").get() == ("dropped", "")
+    assert Delivery.objects.values_list("status", "recipient").get() == ("dropped", None)
 
 
 def test_a_ping_is_sent_once_and_never_late(webhook):

@@ -116,6 +116,22 @@ def test_a_password_goes_only_to_a_server_whose_certificate_is_trusted(settings,
     assert (logins, len(server.messages)) == ([(b"oo", b"p@ss")], 1)
 
 
+@pytest.mark.filterwarnings("ignore:Session.login_data")
+@pytest.mark.parametrize(("typed", "lacking"), [("pä€s", "LOGIN"), ("p%C3%A4%E2%82%ACs", "PLAIN")])
+def test_a_password_outside_ascii_is_sent_as_utf8(settings, typed, lacking):
+    def let_in(server, session, envelope, mechanism, login):
+        return AuthResult(success=tuple(login) == (b"oo", "pä€s".encode()), handled=False)
+
+    with MailServer(authenticator=let_in, auth_require_tls=False, auth_exclude_mechanism=[lacking]) as server:
+        settings.OO_EMAIL_FROM = "oo@example.com"
+        settings.OO_EMAIL_URL = f"smtp://oo:{typed}@127.0.0.1:{server.port}"
+        send(ALERT, "email", "ann@example.com")
+        settings.OO_EMAIL_URL = f"smtp://oo:ö@127.0.0.1:{server.port}"
+        with pytest.raises(NotSent, match="refused the user or password"):
+            send(ALERT, "email", "ann@example.com")
+    assert len(server.messages) == 1
+
+
 @pytest.mark.parametrize(
     ("url", "sender", "named"),
     [

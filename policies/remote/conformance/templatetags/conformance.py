@@ -4,8 +4,10 @@ from typing import Any
 
 from django import template
 
+from oo_admin.encryption.keys import cannot_decrypt
 from policies.models import PolicyVersion
 from policies.remote.conformance.selectors import checks_of, sharing_state
+from policies.remote.credentials import unreadable_credential
 
 register = template.Library()
 
@@ -16,5 +18,6 @@ def conformance_of(version: PolicyVersion) -> dict[str, Any]:
     return {
         "latest": checks.first(),
         "reported": checks.filter(findings__isnull=False).first(),
+        "lost_credential": cannot_decrypt("Its credential") if unreadable_credential(version) else "",
         "sharing": sharing_state([version.spec]),
     }

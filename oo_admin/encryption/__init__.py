@@ -1,0 +1,1 @@
+"""Secrets at rest: the keys, the column that encrypts, and what is stored in such columns."""
