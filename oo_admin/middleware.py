@@ -1,17 +1,15 @@
-"""What holds for every request: a staff login, nothing from another origin, and JSON errors in the API."""
+"""What holds for every request: a staff login, nothing from another origin, and readable errors."""
 
 from collections.abc import Callable
+from http import HTTPStatus
 from typing import Any
-from urllib.parse import urlsplit
 
 from django.contrib.auth.middleware import LoginRequiredMiddleware
-from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponseBase
-from django.utils.http import url_has_allowed_host_and_scheme
-from django_htmx.http import HttpResponseClientRedirect
-from django_htmx.middleware import HtmxDetails
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.template.loader import render_to_string
 
+from oo_admin.accounts.expired_login import ask_to_log_in
 from oo_admin.accounts.views import STAFF_ONLY
 from oo_admin.api.error_handlers import as_json
 
@@ -43,20 +41,7 @@ class StaffRequiredMiddleware(LoginRequiredMiddleware):
             if not (request.user.is_active and request.user.is_staff):
                 raise PermissionDenied(STAFF_ONLY)
             return None
-        if htmx := HtmxDetails(request):
-            # htmx would follow a plain redirect and swap the login page into the one that is open.
-            return HttpResponseClientRedirect(redirect_to_login(htmx.current_url_abs_path or "/").url)
-        if request.method == "POST":
-            # The login ends in a GET, which a button's address would refuse: go back to the button's page.
-            return redirect_to_login(_referring_page(request))
-        return redirect_to_login(request.get_full_path())
-
-
-def _referring_page(request: HttpRequest) -> str:
-    referrer = request.headers.get("Referer", "")
-    if not url_has_allowed_host_and_scheme(referrer, {request.get_host()}):
-        return "/"
-    return urlsplit(referrer)._replace(scheme="", netloc="").geturl()
+        return ask_to_log_in(request)
 
 
 def content_security_policy(get_response: Handler) -> Handler:
@@ -73,5 +58,22 @@ def json_errors(get_response: Handler) -> Handler:
         response = get_response(request)
         is_error_page = response.status_code >= 400 and response.get("Content-Type") != "application/json"
         return as_json(response) if is_error_page and f"{request.path}/".startswith(JSON_PATHS) else response
+
+    return middleware
+
+
+def explain_post_only(get_response: Handler) -> Handler:
+    """Gives a page, not Django's blank answer, to someone who opens a button's address."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        response = get_response(request)
+        is_page = request.method == "GET" and not f"{request.path}/".startswith(JSON_PATHS)
+        if (
+            response.status_code == HTTPStatus.METHOD_NOT_ALLOWED
+            and is_page
+            and isinstance(response, HttpResponse)
+        ):
+            response.content = render_to_string("405.html")
+        return response
 
     return middleware

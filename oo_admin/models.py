@@ -28,3 +28,17 @@ class Token(Requested):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Identity(models.Model):
+    """Who a user is at a single sign-on provider. Names and emails can be reused there; a subject cannot."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="+")
+    issuer = models.TextField()
+    subject = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["issuer", "subject"], name="one_user_per_identity")]
+
+    def __str__(self) -> str:
+        return f"{self.subject} at {self.issuer}"

@@ -102,7 +102,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "oo_admin.pages.post_only.explain_post_only",
+    "oo_admin.middleware.explain_post_only",
     "axes.middleware.AxesMiddleware",
 ]
 

@@ -20,7 +20,7 @@ _ACCESS = ("role", "is_staff", "is_superuser", "is_active")
 _HELP = {
     "is_staff": "Needed to use the console at all.",
     "is_superuser": "May do everything, whatever the role, and manage users.",
-    "is_active": "Untick it to shut someone out. Their name stays on what they did.",
+    "is_active": "Untick it to shut someone out, however they log in. Their name stays on what they did.",
 }
 
 

@@ -1,5 +1,8 @@
 """Logging in and changing one's password."""
 
+from typing import Any
+
+from django.conf import settings
 from django.contrib.auth import views
 from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm
 from django.contrib.auth.models import User
@@ -7,8 +10,10 @@ from django.contrib.messages.views import SuccessMessageMixin
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.http import HttpResponse
+from django.shortcuts import render
 
 from oo_admin import audit
+from oo_admin.accounts.unsent_form import UnsentForm
 
 STAFF_ONLY = "This console is for staff. Ask a superuser to give your account staff status."
 
@@ -32,6 +37,16 @@ class StaffLoginForm(AuthenticationForm):
 class LoginView(views.LoginView):
     form_class = StaffLoginForm
     template_name = "accounts/login.html"
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        unsent = UnsentForm.carried_by(self.request)
+        return super().get_context_data(**kwargs, sign_on=bool(settings.OO_OIDC), unsent=unsent)
+
+    def form_valid(self, form: AuthenticationForm) -> HttpResponse:
+        onward = super().form_valid(form)
+        if unsent := UnsentForm.carried_by(self.request):
+            return render(self.request, "accounts/send_again.html", {"unsent": unsent})
+        return onward
 
 
 class PasswordChangeView(SuccessMessageMixin, views.PasswordChangeView):  # type: ignore[type-arg]
