@@ -24,7 +24,8 @@ def process_name() -> str:
 
 
 def alive(role: Role) -> QuerySet[Presence]:
-    return Presence.objects.filter(role=role, seen_at__gte=Now() - _ALIVE)
+    # A report from the future was made before the clock was put back, and says nothing of now.
+    return Presence.objects.filter(role=role, seen_at__range=(Now() - _ALIVE, Now() + _ALIVE))
 
 
 def report_presence(role: Role) -> None:

@@ -9,7 +9,8 @@ from django.forms.models import model_to_dict
 from django.utils import timezone
 
 from oo_admin.alerts.addresses import check_url
-from oo_admin.alerts.models import Channel, shown
+from oo_admin.alerts.models import host_of
+from oo_admin.encryption.keys import Unreadable, cannot_decrypt
 from oo_admin.errors import InvalidInput
 from oo_admin.pages.forms import refusals_on
 from simulations.nightly import slots
@@ -63,6 +64,7 @@ class ScheduleForm(RunSettingsForm, TimingForm):
         "history_rounds",
     )
 
+    repeats_work = False
     # Each night has its own.
     seed = None  # type: ignore[assignment]
     name = forms.CharField(max_length=100)
@@ -92,10 +94,12 @@ class ScheduleForm(RunSettingsForm, TimingForm):
 
     def __init__(self, data: Any, schedule: Schedule) -> None:
         super().__init__(data, initial=model_to_dict(schedule) | {"cron": slots.as_typed(schedule.cron)})
-        self.schedule = schedule
+        self.schedule: Schedule = schedule
         # The URL is a secret. This stands in for it, and keeps it if it comes back unchanged.
-        self._hidden_ping = f"{shown(Channel.PING, schedule.ping_url)} (the rest is hidden)"
+        self._hidden_ping = f"{host_of(schedule.ping_url)} (the rest is hidden)"
         self.initial = {**self.initial, "ping_url": schedule.ping_url and self._hidden_ping}
+        if isinstance(schedule.ping_url, Unreadable):
+            self.fields["ping_url"].help_text = cannot_decrypt("The stored URL")
         offered = dict(challenger_choices())
         # Left off the form, an archived challenger would be dropped without a word.
         gone = {name: f"{name} (not available)" for name in schedule.challengers if name not in offered}

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from oo_admin.health.check import Check, Unhealthy
 from simulations.nightly.models import Schedule
-from simulations.nightly.selectors import overdue_slot, stalled_night
+from simulations.nightly.selectors import overdue_slot, skips_ahead, stalled_night
 
 
 def nightly() -> str:
@@ -14,6 +14,8 @@ def nightly() -> str:
         bool(overdue_slot(each, now) or stalled_night(each, now)) for each in Schedule.objects.all()
     ):
         raise Unhealthy(f"{count} schedule{pluralize(count, ' has,s have')} a night that is overdue.")
+    if any(skips_ahead(each, now) for each in Schedule.objects.all()):
+        raise Unhealthy("The clock was put back, and a schedule still waits for a false date.")
     return "No night is overdue."
 
 

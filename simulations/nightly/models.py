@@ -1,9 +1,12 @@
 from datetime import datetime
+from functools import cached_property
 from zoneinfo import ZoneInfo
 
 from django.db import models
 from django.urls import reverse
 
+from oo_admin.encryption.columns import SecretField
+from oo_admin.figures import MISSING
 from oo_admin.models import Requested
 from simulations.runs.models import Run
 from simulations.tuning.models import Tuning
@@ -24,7 +27,7 @@ class Schedule(models.Model):
     # Families of policies, of which each night tunes the newest version.
     tuned = models.JSONField(default=list, blank=True)
     nights_to_recommend = models.PositiveSmallIntegerField(default=5)
-    ping_url = models.CharField(max_length=500, blank=True)
+    ping_url = SecretField(blank=True)
     paused = models.BooleanField(default=False)
     # The first slot that the scheduler has not dealt with. Null while paused, or until it first looks.
     next_slot = models.DateTimeField(null=True)
@@ -38,6 +41,10 @@ class Schedule(models.Model):
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.time_zone)
+
+    def time_of(self, moment: datetime | None) -> str:
+        """In its own zone, which is named."""
+        return f"{moment.astimezone(self.zone):%Y-%m-%d %H:%M %Z}" if moment else MISSING
 
 
 class NightStatus(models.TextChoices):
@@ -71,7 +78,7 @@ class Night(Requested):
         constraints = [models.UniqueConstraint(fields=["schedule", "slot"], name="one_night_per_slot")]
 
     def __str__(self) -> str:
-        return f"{self.schedule}, {self.local_slot:%Y-%m-%d %H:%M}"
+        return f"{self.schedule}, {self.time}"
 
     def get_absolute_url(self) -> str:
         return reverse("nightly:night", args=[self.pk])
@@ -79,6 +86,19 @@ class Night(Requested):
     @property
     def local_slot(self) -> datetime:
         return self.slot.astimezone(self.schedule.zone)
+
+    @property
+    def time(self) -> str:
+        return self.schedule.time_of(self.slot)
+
+    @property
+    def closing_time(self) -> str:
+        return self.schedule.time_of(self.closed_at)
+
+    @cached_property
+    def had_no_challenger(self) -> bool:
+        """Of a night that was measured. A query that defers `findings` annotates this instead."""
+        return len((self.findings or {}).get("readings", ())) < 2
 
     @property
     def can_retry(self) -> bool:

@@ -12,7 +12,7 @@ from oo_admin.jobs.idempotency import start_once, started_with
 from oo_admin.jobs.models import Status
 from oo_admin.jobs.services import retry_job
 from simulations.nightly.models import Night, NightStatus, Schedule
-from simulations.nightly.plan import plan_night
+from simulations.nightly.plan import is_outdated, plan_night
 from simulations.nightly.selectors import night_under_way
 from simulations.nightly.tuning import start_tunings
 from simulations.runs.services import start_run
@@ -22,7 +22,7 @@ class Busy(Exception):
     """Another night of the schedule is under way."""
 
     def __init__(self, night: Night) -> None:
-        super().__init__(f"The night of {night.local_slot:%Y-%m-%d %H:%M} is still under way.")
+        super().__init__(f"The night of {night.time} is still under way.")
         self.night = night
 
 
@@ -79,14 +79,17 @@ def take_slot(schedule: Schedule, slot: datetime) -> tuple[Night, bool]:
 
 @transaction.atomic
 def retry_night(night: Night, user: User | None, here: bool = False) -> bool:
-    """Go on with a failed night or run a missed one. Returns whether it was either. Raises `Busy`."""
+    """Go on with a failed night or run a missed one, as the schedule now stands.
+
+    Returns whether it was either. Raises `Busy`.
+    """
     lock(night.schedule)
     night.refresh_from_db(from_queryset=Night.objects.select_for_update())
     if not night.can_retry:
         return False
     _require_idle(night.schedule)
     reopen(night)
-    if night.run and night.run.job.status != Status.DONE:
+    if night.run and night.run.job.status != Status.DONE and not is_outdated(night):
         for run in night.runs:
             retry_job(run.job, user)
     else:

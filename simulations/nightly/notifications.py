@@ -24,7 +24,7 @@ STALLED = (
 
 
 def announce_stall(night: Night) -> None:
-    subject = f"{night.schedule}: the night of {night.local_slot:%Y-%m-%d %H:%M} has stalled"
+    subject = f"{night.schedule}: the night of {night.time} has stalled"
     raise_alert(f"{_key(night)} stalled", "stalled", subject, STALLED, night.get_absolute_url())
 
 
@@ -51,7 +51,7 @@ def _news(
     night: Night, findings: Findings, before: Findings | None, ends_failures: bool
 ) -> Iterator[tuple[str, str, str, str]]:
     """Kind, topic, subject and body."""
-    when = f"the night of {night.local_slot:%Y-%m-%d %H:%M}"
+    when = f"the night of {night.time}"
     if findings.fault:
         missed, invalid = night.status == NightStatus.MISSED, bool(findings.verdict)
         kind, fate = (
@@ -66,7 +66,12 @@ def _news(
     if findings.late:
         return
     if ends_failures:
-        yield "recovery", "", "nights are running again", f"{when.capitalize()} finished. {findings.headline}"
+        yield (
+            "recovery",
+            "",
+            "nights are running again",
+            f"The night of {night.time} finished. {findings.headline}",
+        )
     for reading in findings.readings:
         name = reading.name
         if name in findings.regressed:

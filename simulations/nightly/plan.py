@@ -4,7 +4,7 @@ import hashlib
 from datetime import UTC, datetime
 
 from oo_admin.errors import InvalidInput
-from simulations.nightly.models import Schedule
+from simulations.nightly.models import Night, Schedule
 from simulations.records.config import RunConfig
 from simulations.runs.choices import available_policies, default_baseline
 from simulations.runs.requests import MAX_POLICIES, MAX_SEED, freeze
@@ -40,6 +40,28 @@ def plan_night(schedule: Schedule, slot: datetime) -> tuple[RunConfig, RunConfig
         "seed": CANARY_SEED,
     }
     return run.model_copy(update={"controls": controls}), run.model_copy(update=canary)
+
+
+def is_outdated(night: Night) -> bool:
+    """Whether it has a run, and would be given another if it started now."""
+    if night.run is None:
+        return False
+    try:
+        config, _ = plan_night(night.schedule, night.slot)
+    except InvalidInput:
+        return True
+    return config.model_dump(mode="json") != night.run.config.model_dump(mode="json")
+
+
+def challengers_of(schedule: Schedule) -> list[str]:
+    """Those that a night would compare with the active policy now."""
+    return _wanted(schedule, default_baseline())
+
+
+def dependent_on(policy: str) -> list[Schedule]:
+    """The schedules that name this policy, and have nothing to compare without it."""
+    named = (each for each in Schedule.objects.order_by("name") if policy in each.challengers)
+    return [each for each in named if set(challengers_of(each)) <= {policy}]
 
 
 def left_out(schedule: Schedule, config: RunConfig) -> list[str]:

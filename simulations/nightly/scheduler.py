@@ -15,7 +15,14 @@ from simulations.nightly.assessment import close_night
 from simulations.nightly.models import Night, NightStatus, Schedule
 from simulations.nightly.nights import lock, reopen, start_runs
 from simulations.nightly.notifications import announce_stall, had_stalled
-from simulations.nightly.selectors import ended_nights, night_under_way, stalled_night, upcoming_slot
+from simulations.nightly.selectors import (
+    CLOCK_SKEW,
+    ended_nights,
+    night_under_way,
+    skips_ahead,
+    stalled_night,
+    upcoming_slot,
+)
 from simulations.nightly.slots import latest_slots
 from simulations.nightly.tuning import announce_failed_tunings
 from simulations.records.result import Outcome
@@ -27,6 +34,7 @@ MAX_MISSED = 400
 
 
 def advance_nights() -> None:
+    _follow_corrected_clock()
     _follow_retried_runs()
     for night in ended_nights():
         with _apart(night):
@@ -74,6 +82,21 @@ def _record_missed(schedule: Schedule, slots: list[datetime]) -> None:
         count = f"More than {MAX_MISSED}" if len(slots) > MAX_MISSED else len(slots)
         cause += f" {count} nights were missed, of which this is the last."
     schedule.nights.create(slot=newest, status=NightStatus.MISSED, cause=cause)
+
+
+def _follow_corrected_clock() -> None:
+    """While the clock ran ahead, slots that are still to come were passed over and recorded as missed."""
+    now = timezone.now()
+    for schedule in Schedule.objects.all():
+        not_missed = schedule.nights.filter(status=NightStatus.MISSED, slot__gt=now + CLOCK_SKEW)
+        with _apart(schedule):
+            if skips_ahead(schedule, now) or not_missed.exists():
+                with transaction.atomic():
+                    lock(schedule)
+                    logger.warning("The clock was put back, so schedule %s goes on from now.", schedule.pk)
+                    schedule.nights.filter(status=NightStatus.MISSED, slot__gt=now).delete()
+                    schedule.next_slot = upcoming_slot(schedule, now)
+                    schedule.save(update_fields=["next_slot"])
 
 
 def _report_stalls() -> None:

@@ -9,6 +9,8 @@ from simulations.nightly.slots import latest_slots, slots_after
 
 # How long after its slot a night may start without being overdue.
 GRACE = timedelta(minutes=15)
+# How far the clocks of two machines may differ.
+CLOCK_SKEW = timedelta(minutes=1)
 
 _HAS_ACTIVE_RUN = Q(run__job__status__in=ACTIVE) | Q(canary__job__status__in=ACTIVE)
 
@@ -44,6 +46,12 @@ def nights_so_far(schedule: Schedule, now: datetime) -> QuerySet[Night]:
 
 def upcoming_slot(schedule: Schedule, now: datetime) -> datetime | None:
     return None if schedule.paused else next(slots_after(schedule.cron, schedule.zone, now), None)
+
+
+def skips_ahead(schedule: Schedule, now: datetime) -> bool:
+    """Whether it waits for a later slot than the next, as it does once a clock that ran ahead is put back."""
+    upcoming = upcoming_slot(schedule, now + CLOCK_SKEW)
+    return bool(schedule.next_slot and upcoming and schedule.next_slot > upcoming)
 
 
 def overdue_slot(schedule: Schedule, now: datetime) -> datetime | None:

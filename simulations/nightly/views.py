@@ -7,12 +7,14 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from oo_admin.alerts.models import Recipient
 from oo_admin.alerts.selectors import failing
 from oo_admin.pages.access import requires
+from oo_admin.pages.edits import Edit, shown_values
 from oo_admin.pages.forms import refusals_on
 from oo_admin.pages.requests import submission_key, user_of
 from simulations.nightly import nights, services
 from simulations.nightly.forms import ScheduleForm, TimingForm
 from simulations.nightly.history.standings import standings
 from simulations.nightly.models import Night, Schedule
+from simulations.nightly.plan import is_outdated
 from simulations.nightly.slots import in_words, zone_names
 
 _form_methods = require_http_methods(["GET", "HEAD", "POST"])
@@ -42,14 +44,17 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _form_page(request: HttpRequest, schedule: Schedule) -> HttpResponse:
-    form = ScheduleForm(request.POST if request.method == "POST" else None, schedule)
+    edit = Edit(request, shown_values(ScheduleForm(None, schedule)))
+    form = ScheduleForm(edit.data, schedule)
+    for name in edit.clashes:
+        form.add_error(name, "Someone else changed this meanwhile. Saving again replaces their value.")
     title = f"Edit {schedule}" if schedule.pk else "New schedule"
     if form.is_valid():
         with refusals_on(form):
             services.save_schedule(schedule, form.cleaned_data, user_of(request))
             messages.success(request, f"Saved {schedule}.")
             return redirect("nightly:list")
-    context = {"form": form, "schedule": schedule, "title": title, "zones": zone_names()}
+    context = {"form": form, "edit": edit, "schedule": schedule, "title": title, "zones": zone_names()}
     return render(request, "nightly/schedule_form.html", context)
 
 
@@ -103,8 +108,10 @@ def run_now(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def retry(request: HttpRequest, pk: int) -> HttpResponse:
     night = get_object_or_404(Night, pk=pk)
+    outdated = is_outdated(night)
     try:
-        nights.retry_night(night, user_of(request))
+        if nights.retry_night(night, user_of(request)) and outdated:
+            messages.info(request, "The settings have changed since, so the night starts anew with them.")
     except nights.Busy as busy:
         messages.warning(request, f"Nothing new was started. {busy}")
     return redirect(night)

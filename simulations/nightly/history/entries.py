@@ -25,12 +25,20 @@ class NightEntry:
     night: Night
 
     @property
+    def compared_nothing(self) -> bool:
+        return self.night.status == NightStatus.OK and self.night.had_no_challenger
+
+    @property
+    def label(self) -> str:
+        return "Nothing compared" if self.compared_nothing else self.night.get_status_display()
+
+    @property
     def tone(self) -> str:
-        return _LOOKS[self.night.status][0]
+        return "unsure" if self.compared_nothing else _LOOKS[self.night.status][0]
 
     @property
     def icon(self) -> str:
-        return _LOOKS[self.night.status][1]
+        return "alert" if self.compared_nothing else _LOOKS[self.night.status][1]
 
     @cached_property
     def findings(self) -> Findings | None:
@@ -64,6 +72,8 @@ class NightEntry:
             return ADVICE[self.findings.fault]
         if self.findings.in_regression:
             return "The machinery worked; it is a policy that fell. It is safe to run again."
+        if self.night.had_no_challenger:
+            return "It had no challenger, so it only watched the active policy."
         return "Nothing broke."
 
 

@@ -5,6 +5,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
+from django.db.models import Q
+
 from simulations.nightly.history.entries import NightEntry
 from simulations.nightly.models import NightStatus, Schedule
 
@@ -42,7 +44,9 @@ def month_of(schedule: Schedule, first: date) -> Month:
     start, end = (datetime.combine(day, time(), schedule.zone) for day in (first, shifted(first, 1)))
     by_day = defaultdict(list)
     nights = schedule.nights.filter(slot__range=(start, end - timedelta.resolution))
-    for night in nights.defer("findings").order_by("slot"):
+    alone = Q(findings__readings__1__isnull=True)
+    brief = nights.defer("findings").annotate(had_no_challenger=alone)  # type: ignore[no-redef]
+    for night in brief.order_by("slot"):
         by_day[night.local_slot.day].append(night)
 
     def day(number: int) -> Day:

@@ -1,12 +1,13 @@
 """Where each schedule stands, for its page, the list and the home page."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from django.utils import timezone
 
 from simulations.nightly.history.entries import NightEntry
 from simulations.nightly.models import Night, Schedule
+from simulations.nightly.plan import challengers_of
 from simulations.nightly.selectors import last_night, overdue_slot, stalled_night, upcoming_slot
 from simulations.nightly.slots import in_words
 
@@ -15,13 +16,17 @@ from simulations.nightly.slots import in_words
 class ScheduleStanding:
     schedule: Schedule
     last: Night | None
-    upcoming: datetime | None
-    overdue: datetime | None
+    upcoming: str
+    overdue: str | None
     stalled: Night | None
 
     @property
     def timing(self) -> str:
         return f"{in_words(self.schedule.cron)}, {self.schedule.time_zone}"
+
+    @property
+    def has_challengers(self) -> bool:
+        return bool(challengers_of(self.schedule))
 
     @property
     def is_news(self) -> bool:
@@ -36,11 +41,12 @@ class ScheduleStanding:
 
 def standing_of(schedule: Schedule) -> ScheduleStanding:
     now = timezone.now()
+    overdue = overdue_slot(schedule, now)
     return ScheduleStanding(
         schedule,
         last=last_night(schedule, now),
-        upcoming=upcoming_slot(schedule, now),
-        overdue=overdue_slot(schedule, now),
+        upcoming=schedule.time_of(upcoming_slot(schedule, now)),
+        overdue=schedule.time_of(overdue) if overdue else None,
         stalled=stalled_night(schedule, now),
     )
 

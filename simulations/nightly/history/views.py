@@ -10,6 +10,7 @@ from simulations.nightly.history.entries import NightEntry, good_nights, streaks
 from simulations.nightly.history.months import month_named, month_of, shifted
 from simulations.nightly.history.standings import standing_of
 from simulations.nightly.models import Night, NightStatus, Schedule
+from simulations.nightly.plan import is_outdated
 from simulations.nightly.selectors import nights_so_far, stalled_night
 from simulations.tuning.selectors import listed_tunings
 
@@ -51,6 +52,7 @@ def night(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         "night": shown,
         "entry": NightEntry(shown),
+        "outdated": shown.can_retry and is_outdated(shown),
         "tunings": listed_tunings().filter(nights=shown),
         "stalled": shown if shown == stalled_night(shown.schedule, timezone.now()) else None,
         "previous": others.filter(slot__lt=shown.slot).last(),

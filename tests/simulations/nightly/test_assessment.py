@@ -138,7 +138,7 @@ def test_the_calendar_takes_any_month(staff_client, month):
     page = staff_client.get(night.schedule.get_absolute_url(), {"month": month})
     assert page.status_code == 200
     if month == "2026-11":
-        assert "2026-11-15 02:00: Missed" in page.text
+        assert "2026-11-15 02:00 UTC: Missed" in page.text
 
 
 def test_a_failed_run_says_whether_a_policy_broke(monkeypatch):

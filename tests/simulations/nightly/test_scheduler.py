@@ -169,7 +169,7 @@ def test_a_stalled_night_is_overdue_alerts_once_and_again_when_it_finishes(sched
     Job.objects.update(last_claimed_at=long_ago)
     advance_nights()
     advance_nights()
-    assert Alert.objects.get().subject == "small: the night of 2026-01-10 02:00 has stalled"
+    assert Alert.objects.get().subject == "small: the night of 2026-01-10 02:00 UTC has stalled"
     with pytest.raises(Unhealthy, match="overdue"):
         health.nightly()
     for url in ("/", "/nightly/", schedule.get_absolute_url(), night.get_absolute_url()):
