@@ -10,6 +10,7 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError, call_command
 from django.db import DatabaseError, OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
+from django.utils.module_loading import import_string
 
 from oo_admin.errors import InvalidInput, one_line
 
@@ -99,5 +100,7 @@ def _migrate() -> None:
     # Even the look is locked: SQLite refuses, rather than queues, a second switch of a new file to WAL.
     with setup_lock():
         executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        pending = executor.migration_plan(executor.loader.graph.leaf_nodes())
+        # Roles and built-in policies are stored after the last migration, so a kill can leave them out.
+        if pending or not all(import_string(check)() for check in settings.OO_SETUP_CHECKS):
             call_command("migrate", interactive=False, verbosity=0)

@@ -32,3 +32,9 @@ def ensure_built_ins(apps: Apps = installed_apps, **_: Any) -> None:
         ignore_conflicts=True,
     )
     active.get_or_create(defaults={"version": versions.get(name=FIRST_ACTIVE)})
+
+
+def built_ins_are_stored() -> bool:
+    stored = installed_apps.get_model("policies", "PolicyVersion").objects.filter(name__in=BUILT_IN)
+    active = installed_apps.get_model("policies", "ActivePolicy").objects
+    return bool(stored.count() == len(BUILT_IN) and active.exists())

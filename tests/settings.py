@@ -11,10 +11,10 @@ tune_process()
 
 os.environ["OO_HOME"] = tempfile.mkdtemp(prefix="oo-admin-tests-")
 atexit.register(shutil.rmtree, os.environ["OO_HOME"], ignore_errors=True)
-for variable in ("REDIS_URL", "OO_PUBLIC_URL", "OO_EMAIL_URL"):
+for variable in ("REDIS_URL", "OO_PUBLIC_URL", "OO_EMAIL_URL", "OO_ENCRYPTION_KEY"):
     os.environ.pop(variable, None)
 # No test may reach a real provider, or spend a developer's key.
-for variable in [name for name in os.environ if name.startswith(("ANTHROPIC_", "OO_LLM_"))]:
+for variable in [name for name in os.environ if name.startswith(("ANTHROPIC_", "OO_LLM_", "OO_OIDC_"))]:
     del os.environ[variable]
 os.environ["DATABASE_URL"] = os.environ.get("OO_TEST_DATABASE_URL", "")
 

@@ -43,6 +43,8 @@ def handle_errors(api: NinjaAPI) -> None:
     @api.exception_handler(HttpError)
     def from_ninja(request: HttpRequest, error: HttpError) -> HttpResponse:
         # Only the parser's error has a cause.
+        if isinstance(error.__cause__, InvalidInput):
+            return _plain(413, str(error.__cause__))
         detail = f"The body is not JSON: {error.__cause__}." if error.__cause__ else str(error)
         response = _plain(error.status_code, detail)
         if error.status_code == 401:

@@ -16,9 +16,12 @@ from ninja.parser import Parser
 from pydantic_core import from_json
 
 from oo_admin.api.error_handlers import as_invalid_input, handle_errors
+from oo_admin.documents import check_json
 from oo_admin.tokens.auth import TokenAuth
 
 ROOT = "/api/v1/"
+# The largest body holds a scenario, with about 3,000.
+MAX_VALUES = 20_000
 
 
 class JsonParser(Parser):
@@ -28,11 +31,20 @@ class JsonParser(Parser):
         return from_json(request.body.removeprefix(BOM_UTF8))
 
 
+class CountingParser(JsonParser):
+    """For routes that name every bad value. Serving ignores unknown fields, and so takes any number."""
+
+    def parse_body(self, request: HttpRequest) -> Any:
+        body = super().parse_body(request)
+        check_json(request.body.decode(), MAX_VALUES)
+        return body
+
+
 class TokenAPI(NinjaAPI):
     """Routes that take a token instead of the staff login, and answer every error in one shape."""
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__(auth=TokenAuth(), parser=JsonParser(), openapi_url=None, **options)
+    def __init__(self, parser: type[JsonParser] = JsonParser, **options: Any) -> None:
+        super().__init__(auth=TokenAuth(), parser=parser(), openapi_url=None, **options)
         handle_errors(self)
 
     def validation_error_from_error_contexts(
@@ -54,7 +66,7 @@ class TokenAPI(NinjaAPI):
         return list(routes.values()), app, namespace
 
 
-api = TokenAPI(title="oO Admin", version="1", urls_namespace="api")
+api = TokenAPI(title="oO Admin", version="1", urls_namespace="api", parser=CountingParser)
 for router in settings.OO_API_ROUTERS:
     api.add_router("", router)
 

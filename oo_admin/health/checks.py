@@ -1,6 +1,7 @@
 """What is checked. Anyone can read a summary at /healthz, so it names no host, user or path."""
 
 import tempfile
+from collections import Counter
 from datetime import timedelta
 
 from django.conf import settings
@@ -10,6 +11,7 @@ from django.template.defaultfilters import pluralize
 from django.utils.module_loading import import_string
 
 from oo_admin.celery import app
+from oo_admin.encryption.columns import stored_secrets
 from oo_admin.figures import duration
 from oo_admin.health.check import Check, Unhealthy
 from oo_admin.jobs.models import Job, Role, Status, Step
@@ -69,6 +71,13 @@ def longest_wait() -> timedelta | None:
     return longest
 
 
+def secrets() -> str:
+    if lost := Counter(each.row._meta.verbose_name for each in stored_secrets() if not each.is_readable):
+        kinds = ", ".join(f"{kind}: {count}" for kind, count in lost.items())
+        raise Unhealthy(f"The encryption key does not open some stored secrets ({kinds}).")
+    return "Every stored secret can be decrypted."
+
+
 DATABASE = Check(
     "database",
     database,
@@ -96,7 +105,8 @@ CHECKS = [
         secrets,
         "The key is wrong or lost, and nothing else is harmed. Restore OO_ENCRYPTION_KEY, an earlier "
         "OO_SECRET_KEY or the file encryption-key in OO_HOME. Or enter each secret again: a credential on "
-        "its policy’s page, a recipient’s URL under Alerts, and a ping URL in its schedule.",
+        "its policy’s page, a recipient’s URL under Alerts, and a ping URL in its schedule. "
+        "“oo-admin rotate_key --forget-lost” gives up the rest.",
     ),
     *map(import_string, settings.OO_HEALTH_CHECKS),
 ]

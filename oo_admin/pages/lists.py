@@ -1,7 +1,10 @@
 """The one list page: search, filters, sorting and paging, all in the URL."""
 
+import pickle
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import islice
+from tempfile import SpooledTemporaryFile
 from typing import Any
 
 import django_filters
@@ -18,6 +21,8 @@ from oo_admin.pages.templatetags.console import number, when
 NUMBER = {"th": {"class": "number"}, "td": {"class": "number"}}
 # The same, for the link that names a row.
 NAME = {"a": {"class": "fw-medium run-name d-block"}}
+# Rows that a download reads at a time.
+_BATCH = 500
 
 
 class NumberColumn(django_tables2.Column):  # type: ignore[misc]
@@ -55,13 +60,30 @@ class SearchFilterSet(django_filters.FilterSet):  # type: ignore[misc]
         return rows
 
 
+def _in_batches(records: QuerySet[Any]) -> Iterator[Any]:
+    """No read stays open between rows: while a client dawdled, SQLite could not fold in its log.
+
+    The rows' keys are set aside on disk first, so rows that come later cannot shift or double the others.
+    """
+    with SpooledTemporaryFile(2**20) as spool:
+        keys, n_batches = records.values_list("pk", flat=True).iterator(), 0
+        while batch := list(islice(keys, _BATCH)):
+            pickle.dump(batch, spool)
+            n_batches += 1
+        spool.seek(0)
+        for _ in range(n_batches):
+            batch = pickle.load(spool)
+            found = {record.pk: record for record in records.filter(pk__in=batch).order_by()}
+            yield from (found[key] for key in batch if key in found)
+
+
 def _raw_rows(table: django_tables2.Table) -> Iterator[list[Any]]:
     """The headings, then every page's rows. A table's `value_COLUMN(record)` replaces the stored value."""
     columns = [column for column in table.columns if not column.column.exclude_from_export]
     records = table.data.data
     has_pages = hasattr(records.model, "get_absolute_url")
     yield [column.header for column in columns] + (["Page"] if has_pages else [])
-    for record in records.iterator(chunk_size=500):
+    for record in _in_batches(records):
         row = [
             value(record=record)
             if (value := getattr(table, f"value_{column.name}", None))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from oo_admin.tables.cells import Column, blank, mask
 from oo_admin.tables.names import PADDING, match_key, quoted
-from oo_admin.tables.options import ReadOptions, check_width, refusal
+from oo_admin.tables.options import ReadOptions, check_object_name, check_width, refusal
 from oo_admin.tables.table import Origin, Table
 from oo_admin.text import storable
 
@@ -30,7 +30,8 @@ class Grid:
 
 def flat_columns(table: pa.Table) -> list[Column]:
     """With nested objects as dotted columns."""
-    while any(pa.types.is_struct(field.type) for field in table.schema):
+    while objects := [field.name for field in table.schema if pa.types.is_struct(field.type)]:
+        check_object_name(max(objects, key=len))
         table = table.flatten()
     return [Column(name, cells) for name, cells in zip(table.column_names, table.columns, strict=True)]
 

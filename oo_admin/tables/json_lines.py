@@ -16,7 +16,14 @@ from numpy.typing import NDArray
 from oo_admin.tables.cells import blank
 from oo_admin.tables.grid import Grid, flat_columns
 from oo_admin.tables.names import quoted
-from oo_admin.tables.options import MAX_COLUMNS, MAX_SPARSE_CELLS, check_cells, check_width, refusal
+from oo_admin.tables.options import (
+    MAX_COLUMNS,
+    MAX_SPARSE_CELLS,
+    check_cells,
+    check_object_name,
+    check_width,
+    refusal,
+)
 from oo_admin.tables.python_values import gather
 from oo_admin.tables.table import Origin
 from oo_admin.text import storable
@@ -144,6 +151,8 @@ def _times_as_text(fields: pa.Schema | pa.StructType) -> list[pa.Field]:
 
 def _records(data: bytes) -> Iterator[tuple[int, dict[str, Any]]]:
     decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
+    # All records share one copy of each name.
+    names: dict[str, str] = {}
     for number, line in enumerate(io.BytesIO(data), 1):
         text = line.decode().strip().lstrip("\ufeff")
         if not text or text.startswith(("```", "#", "//")):
@@ -152,7 +161,7 @@ def _records(data: bytes) -> Iterator[tuple[int, dict[str, Any]]]:
             record = decoder.decode(text)
             if not isinstance(record, dict):
                 raise refusal(f"Line {number} is not an object. {ONE_OBJECT_A_LINE}")
-            yield number, _without_repeats(list(_flattened(record)))
+            yield number, _without_repeats(list(_flattened(record, names)))
         except json.JSONDecodeError as error:
             cut = "" if line.endswith(b"\n") else " Is the file cut off?"
             raise refusal(
@@ -172,9 +181,13 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return record
 
 
-def _flattened(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def _flattened(record: dict[str, Any], names: dict[str, str], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in record.items():
+        name = prefix + key
         if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{key}.")
+            check_object_name(name)
+            yield from _flattened(value, names, f"{name}.")
         else:
-            yield prefix + key, value
+            if name not in names:
+                check_width(len(names) + 1)
+            yield names.setdefault(name, name), value

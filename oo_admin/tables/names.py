@@ -9,6 +9,14 @@ from itertools import pairwise
 TOP_ROWS = 60
 PADDING = " \t\r\n\x00\x0b\x0c\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
 
+_COST = re.compile(
+    r".*(?:costs?|loss(?:es)?|regret|penalty|penalties)"
+    r"|churn(?:ed)?|bounce[ds]?|unsubscribe[ds]?|cancell?(?:ed|ations?)|abandon(?:ed|ment)"
+    r"|refund(?:s|ed)?|complaints?|crash(?:es|ed)?|errors?|failures?|latency"
+)
+# As in negative_cost, cost_saved, profit_and_loss, not_churned and revenue_after_refunds.
+_GAIN = re.compile(r"neg(?:ative|ated)?|minus|sav(?:ed|ings?)|profit|not?|after|free")
+
 
 def column_key(name: str) -> str:
     """`Visitor ID`, `visitorId` and `visitor-id` all give `visitor_id`."""
@@ -19,6 +27,16 @@ def column_key(name: str) -> str:
 def match_key(name: str) -> str:
     """Two names are the same column if this is the same. `VISITORID` shows no words to split."""
     return column_key(name).replace("_", "")
+
+
+def words_of(header: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", column_key(header))
+
+
+def named_like_a_cost(header: str) -> bool:
+    """Whether the name suggests that less is better."""
+    words = words_of(header)
+    return any(map(_COST.fullmatch, words)) and not any(map(_GAIN.fullmatch, words))
 
 
 def quoted(value: str) -> str:

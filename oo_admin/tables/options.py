@@ -11,6 +11,7 @@ MAX_MEGABYTES = 400
 MAX_BYTES = MAX_MEGABYTES * 10**6
 MAX_COLUMNS = 2_000
 MAX_SHEET_NAME = 255
+MAX_OBJECT_NAME = 1_000
 # An empty cell takes memory too, though it takes no room in JSON Lines or a workbook.
 MAX_SPARSE_CELLS = 33_000_000
 
@@ -66,6 +67,12 @@ def check_cells(rows: int, columns: int) -> None:
             f"The file has at least {rows:,} rows and {columns:,} columns, which is over the limit of "
             f"{MAX_SPARSE_CELLS:,} cells, empty ones included. Leave out some columns or rows."
         )
+
+
+def check_object_name(name: str) -> None:
+    """The name of each field's column repeats it."""
+    if len(name) > MAX_OBJECT_NAME:
+        raise refusal(f"A nested object's name is over the limit of {MAX_OBJECT_NAME:,} characters.")
 
 
 def check_width(columns: int) -> None:

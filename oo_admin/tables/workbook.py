@@ -2,6 +2,7 @@
 
 import re
 import warnings
+import zipfile
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import chain, islice
@@ -21,10 +22,15 @@ from oo_admin.tables.table import Origin
 # openpyxl lets through whatever the archive, the XML or its own reading of them raises.
 _DAMAGE = (*ARCHIVE_ERRORS, SyntaxError, LookupError, ValueError, TypeError, AttributeError)
 _LEADING_ZEROS = re.compile("00+")
+_ROW_START = re.compile(rb"row[ >/]")
+# Excel's longest row has 16,384 cells, of a few tags each.
+_MOST_TAGS_A_ROW = 500_000
+_PIECE = 2**20
 
 
 def read_workbook(file: IO[bytes], rows: int | None, sheet: str | None) -> Grid:
     try:
+        _check_rows(file)
         file = as_ordinary(file)
         # openpyxl warns of styles and extensions that it drops, none of which holds data.
         with (
@@ -35,6 +41,20 @@ def read_workbook(file: IO[bytes], rows: int | None, sheet: str | None) -> Grid:
             return _read_sheet(chosen, rows, _origin(book, chosen))
     except _DAMAGE as error:
         raise refusal("The workbook is damaged or cut off. Save it again as xlsx or CSV.") from error
+
+
+def _check_rows(file: IO[bytes]) -> None:
+    """openpyxl holds a whole row before it gives any of it, at some hundred bytes for each tag."""
+    with zipfile.ZipFile(file) as archive:
+        for member in archive.infolist():
+            if "worksheets/" not in member.filename or member.file_size < _MOST_TAGS_A_ROW:
+                continue
+            with archive.open(member) as sheet:
+                tags = 0
+                while piece := sheet.read(_PIECE):
+                    tags = 0 if _ROW_START.search(piece) else tags + piece.count(b"<")
+                    if tags > _MOST_TAGS_A_ROW:
+                        raise refusal("The workbook has a row that is too long. Save the table as CSV.")
 
 
 def _origin(book: Any, chosen: Any) -> Origin:

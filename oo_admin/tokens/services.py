@@ -53,7 +53,7 @@ def owner_of(secret: str) -> User | None:
     except Token.DoesNotExist:
         return None
     now = timezone.now()
-    if token.last_used_at is None or now - token.last_used_at > LAST_USED_PRECISION:
+    if token.last_used_at is None or abs(now - token.last_used_at) > LAST_USED_PRECISION:
         Token.objects.filter(pk=token.pk).update(last_used_at=now)
     return token.owner
 

@@ -14,6 +14,7 @@ from oo_admin.tables.options import FROM_THE_FILE, ReadOptions, check_size
 from oo_admin.text import storable
 from oo_admin.uploads.models import Piece, Upload
 from oo_admin.uploads.stored_file import open_stored
+from oo_admin.write_lock import giving_way
 
 if TYPE_CHECKING:
     from django.contrib.auth.models import AbstractBaseUser, AnonymousUser
@@ -45,7 +46,8 @@ def store(
     size = 0
     file.seek(0)
     while data := file.read(PIECE_BYTES):
-        Piece.objects.create(upload=upload, start=size, data=data)
+        with giving_way():
+            Piece.objects.create(upload=upload, start=size, data=data)
         size += len(data)
     upload.size = size
     upload.save(update_fields=["size"])
@@ -74,7 +76,8 @@ def prune_abandoned() -> None:
     """The scheduler's chore. One piece goes at a time, and what is left waits for the next turn."""
     deadline = time.monotonic() + CHORE_SECONDS
     while time.monotonic() < deadline and (upload := _abandoned().first()):
-        (upload.pieces.only("pk").first() or upload).delete()
+        with giving_way():
+            (upload.pieces.only("pk").first() or upload).delete()
 
 
 def _abandoned() -> QuerySet[Upload]:

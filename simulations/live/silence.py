@@ -9,11 +9,14 @@ from django.utils import timezone
 
 from oo_admin import audit
 from oo_admin.alerts.services import raise_alert
+from oo_admin.clock import pull_back
 from oo_admin.errors import InvalidInput
 from oo_admin.figures import duration
 from simulations.live.models import DailySums, SilenceAlert
 
 MAX_MINUTES = 7 * 24 * 60
+# Machines' clocks may differ by this much. A time further ahead is from a clock that has been put back.
+_SKEW = timedelta(minutes=5)
 
 
 def last_reward_at() -> datetime | None:
@@ -42,6 +45,10 @@ def set_silence_alert(minutes: int | None, by: User) -> None:
 
 def check_for_silence() -> None:
     """Announces each silence once, and then its end."""
+    now = timezone.now()
+    pull_back(DailySums.objects.all(), "last_reward_at", beyond=now + _SKEW, to=now)
+    for field in ("turned_on_at", "silent_since"):
+        pull_back(SilenceAlert.objects.all(), field, beyond=now + _SKEW, to=now)
     if not (alert := SilenceAlert.objects.first()):
         return
     latest = last_reward_at()
@@ -51,7 +58,7 @@ def check_for_silence() -> None:
             _announce(alert, None, "rewards resumed", "Rewards are arriving again", body)
         return
     since = latest or alert.turned_on_at
-    if (silence := timezone.now() - since) >= timedelta(minutes=alert.minutes):
+    if (silence := now - since) >= timedelta(minutes=alert.minutes):
         last = f"The last one came at {_in_utc(latest)}." if latest else "None has ever come."
         body = (
             f"No real user's reward has reached /serve/active for {duration(silence)}. {last}"

@@ -9,12 +9,13 @@ from django.core.validators import MaxValueValidator
 from django.http import QueryDict
 
 from oo_admin.pages.forms import refusals_on
+from oo_admin.tables.names import named_like_a_cost
 from oo_admin.tables.options import ReadOptions
 from oo_admin.uploads.forms import FORMATS, PACKING, ReadOptionsForm, TableFileForm
 from oo_admin.uploads.models import Upload
 from oo_admin.uploads.stored_file import open_stored
 from policies.selectors import all_names
-from simulations.logs.importer.mapping import ROLES, ColumnMapping, named_like_a_cost
+from simulations.logs.importer.mapping import ROLES, ColumnMapping
 from simulations.logs.records import FromServing
 
 _GROUPS = (

@@ -6,6 +6,7 @@ from django.views.decorators.http import require_safe
 from policies.descriptions import changes, settings_of
 from policies.models import PolicyVersion
 from policies.views import version_or_404
+from simulations.nightly.plan import dependent_on
 from simulations.overview.appearances import appearances
 from simulations.runs.tables import listed_runs, runs_with
 
@@ -26,6 +27,7 @@ def detail(request: HttpRequest, name: str) -> HttpResponse:
             (each, changes(each.parent.spec, each.spec) if each.parent else [])
             for each in family.select_related("parent", "created_by", "activation")
         ],
+        "dependent_schedules": dependent_on(version.name),
         "page": page,
         "runs": [(run, appearances(run, version.spec)) for run in page],
     }

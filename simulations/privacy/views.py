@@ -1,9 +1,12 @@
 """Erasure in the console. The id travels in bodies alone, so that no proxy's log gets it."""
 
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.core import signing
 from django.core.exceptions import BadRequest
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
@@ -40,7 +43,8 @@ def find(request: HttpRequest) -> HttpResponse:
 @requires(_PERMISSION)
 @require_safe
 def confirm(request: HttpRequest, pk: int, model: type[UserState] | type[Decision]) -> HttpResponse:
-    return _confirmation(request, get_object_or_404(model.objects.values_list("user_id", flat=True), pk=pk))
+    user_ids: QuerySet[Any, Any] = model.objects.values_list("user_id", flat=True)
+    return _confirmation(request, get_object_or_404(user_ids, pk=pk))
 
 
 @requires(_PERMISSION)

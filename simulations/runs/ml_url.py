@@ -19,7 +19,10 @@ def send_to_service(config: RunConfig, url: str) -> RunConfig:
         problem = f"Only {' and '.join(_SUFFIXES)} have paths at a service, and neither is in --policies."
         raise InvalidInput({"ml_url": f"{problem} For another path, register a policy with its URL."})
 
-    settings = service.store()
+    try:
+        settings = service.store()
+    except InvalidInput as error:
+        raise InvalidInput({"ml_url": error.reasons}) from None
     policies = tuple(
         policy
         if suffix is None

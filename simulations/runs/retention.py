@@ -13,6 +13,7 @@ from django.template.defaultfilters import filesizeformat
 
 from oo_admin import audit
 from oo_admin.jobs.models import ACTIVE, Job
+from oo_admin.write_lock import giving_way
 from simulations.runs.models import EventBatch, Run, Shard
 
 MAX_DAYS = 36_500
@@ -45,7 +46,9 @@ def prune(days: int) -> Storage:
     """Returns what was pruned."""
     runs = size = 0
     for run in prunable(days).defer("frozen_config"):
-        if marked := _mark(run, days):
+        with giving_way():
+            marked = _mark(run, days)
+        if marked:
             runs, size = runs + 1, size + marked.size
     for _ in _delete_marked():
         pass
@@ -87,5 +90,6 @@ def _delete_marked() -> Iterator[None]:
     for doomed in (pruned, of_deleted_runs):
         while some := list(doomed.values_list("pk", flat=True)[:100]):
             for pk in some:
-                doomed.model.objects.filter(pk=pk).delete()
+                with giving_way():
+                    doomed.model.objects.filter(pk=pk).delete()
                 yield

@@ -4,11 +4,13 @@ import json
 import tomllib
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
 import tomli_w
 
+from oo_admin.documents import check_json, check_toml
 from oo_admin.errors import InvalidInput
 from oo_admin.text import decode
 from simulations.records.scenario import Scenario
@@ -16,7 +18,10 @@ from simulations.scenarios.validation import parse_scenario
 
 MEDIA_TYPES = {"toml": "application/toml", "json": "application/json"}
 MAX_MEGABYTES = 1
+# The largest scenario has about 3,000.
+MAX_VALUES = 20_000
 
+_REPEATS_NAMED = 20
 _REPEATED = object()
 
 
@@ -60,6 +65,7 @@ def read_scenario_at(path: Path) -> Scenario:
 
 
 def _from_toml(text: str) -> dict[str, Any]:
+    check_toml(text, MAX_VALUES)
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
@@ -71,12 +77,13 @@ def _from_toml(text: str) -> dict[str, Any]:
 
 
 def _from_json(text: str) -> Any:
+    check_json(text, MAX_VALUES)
     try:
         fields = json.loads(text, object_pairs_hook=_marking_repeats)
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
         raise _refusal(f"Not valid JSON: {error.msg.removesuffix(' at')} (at {place}).") from None
-    if repeats := list(_repeats(fields)):
+    if repeats := list(islice(_repeats(fields), _REPEATS_NAMED)):
         raise InvalidInput(dict.fromkeys(repeats, "Is given more than once."))
     return fields
 

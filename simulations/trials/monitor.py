@@ -74,7 +74,8 @@ def _lasting_failure(trial: Trial, sums: Sums, now: datetime) -> str:
     """Why the challenger must be stopped, if it must. A short outage ends with a few sound tips."""
     failed = sum(sums.recent_failures)
     failing = failed >= FAILING_TIPS and any(sums.recent_failures[-_TIPS_TO_RECOVER:])
-    if failing != (sums.failing_since is not None):
+    # A start in the future was noted before the clock was put back.
+    if failing != (sums.failing_since is not None) or (sums.failing_since or now) > now:
         ledger.note_failing(trial, now if failing else None)
     elif sums.failing_since and now - sums.failing_since >= FAILING_FOR:
         return (

@@ -73,7 +73,9 @@
   }, true);
   on("scroll", () => document.querySelector(":popover-open")?.hidePopover(), true);
 
-  const localTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+  const localTime = new Intl.DateTimeFormat(undefined, {
+    year: "numeric", month: "short", day: "numeric", hour: "numeric", minute: "2-digit", timeZoneName: "short",
+  });
   function showLocalTimes() {
     for (const time of document.querySelectorAll("time[data-local]")) {
       time.textContent = localTime.format(new Date(time.dateTime));
@@ -81,6 +83,27 @@
   }
   on("DOMContentLoaded", showLocalTimes);
   on("htmx:afterSwap", showLocalTimes);
+
+  // A login in another tab replaces the CSRF token that this page was drawn with.
+  const csrfToken = () => document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1];
+  on("submit", ({ target }) => {
+    const field = target.querySelector("[name=csrfmiddlewaretoken]");
+    if (field) field.value = csrfToken() ?? field.value;
+  }, true);
+  on("htmx:configRequest", ({ detail }) => {
+    const token = csrfToken();
+    if (!token) return;
+    detail.headers["X-CSRFToken"] = token;
+    if (detail.formData.has("csrfmiddlewaretoken")) detail.formData.set("csrfmiddlewaretoken", token);
+  });
+  // htmx would leave for the login, and take with it whatever is typed here.
+  on("htmx:beforeOnLoad", (event) => {
+    const expired = event.detail.xhr.getResponseHeader("X-Login-Expired");
+    const fields = document.querySelector("form[method=post] :is(textarea, select, input:not([type=hidden]))");
+    const notice = document.querySelector(".logged-out");
+    if (notice) notice.hidden = !(expired && fields);
+    if (expired && fields) event.preventDefault();
+  });
 
   on("oo:reload", () => location.reload());
   // A live page that has stopped updating must not pass for a current one.

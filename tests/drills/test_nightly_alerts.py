@@ -96,7 +96,7 @@ def test_a_regression_in_a_remote_policy_alerts_once_names_the_service_and_alert
 
 
 def test_a_failed_night_alerts_without_a_ping_and_a_mail_outage_fails_no_night(team):
-    failed, mended = "nightly: the night of 2024-03-01 02:00 failed", "nightly: nights are running again"
+    failed, mended = "nightly: the night of 2024-03-01 02:00 UTC failed", "nightly: nights are running again"
     team.mail.stop()
     team.service.token = "changed"
     with pytest.raises(CommandError, match="The night failed"):

@@ -34,3 +34,16 @@ def test_publishing_fails_rather_than_hangs_when_redis_is_away(tmp_path, fault):
         redis.process.send_signal(fault)
         published = oo_admin(*PUBLISH, home=tmp_path, env={"REDIS_URL": redis.url}, timeout=30)
     assert "kombu.exceptions.OperationalError" in published.stderr
+
+
+@pytest.mark.drill
+def test_redis_over_tls_must_have_a_trusted_certificate_for_its_name(tmp_path):
+    def publish(url):
+        return oo_admin(*PUBLISH, home=tmp_path, env={"REDIS_URL": url}).stderr
+
+    with RedisServer(tmp_path, tls=True) as redis:
+        trusting = f"{redis.url}?ssl_ca_certs={redis.certificate}"
+        assert publish(trusting) == ""
+        assert "certificate verify failed" in publish(redis.url)
+        assert "Hostname mismatch" in publish(trusting.replace("127.0.0.1", "localhost"))
+        assert publish(f"{redis.url}?ssl_cert_reqs=none") == ""

@@ -3,6 +3,12 @@ import subprocess
 import sys
 from contextlib import closing
 
+import pytest
+from django.contrib.auth.models import Group, Permission
+from django.core.management import call_command
+
+from oo_admin.commands import ConsoleCommand
+from policies.models import ActivePolicy
 from tests.harness.programs import environment, oo_admin
 
 COUNT_USERS = """
@@ -39,3 +45,45 @@ def test_a_damaged_database_is_one_line_that_names_it(tmp_path):
     assert finished.stderr.count("\n") == 1
     assert finished.stderr.startswith("oo-admin: Cannot use the database")
     assert "oo-admin.sqlite3: file is not a database" in finished.stderr
+
+
+KILLED_AFTER_THE_LAST_MIGRATION = """
+import os, signal, django
+django.setup()
+from django.core.management.commands import migrate
+migrate.emit_post_migrate_signal = lambda *_, **__: os.kill(os.getpid(), signal.SIGKILL)
+django.core.management.call_command("migrate", verbosity=0)
+"""
+
+
+@pytest.mark.drill
+def test_the_next_command_mends_a_kill_at_the_end_of_the_first_migration(tmp_path):
+    def stored():
+        with closing(sqlite3.connect(tmp_path / "oo-admin.sqlite3")) as database:
+            tables = ("policies_activepolicy", "auth_group_permissions")
+            return [bool(database.execute(f"SELECT * FROM {table}").fetchall()) for table in tables]
+
+    env = environment(tmp_path) | {"DJANGO_SETTINGS_MODULE": "oo_admin.settings"}
+    killed = subprocess.run([sys.executable, "-c", KILLED_AFTER_THE_LAST_MIGRATION], env=env, check=False)
+    assert (killed.returncode, stored()) == (-9, [False, False])
+    assert oo_admin("prune", "--older-than=1", home=tmp_path).returncode == 0
+    assert stored() == [True, True]
+
+
+class Idle(ConsoleCommand):
+    def handle(self, **options):
+        pass
+
+
+@pytest.mark.django_db
+@pytest.mark.parametrize("lost", [Permission, ActivePolicy])
+def test_a_set_up_that_was_cut_short_is_completed_once(lost, monkeypatch):
+    def stored():
+        return lost.objects.count(), Group.permissions.through.objects.count()
+
+    whole = stored()
+    lost.objects.all().delete()
+    call_command(Idle())
+    assert stored() == whole
+    monkeypatch.setattr("oo_admin.commands.call_command", lambda *_, **__: pytest.fail("It migrated again."))
+    call_command(Idle())

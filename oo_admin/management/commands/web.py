@@ -7,6 +7,7 @@ from django.conf import settings
 from oo_admin.commands import ConsoleCommand
 from oo_admin.processes import address, options
 from oo_admin.processes.first_admin import create_first_admin
+from oo_admin.processes.key_warnings import warn_about_key
 from oo_admin.processes.static_files import collect_static_files
 from oo_admin.processes.web_server import WebServer
 
@@ -32,6 +33,7 @@ class Command(ConsoleCommand):
         if descriptor is None and (how_to_log_in := create_first_admin()):
             self.stdout.write(how_to_log_in)
             self.stdout.flush()
+        warn_about_key()
         collect_static_files()
         self.stdout.write(f"Serving oO Admin at http://{address.authority(host, listener)}/")
         self.stdout.flush()

@@ -9,6 +9,7 @@ from django.db import connections
 from oo_admin.celery import app
 from oo_admin.commands import ConsoleCommand
 from oo_admin.processes import options
+from oo_admin.processes.key_warnings import warn_about_key
 
 
 class Command(ConsoleCommand):
@@ -18,6 +19,7 @@ class Command(ConsoleCommand):
         options.add_workers(parser)
 
     def handle(self, *, workers: int, **_: Any) -> None:
+        warn_about_key()
         connections.close_all()
         # Celery would tell root, in six lines, to use a flag that this command does not have.
         warnings.filterwarnings("ignore", ".*superuser privileges", SecurityWarning)

@@ -1,6 +1,5 @@
 """Which column of a file plays which part in a log."""
 
-import re
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
@@ -8,16 +7,12 @@ from pydantic import Field
 
 from oo_admin.errors import InvalidInput
 from oo_admin.record import Record
-from oo_admin.tables.names import column_key, match_key, quoted
+from oo_admin.tables.names import match_key, named_like_a_cost, quoted, words_of
 
 MAX_CONTEXT = 50
 MAX_TARGETS = 20
 TIP_ROLES = ("priority", "overdue", "age")
 OUTCOME_ROLES = ("reward", "cost", "reaction")
-
-_COST = re.compile(r"(?:costs?|loss(?:es)?|regret|penalty|penalties)$")
-# As in negative_cost, cost_saved and profit_and_loss.
-_GAIN = re.compile(r"neg(?:ative|ated)?|minus|sav(?:ed|ings?)|profit")
 
 
 @dataclass(frozen=True)
@@ -44,17 +39,8 @@ ROLES = {
 }
 
 
-def named_like_a_cost(header: str) -> bool:
-    words = _words(header)
-    return any(map(_COST.search, words)) and not any(map(_GAIN.fullmatch, words))
-
-
 def named_in_seconds(header: str) -> bool:
-    return not {"s", "sec", "secs", "seconds"}.isdisjoint(_words(header)[-1:])
-
-
-def _words(header: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+", column_key(header))
+    return not {"s", "sec", "secs", "seconds"}.isdisjoint(words_of(header)[-1:])
 
 
 class ColumnMapping(Record):

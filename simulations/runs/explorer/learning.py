@@ -8,6 +8,7 @@ import numpy as np
 from oo_admin.pages.charts import Figure, Line, heat_map, line_chart
 from policies.algorithms.arrays import Floats, Ints
 from simulations.records.config import RunConfig
+from simulations.records.result import Result
 from simulations.records.totals import Tally
 
 WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
@@ -42,15 +43,17 @@ def learned_weights(config: RunConfig, tally: Tally) -> list[Weights]:
     ]
 
 
-def reward_by(period: Period, config: RunConfig, tally: Tally) -> tuple[Ints, Floats]:
-    """Tips, and reward per tip (NaN without any): each [policy, hour or weekday]."""
+def reward_by(period: Period, config: RunConfig, tally: Tally, result: Result) -> tuple[Ints, Floats]:
+    """Tips, and reward per tip (NaN without any, or if invalid): each [policy, hour or weekday]."""
     bands = tally.bands_by_time.sum(axis=1 if period == "hour" else 2)
     tips = bands.sum(axis=-1)
-    return tips, bands @ config.scenario.rewards.values / np.where(tips, tips, np.nan)
+    means = bands @ config.scenario.rewards.values / np.where(tips, tips, np.nan)
+    means[[result.is_invalid(policy) for policy in result.policies]] = np.nan
+    return tips, means
 
 
-def reward_chart(period: Period, config: RunConfig, tally: Tally) -> Figure:
-    _, means = reward_by(period, config, tally)
+def reward_chart(period: Period, config: RunConfig, tally: Tally, result: Result) -> Figure:
+    _, means = reward_by(period, config, tally, result)
     lines = [
         Line(policy.name, series, range(len(mean)), mean.tolist(), dashed=policy.is_reference)
         for series, (policy, mean) in enumerate(zip(config.policies, means, strict=True))

@@ -102,7 +102,7 @@ def _weights(run: Run) -> Rows:
 
 
 def _by(period: Period, run: Run) -> Rows:
-    tips, means = reward_by(period, run.config, tally_of(run))
+    tips, means = reward_by(period, run.config, tally_of(run), run.stored_result.result)
     for (policy, time), count in np.ndenumerate(tips):
         yield run.config.policy_names[policy], time, count, means[policy, time]
 

@@ -120,11 +120,11 @@ def story(request: HttpRequest, run: Run, user_id: str) -> HttpResponseBase:
 
 @_of_finished_run
 def learning(request: HttpRequest, run: Run) -> HttpResponseBase:
-    tally = tally_of(run)
+    tally, result = tally_of(run), run.stored_result.result
     context = {
         "learned": learned_weights(run.config, tally),
-        "by_hour": reward_chart("hour", run.config, tally),
-        "by_weekday": reward_chart("weekday", run.config, tally),
+        "by_hour": reward_chart("hour", run.config, tally, result),
+        "by_weekday": reward_chart("weekday", run.config, tally, result),
     }
     return _tab(request, run, "learning", context)
 

@@ -8,6 +8,10 @@ def a_recipient():
     return [add_recipient("on-call@example.com", None).pk]
 
 
+def a_webhook():
+    return [add_recipient("http://127.0.0.1/hook", None).pk]
+
+
 def a_delivery():
     a_recipient()
     raise_alert("key", "failed", "The night failed", "", "/")
@@ -17,6 +21,7 @@ def a_delivery():
 ROUTES = {
     "alerts:list": Route(VIEWER),
     "alerts:new": Route(MAINTAINER),
+    "alerts:url": Route(MAINTAINER, a_webhook),
     "alerts:remove": Route(MAINTAINER, a_recipient),
     "alerts:test": Route(MAINTAINER, a_recipient),
     "alerts:retry": Route(ANALYST, a_delivery),

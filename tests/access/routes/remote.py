@@ -14,6 +14,7 @@ def stopped_service():
 ROUTES = {
     "remote:new": Route(MAINTAINER),
     "remote:new_version": Route(MAINTAINER, stopped_service),
+    "remote:credential": Route(MAINTAINER, stopped_service),
     "conformance:start": Route(ANALYST, stopped_service),
     "conformance:connection": Route(ANALYST, stopped_service),
 }

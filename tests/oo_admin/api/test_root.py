@@ -12,6 +12,7 @@ from tests.harness.api import Caller, refusal
         ("POST", "/runs", '{"name": "\\ud800"}', 400, "not JSON"),
         pytest.param("POST", "/runs", "[" * 100_000, 400, "recursion", id="deep"),
         pytest.param("POST", "/runs", " " * 3_000_000, 413, "bytes", id="oversize"),
+        pytest.param("POST", "/scenarios", "[" + "1," * 20_000 + "1]", 413, "20,000 values", id="many"),
         ("POST", "/runs", "", 422, "JSON object"),
         ("POST", "/runs", "[]", 422, "JSON object"),
         ("POST", "/runs", "null", 422, "JSON object"),

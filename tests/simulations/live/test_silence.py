@@ -39,6 +39,16 @@ def test_each_silence_and_each_recovery_is_announced_once(monkeypatch):
     assert alerts() == ["rewards stopped", "rewards resumed", "rewards stopped"]
 
 
+def test_a_reward_timed_by_a_clock_that_ran_ahead_neither_fakes_nor_hides_a_silence(monkeypatch):
+    now = timezone.now()
+    log(reward=1, days_ago=1)
+    log(reward=1, rewarded_at=now + timedelta(hours=9))
+    Caller("maintainer")("PUT", "/live/alert", {"minutes": 60})
+    assert alerts() == []
+    monkeypatch.setattr(timezone, "now", lambda: now + timedelta(hours=2))
+    assert alerts() == ["rewards stopped"]
+
+
 def test_sums_that_lag_are_no_silence(monkeypatch):
     monkeypatch.setattr(sums, "AT_ONCE", 2)
     monkeypatch.setattr(sums, "TURN_SECONDS", 0)

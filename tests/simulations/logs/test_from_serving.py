@@ -13,6 +13,7 @@ from policies.serving.selectors import ACTIVE
 from policies.serving.services import score
 from policies.serving.wire import RewardRequest, ScoreRequest
 from simulations.logs.evaluation.evaluate import evaluate
+from simulations.logs.fitting.requirements import without_gaps
 from simulations.logs.from_serving import serving_log
 from simulations.logs.importer.stored import from_pieces, to_pieces
 from tests.harness.off_policy import policy_target
@@ -66,6 +67,18 @@ def test_what_some_decisions_lack_is_not_made_up():
     assert (len(log), log.propensity, log.reaction) == (2, None, None)
     assert log.weekday.tolist() == [Decision.objects.get(user_id="ada").weekday, -1]
     assert "no reactions: 1 of 2" in log.notes[0]
+
+
+def test_one_decision_without_a_reaction_or_dwell_time_does_not_cost_the_others_theirs():
+    serve("ada", action="done", dwell_ms=30_000)
+    [fields] = Decision.objects.values()
+    gaps = [{"action": ""}, {"dwell_ms": None}, *[{}] * 97]
+    Decision.objects.bulk_create(Decision(**fields | {"id": None} | gap) for gap in gaps)
+    log = from_pieces(to_pieces(serving_log()))
+
+    assert len(log) == 100
+    assert "1 of 100 decisions came without a reaction" in log.notes[0]
+    assert without_gaps(log).dwell_ms.tolist() == [30_000] * 98
 
 
 def test_a_policy_or_period_without_decisions_is_refused():

@@ -77,7 +77,8 @@ def test_nothing_in_the_database_names_an_erased_user_and_others_keep_everything
     assert LogEntry.objects.filter(object_repr="ada under thompson-v1").exists()
     assert stats("active", "ada") == ada
     log.refresh_from_db()
-    assert (log.n_decisions, log.n_users) == (4, 2)
+    # Thompson sampling's decisions have no propensity, so the log never had them.
+    assert (log.n_decisions, log.n_users) == (2, 2)
     rest, afresh = log.load(), serving_log()
     for part in ("user", "action", "logger"):
         np.testing.assert_equal(vars(getattr(rest, part)), vars(getattr(afresh, part)))
@@ -192,4 +193,4 @@ def test_what_a_release_stored_is_erased_too(release, django_db_setup, django_db
         erase_user("reset", by), erase_user("zoë", by)
         assert log.load().user.labels == ("ada",)
         assert tables_with("reset under") == set()
-        assert not UserState.objects.exclude(user_id="ada").exists()
+        assert set(UserState.objects.values_list("user_id", flat=True)) == {"ada", "never-scored", "sim-1"}

@@ -48,8 +48,10 @@ def test_an_invalid_policy_shows_no_means(staff_client):
     page = staff_client.get(run.get_absolute_url())
     assert "0.988" not in words(page)
     assert words(page).count("Not known") == 1
-    rows = csv_rows(staff_client.get(re.search(r'href="([^"]*differences.csv)"', page.text)[1]))
-    assert [bool(row["mean_reward"]) for row in rows] == [True, False]
+    for table in ("differences", "personas", "curves", "hours"):
+        rows = csv_rows(staff_client.get(re.search(rf'href="([^"]*/{table}.csv)"', page.text)[1]))
+        with_means = {row["policy"] for row in rows if row.get("mean_reward") or row.get("mean")}
+        assert with_means == {run.config.policy_names[0]}
 
 
 def test_the_time_that_a_job_lay_cancelled_is_not_time_that_it_took():

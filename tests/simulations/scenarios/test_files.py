@@ -73,7 +73,9 @@ REFUSALS = {
     "The file is neither JSON nor TOML": f"```json\n{as_json()}\n```",
     "The file is empty": "\n",
     "The file must hold one scenario": f"[{as_json()}]",
-    "The file is nested too deeply": '{"name": ' + "[" * 100_000,
+    "The file is nested too deeply": '{"name": ' + "[" * 15_000,
+    "The key on line 2 has more than 16 dotted parts": 'name = "x"\n' + " . ".join(["a", '"b"'] * 9) + " = 1",
+    "The content is over the limit of 20,000 values": '{"personas": [' + "{}," * 10_000 + "{}]}",
     "The file holds a number with too many digits": "name = " + "9" * 5000,
     "The file is larger than the limit of 1 MB": " " * 1_000_001,
 }

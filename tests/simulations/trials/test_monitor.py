@@ -196,3 +196,18 @@ def test_a_real_trial_counts_nothing_simulated_and_goes_on_counting_after_its_en
     stop_trial(trial, admin_user)
     log([tip(trial, "a", 1, simulated=True), tip(trial, "b", 1)])
     assert (result_of(trial).tips, result_of(trial).sizes.users, tally_of(trial).at_end.tips) == (1, 1, 0)
+
+
+def test_a_failure_noted_while_the_clock_ran_ahead_still_stops_it(monkeypatch):
+    monkeypatch.setattr(monitor, "FAILING_FOR", timedelta(0))
+    trial = started()
+    tried = [user for user in USERS if is_tried(trial, user)]
+    log([tip(trial, user, fallback_for=trial.challenger, failure="It timed out.") for user in tried[:20]])
+    false_date = timezone.now() + timedelta(days=30)
+    with monkeypatch.context() as ahead:
+        ahead.setattr(timezone, "now", lambda: false_date)
+        ahead.setattr(monitor, "FAILING_FOR", timedelta(seconds=10))
+        watch_trials()
+    for _ in range(2):
+        watch_trials()
+    assert status(trial) == "stopped"

@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from oo_admin.documents import check_json
 from oo_admin.errors import InvalidInput, did_you_mean
 from oo_admin.text import decode
 from policies.algorithms.rewards import MAX_DWELL_MS, Action
@@ -14,6 +15,8 @@ from policies.algorithms.rewards import MAX_DWELL_MS, Action
 DEFAULT_DWELL_MS = 60_000
 MAX_MEGABYTES = 10
 MAX_BYTES = MAX_MEGABYTES * 2**20
+# Twenty for each decision of the largest run.
+MAX_VALUES = 400_000
 
 # An action's label and a dwell in milliseconds, by request id. None stands for a missing response.
 Judgments = dict[str, tuple[str, int] | None]
@@ -83,6 +86,7 @@ def read_responses(data: bytes) -> Responses:
         raise ResponsesRefused(f"The file is larger than {MAX_MEGABYTES} MB.")
     try:
         text = _unfenced(decode(data))
+        check_json(text, MAX_VALUES)
         document = json.loads(text, object_pairs_hook=_Members, parse_int=float)
     except InvalidInput as error:
         raise ResponsesRefused(str(error)) from None

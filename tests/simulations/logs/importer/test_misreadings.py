@@ -3,9 +3,10 @@
 import pytest
 
 from oo_admin.errors import InvalidInput
+from oo_admin.tables.names import named_like_a_cost
 from simulations.logs.evaluation.evaluate import evaluate
 from simulations.logs.evaluation.records import Target
-from simulations.logs.importer.mapping import ColumnMapping, named_like_a_cost
+from simulations.logs.importer.mapping import ColumnMapping
 from simulations.logs.importer.read import read_log
 from simulations.logs.importer.stored import from_pieces, to_pieces
 
@@ -35,6 +36,8 @@ def test_a_cost_never_reverses_the_advice(columns, outcome, value):
 def test_names_like_a_cost():
     assert all(map(named_like_a_cost, ["_label_cost", "LOSS", "logloss", "costUsd", "regret_1"]))
     assert not any(map(named_like_a_cost, ["costume_sales", "neg_cost", "cost saved", "glossary_click"]))
+    assert all(map(named_like_a_cost, ["Churned", "bounce_rate", "latency_ms"]))
+    assert not any(map(named_like_a_cost, ["not_churned", "crash_free", "revenue_after_refunds", "terror"]))
 
 
 @pytest.mark.parametrize(("usual", "odd"), [("item1", "ITEM1"), ("item 1", "item_1"), ("7", "7.0")])

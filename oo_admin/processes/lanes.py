@@ -1,0 +1,76 @@
+"""A Gunicorn worker in which serving and staff each have their own threads, and their own queue for them."""
+
+import re
+import selectors
+import socket
+import struct
+import sys
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from gunicorn.workers.gthread import TConn, ThreadWorker
+
+SERVING_THREADS = 8
+STAFF_THREADS = 8
+# A client that neither sends nor takes a byte for this long, in the middle of a request, is cut off.
+STALL_SECONDS = 60
+# A score gives up the interpreter at every query, and by default waits 5 ms for a busy page to give it back.
+_SWITCH_SECONDS = 0.0005
+
+_SERVING = re.compile(rb"[A-Z]+ (?:https?://[^/ ]+)?/(?:serve/|(?:healthz|metrics)[ ?])")
+_PEEKED_BYTES = 512
+
+
+class LaneWorker(ThreadWorker):  # type: ignore[misc]
+    """Gunicorn's own pool of threads is the staff's."""
+
+    def init_process(self) -> None:
+        sys.setswitchinterval(_SWITCH_SECONDS)
+        self._serving_pool = ThreadPoolExecutor(SERVING_THREADS)
+        super().init_process()
+
+    def enqueue_req(self, conn: TConn) -> None:
+        """Runs in the worker's main loop, and so must never wait."""
+        start = conn.parser.unreader.buf.getvalue() if conn.parser else b""
+        try:
+            start += conn.sock.recv(_PEEKED_BYTES, socket.MSG_PEEK | socket.MSG_DONTWAIT)
+        except BlockingIOError:
+            if not start:
+                self._await_request(conn)
+                return
+        except OSError:
+            pass  # The thread will meet the same error, and close the connection.
+        pool = self._serving_pool if not start or _SERVING.match(start) else self.tpool
+        handled = pool.submit(self.handle, conn)
+        handled.add_done_callback(partial(self.method_queue.defer, self.finish_request, conn))
+
+    def _await_request(self, conn: TConn) -> None:
+        conn.set_timeout()
+        self.pending_conns.append(conn)
+        self.poller.register(conn.sock, selectors.EVENT_READ, partial(self.on_pending_socket_readable, conn))
+
+    def handle(self, conn: TConn) -> Any:
+        if not conn.initialized:
+            # Unlike Python's timeout, these count from the last byte, so a slow line is no stall.
+            for direction in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
+                conn.sock.setsockopt(socket.SOL_SOCKET, direction, struct.pack("ll", STALL_SECONDS, 0))
+        if not (stays_open := super().handle(conn)):
+            # This waits for the client. Gunicorn would do it in the main loop, where everyone waits along.
+            with suppress(OSError):
+                conn.close(graceful=True)
+        return stays_open
+
+    def handle_request(self, req: Any, conn: TConn) -> bool:
+        try:
+            return bool(super().handle_request(req, conn))
+        except BlockingIOError:
+            self.log.warning("Cut off a client that stalled for %d seconds.", STALL_SECONDS)
+            return False
+
+    def finish_request(self, conn: TConn, fs: Future[Any]) -> None:
+        if conn.sock.fileno() == -1:
+            self.nr_conns -= 1
+        else:
+            super().finish_request(conn, fs)
