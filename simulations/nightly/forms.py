@@ -1,7 +1,7 @@
 from collections.abc import Callable
 from datetime import datetime
 from itertools import islice
-from typing import Any
+from typing import Any, cast
 from zoneinfo import ZoneInfo
 
 from django import forms
@@ -94,7 +94,7 @@ class ScheduleForm(RunSettingsForm, TimingForm):
 
     def __init__(self, data: Any, schedule: Schedule) -> None:
         super().__init__(data, initial=model_to_dict(schedule) | {"cron": slots.as_typed(schedule.cron)})
-        self.schedule: Schedule = schedule
+        self.schedule = schedule
         # The URL is a secret. This stands in for it, and keeps it if it comes back unchanged.
         self._hidden_ping = f"{host_of(schedule.ping_url)} (the rest is hidden)"
         self.initial = {**self.initial, "ping_url": schedule.ping_url and self._hidden_ping}
@@ -110,7 +110,7 @@ class ScheduleForm(RunSettingsForm, TimingForm):
     def clean_ping_url(self) -> str:
         url = self.cleaned_data["ping_url"]
         if url == self._hidden_ping:
-            return self.schedule.ping_url
+            return cast(str, self.schedule.ping_url)
         return _parsed(check_url, url) if url else ""
 
     def clean(self) -> None:

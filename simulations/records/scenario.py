@@ -44,7 +44,7 @@ def _one_line(text: str) -> str:
 
 
 def _without_booleans(value: Any, depth: int = 6) -> Any:
-    """Pydantic would read true as 1. Only the catalogue has booleans, so elsewhere put what no field takes."""
+    """Pydantic would read true as 1. Outside the catalogue, put in its place what no field takes."""
     if isinstance(value, dict) and depth:
         return {
             key: each if (key, depth) == ("actions", 6) else _without_booleans(each, depth - 1)
