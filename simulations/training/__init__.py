@@ -1,0 +1,1 @@
+"""Trained policies: a new user starts from what other users have taught."""
