@@ -6,7 +6,7 @@ from policies import selectors as registry
 from policies.algorithms.catalog import BUILT_IN, PolicySpec
 from simulations.records.scenario import Scenario
 from simulations.scenarios.selectors import all_scenarios
-from simulations.scenarios.shipped import shipped_scenarios
+from simulations.scenarios.shipped import is_reserved, shipped_scenarios
 
 
 def available_policies() -> Mapping[str, PolicySpec]:
@@ -48,5 +48,5 @@ def available_scenarios() -> Mapping[str, Scenario]:
 
 
 def scenario_named(name: str) -> Scenario | None:
-    """A shipped one is found without the database."""
-    return shipped_scenarios().get(name) or all_scenarios().get(name)
+    """One with a reserved name is found without the database."""
+    return shipped_scenarios()[name] if is_reserved(name) else all_scenarios().get(name)

@@ -14,8 +14,7 @@ from oo_admin.pages.requests import user_of
 from simulations.records.scenario import Scenario
 from simulations.scenarios import services
 from simulations.scenarios.models import StoredScenario
-from simulations.scenarios.selectors import all_scenarios, stored_named
-from simulations.scenarios.shipped import shipped_scenarios
+from simulations.scenarios.selectors import all_scenarios, offered_shipped, stored_named
 
 router = Router(tags=["Scenarios"])
 
@@ -41,13 +40,13 @@ class ScenarioPage(BaseModel):
 @router.get("/scenarios", url_name="scenarios", response={200: ScenarioPage} | errors())
 def list_scenarios(request: HttpRequest, query: Query[Paging]) -> HttpResponse:
     """The shipped ones, then the team's by name."""
-    scenarios = list(all_scenarios().values())
+    scenarios, shipped = list(all_scenarios().values()), offered_shipped()
     items = [
         ListedScenario(
             name=scenario.name,
             description=scenario.description,
             personas=[persona.name for persona in scenario.personas],
-            shipped=scenario.name in shipped_scenarios(),
+            shipped=scenario.name in shipped,
         )
         for scenario in scenarios[query.rows]
     ]
@@ -68,7 +67,7 @@ def create_scenario(request: HttpRequest, body: Body[Scenario]) -> HttpResponse:
 @router.get(ONE, url_name="scenario", response={200: Scenario} | errors(404))
 def get_scenario(request: HttpRequest, name: str) -> HttpResponse:
     """One of the team's comes with an `ETag`."""
-    shipped = shipped_scenarios().get(name)
+    shipped = offered_shipped().get(name)
     return answer(shipped) if shipped else _with_etag(_stored(name))
 
 
@@ -99,7 +98,7 @@ def _stored(name: str) -> StoredScenario:
 
 @contextmanager
 def _changing(name: str, etag: str | None) -> Iterator[StoredScenario]:
-    if name in shipped_scenarios():
+    if name in offered_shipped():
         raise Refused(409, f"'{name}' is shipped with the console. Create a copy under another name.", "name")
     stored = _stored(name)
     stale = Refused(412, "Someone else has changed this scenario meanwhile. Get it again.", "If-Match")

@@ -2,13 +2,19 @@ from django.db.models import Q
 
 from simulations.records.scenario import Scenario
 from simulations.scenarios.models import StoredScenario
-from simulations.scenarios.shipped import shipped_scenarios
+from simulations.scenarios.shipped import EXAMPLES, shipped_scenarios
 
 
 def all_scenarios() -> dict[str, Scenario]:
     """By name: the shipped ones, then the team's."""
     own = {stored.name: stored.scenario for stored in StoredScenario.objects.order_by("name")}
-    return shipped_scenarios() | own
+    return offered_shipped() | own
+
+
+def offered_shipped() -> dict[str, Scenario]:
+    """The shipped scenarios, but for an example whose name one of the team's has."""
+    taken = set(StoredScenario.objects.filter(name__in=EXAMPLES).values_list("name", flat=True))
+    return {name: scenario for name, scenario in shipped_scenarios().items() if name not in taken}
 
 
 def stored_named(name: str) -> StoredScenario | None:

@@ -12,7 +12,7 @@ from oo_admin import audit
 from oo_admin.errors import InvalidInput
 from simulations.records.scenario import Scenario
 from simulations.scenarios.models import StoredScenario
-from simulations.scenarios.shipped import shipped_scenarios
+from simulations.scenarios.shipped import is_reserved
 from simulations.scenarios.validation import parse_scenario
 
 
@@ -77,7 +77,7 @@ def delete_scenario(stored: StoredScenario, user: User | None, version: int) -> 
 def _claiming(name: str) -> Iterator[None]:
     """A transaction that gives a scenario this name."""
     taken = InvalidInput({"name": f"There is already a scenario named '{name}'."})
-    if name in shipped_scenarios():
+    if is_reserved(name):
         raise taken
     try:
         with transaction.atomic():

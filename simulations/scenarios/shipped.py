@@ -8,11 +8,28 @@ from policies.algorithms.feature_list import BIAS
 from simulations.records.scenario import LATER_MARK, TIME_TERMS, Persona, Preferences, Scenario
 
 
+# A team may have a scenario of its own under one of these names, which then takes the example's place.
+EXAMPLES = ("commute", "notifications")
+
+
 @cache
 def shipped_scenarios() -> dict[str, Scenario]:
-    text = Path(__file__).with_name("default.toml").read_text(encoding="utf-8")
-    default = Scenario.model_validate(tomllib.loads(text))
-    return {scenario.name: scenario for scenario in (default, _drift(default), _indifferent(default))}
+    """With the examples, whether or not they have given way."""
+    default = _read("default")
+    scenarios = (default, _drift(default), _indifferent(default), *map(_read, EXAMPLES))
+    return {scenario.name: scenario for scenario in scenarios}
+
+
+def is_reserved(name: str) -> bool:
+    """Whether it always means a shipped scenario."""
+    return name in shipped_scenarios() and name not in EXAMPLES
+
+
+def _read(name: str) -> Scenario:
+    fields = tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text(encoding="utf-8"))
+    if "tasks" not in fields and "actions" not in fields:
+        fields["tasks"] = _read("default").tasks
+    return Scenario.model_validate(fields)
 
 
 def _drift(default: Scenario) -> Scenario:

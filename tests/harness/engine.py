@@ -7,10 +7,13 @@ import numpy as np
 from simulations.engine.loop import Simulation
 from simulations.engine.tally import tally
 from simulations.runs.requests import freeze
+from simulations.scenarios.shipped import shipped_scenarios
 from simulations.stats.summary import summarise
 
 
 def config_of(*policies, **fields):
+    if isinstance(name := fields.get("scenario"), str):
+        fields["scenario"] = shipped_scenarios().get(name, name)
     return freeze({"policies": policies, **fields})
 
 

@@ -11,7 +11,7 @@ from oo_admin.pages.lists import ListPage, SearchFilterSet, TimeColumn
 from simulations.scenarios.files import MEDIA_TYPES, write_scenario
 from simulations.scenarios.models import StoredScenario
 from simulations.scenarios.preview import MEASURES, responses, task_summaries
-from simulations.scenarios.shipped import shipped_scenarios
+from simulations.scenarios.selectors import offered_shipped
 from simulations.scenarios.views.lookup import find
 
 
@@ -40,7 +40,7 @@ class ScenarioList(ListPage):
     create_permission = "scenarios.add_storedscenario"
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        return super().get_context_data(shipped=shipped_scenarios().values(), **kwargs)
+        return super().get_context_data(shipped=offered_shipped().values(), **kwargs)
 
 
 @require_safe
@@ -57,7 +57,7 @@ def detail(request: HttpRequest, key: str) -> HttpResponse:
         for index, (persona, share) in enumerate(zip(scenario.personas, scenario.shares, strict=True))
     ]
     context = {
-        "key": key,
+        "key": stored.pk if stored else key,
         "scenario": scenario,
         "stored": stored,
         "may_edit": stored and request.user.has_perm("scenarios.change_storedscenario"),
