@@ -1,7 +1,7 @@
 """What the apps' API routes share: the shape of errors, strict queries, and paging."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from django.http import HttpRequest, HttpResponse
 from pydantic import BaseModel, Field, ValidationInfo, model_validator
@@ -30,12 +30,15 @@ class Refused(Exception):
 class QueryParameters(BaseModel):
     """A query string. A misspelt filter is refused, since ignoring it would answer another question."""
 
+    # Parameters that start with one of these are left for the route to read and check.
+    prefixes: ClassVar[tuple[str, ...]] = ()
+
     @model_validator(mode="before")
     @classmethod
     def _only_what_is_known(cls, values: Any, info: ValidationInfo) -> Any:
         problems = {}
         for name, given in info.context["request"].GET.lists() if info.context else ():
-            if name not in cls.model_fields:
+            if name not in cls.model_fields and not name.startswith(cls.prefixes):
                 problems[name] = f"There is no such parameter. Choose from {', '.join(cls.model_fields)}."
             elif len(given) > 1:
                 problems[name] = "Must be given only once."

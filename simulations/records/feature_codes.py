@@ -54,7 +54,7 @@ class Codebook:
 
     def values(self, codes: Mapping[str, Ints], tasks: Tasks) -> dict[str, NDArray[Any]]:
         """Each declared feature, in the shape of its `codes` or of `tasks`. A level is given by its place."""
-        drawn = {name: table.take(codes[name]) for name, table in self._drawn.items()}
+        drawn = {name: self._drawn[name].take(each) for name, each in codes.items()}
         return drawn | {name: table.take(tasks.title_slot) for name, table in self._of_actions.items()}
 
     def situation(self, hour: Ints, weekday: Ints, tasks: Tasks, codes: Mapping[str, Ints]) -> Situation:

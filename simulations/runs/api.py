@@ -82,11 +82,14 @@ def get_result(request: HttpRequest, id: UUID, query: Query[schemas.ResultQuery]
     "/runs/{uuid:id}/events", url_name="events", response={200: schemas.EventPage} | errors(404, 409, 410)
 )
 def list_events(request: HttpRequest, id: UUID, query: Query[schemas.EventQuery]) -> HttpResponse:
-    """By user, round and policy. A page may be short or empty before the end: follow `next` until null."""
+    """By user, round and policy. A page may be short or empty before the end: follow `next` until null.
+
+    `features.NAME` filters on any feature: `yes` or `no`, a level, a number, or a range such as `10..30`.
+    """
     run = _run(id)
     if run.job.status != Status.DONE:
         raise _not_done(run)
-    wanted = EventFilter.parse(run.config, query.model_dump())
+    wanted = EventFilter.parse(run.config, request.GET.dict() | query.model_dump())
     try:
         found = find_events(run, wanted, after=query.after, limit=query.limit)
     except EventsGone as gone:

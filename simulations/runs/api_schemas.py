@@ -14,6 +14,8 @@ from oo_admin.text import no_nul
 from simulations.engine import ENGINE_VERSION
 from simulations.records.config import JudgeMode, RunConfig
 from simulations.records.result import Outcome
+from simulations.runs.explorer.feature_filters import PREFIX
+from simulations.runs.freezing import PolicyEntry
 from simulations.runs.models import Run
 from simulations.runs.requests import RunRequest, freeze
 from simulations.runs.result_file import config_document
@@ -31,8 +33,10 @@ class NewRun(RunRequest):
     )
 
     name: Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)] = ""
-    policies: tuple[str, ...] = Field(
-        default=RunRequest().policies, strict=False, description="The baseline, then the challengers."
+    policies: tuple[PolicyEntry, ...] = Field(
+        default=RunRequest().policies,
+        strict=False,
+        description="The baseline, then the challengers. Each is a name, or a policy that is not registered.",
     )
     use_llm: bool = Field(default=False, description="Without `judge`, true means `llm`.")
     engine_version: int = Field(
@@ -44,28 +48,40 @@ class NewRun(RunRequest):
     def _no_nul(cls, name: str) -> str:
         return no_nul(name)
 
-    def _request(self) -> dict[str, Any]:
-        fields = {field: getattr(self, field) for field in RunRequest.model_fields}
-        return fields | {"judge": "llm"} if self.use_llm and "judge" not in self.model_fields_set else fields
+    @property
+    def judge_mode(self) -> JudgeMode:
+        return "llm" if self.use_llm and "judge" not in self.model_fields_set else self.judge
 
-    def frozen(self) -> RunConfig:
+    def frozen(self, judge_command: str | None = None) -> RunConfig:
         """Raises `InvalidInput`."""
-        fields = self._request()
-        if "use_llm" in self.model_fields_set and self.use_llm != (fields["judge"] in ("llm", "command")):
+        if "use_llm" in self.model_fields_set and self.use_llm != (self.judge_mode in ("llm", "command")):
             raise InvalidInput(
                 {"use_llm": f"It contradicts the judge '{self.judge}'. Leave one of them out."}
             )
-        return freeze(fields)
+        given = {field: getattr(self, field) for field in self.model_fields_set & set(RunRequest.model_fields)}
+        return freeze(given | {"judge": self.judge_mode}, judge_command=judge_command)
 
     def asks_for(self, run: Run) -> bool:
         """What a name stands for, and the engine, may have changed between two sendings of one body."""
         config = run.config
         scenario = config.scenario.name if isinstance(self.scenario, str) else config.scenario
-        stored = dict(config) | {"policies": tuple(config.policy_names), "scenario": scenario}
+        stored = dict(config) | {"name": run.name, "scenario": scenario}
         stored |= {"judge": config.judge.mode, "wave_rounds": config.judge.wave_rounds}
-        return self.name == run.name and all(
-            stored[field] == value for field, value in self._request().items()
-        )
+        asked = {field: getattr(self, field) for field in ("name", *RunRequest.model_fields)}
+        asked["judge"] = self.judge_mode
+        asked["tasks_per_round"] = len(config.scenario.actions) or self.tasks_per_round
+        del asked["policies"]
+        return all(stored[field] == value for field, value in asked.items()) and self._has_policies_of(config)
+
+    def _has_policies_of(self, config: RunConfig) -> bool:
+        entries, declared = self.policies_in(config.scenario), config.scenario.declared
+        try:
+            return len(entries) == len(config.policies) and all(
+                entry == spec.name if isinstance(entry, str) else entry.spec(declared) == spec
+                for entry, spec in zip(entries, config.policies, strict=True)
+            )
+        except InvalidInput:
+            return False
 
 
 class Config(BaseModel):
@@ -171,6 +187,8 @@ class ResultQuery(QueryParameters):
 
 
 class EventQuery(QueryParameters):
+    prefixes = (PREFIX,)
+
     policy: str | None = None
     persona: str | None = None
     user: str | None = Field(default=None, description="A `user_id`, such as `u17`.")
@@ -189,15 +207,18 @@ class Event(BaseModel):
     policy: str
     tip_id: str | None
     tip_content: str | None
-    priority: int | None
-    is_overdue: bool | None
-    task_age_days: float | None
+    priority: int | None = None
+    is_overdue: bool | None = None
+    task_age_days: float | None = None
     action: str | None
     dwell_ms: int | None
     reward: float | None
     propensity: float | None
     hour: int
     day_of_week: int
+    features: dict[str, bool | float | str | None] = Field(
+        default={}, exclude_if=lambda values: not values, description="Those that the scenario declares."
+    )
 
 
 class EventPage(BaseModel):

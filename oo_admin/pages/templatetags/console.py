@@ -1,5 +1,6 @@
 """What every template has without loading it: icons, charts, tables, terms and figures. See docs/pages.md."""
 
+from collections.abc import ItemsView, Mapping
 from datetime import UTC, datetime
 from typing import Any
 from uuid import uuid4
@@ -14,6 +15,12 @@ from oo_admin.pages.glossary import GLOSSARY
 from oo_admin.pages.requests import ONCE_FIELD
 
 register = template.Library()
+
+
+@register.filter
+def items(mapping: Mapping[Any, Any]) -> ItemsView[Any, Any]:
+    """For keys that users name: `mapping.items` would find the key "items" first."""
+    return mapping.items()
 
 
 @register.simple_tag

@@ -8,10 +8,11 @@ from pydantic import BaseModel
 
 from oo_admin.figures import MINUS
 from policies.algorithms.catalog import ALGORITHMS, PolicySpec
+from policies.algorithms.feature_list import Distribution
 from policies.algorithms.rewards import RewardTable
 from policies.descriptions import quoted
 from simulations.records.config import RunConfig
-from simulations.records.scenario import TERMS, Persona, Preferences
+from simulations.records.scenario import Persona, Preferences
 
 # Fields whose names do not read as words.
 _LABELS = {
@@ -49,7 +50,8 @@ class DifferenceGroup:
 
 def differences(configs: Sequence[RunConfig]) -> list[DifferenceGroup]:
     """A policy or a persona is compared among the runs that have it; the lists of names say which do."""
-    described = [dict(_groups(config)) for config in configs]
+    terms = list(dict.fromkeys(term for config in configs for term in config.scenario.terms))
+    described = [dict(_groups(config, terms)) for config in configs]
     groups = []
     for title in dict.fromkeys(title for each in described for title in each):
         parts = [each.get(title) for each in described]
@@ -88,7 +90,7 @@ def cautions(configs: Sequence[RunConfig]) -> list[str]:
     return [reason for reason, values in reasons.items() if any(value != values[0] for value in values)]
 
 
-def _groups(config: RunConfig) -> Iterator[tuple[str, _Facts]]:
+def _groups(config: RunConfig, terms: Sequence[str]) -> Iterator[tuple[str, _Facts]]:
     scenario = config.scenario
     baseline, *challengers = config.policy_names
     names = {"Seed": str(config.seed), "Baseline": baseline, "Challengers": challengers}
@@ -98,10 +100,16 @@ def _groups(config: RunConfig) -> Iterator[tuple[str, _Facts]]:
     yield "Playbooks", {policy.name: quoted(policy.playbook) for policy in config.policies if policy.playbook}
     for policy in config.policies:
         yield f"Policy {policy.name}", _policy(policy)
-    yield "Scenario", _fields(scenario, "personas", "tasks", "rewards") | {"Personas": config.persona_names}
+    parts = {"Personas": config.persona_names, "Features": [*scenario.features]}
+    parts["Actions"] = [action.name for action in scenario.actions]
+    yield "Scenario", _fields(scenario, "personas", "tasks", "rewards", "features", "actions") | parts
+    for name, feature in scenario.features.items():
+        yield f"Feature “{name}”", {"Kind": feature.in_words, "Values": _distribution(feature)}
+    for action in scenario.actions:
+        yield f"Action “{action.name}”", action.features
     yield "Reward table", _rewards(scenario.rewards)
     for persona in scenario.personas:
-        yield f"Persona “{persona.name}”", _persona(persona)
+        yield f"Persona “{persona.name}”", _persona(persona, terms)
     for priority, kind in enumerate(scenario.tasks, start=1):
         yield f"Tasks of priority {priority}", _fields(kind)
 
@@ -116,7 +124,8 @@ def _policy(policy: PolicySpec) -> _Facts:
     service = _fields(policy.remote, "credential_id") if policy.remote else {}
     return (
         service
-        | _fields(policy, "name", "description", "parameters", "remote", "playbook")
+        | _fields(policy, "name", "description", "parameters", "remote", "playbook", "features")
+        | {f"Feature “{name}”": _distribution(feature) for name, feature in policy.features.items()}
         | {
             f"{known[name].title} ({name})" if name in known else name: value
             for name, value in policy.parameters.items()
@@ -134,27 +143,39 @@ def _rewards(table: RewardTable) -> _Facts:
     return facts
 
 
-def _persona(persona: Persona) -> _Facts:
-    facts = _fields(persona, "name", "preferences", "later") | _coefficients(persona.preferences)
+def _distribution(feature: Distribution) -> str:
+    if feature.levels:
+        return ", ".join(f"{level} (weight {_in_words(weight)})" for level, weight in feature.levels.items())
+    if feature.kind == "flag":
+        return f"yes with a chance of {_in_words(feature.share)}"
+    return f"from {_in_words(feature.low)} to {_in_words(feature.high)}"
+
+
+def _persona(persona: Persona, terms: Sequence[str]) -> _Facts:
+    facts = _fields(persona, "name", "preferences", "later", "features")
+    facts |= {f"Its own “{name}”": _distribution(own) for name, own in persona.features.items()}
+    facts |= _coefficients(persona.preferences, terms)
     facts["Preferences change during the run"] = "yes" if persona.later else "no"
     # Only what the change changes: the rest would repeat the rows above.
-    for label, value in _coefficients(persona.later or persona.preferences).items():
+    for label, value in _coefficients(persona.later or persona.preferences, terms).items():
         if value != facts[label]:
             facts[f"{label}, after the change"] = value
     return facts
 
 
-def _coefficients(preferences: Preferences) -> _Facts:
+def _coefficients(preferences: Preferences, terms: Sequence[str]) -> _Facts:
     """A term that is left out counts as zero."""
     stated: Mapping[str, Mapping[str, float]] = preferences.model_dump()
     return {
-        f"{_PREDICTORS[predictor]}: {term.replace('*', ' × ')}": terms.get(term, 0.0)
-        for predictor, terms in stated.items()
-        for term in TERMS
+        f"{_PREDICTORS[predictor]}: {term.replace('*', ' × ')}": given.get(term, 0.0)
+        for predictor, given in stated.items()
+        for term in terms
     }
 
 
 def _in_words(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
     if isinstance(value, int | float):
         return f"{value:,}".removesuffix(".0").replace("-", MINUS)
     if isinstance(value, list | tuple):

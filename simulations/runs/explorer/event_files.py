@@ -8,7 +8,7 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 
 from oo_admin.pages.spreadsheets import as_text, csv_chunks
-from simulations.records.event_rows import EVENT_SCHEMA, event_rows
+from simulations.records.event_rows import event_rows, event_schema
 from simulations.runs.explorer.search import EventFilter, matching_rows
 from simulations.runs.models import Run
 
@@ -17,10 +17,10 @@ _ROWS_AT_ONCE = 100_000
 
 
 def events_csv(run: Run, wanted: EventFilter) -> Iterator[bytes]:
-    yield from csv_chunks(EVENT_SCHEMA.names, [])
+    yield from csv_chunks(_flat_names(run), [])
     for table in _tables(run, wanted, as_text):
         sink = io.BytesIO()
-        pyarrow.csv.write_csv(table, sink, pyarrow.csv.WriteOptions(include_header=False))
+        pyarrow.csv.write_csv(table.flatten(), sink, pyarrow.csv.WriteOptions(include_header=False))
         yield sink.getvalue()
 
 
@@ -34,15 +34,21 @@ def events_parquet(run: Run, wanted: EventFilter) -> Iterator[bytes]:
         sink.truncate()
         return data
 
-    repetitive = [name for name in EVENT_SCHEMA.names if name not in ("tip_id", "dwell_ms")]
-    with pq.ParquetWriter(sink, EVENT_SCHEMA, use_dictionary=repetitive) as writer:
+    repetitive = [name for name in _flat_names(run) if name not in ("tip_id", "dwell_ms")]
+    with pq.ParquetWriter(sink, event_schema(run.config.scenario), use_dictionary=repetitive) as writer:
         for table in _tables(run, wanted, str):
             writer.write_table(table)
             yield written()
     yield written()
 
 
+def _flat_names(run: Run) -> list[str]:
+    names: list[str] = event_schema(run.config.scenario).empty_table().flatten().column_names
+    return names
+
+
 def _tables(run: Run, wanted: EventFilter, text: Callable[[str], str]) -> Iterator[pa.Table]:
+    at_once = _ROWS_AT_ONCE // (1 + len(run.config.scenario.declared) // 8)
     for users, events, rows in matching_rows(run, wanted):
-        for start in range(0, len(rows), _ROWS_AT_ONCE):
-            yield event_rows(run.config, users, events, rows[start : start + _ROWS_AT_ONCE], text)
+        for start in range(0, len(rows), at_once):
+            yield event_rows(run.config, users, events, rows[start : start + at_once], text)

@@ -7,7 +7,9 @@ from django import forms
 from django.http import QueryDict
 
 from oo_admin.pages.forms import refusals_on
+from policies.algorithms.feature_list import Feature
 from simulations.records.config import RunConfig
+from simulations.runs.explorer.feature_filters import PREFIX
 from simulations.runs.explorer.search import ACTIONS, EventFilter
 
 
@@ -17,6 +19,16 @@ def _choice(label: str, names: Iterable[str], blank: str | None = "Any") -> form
     return forms.ChoiceField(label=label, choices=choices, required=False, error_messages=unknown)
 
 
+def _typed(label: str, hint: str) -> forms.CharField:
+    return forms.CharField(label=label, required=False, widget=forms.TextInput({"placeholder": hint}))
+
+
+def _feature_field(name: str, feature: Feature) -> forms.Field:
+    if feature.kind == "number":
+        return _typed(name, f"{feature.low:g}..{feature.high:g}")
+    return _choice(name, feature.level_names or ("yes", "no"))
+
+
 class EventsForm(forms.Form):
     """Once it is valid, `wanted` is its filter."""
 
@@ -24,16 +36,26 @@ class EventsForm(forms.Form):
         super().__init__(query)
         self._config = config
 
-        def numbered(label: str, hint: str) -> forms.CharField:
-            return forms.CharField(label=label, required=False, widget=forms.TextInput({"placeholder": hint}))
-
         self.fields = {
             "policy": _choice("Policy", config.policy_names),
             "persona": _choice("Persona", config.persona_names),
-            "user": numbered("User", f"u0 to u{config.n_users - 1}"),
-            "round": numbered("Round", f"0 to {config.n_rounds - 1}"),
+            "user": _typed("User", f"u0 to u{config.n_users - 1}"),
+            "round": _typed("Round", f"0 to {config.n_rounds - 1}"),
             "action": _choice("Action", ACTIONS),
+            **{
+                PREFIX + name: _feature_field(name, each)
+                for name, each in config.scenario.feature_list.items()
+            },
         }
+
+    def main_fields(self) -> list[forms.BoundField]:
+        return [field for field in self if not field.name.startswith(PREFIX)]
+
+    def feature_fields(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name.startswith(PREFIX)]
+
+    def filters_on_features(self) -> bool:
+        return any(field.data for field in self.feature_fields())
 
     def clean(self) -> dict[str, Any]:
         with refusals_on(self):

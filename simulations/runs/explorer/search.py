@@ -14,9 +14,11 @@ from oo_admin.errors import InvalidInput
 from policies.algorithms.arrays import Ints
 from policies.algorithms.rewards import Action
 from simulations.records.config import RunConfig
-from simulations.records.event_rows import EVENT_SCHEMA, USER_PREFIX, event_rows
+from simulations.records.event_rows import USER_PREFIX, event_rows, event_schema
 from simulations.records.events import MISSING, Events
+from simulations.records.scenario import Scenario
 from simulations.records.totals import Tally
+from simulations.runs.explorer.feature_filters import PREFIX, FeatureFilter, passing
 from simulations.runs.models import Run
 from simulations.runs.selectors import events_of_shard, require_events, shard_tallies, tally_of
 
@@ -36,6 +38,7 @@ class EventFilter:
     user: int | None = None
     round: int | None = None
     action: str | None = None
+    features: tuple[FeatureFilter, ...] = ()
 
     @classmethod
     def parse(cls, config: RunConfig, fields: Mapping[str, Any]) -> Self:
@@ -61,19 +64,31 @@ class EventFilter:
                 problems[field] = f"Must be from {prefix}0 to {prefix}{count - 1}."
             return None
 
+        def feature_filters() -> Iterator[FeatureFilter]:
+            known = config.scenario.feature_list
+            for field in (field for field in fields if field.startswith(PREFIX) and given(field).strip()):
+                if (name := field.removeprefix(PREFIX)) not in known:
+                    problems[field] = f"The run has no such feature. Choose from {', '.join(known)}."
+                    continue
+                try:
+                    yield FeatureFilter.parse(name, known[name], given(field).strip())
+                except ValueError as error:
+                    problems[field] = str(error)
+
         parsed = cls(
             policy=place("policy", config.policy_names),
             persona=place("persona", config.persona_names),
             user=below("user", config.n_users, USER_PREFIX),
             round=below("round", config.n_rounds),
             action=None if place("action", list(ACTIONS)) is None else given("action"),
+            features=tuple(feature_filters()),
         )
         if problems:
             raise InvalidInput(problems)
         return parsed
 
     def most_in(self, tally: Tally, n_rounds: int) -> int:
-        """How many of a tally's events have the policy, persona and action, whatever their user and round."""
+        """How many of a tally's events have the policy, persona and action, whatever else is asked."""
         bands = tally.bands[_only(self.policy), _only(self.persona)]
         decisions = len(bands) * int(tally.users[_only(self.persona)].sum()) * n_rounds
         if self.action is None:
@@ -82,7 +97,7 @@ class EventFilter:
             return decisions - int(bands.sum())
         return int(bands[..., _bands(self.action)].sum())
 
-    def rows_in(self, users: range, events: Events) -> Ints:
+    def rows_in(self, scenario: Scenario, users: range, events: Events) -> Ints:
         """The rows of a shard that match, in order."""
         wanted = np.zeros(events.band.shape, bool)
         user = None if self.user is None else self.user - users.start
@@ -92,12 +107,14 @@ class EventFilter:
         if self.action is not None:
             bands = _bands(self.action)
             wanted &= (events.band >= bands.start) & (events.band <= bands.stop - 1)
+        if self.features:
+            wanted &= passing(self.features, scenario, events)
         return np.flatnonzero(wanted.T)
 
 
 @dataclass(frozen=True)
 class Found:
-    rows: pa.Table  # with the columns of EVENT_SCHEMA
+    rows: pa.Table  # with the columns of `event_schema`
     next: int | None  # the following page's `after`; None at the end
     previous: int | None  # the preceding page's `before`; None at the start
     total: int | None  # over all pages; None where only reading every batch would tell
@@ -137,7 +154,7 @@ def find_events(
             reached = index
             break
         users, events = run.shard_users(index), events_of_shard(run, index)
-        matches = wanted.rows_in(users, events) + index * per_shard
+        matches = wanted.rows_in(config.scenario, users, events) + index * per_shard
         if wanted.user is not None:
             total = len(matches)
         matches = matches[(matches >= low) & (matches < high)][:: shards.step]
@@ -159,7 +176,7 @@ def find_events(
         if len(numbers) < limit:
             start, stop = (onward, high) if backwards else (low, onward + 1)
             searched = range(start // per_user, -(-stop // per_user))
-    rows = pa.concat_tables(tables[:: shards.step]) if tables else EVENT_SCHEMA.empty_table()
+    rows = pa.concat_tables(tables[:: shards.step]) if tables else event_schema(config.scenario).empty_table()
     if backwards:
         return Found(rows, high - 1 if high < config.n_decisions else None, onward, total, searched)
     return Found(rows, onward, low or None, total, searched)
@@ -172,7 +189,7 @@ def matching_rows(run: Run, wanted: EventFilter) -> Iterator[tuple[range, Events
         shards = shards[_only(wanted.user // run.users_per_shard)]
     for index in _promising(run, wanted, shards):
         users, events = run.shard_users(index), events_of_shard(run, index)
-        yield users, events, wanted.rows_in(users, events)
+        yield users, events, wanted.rows_in(run.config.scenario, users, events)
 
 
 def _promising(run: Run, wanted: EventFilter, shards: range) -> Iterator[int]:
@@ -180,6 +197,8 @@ def _promising(run: Run, wanted: EventFilter, shards: range) -> Iterator[int]:
 
 
 def _total(wanted: EventFilter, most: int, n_rounds: int) -> int | None:
+    if wanted.features and most:
+        return None
     if wanted.round is None or not most:
         return most
     return most // n_rounds if wanted.action is None else None

@@ -1,25 +1,39 @@
 """One user's rounds under every policy."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from oo_admin.pages.charts import Figure, Line, line_chart
+from policies.algorithms.feature_list import Value
 from policies.algorithms.rewards import Action
 from simulations.records.config import RunConfig
 from simulations.records.events import MISSING, Events
+from simulations.records.feature_codes import Codebook
+from simulations.records.scenario import Scenario
 from simulations.records.tasks import TITLE_SHIFT, Tasks, title_table
 from simulations.records.totals import curve_rounds
 from simulations.runs.explorer.learning import WEEKDAYS
 
 
+def task_values(scenario: Scenario, values: Mapping[str, Value]) -> dict[str, Value]:
+    """Those that are a task's, but for a catalogue's `action`, which is its title."""
+    return {name: values[name] for name, feature in scenario.features.items() if feature.of_task}
+
+
+def moment_values(scenario: Scenario, values: Mapping[str, Value]) -> dict[str, Value]:
+    """Those that are the moment's or the user's."""
+    return {name: values[name] for name, feature in scenario.features.items() if not feature.of_task}
+
+
 @dataclass(frozen=True)
 class StoryTask:
     title: str
-    priority: int
+    priority: int | None  # None for an action of a catalogue, which has no age either
     overdue: bool
     age_days: float
+    features: dict[str, Value]
     is_best: bool  # the oracle's pick, or its equal in all but the title
     picked_by: list[str]
 
@@ -40,6 +54,7 @@ class StoryDecision:
 class StoryRound:
     number: int
     time: str
+    features: dict[str, Value]
     candidates: list[StoryTask]
     best: StoryTask | None
     decisions: list[StoryDecision]  # in the order of `Story.columns`
@@ -62,6 +77,7 @@ class Story:
         self._reason = reason
         self._config, self._events, self._user = config, events, user
         self._titles = title_table(config.scenario.titles)
+        self._codebook = Codebook(config.scenario)
         bands = events.band[..., user]  # [policy, round]
         self._rewards = np.where(
             bands == MISSING, np.nan, config.scenario.rewards.values.take(bands, mode="clip")
@@ -80,11 +96,13 @@ class Story:
 
     def round(self, number: int) -> StoryRound:
         events, user = self._events, self._user
-        candidates, best = self._candidates(number), events.best[number, user]
+        values = self._values(number)
+        candidates, best = self._candidates(number, values), events.best[number, user]
         difference = float(self._differences[number])
         return StoryRound(
             number,
             f"{WEEKDAYS[events.weekday[number, user]]} {events.hour[number, user]:02}:00",
+            moment_values(self._config.scenario, values[0]),
             candidates,
             None if best == MISSING else candidates[best],
             [self._decision(policy, number, candidates) for policy in self.columns],
@@ -100,18 +118,33 @@ class Story:
         ]
         return line_chart(lines, x_title="Round", y_title="Reward so far", height=240)
 
-    def _candidates(self, number: int) -> list[StoryTask]:
+    def _values(self, number: int) -> list[dict[str, Value]]:
+        """The declared features as they stand for each candidate."""
+        tasks = Tasks(self._events.tasks[number, :, self._user])
+        codes = {name: each[..., self._user] for name, each in self._events.codes_at(number).items()}
+        values: list[dict[str, Value]] = [{} for _ in tasks.codes]
+        for name, column in self._codebook.values(codes, tasks).items():
+            levels = self._codebook.levels.get(name)
+            for of_candidate, value in zip(
+                values, np.broadcast_to(column, len(values)).tolist(), strict=True
+            ):
+                of_candidate[name] = levels[value] if levels else value
+        return values
+
+    def _candidates(self, number: int, values: list[dict[str, Value]]) -> list[StoryTask]:
+        scenario = self._config.scenario
         tasks = Tasks(self._events.tasks[number, :, self._user])
         best = self._events.best[number, self._user]
-        traits = tasks.codes % (1 << TITLE_SHIFT)
+        traits = list(zip((tasks.codes % (1 << TITLE_SHIFT)).tolist(), values, strict=True))
         picks = self._events.position[:, number, self._user]
         described = zip(tasks.title_index, tasks.priority, tasks.overdue, tasks.age_days, strict=True)
         return [
             StoryTask(
                 self._titles[title],
-                int(priority),
+                None if scenario.actions else int(priority),
                 bool(overdue),
                 float(age),
+                task_values(scenario, values[position]),
                 bool(best != MISSING and traits[position] == traits[best]),
                 [self._config.policies[policy].name for policy in np.flatnonzero(picks == position)],
             )

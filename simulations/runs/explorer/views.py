@@ -24,7 +24,7 @@ from simulations.runs.explorer.extremes import extremes
 from simulations.runs.explorer.forms import EventsForm, StoryForm, UsersForm
 from simulations.runs.explorer.learning import WEEKDAYS, learned_weights, reward_chart
 from simulations.runs.explorer.search import EventFilter, find_events
-from simulations.runs.explorer.story import Story
+from simulations.runs.explorer.story import Story, moment_values, task_values
 from simulations.runs.explorer.table_files import TABLES
 from simulations.runs.model_judging.storage import Reasons
 from simulations.runs.models import Run
@@ -78,6 +78,9 @@ def events(request: HttpRequest, run: Run) -> HttpResponseBase:
             for row, user in zip(rows, shown, strict=True):
                 row["series"] = run.config.policy_names.index(row["policy"])
                 row["reason"] = reasons.of(user, row["round"], row["series"])
+                values = row.get("features", {})
+                row["of_tip"] = task_values(run.config.scenario, values)
+                row["of_moment"] = moment_values(run.config.scenario, values)
                 row["weekday"] = WEEKDAYS[row["day_of_week"]]
                 row["dwell_seconds"] = None if row["dwell_ms"] is None else row["dwell_ms"] / 1000
             context |= {"found": found, "rows": rows, "backwards": before is not None}
