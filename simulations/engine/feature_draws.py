@@ -14,7 +14,7 @@ class FeatureDraws:
         self._features = scenario.drawn_features
         self._n_tasks = n_tasks
         self._draws = {name: Draws(seed, f"feature {name}", users) for name in self._features}
-        self._chances = {name: _chances(feature, feature) for name, feature in self._features.items()}
+        self._chances = {name: code_weights(feature, feature) for name, feature in self._features.items()}
         self._of_users = {
             name: self._user_codes(name, scenario, personas)
             for name, feature in self._features.items()
@@ -38,7 +38,7 @@ class FeatureDraws:
         for index, persona in enumerate(scenario.personas):
             if own := persona.features.get(name):
                 members = personas == index
-                codes[members] = _drawn(_chances(self._features[name], own), uniform[members])
+                codes[members] = _drawn(code_weights(self._features[name], own), uniform[members])
         return codes
 
 
@@ -49,7 +49,7 @@ def _drawn(chances: Floats, uniform: Floats) -> Ints:
     return weighted(chances, uniform).astype(dtype)
 
 
-def _chances(feature: Feature, distribution: Distribution) -> Floats:
+def code_weights(feature: Feature, distribution: Distribution) -> Floats:
     """The weight of each of the feature's codes."""
     if distribution.share is not None:
         return np.array([1 - distribution.share, distribution.share])

@@ -141,7 +141,7 @@ class ExperimentForm(forms.Form):
         if coverage := data["calibration"] and data["calibration"].map:
             coverage.require(metric, len(treatments))
         schedule = self._schedule()
-        check_size(sum(schedule.size(index) or 0 for index in range(schedule.n_rounds or 1)), len(treatments))
+        check_size(_planned_visitors(schedule), len(treatments))
         return Settings.checked(
             treatments=treatments,
             metric=metric,
@@ -164,6 +164,10 @@ class ExperimentForm(forms.Form):
 
     def _check_against_source(self) -> None:
         raise NotImplementedError
+
+
+def _planned_visitors(schedule: Schedule) -> int:
+    return sum(schedule.size(index) or 0 for index in range(schedule.n_rounds or 1))
 
 
 def _policies() -> list[tuple[str, str]]:
@@ -217,6 +221,7 @@ class SimulatedForm(ExperimentForm):
             scenario=available_scenarios()[data["scenario"]],
             **{name: data[name] for name in _VISIT},
         )
+        check_size(_planned_visitors(self.settings.schedule), len(treatments), self.simulation)
 
 
 class RealForm(ExperimentForm):

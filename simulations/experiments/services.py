@@ -13,12 +13,14 @@ from oo_admin.figures import in_full, percent
 from oo_admin.jobs.idempotency import start_once
 from oo_admin.jobs.models import Job
 from oo_admin.jobs.services import create_job
+from simulations.experiments.core.checks import MOST_COVARIATE_VALUES
 from simulations.experiments.core.data import RoundData
 from simulations.experiments.core.settings import Settings
 from simulations.experiments.model.forest import most_visitors
 from simulations.experiments.models import Calibration, Experiment, PendingResults, Source
 from simulations.experiments.records import FrozenSettings
 from simulations.experiments.sources.simulated_config import SimulatedConfig
+from simulations.experiments.sources.traits import covariate_width
 
 JOB_KIND, REFIT_KIND = "experiment", "refit"
 # Every round refits on all visitors so far, within one step's deadline.
@@ -80,10 +82,16 @@ def obstacle_to_round(experiment: Experiment, index: int) -> str | None:
     return None
 
 
-def check_size(total_visitors: int, n_treatments: int) -> None:
+def check_size(total_visitors: int, n_treatments: int, simulation: SimulatedConfig | None = None) -> None:
     if total_visitors > (most := min(MAX_VISITORS, most_visitors(n_treatments))):
         limit = f"An experiment with {n_treatments} treatments holds up to {most:,} visitors"
         raise InvalidInput({"": f"{limit}, and this would make {total_visitors:,}."})
+    if simulation:
+        width = covariate_width(simulation.scenario)
+        if total_visitors * width > MOST_COVARIATE_VALUES:
+            cause = f"This scenario’s features and their levels count as {width:,} covariates"
+            room = f"which leaves room for {MOST_COVARIATE_VALUES // width:,} visitors"
+            raise InvalidInput({"": f"{cause}, {room}, and this would make {total_visitors:,}."})
 
 
 @transaction.atomic
@@ -96,7 +104,7 @@ def simulate_rounds(pk: UUID, index: int, user: User | None, *, to_the_end: bool
             raise InvalidInput({"": "An open-ended schedule has no end to run to. Advance round by round."})
         most_rounds = schedule.n_rounds - index
     more = sum(schedule.size(index + each) or 0 for each in range(most_rounds))
-    check_size(experiment.n_visitors + more, len(experiment.settings.treatments))
+    check_size(experiment.n_visitors + more, len(experiment.settings.treatments), experiment.simulation)
     return _start(experiment, most_rounds, user, "To the end, from round" if to_the_end else "Round")
 
 

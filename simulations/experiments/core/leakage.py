@@ -51,7 +51,9 @@ class Leak:
 
 def find_leaks(rounds: Sequence[RoundData]) -> list[Leak]:
     """At most one for a covariate, the gravest. One round is enough to discredit a column in all."""
-    found = [leak for data in rounds if len(data) >= _FEWEST_VISITORS for leak in _Round(data).leaks()]
+    # Only a simulation has a truth, and its covariates were all drawn before the assignment.
+    checked = (data for data in rounds if len(data) >= _FEWEST_VISITORS and data.truth is None)
+    found = [leak for data in checked for leak in _Round(data).leaks()]
     found.sort(key=lambda leak: (leak.covariate, leak.left_out, leak.may_confound))
     return list({leak.covariate: leak for leak in found}.values())
 

@@ -7,15 +7,17 @@ from simulations.engine import ENGINE_VERSION
 from simulations.experiments.core.assignment import assign
 from simulations.experiments.core.data import RoundData
 from simulations.experiments.core.plan import Plan
+from simulations.experiments.sources import declared
+from simulations.experiments.sources.expected import expected_outcomes
 from simulations.experiments.sources.simulated_config import SimulatedConfig
 from simulations.experiments.sources.traits import Traits
-from simulations.experiments.sources.visits import outcomes, persona_means, world_of
+from simulations.experiments.sources.visits import outcomes, world_of
 
 _USERS_PER_ROUND = 1 << 32
 
 
 class SimulatedSource:
-    """Each round meets new users. Its truth is each policy's expected outcome, given a visitor's traits."""
+    """Each round meets new users. Its truth is each policy's expected outcome, given the covariates."""
 
     def __init__(self, config: SimulatedConfig) -> None:
         self._config = config
@@ -30,13 +32,16 @@ class SimulatedSource:
         config, traits = self._config, self._traits
         n_visitors = self._size(plan)
         users = round_index * _USERS_PER_ROUND + np.arange(n_visitors)
-        drawn = traits.draw(world_of(config, plan.seed, users))
+        world = world_of(config, plan.seed, users)
+        drawn, codes = traits.draw(world), declared.codes_at(world, config.earlier_tips)
+        covariates = traits.as_covariates(drawn) | declared.as_covariates(config.scenario, codes)
         visitor_ids = [f"r{round_index}-v{number}" for number in range(n_visitors)]
-        assignment = assign(plan, visitor_ids, traits.as_covariates(drawn))
+        assignment = assign(plan, visitor_ids, covariates)
 
         given = [assignment.treatment == name for name in config.treatments]
         outcome = np.select(given, list(outcomes(config, plan.seed, users)))
-        truth = persona_means(config) @ traits.posterior(drawn)
+        personas = traits.posterior(drawn, declared.persona_likelihoods(config.scenario, codes))
+        truth = expected_outcomes(config, personas, codes)
         return assignment.observed(outcome, dict(zip(config.treatments, truth, strict=True)))
 
     def _size(self, plan: Plan) -> int:

@@ -2,10 +2,11 @@
 
 from typing import Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 from oo_admin.record import Record
 from policies.algorithms.catalog import PolicySpec
+from policies.algorithms.feature_list import mismatch
 from simulations.engine import ENGINE_VERSION
 from simulations.records.scenario import Scenario
 
@@ -40,6 +41,14 @@ class SimulatedConfig(Record):
     def _something_to_earn(cls, scenario: Scenario) -> Scenario:
         if all(band.reward <= 0 for band in scenario.rewards.done):
             raise ValueError("no done task has a positive reward there, so every outcome would be zero")
+        return scenario
+
+    @field_validator("scenario")
+    @classmethod
+    def _has_what_policies_read(cls, scenario: Scenario, info: ValidationInfo) -> Scenario:
+        for policy in info.data.get("policies", ()):
+            if lack := mismatch(policy.reads, scenario.feature_list, "this scenario"):
+                raise ValueError(f"the policy '{policy.name}' needs {lack}")
         return scenario
 
     @property

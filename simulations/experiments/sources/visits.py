@@ -1,6 +1,4 @@
-"""A short visit, played by the engine's loop, and what it is expected to earn."""
-
-from functools import lru_cache
+"""A short visit, played by the engine's loop."""
 
 import numpy as np
 
@@ -14,10 +12,9 @@ from simulations.engine.world import World
 from simulations.experiments.sources.simulated_config import SimulatedConfig
 from simulations.records.events import MISSING
 
-VISITS_PER_PERSONA = 40_000
 _USERS_AT_ONCE = 4_000
-# No experiment has a negative seed, so the truth shares no luck with the visitors who are measured.
-_TRUTH_SEED = -1
+# A learning policy may keep a number for each user and pair of its terms.
+_NUMBERS_AT_ONCE = 4_000_000
 
 
 def world_of(config: SimulatedConfig, seed: int, users: Ints) -> World:
@@ -34,9 +31,10 @@ def outcomes(config: SimulatedConfig, seed: int, users: Ints) -> Floats:
     worth = config.scenario.rewards.values
     goes_on = worth > 0
     goes_on[: Action.DONE] = False
-    parts = []
-    for start in range(0, len(users), _USERS_AT_ONCE):
-        bands = _play(config, seed, users[start : start + _USERS_AT_ONCE])[:, config.earlier_tips :]
+    per_user = 1 + sum(len(policy.terms or ()) ** 2 for policy in config.policies)
+    at_once, parts = min(_USERS_AT_ONCE, _NUMBERS_AT_ONCE // per_user), []
+    for start in range(0, len(users), at_once):
+        bands = _play(config, seed, users[start : start + at_once])[:, config.earlier_tips :]
         counted = np.logical_and.accumulate(goes_on[bands], axis=1)
         if config.counts_last_tip:
             counted = np.insert(counted[:, :-1], 0, True, axis=1)
@@ -57,22 +55,3 @@ def _play(config: SimulatedConfig, seed: int, users: Ints) -> Ints:
         if (bands == MISSING).any():
             raise InvalidInput({"policies": f"'{name}' failed for some visitors, so it has no outcome."})
     return simulation.events.band
-
-
-def persona_means(config: SimulatedConfig) -> Floats:
-    """Each policy's expected outcome for each persona, by Monte Carlo: [policy, persona]."""
-    return _persona_means(config.model_dump_json())
-
-
-@lru_cache(maxsize=8)
-def _persona_means(config_json: str) -> Floats:
-    config = SimulatedConfig.model_validate_json(config_json)
-    means = []
-    for index, persona in enumerate(config.scenario.personas):
-        alone = config.scenario.model_copy(update={"personas": (persona.model_copy(update={"weight": 1}),)})
-        users = index * VISITS_PER_PERSONA + np.arange(VISITS_PER_PERSONA)
-        theirs = config.model_copy(update={"scenario": alone})
-        means.append(outcomes(theirs, _TRUTH_SEED, users).mean(axis=1))
-    table = np.stack(means, axis=1)
-    table.flags.writeable = False
-    return table

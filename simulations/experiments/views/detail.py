@@ -14,7 +14,7 @@ from simulations.experiments.charts import allocation_chart, lift_chart
 from simulations.experiments.core.report import CREDIBLE_STABILITY, Figure, Lift, RoundReport
 from simulations.experiments.models import Experiment
 from simulations.experiments.services import obstacle_to_round
-from simulations.experiments.sources.traits import TRAITS
+from simulations.experiments.sources.traits import covariate_meanings
 
 
 @require_safe
@@ -46,7 +46,7 @@ def detail(request: HttpRequest, pk: UUID, number: int | None = None) -> HttpRes
         "simulation_differs": experiment.simulation
         and experiment.calibration
         and experiment.calibration.config.simulation != experiment.simulation,
-        "traits": TRAITS,
+        "traits": experiment.simulation and covariate_meanings(experiment.simulation.scenario),
         "credible": CREDIBLE_STABILITY,
     }
     if history:

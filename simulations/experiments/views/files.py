@@ -111,7 +111,7 @@ def preview(request: HttpRequest, pk: UUID, number: int, upload_id: UUID) -> Htt
             # Only what the preview showed can be confirmed.
             if confirms and (not sent or sent.get("shown") == form.mapping.model_dump_json()):
                 fit_results(pk, number - 1, read.data, user, upload.name, read.file_warnings)
-                upload.delete()
+                uploads.discard(upload)
                 return redirect(experiment)
             overview = Overview.of(table, read, earlier, settings)
     context = {

@@ -10,6 +10,7 @@ from simulations.experiments.forms import RealForm, SimulatedForm
 from simulations.experiments.models import Experiment
 from tests.harness.experiments import real_experiment, simulated_experiment, with_a_round, worked
 from tests.harness.pages import charts, words
+from tests.harness.scenarios import stored_scenario
 
 pytestmark = pytest.mark.django_db
 
@@ -60,6 +61,7 @@ def test_a_real_experiment_takes_names_and_any_kind_of_schedule(staff_client, ch
         ({"min_control_weight": 0.95}, "__all__", "total under 1"),
         ({"min_p_positive": 95}, "min_p_positive", "less than 1"),
         ({"visit_tips": 0}, "visit_tips", "from 1 to"),
+        ({"scenario": "notifications"}, "scenario", "which this scenario lacks"),
         (REAL | {"real": True, "treatments": "New\nnew"}, "treatments", "could not tell"),
     ],
 )
@@ -67,6 +69,18 @@ def test_bad_settings_are_refused_beside_their_field(staff_client, changes, fiel
     response = create(staff_client, **changes)
     assert message in response.context["form"].errors[field][0]
     assert not Experiment.objects.exists()
+
+
+def test_declared_covariates_are_listed_and_limit_the_visitors(staff_client):
+    wide = {"of": "user", "levels": [f"level {each}" for each in range(50)], "description": "<i>Ours</i>"}
+    stored_scenario(features={f"<b>{each}": wide for each in range(30)})
+
+    refused = create(staff_client, scenario="ours", n_visitors=4000)
+    assert "608 covariates, which leaves room for 16,447 visitors, and this would make 20,000" in words(
+        refused
+    )
+    page = staff_client.get(create(staff_client, scenario="ours").url)
+    assert "<b>29 A category, of the user. <i>Ours</i>" in words(page)
 
 
 def test_a_double_click_advances_one_round_and_the_page_compares_it_with_the_truth(staff_client):

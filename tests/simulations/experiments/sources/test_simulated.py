@@ -13,7 +13,7 @@ from simulations.experiments.core.state import ExperimentState
 from simulations.experiments.sources import visits
 from simulations.experiments.sources.simulated import SimulatedSource
 from simulations.experiments.sources.simulated_config import SimulatedConfig
-from simulations.experiments.sources.traits import TRAITS, Traits
+from simulations.experiments.sources.traits import Traits
 from simulations.records.scenario import Persona, Preferences
 from simulations.scenarios.shipped import shipped_scenarios
 
@@ -37,7 +37,7 @@ def test_outcomes_are_mostly_zero_and_otherwise_positive():
 
     assert 0.5 < np.mean(data.outcome == 0) < 0.7
     assert data.outcome.min() == 0
-    assert list(data.covariates) == list(TRAITS)
+    assert list(data.covariates) == ["urgent_done", "overdue_done", "fresh_done", "last_active", "device"]
 
 
 def test_a_round_repeats_and_the_next_meets_new_visitors():
