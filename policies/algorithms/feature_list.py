@@ -142,6 +142,8 @@ WIRE_NAMES = {
     "age": "task_age_days",
 }
 BIAS = "bias"
+# The category that a catalogue adds to the features. Its levels are the actions' names.
+ACTION = "action"
 # The terms that are worked out from a default feature, and that feature.
 DERIVED_FROM = {
     **dict.fromkeys(("morning", "evening", "hour sin", "hour cos"), "hour"),

@@ -13,9 +13,9 @@ from django.utils import timezone
 from policies.algorithms.catalog import PolicySpec
 from policies.algorithms.installed import PluginError
 from policies.models import PolicyVersion
-from policies.serving import one_user
+from policies.serving import logged, one_user
+from policies.serving.inputs import Inputs, needs_of
 from policies.serving.models import Decision, History, UserState
-from policies.serving.wire import RewardFeatures
 
 # The most rewards that one request catches up with. The next request goes on from there.
 MAX_CATCH_UP = 1000
@@ -44,12 +44,12 @@ def next_position(user_id: str, simulated: bool) -> int:
     return history.length
 
 
-def teach(decision: Decision, features: RewardFeatures, reward: float) -> None:
+def teach(decision: Decision, shown: Inputs, reward: float) -> None:
     """Teach the decision's own policy, in the transaction that stores the reward. Raises `PluginError`."""
     state = _locked_state(decision.policy, decision.user_id, decision.simulated)
     if decision.simulated and not state.simulated:
         return
-    _learn(state, [(features, reward)])
+    _learn(state, [(shown, reward)])
     if decision.history_position:
         state.holds_history = True
         if state.history_position == decision.history_position - 1:
@@ -67,7 +67,7 @@ def stored_state(version: PolicyVersion, user_id: str) -> UserState | None:
 def caught_up(version: PolicyVersion, user_id: str, simulated: bool, *, store: bool) -> UserState:
     """The state, once it has learned what it missed. Call it outside a transaction.
 
-    Raises `CatchUpFailed`.
+    A reward that lacks a feature which the policy reads is counted as skipped. Raises `CatchUpFailed`.
     """
     # Read before the state, so that `_store` notices any reset that the state does not show.
     history = next(iter(History.objects.filter(user_id=user_id, simulated=simulated)), None)
@@ -87,14 +87,18 @@ def caught_up(version: PolicyVersion, user_id: str, simulated: bool, *, store: b
             user_id=user_id, simulated=simulated, history_position__range=(start + 1, history.length)
         )
         .order_by("history_position")
-        .values_list("history_position", "policy", "reward_features", "reward")[:MAX_CATCH_UP]
+        .values_list("history_position", "policy", "tip_id", "reward_features", "reward")[:MAX_CATCH_UP]
     )
     end = cast(int, found[-1][0]) if len(found) == MAX_CATCH_UP else history.length
-    if rewards := [
-        (RewardFeatures.model_validate(features), cast(float, value))
-        for _, policy, features, value in found
+    missed = [
+        (logged.rewarded_inputs(tip_id, features), cast(float, value))
+        for _, policy, tip_id, features, value in found
         if policy != version.pk
-    ]:
+    ]
+    needs = needs_of(version.spec)
+    rewards = [(shown, value) for shown, value in missed if not shown.misfits(needs, version.name)]
+    state.skipped += len(missed) - len(rewards)
+    if rewards:
         try:
             _learn(state, rewards)
         except PluginError as error:
@@ -131,7 +135,7 @@ def _locked_state(version: PolicyVersion, user_id: str, simulated: bool) -> User
     return state
 
 
-def _learn(state: UserState, rewards: list[tuple[RewardFeatures, float]]) -> None:
+def _learn(state: UserState, rewards: list[tuple[Inputs, float]]) -> None:
     state.arrays = one_user.learn(state.policy.spec, bytes(state.arrays), rewards)
     state.pulls += len(rewards)
     state.cumulative_reward += sum(reward for _, reward in rewards)

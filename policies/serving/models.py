@@ -18,6 +18,8 @@ class UserState(models.Model):
     arrays = models.BinaryField(default=b"")
     pulls = models.PositiveBigIntegerField(default=0)
     cumulative_reward = models.FloatField(default=0)
+    # Rewards in the user's history that it passed over, since they lack a feature that it reads.
+    skipped = models.PositiveBigIntegerField(default=0)
     # It has dealt with the user's history up to this position, and with its own policy's rewards beyond it.
     history_position = models.PositiveBigIntegerField(default=0)
     # Whether it has learned from any of that history, and not just from rewards by name.
@@ -133,6 +135,15 @@ class Delivery(models.TextChoices):
     FAILED = "failed", "Failed"
 
 
+class Note(models.TextChoices):
+    """What was unusual about a request's features."""
+
+    OUT_OF_RANGE = "out_of_range", "Number out of range"
+    NEW_LEVEL = "new_level", "New level"
+    NOT_LOGGED = "not_logged", "Values not logged"
+    OUTSIDE_TRIAL = "outside_trial", "Left out of a trial"
+
+
 class Decision(models.Model):
     """A served decision with its reward, once that comes; or, where `scored` is false, a reward alone."""
 
@@ -143,10 +154,15 @@ class Decision(models.Model):
     via_active = models.BooleanField(default=False)
     scored = models.BooleanField(default=True)
 
-    hour = models.PositiveSmallIntegerField()
+    hour = models.PositiveSmallIntegerField(null=True)
     weekday = models.PositiveSmallIntegerField(null=True)
-    # Each has `id`, `is_overdue`, `task_age_days` and `priority`. A reward alone has only its own tip.
+    # The other features of the moment and the user, as they were sent.
+    context = models.JSONField(default=dict, db_default={})
+    # Each has `id`; `is_overdue`, `task_age_days` and `priority` if they were sent; and any others under
+    # `features`. A reward alone has only its own tip.
     candidates = models.JSONField()
+    # For each `Note` that applies, the features that it is about. Null if none does.
+    notes = models.JSONField(null=True)
     tip_id = models.CharField(max_length=255)
     score = models.FloatField(null=True)
     propensity = models.FloatField(null=True)
@@ -171,7 +187,7 @@ class Decision(models.Model):
     rewarded_at = models.DateTimeField(null=True)
     # A digest of the reward's Idempotency-Key, its user and the policy that it was addressed to.
     reward_key = models.CharField(max_length=64, null=True)  # noqa: DJ001
-    # The `RewardFeatures` to learn from, which the reward's request may have set apart from the decision's.
+    # The features to learn from, which the reward's request may have set apart from the decision's.
     reward_features = models.JSONField(null=True)
     # The reward's number in its user's `History`, from 1.
     history_position = models.PositiveBigIntegerField(null=True)
@@ -201,6 +217,9 @@ class Decision(models.Model):
                 name="fallbacks",
             ),
             models.Index(fields=["policy", "created_at"], name="decisions_by_policy"),
+            models.Index(
+                fields=["policy", "created_at"], condition=Q(notes__isnull=False), name="noted_decisions"
+            ),
             models.Index(fields=["created_at"], condition=Q(simulated=True), name="simulated_decisions"),
             models.Index(fields=["id"], condition=uncounted("counted_by_day"), name="to_count_by_day"),
             models.Index(

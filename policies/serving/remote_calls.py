@@ -12,7 +12,8 @@ from policies.algorithms.catalog import RemoteSettings
 from policies.models import PolicyVersion
 from policies.remote.client import SIMULATED
 from policies.remote.relay import DEADLINE_SECONDS, ServiceFailed, relay
-from policies.serving import one_user
+from policies.serving import logged, one_user
+from policies.serving.inputs import HOUR, WEEKDAY, Inputs, present
 from policies.serving.models import Decision, Delivery
 from policies.serving.wire import ScoreRequest, Stats
 
@@ -27,17 +28,19 @@ def console_mark() -> str:
     return salted_hmac(FORWARDED_BY, "", algorithm="sha256").hexdigest()[:16]
 
 
-def choose(version: PolicyVersion, request: ScoreRequest, simulated: bool) -> one_user.UserChoice:
+def choose(
+    version: PolicyVersion, request: ScoreRequest, inputs: Inputs, simulated: bool
+) -> one_user.UserChoice:
     """The service gets the client's request, with the hour filled in and the playbook applied."""
-    hour, tasks = request.hour(), [each.features for each in request.candidates]
-    allowed = one_user.allowed(version.spec, tasks, hour, request.weekday())
+    allowed = one_user.allowed(version.spec, inputs)
     # By way of text, in which a NaN in an unknown field becomes null.
     body = json.loads(request.model_dump_json(exclude_unset=True))
-    body["context"] = (body.get("context") or {}) | {"hour_of_day": hour}
     body["candidates"] = [body["candidates"][position] for position in allowed]
-    for candidate in body["candidates"]:
-        if candidate["features"].get("hour_of_day") is None:
-            candidate["features"]["hour_of_day"] = hour
+    if (hour := inputs.context.get(HOUR)) is not None:
+        body["context"] = (body.get("context") or {}) | {HOUR: hour}
+        for candidate in body["candidates"]:
+            if candidate.setdefault("features", {}).get(HOUR) is None:
+                candidate["features"][HOUR] = hour
     with relay(_settings(version), "score") as client:
         pick = client.send_score(body, _headers(simulated), retry=False)
     position = [each.id for each in request.candidates].index(pick.tip_id)
@@ -66,22 +69,23 @@ def deliver(decision: Decision) -> None:
     row = Decision.objects.filter(pk=decision.pk)
     if not row.filter(delivery=Delivery.WAITING).update(delivery=Delivery.UNCONFIRMED):
         return
-    features = dict(decision.reward_features or {})
+    shown = logged.rewarded_inputs(decision.tip_id, decision.reward_features or {})
+    context = dict(shown.context)
     body = {
         "user_id": decision.user_id,
         "tip_id": decision.tip_id,
         "reward": decision.reward,
         "action": decision.action or None,
         "dwell_ms": decision.dwell_ms,
-        "day_of_week": features.pop("day_of_week"),
-        "features": features,
+        "day_of_week": context.pop(WEEKDAY, None),
+        "features": present({**shown.tasks[decision.tip_id], HOUR: context.pop(HOUR, None)}),
+        "context": context or None,
     }
-    sent = {name: value for name, value in body.items() if value is not None}
     headers = _headers(decision.simulated) | {"Idempotency-Key": _delivery_key(decision.pk)}
     decision.delivery, decision.delivery_failure = Delivery.DELIVERED, ""
     try:
         with relay(_settings(decision.policy), "reward") as client:
-            client.send_reward(sent, headers, retry=False)
+            client.send_reward(present(body), headers, retry=False)
     except ServiceFailed as failure:
         recent = decision.rewarded_at and decision.rewarded_at > timezone.now() - RETRY_FOR
         decision.delivery = Delivery.WAITING if failure.turned_away and recent else Delivery.FAILED

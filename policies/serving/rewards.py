@@ -10,14 +10,15 @@ from oo_admin.api.conventions import Refused
 from oo_admin.errors import InvalidInput
 from policies.algorithms.installed import PluginError
 from policies.models import PolicyVersion
-from policies.serving import history, remote_calls
+from policies.serving import history, logged, remote_calls
+from policies.serving.inputs import Inputs
 from policies.serving.models import Decision, Delivery
-from policies.serving.routing import cause_of, route_of
+from policies.serving.routing import Arm, Route, cause_of, route_of
 from policies.serving.selectors import ACTIVE, servable, served_version
-from policies.serving.services import logged_candidate
 from policies.serving.user_lock import lock_user
-from policies.serving.wire import Rewarded, RewardFeatures, RewardRequest, Task
+from policies.serving.wire import Rewarded, RewardRequest
 
+_NO_DECISION = "No decision for this user and tip awaits a reward."
 _REWARD_FIELDS = (
     *("reward", "reward_key", "rewarded_at", "action", "dwell_ms"),
     *("reward_features", "history_position", "delivery"),
@@ -41,13 +42,13 @@ def reward(name: str, request: RewardRequest, *, key: str = "", simulated: bool 
                 raise Refused(409, f"Decision {decision.pk} already has a reward.", "decision_id")
             decision.reward, decision.reward_key, decision.rewarded_at = value, digest, timezone.now()
             decision.action, decision.dwell_ms = request.action or "", request.dwell_ms
-            features = _features(decision, request)
-            _store(decision, features)
+            shown = _shown(decision, request)
+            _store(decision, shown)
             # A remote policy's URL may lead to one of this console's own. The reward is then in the history
             # already, and a policy that learned it by name as well would count it again once promoted.
             in_history = addressed is not None and remote_calls.has_come_back(key, decision)
             if decision.policy.spec.is_local and not in_history:
-                _teach(decision, features, value)
+                _teach(decision, shown, value)
     except IntegrityError:
         # Two repeats that had no decision in common to wait for: the unique key let one through.
         if repeat := _repeat(digest, request, value):
@@ -91,44 +92,57 @@ def _repeat(digest: str | None, request: RewardRequest, value: float) -> Rewarde
 
 
 def _reward_alone(addressed: PolicyVersion | None, request: RewardRequest, simulated: bool) -> Decision:
-    features = request.features
-    if features is None or features.hour_of_day is None:
-        field = "features.hour_of_day" if features else "features"
-        raise InvalidInput({field: "Required, since no decision for this user and tip awaits a reward."})
+    route = Route(Arm(addressed)) if addressed else route_of(request.user_id, simulated)
+    inputs = request.inputs()
+    if misfits := route.control.misfits(inputs):
+        problems = {request.field_of(each): f"{each.reason} {_NO_DECISION}" for each in misfits}
+        if request.features is None and any(field.startswith("features.") for field in problems):
+            problems = {"features": f"Required. {_NO_DECISION}"}
+        raise InvalidInput(problems)
+    policy = route.taken_by(inputs).policy
     return Decision(
-        policy=addressed or route_of(request.user_id, simulated).policy,
+        policy=policy,
         user_id=request.user_id,
         simulated=simulated,
         via_active=addressed is None,
         scored=False,
-        hour=features.hour_of_day,
-        weekday=request.day_of_week,
-        candidates=[logged_candidate(request.tip_id, features)],
+        **logged.decision_fields(inputs, policy.spec.features, lacking=()),
         tip_id=request.tip_id,
     )
 
 
-def _features(decision: Decision, request: RewardRequest) -> RewardFeatures:
+def _shown(decision: Decision, request: RewardRequest) -> Inputs:
     """From what the request says, and from the decision where it is silent."""
-    sent = request.features
-    task = sent or Task(**next(each for each in decision.candidates if each["id"] == decision.tip_id))
-    hour = sent.hour_of_day if sent and sent.hour_of_day is not None else decision.hour
-    weekday = decision.weekday if request.day_of_week is None else request.day_of_week
-    return RewardFeatures(**task.facts(), hour_of_day=hour, day_of_week=weekday)
+    scored, sent, tip_id = logged.inputs_of(decision), request.inputs(), decision.tip_id
+    if request.context or (request.features and request.features.model_extra):
+        _check_kinds(decision, request, sent)
+    task = {**scored.tasks[tip_id], **sent.tasks[tip_id]}
+    shown = Inputs({**scored.context, **sent.context}, {tip_id: task})
+    return logged.loggable(shown, decision.policy.spec.features)
 
 
-def _store(decision: Decision, features: RewardFeatures) -> None:
-    decision.reward_features = features.model_dump()
+def _check_kinds(decision: Decision, request: RewardRequest, sent: Inputs) -> None:
+    """A trial's arms refuse the same rewards, or one of them would seem to be answered less."""
+    trial = decision.trial
+    for reader in (*((trial.control, trial.challenger, trial.fallback) if trial else ()), decision.policy):
+        declared = reader.spec.features.items()
+        given = {name: feature for name, feature in declared if sent.values(name, feature) != [None]}
+        if misfits := sent.misfits(given, reader.name):
+            raise InvalidInput({request.field_of(each): each.reason for each in misfits})
+
+
+def _store(decision: Decision, shown: Inputs) -> None:
+    decision.reward_features = logged.reward_features(shown)
     decision.delivery = "" if decision.policy.spec.is_local else Delivery.WAITING
     if decision.via_active:
         decision.history_position = history.next_position(decision.user_id, decision.simulated)
     decision.save(update_fields=_REWARD_FIELDS if decision.pk else None)
 
 
-def _teach(decision: Decision, features: RewardFeatures, value: float) -> None:
+def _teach(decision: Decision, shown: Inputs, value: float) -> None:
     try:
         servable(decision.policy)
-        history.teach(decision, features, value)
+        history.teach(decision, shown, value)
     except (PluginError, Refused) as error:
         if not decision.in_challenger_arm:
             raise

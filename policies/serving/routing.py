@@ -10,8 +10,9 @@ from oo_admin.api.conventions import Refused
 from policies.algorithms.installed import PluginError
 from policies.models import PolicyVersion
 from policies.remote.relay import ServiceFailed
-from policies.selectors import default_fallback, last_resort
+from policies.selectors import last_resort
 from policies.serving.history import CatchUpFailed
+from policies.serving.inputs import Inputs, Misfit, needs_of
 from policies.serving.models import MAX_FAILURE_LENGTH
 from policies.serving.selectors import servable
 from policies.serving.split import lot
@@ -19,7 +20,8 @@ from policies.serving.split import lot
 # One statement, so that a promotion is seen whole or not at all. Nothing is cached, so a change holds from
 # the next request in every process. The ORM would take longer to write this than the database to answer it.
 _ACTIVE_AND_TRIAL = """
-    SELECT active.version_id, trial.id, trial.challenger_id, trial.fallback_id, trial.salt, trial.share
+    SELECT active.version_id, active.fallback_id,
+        trial.id, trial.challenger_id, trial.fallback_id, trial.salt, trial.share
     FROM policies_activepolicy AS active
     LEFT JOIN serving_trial AS trial
         ON trial.status = 'running' AND trial.control_id = active.version_id AND trial.practice = %s
@@ -38,15 +40,40 @@ class Answer(Generic[_Value]):
 
 
 @dataclass(frozen=True)
-class Route:
+class Arm:
     policy: PolicyVersion
+    # A challenger has one, and so has a remote policy.
+    fallback: PolicyVersion | None = None
+
+    def misfits(self, inputs: Inputs) -> list[Misfit]:
+        """The fallback's too, or the policy's failure would turn sound requests into refused ones."""
+        readers = filter(None, (self.policy, self.fallback))
+        found = (inputs.misfits(needs_of(each.spec), each.name) for each in readers)
+        return next(filter(None, found), [])
+
+
+@dataclass(frozen=True)
+class Route:
+    control: Arm
     trial_id: int | None = None
-    # The trial's, for a user in the challenger's arm.
-    fallback_id: int | None = None
+    challenger: Arm | None = None
+    in_challenger_arm: bool = False
+    # The features for want of which the request is left out of the running trial.
+    lacking: tuple[str, ...] = ()
 
     @property
-    def in_challenger_arm(self) -> bool:
-        return self.fallback_id is not None
+    def arm(self) -> Arm:
+        return self.challenger if self.challenger and self.in_challenger_arm else self.control
+
+    @property
+    def policy(self) -> PolicyVersion:
+        return self.arm.policy
+
+    def taken_by(self, inputs: Inputs) -> "Route":
+        """What the challenger cannot read is outside the trial in both arms, which so stay comparable."""
+        if self.challenger and (misfits := self.challenger.misfits(inputs)):
+            return Route(self.control, lacking=tuple(each.name for each in misfits))
+        return self
 
     def ask(self, question: Callable[[PolicyVersion], _Value]) -> Answer[_Value]:
         """Ask the policy, and its fallback if it fails.
@@ -60,20 +87,30 @@ class Route:
             if is_local and not (self.in_challenger_arm or isinstance(error, CatchUpFailed)):
                 raise
             failure = cause_of(error)
-        if self.fallback_id:
-            fallback = PolicyVersion.objects.get(pk=self.fallback_id)
-        else:
-            fallback = last_resort() if is_local else default_fallback()
+        fallback = self.arm.fallback or _stand_in(self.policy)
         return Answer(question(servable(fallback)), fallback, self.policy, failure)
+
+
+def _stand_in(version: PolicyVersion) -> PolicyVersion:
+    """A built-in policy that can read whatever this one can."""
+    usual = last_resort()
+    can_read = needs_of(usual.spec).keys() <= needs_of(version.spec).keys()
+    return usual if can_read else PolicyVersion.objects.get(name="random")
 
 
 def route_of(user_id: str, simulated: bool) -> Route:
     with connection.cursor() as cursor:
         cursor.execute(_ACTIVE_AND_TRIAL, [simulated])
-        active_id, trial_id, challenger_id, fallback_id, salt, share = cursor.fetchone()
-    if trial_id is not None and lot(salt, user_id) < share:
-        return Route(PolicyVersion.objects.get(pk=challenger_id), trial_id, fallback_id)
-    return Route(PolicyVersion.objects.get(pk=active_id), trial_id)
+        active_id, fallback_id, trial_id, challenger_id, trial_fallback_id, salt, share = cursor.fetchone()
+    ids = {active_id, fallback_id, challenger_id, trial_fallback_id} - {None}
+    versions = {each.pk: each for each in PolicyVersion.objects.filter(pk__in=ids)}
+    active = versions[active_id]
+    # A remote policy that was made active before there were fallbacks has none.
+    control = Arm(active, None if active.spec.is_local else versions.get(fallback_id) or last_resort())
+    if trial_id is None:
+        return Route(control)
+    challenger = Arm(versions[challenger_id], versions[trial_fallback_id])
+    return Route(control, trial_id, challenger, lot(salt, user_id) < share)
 
 
 def cause_of(error: Exception) -> str:

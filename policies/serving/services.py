@@ -2,7 +2,6 @@
 
 import time
 from datetime import timedelta
-from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -11,12 +10,12 @@ from django.utils import timezone
 
 from oo_admin import audit
 from policies.models import PolicyVersion
-from policies.serving import history, one_user, remote_calls
+from policies.serving import history, logged, one_user, remote_calls
 from policies.serving.models import Decision, History, UserState
-from policies.serving.routing import Route, route_of
+from policies.serving.routing import Arm, Route, route_of
 from policies.serving.selectors import ACTIVE, served_version
 from policies.serving.user_lock import lock_user
-from policies.serving.wire import Scored, ScoreRequest, Task
+from policies.serving.wire import Scored, ScoreRequest
 
 KEEP_SIMULATED = timedelta(days=1)
 _DROPPED_AT_ONCE = 5000
@@ -24,19 +23,21 @@ _DROPPED_AT_ONCE = 5000
 
 def score(name: str, request: ScoreRequest, *, simulated: bool = False) -> Scored:
     user_id, via_active = request.user_id, name == ACTIVE
-    route = route_of(user_id, simulated) if via_active else Route(served_version(name))
-    hour, weekday = request.hour(), request.weekday()
+    route = route_of(user_id, simulated) if via_active else Route(Arm(served_version(name)))
+    inputs = request.inputs()
+    if misfits := route.control.misfits(inputs):
+        raise request.refusal(misfits)
+    route = route.taken_by(inputs)
 
     def choose(version: PolicyVersion) -> one_user.UserChoice:
         if not version.spec.is_local:
-            return remote_calls.choose(version, request, simulated)
+            return remote_calls.choose(version, request, inputs, simulated)
         state = (
             history.caught_up(version, user_id, simulated, store=True)
             if via_active
             else history.stored_state(version, user_id)
         )
-        tasks = [candidate.features for candidate in request.candidates]
-        return one_user.choose(version.spec, bytes(state.arrays) if state else b"", tasks, hour, weekday)
+        return one_user.choose(version.spec, bytes(state.arrays) if state else b"", inputs)
 
     began = time.perf_counter()
     answer = route.ask(choose)
@@ -46,9 +47,7 @@ def score(name: str, request: ScoreRequest, *, simulated: bool = False) -> Score
         user_id=user_id,
         simulated=simulated,
         via_active=via_active,
-        hour=hour,
-        weekday=weekday,
-        candidates=[logged_candidate(each.id, each.features) for each in request.candidates],
+        **logged.decision_fields(inputs, answer.policy.spec.features, route.lacking),
         tip_id=request.candidates[pick.position].id,
         score=pick.score,
         propensity=pick.propensity,
@@ -67,10 +66,6 @@ def score(name: str, request: ScoreRequest, *, simulated: bool = False) -> Score
         fallback_for=answer.fallback_for.name if answer.fallback_for else None,
         failure=answer.failure or None,
     )
-
-
-def logged_candidate(tip_id: str, task: Task) -> dict[str, Any]:
-    return {"id": tip_id, **task.facts()}
 
 
 def reset_together(state: UserState) -> QuerySet[UserState]:
@@ -97,7 +92,7 @@ def reset_user(state: UserState, by: User) -> None:
     for each in reset_together(state).filter(pulls__gt=0).select_for_update().order_by("pk"):
         audit.record(by, each, audit.Action.CHANGED, f"Reset. Rewards forgotten: {each.pulls:,}.")
         each.arrays, each.pulls, each.cumulative_reward, each.updated_at = b"", 0, 0, timezone.now()
-        each.history_position, each.holds_history = past.length, False
+        each.history_position, each.holds_history, each.skipped = past.length, False, 0
         each.save()
 
 

@@ -40,4 +40,5 @@ def _of_state(state: UserState) -> Stats:
         last_updated=state.updated_at if state.pulls else None,
         theta=one_user.weights(state.policy.spec, bytes(state.arrays)),
         policy=state.policy.name,
+        skipped=state.skipped or None,
     )

@@ -1,4 +1,4 @@
-"""The bodies of score, reward and stats. Unknown fields are ignored, but a score's reach a remote policy."""
+"""The bodies of score, reward and stats. Declared features are checked later, against a policy."""
 
 from collections import Counter
 from datetime import datetime
@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BaseModel, Field, field_validator
 from oo_admin.errors import InvalidInput
 from oo_admin.text import no_nul
 from policies.algorithms.rewards import MAX_DWELL_MS, Action, Reward, RewardTable
+from policies.serving.inputs import HOUR, WEEKDAY, Inputs, Misfit, present
 
 MAX_CANDIDATES = 1000
 MAX_ID_LENGTH = 255
@@ -19,33 +20,25 @@ Hour = Annotated[int, Field(ge=0, le=23)]
 Weekday = Annotated[int, Field(ge=0, le=6)]
 
 
-class Task(BaseModel):
-    is_overdue: bool
-    task_age_days: float = Field(ge=0, allow_inf_nan=False)
-    priority: int = Field(ge=1, le=4)
-
-    def facts(self) -> dict[str, Any]:
-        """What the log keeps of it."""
-        return {"is_overdue": self.is_overdue, "task_age_days": self.task_age_days, "priority": self.priority}
+class _Features(BaseModel, extra="allow"):
+    def sent(self) -> dict[str, Any]:
+        """A null counts as left out."""
+        return present(self.__dict__ | (self.__pydantic_extra__ or {}))
 
 
-class RewardFeatures(Task):
-    """The tip and the moment that a reward was given for."""
-
-    hour_of_day: Hour
-    day_of_week: Weekday | None
-
-
-class TaskFeatures(Task, extra="allow"):
+class TaskFeatures(_Features):
+    is_overdue: bool | None = None
+    task_age_days: float | None = Field(default=None, ge=0, allow_inf_nan=False)
+    priority: int | None = Field(default=None, ge=1, le=4)
     hour_of_day: Hour | None = None
 
 
 class Candidate(BaseModel, extra="allow"):
     id: Id
-    features: TaskFeatures
+    features: TaskFeatures = Field(default_factory=TaskFeatures)
 
 
-class Context(BaseModel, extra="allow"):
+class Context(_Features):
     hour_of_day: Hour | None = None
     day_of_week: Weekday | None = None
 
@@ -63,17 +56,23 @@ class ScoreRequest(BaseModel, extra="allow"):
             raise ValueError(f"the id '{commonest}' is repeated")
         return candidates
 
-    def hour(self) -> int:
-        if self.context and self.context.hour_of_day is not None:
-            return self.context.hour_of_day
-        hours = {hour for each in self.candidates if (hour := each.features.hour_of_day) is not None}
-        if len(hours) != 1:
-            reason = "the candidates' hours differ" if hours else "no candidate has an hour_of_day"
-            raise InvalidInput({"context.hour_of_day": f"Required, since {reason}."})
-        return hours.pop()
+    def inputs(self) -> Inputs:
+        """Without an hour in the context, it is the candidates', if they agree."""
+        context = self.context.sent() if self.context else {}
+        tasks = {each.id: each.features.sent() for each in self.candidates}
+        hours = {task.pop(HOUR) for task in tasks.values() if HOUR in task}
+        if len(hours) == 1:
+            context.setdefault(HOUR, hours.pop())
+        return Inputs(context, tasks)
 
-    def weekday(self) -> int | None:
-        return self.context.day_of_week if self.context else None
+    def refusal(self, misfits: list[Misfit]) -> InvalidInput:
+        problems = {}
+        for each in misfits:
+            place = "context" if each.position is None else f"candidates.{each.position}.features"
+            problems[f"{place}.{each.name}"] = each.reason
+            if each.name == HOUR and any(one.features.hour_of_day is not None for one in self.candidates):
+                problems[f"{place}.{HOUR}"] = "Required, since the candidates' hours differ."
+        return InvalidInput(problems)
 
 
 class RewardRequest(BaseModel):
@@ -85,6 +84,20 @@ class RewardRequest(BaseModel):
     dwell_ms: int | None = Field(default=None, ge=0, le=MAX_DWELL_MS)
     day_of_week: Weekday | None = None
     features: TaskFeatures | None = None
+    # Any type, because clients could send it before it was read.
+    context: Any = None
+
+    def inputs(self) -> Inputs:
+        """The hour and the weekday have places of their own, and are not taken from `context`."""
+        task = self.features.sent() if self.features else {}
+        others = self.context if isinstance(self.context, dict) else {}
+        context = others | {HOUR: task.pop(HOUR, None), WEEKDAY: self.day_of_week}
+        return Inputs(present(context), {self.tip_id: task})
+
+    def field_of(self, misfit: Misfit) -> str:
+        if misfit.position is not None or misfit.name == HOUR:
+            return f"features.{misfit.name}"
+        return WEEKDAY if misfit.name == WEEKDAY else f"context.{misfit.name}"
 
     def value(self) -> float:
         """The number if one was sent, or else what the reward table gives the reaction."""
@@ -129,5 +142,6 @@ class Stats(BaseModel):
     last_updated: datetime | None
     theta: list[float]
     policy: str
+    skipped: int | None = _left_out_if_none()
     fallback_for: str | None = _left_out_if_none()
     failure: str | None = _left_out_if_none()

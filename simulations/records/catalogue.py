@@ -7,10 +7,9 @@ from pydantic import field_validator
 
 from oo_admin.errors import did_you_mean
 from oo_admin.record import Record
-from policies.algorithms.feature_list import Feature, Value, text_problem
+from policies.algorithms.feature_list import ACTION, Feature, Value, text_problem
 
-# The category that a catalogue adds to the features. Its levels are the actions' names.
-ACTION = "action"
+__all__ = ["ACTION", "CatalogueAction", "action_feature", "catalogue_problems"]
 
 
 class CatalogueAction(Record):

@@ -8,7 +8,7 @@ from policies.algorithms.algorithm import FixedRule
 from policies.algorithms.catalog import ALGORITHMS, BUILT_IN, PolicySpec
 from policies.algorithms.tie_breaks import greedy
 from policies.serving import one_user
-from policies.serving.wire import RewardFeatures, Task
+from policies.serving.inputs import Inputs
 from simulations.logs.evaluation import replay
 from simulations.logs.evaluation.evaluate import evaluate
 from simulations.logs.importer.log import Candidates, Log, Tips
@@ -88,18 +88,17 @@ def test_replay_picks_what_serving_would_one_decision_at_a_time():
     chances, kept = player(spec, log).replay(log.user.codes, print)
     tips, states, matches = log.candidates.tips, dict.fromkeys(range(4), b""), 0
     tasks = [
-        Task(priority=int(priority), is_overdue=bool(overdue), task_age_days=age)
+        {"priority": int(priority), "is_overdue": bool(overdue), "task_age_days": age}
         for priority, overdue, age in zip(tips.priority, tips.overdue, tips.age_days, strict=True)
     ]
     for row in log.time.argsort():
         first, last = log.candidates.offsets[row : row + 2]
-        user, moment = log.user.codes[row], (log.hour[row], log.weekday[row])
-        position = one_user.choose(spec, states[user], tasks[first:last], *moment).position
+        user, moment = log.user.codes[row], {"hour_of_day": log.hour[row], "day_of_week": log.weekday[row]}
+        inputs = Inputs(moment, {str(n): task for n, task in enumerate(tasks[first:last])})
+        position = one_user.choose(spec, states[user], inputs).position
         assert chances[first + position] == 1
         if position == log.candidates.chosen[row]:
-            shown = RewardFeatures(
-                **tasks[first + position].facts(), hour_of_day=moment[0], day_of_week=moment[1]
-            )
+            shown = inputs.of_tip(str(position))
             states[user] = one_user.learn(spec, states[user], [(shown, log.reward[row])])
             matches += 1
     assert kept == matches > 50
