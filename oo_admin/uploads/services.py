@@ -72,6 +72,17 @@ def preview(upload: Upload, options: ReadOptions | None = None) -> "Table":
     return preview_table(open_stored(upload), options or upload.options)
 
 
+def discard(upload: Upload) -> None:
+    """Deleting a large one at once would hold SQLite's write lock for seconds, so the scheduler does that.
+
+    It does so once no row points at the upload.
+    """
+    if (upload.size or 0) <= PIECE_BYTES:
+        upload.delete()
+    else:
+        Upload.objects.filter(pk=upload.pk).update(size=None, created_at=Now() - 2 * KEPT_FOR)
+
+
 def prune_abandoned() -> None:
     """The scheduler's chore. One piece goes at a time, and what is left waits for the next turn."""
     deadline = time.monotonic() + CHORE_SECONDS

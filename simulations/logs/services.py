@@ -13,6 +13,7 @@ from oo_admin.jobs.models import UNFINISHED, Job
 from oo_admin.jobs.services import retry_job, start_job
 from oo_admin.tables.options import ReadOptions
 from oo_admin.uploads.models import Upload
+from oo_admin.uploads.services import discard
 from simulations.logs.evaluation.records import Target
 from simulations.logs.importer.mapping import ColumnMapping
 from simulations.logs.models import LogEvaluation, ScenarioFit, Source, StoredLog
@@ -88,7 +89,7 @@ def delete_log(pk: UUID, user: User | None) -> None:
     audit.record(user, log, audit.Action.DELETED, size)
     going.delete()
     if log.upload:
-        log.upload.delete()
+        discard(log.upload)
     log.job.delete()
 
 

@@ -8,6 +8,7 @@ from oo_admin.errors import InvalidInput, one_line
 from oo_admin.jobs.kinds import JobFailed, Save
 from oo_admin.jobs.lease import Lease
 from oo_admin.text import storable
+from oo_admin.uploads.services import discard
 from oo_admin.uploads.stored_file import open_stored
 from policies.selectors import version_named
 from simulations.logs.evaluation.evaluate import evaluate
@@ -46,9 +47,10 @@ class ImportWork(_OneStep):
                 stored_contents=contents.model_dump(mode="json"),
                 n_decisions=contents.n_decisions,
                 n_users=contents.n_users,
+                upload=None,
             )
             if stored.upload:
-                stored.upload.delete()
+                discard(stored.upload)
 
         return save
 

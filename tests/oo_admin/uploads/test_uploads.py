@@ -42,6 +42,15 @@ def test_only_an_old_upload_is_pruned(upload):
     assert not Upload.objects.exists()
 
 
+def test_a_large_upload_that_was_used_is_left_to_the_scheduler(upload, monkeypatch):
+    monkeypatch.setattr(services, "CHORE_SECONDS", 60)
+    log = worked(queued_import())
+    assert log.upload is None
+    assert Piece.objects.exclude(upload=upload).count() > 1
+    services.prune_abandoned()
+    assert Upload.objects.get() == upload
+
+
 def test_an_old_upload_that_a_job_has_yet_to_read_is_spared(upload):
     log = queued_import()
     Upload.objects.update(created_at=timezone.now() - timedelta(days=2))
