@@ -49,7 +49,8 @@ def close_night(night: Night) -> None:
         if findings.fault:
             status = NightStatus.MISSED if night.status == NightStatus.MISSED else NightStatus.FAILED
         else:
-            stored = before.exclude(status__in=_BAD).values_list("findings", flat=True)
+            # In the order in which they began: one that ran ahead of its slot holds an outdated streak.
+            stored = before.exclude(status__in=_BAD).order_by("-pk").values_list("findings", flat=True)
             earlier = [each for each in map(Findings.model_validate, filter(None, stored)) if not each.late]
             findings = findings.model_copy(update={"late": after.exclude(status__in=_BAD).exists()})
             findings = judge(findings, earlier, night.schedule.nights_to_recommend)

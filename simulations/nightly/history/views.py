@@ -22,6 +22,8 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     ended = nights_so_far(schedule, timezone.now()).exclude(status=NightStatus.RUNNING)
     last = ended.first() or nights.exclude(status=NightStatus.RUNNING).first()
     good_so_far = [each for each in good if last and each[0].slot <= last.slot]
+    # A night that ran ahead of its slot is older than the slot says.
+    good_so_far.sort(key=lambda each: (not each[1].late, each[0].pk))
     first = nights.last()
     current = timezone.now().astimezone(schedule.zone).date().replace(day=1)
     month = month_named(request.GET.get("month", "")) or current

@@ -163,6 +163,22 @@ def test_a_night_run_far_ahead_does_not_silence_the_nights_before_it(staff_clien
     assert page["last"].night == page["streaks"].night == tonight
 
 
+def test_a_night_run_ahead_does_not_revive_a_streak_that_has_ended_since(staff_client):
+    activate("random")
+    sizes = {"n_users": 200, "n_rounds": 40, "nights_to_recommend": 2}
+    schedule = small_schedule(challengers=["linucb-v1"], **sizes)
+    today = (timezone.now() - slot_of(0)).days
+    closed_night(schedule, today - 3)
+    assert findings_of(closed_night(schedule, today - 1)).recommended == ("linucb-v1",)
+    # That night's slot is still to come when the next one closes.
+    Night.objects.filter(slot=slot_of(today - 1)).update(slot=slot_of(today + 400))
+    ending = closed_night(small_schedule(challengers=["egreedy-v1"], **sizes), today - 2)
+    Night.objects.filter(slot=slot_of(today + 400)).update(slot=slot_of(today - 1))
+    assert staff_client.get(schedule.get_absolute_url()).context["streaks"].night == ending
+    after = closed_night(small_schedule(challengers=["linucb-v1"], **sizes), today)
+    assert findings_of(after).reading("linucb-v1").streak == 1
+
+
 def test_another_history_or_another_baseline_behind_it_is_a_change_of_set_up():
     def changes(day, **fields):
         night = closed_night(small_schedule(challengers=["linucb-v1"], **fields), day)
