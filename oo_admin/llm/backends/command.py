@@ -29,6 +29,7 @@ _WITHHELD = {
     "OO_EMAIL_URL",
     "DATABASE_URL",
     "REDIS_URL",
+    "POSTGRES_PASSWORD",  # Compose hands on all of .env.
 }
 
 
