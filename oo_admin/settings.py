@@ -211,6 +211,7 @@ LOGGING = {
 # The platform imports no app, so what the apps add to it is named here.
 OO_API_ROUTERS = [
     "simulations.runs.api.router",
+    "policies.api.router",
     "simulations.scenarios.api.router",
     "simulations.trials.api.router",
     "simulations.promotion.api.router",

@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 from oo_admin.errors import InvalidInput
 from simulations.nightly.models import Night, Schedule
 from simulations.records.config import RunConfig
-from simulations.runs.choices import available_policies, default_baseline
+from simulations.runs.choices import available_policies, default_baseline, scenario_named
+from simulations.runs.freezing import why_unfit
 from simulations.runs.requests import MAX_POLICIES, MAX_SEED, freeze
 
 CONTROL = "egreedy-v1"
@@ -80,7 +81,12 @@ def left_out(schedule: Schedule, config: RunConfig) -> list[str]:
 
 def _wanted(schedule: Schedule, baseline: str) -> list[str]:
     available = available_policies()
-    local = [name for name, spec in available.items() if spec.is_local and not spec.is_reference]
+    scenario = scenario_named(schedule.scenario)
+    local = [
+        name
+        for name, spec in available.items()
+        if spec.is_local and not spec.is_reference and not (scenario and why_unfit(spec, scenario))
+    ]
     return [name for name in schedule.challengers or local if name in available and name != baseline]
 
 

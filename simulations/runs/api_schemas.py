@@ -1,7 +1,7 @@
 """What the API's routes for runs take and give."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 from uuid import UUID
 
 from django.http import HttpRequest
@@ -58,7 +58,9 @@ class NewRun(RunRequest):
             raise InvalidInput(
                 {"use_llm": f"It contradicts the judge '{self.judge}'. Leave one of them out."}
             )
-        given = {field: getattr(self, field) for field in self.model_fields_set & set(RunRequest.model_fields)}
+        given = {
+            field: getattr(self, field) for field in self.model_fields_set & set(RunRequest.model_fields)
+        }
         return freeze(given | {"judge": self.judge_mode}, judge_command=judge_command)
 
     def asks_for(self, run: Run) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from policies import selectors as registry
 from policies.algorithms.catalog import BUILT_IN, PolicySpec
 from simulations.records.scenario import Scenario
+from simulations.runs.freezing import why_unfit
 from simulations.scenarios.selectors import all_scenarios
 from simulations.scenarios.shipped import is_reserved, shipped_scenarios
 
@@ -45,6 +46,14 @@ def default_baseline() -> str:
 
 def available_scenarios() -> Mapping[str, Scenario]:
     return all_scenarios()
+
+
+def scenario_for(names: Iterable[str]) -> Scenario:
+    """What a form starts with: the first in which all of these policies can run, or else the default one."""
+    policies = [policy for name in names if (policy := policy_named(name))]
+    scenarios = all_scenarios()
+    fitting = (each for each in scenarios.values() if not any(why_unfit(one, each) for one in policies))
+    return next(fitting, scenarios["default"])
 
 
 def scenario_named(name: str) -> Scenario | None:

@@ -10,9 +10,25 @@ from django.utils.http import urlencode
 from oo_admin.llm.configuration import available_models
 from oo_admin.pages.forms import described_choice, refusals_on
 from policies.algorithms.catalog import BUILT_IN
+from policies.selectors import active_version
 from simulations.records.config import RunConfig
+from simulations.records.scenario import Scenario
 from simulations.runs import requests
-from simulations.runs.choices import available_policies, default_baseline, registered_names
+from simulations.runs.choices import (
+    available_policies,
+    available_scenarios,
+    default_baseline,
+    policy_named,
+    registered_names,
+    scenario_for,
+)
+from simulations.runs.freezing import (
+    ACTION_LEARNER,
+    ACTION_LEARNER_DESCRIPTION,
+    CATALOGUE_POLICIES,
+    action_learner,
+    why_unfit,
+)
 from simulations.runs.judges.selection import can_repeat
 from simulations.runs.models import Run
 from simulations.runs.notes import MAX_NOTES
@@ -24,7 +40,18 @@ _NEW_SEEDS = 1_000_000
 
 
 def _baselines() -> list[tuple[str, str]]:
-    return [(name, name) for name in available_policies()]
+    return [(name, name) for name in (*available_policies(), *_of_catalogues())]
+
+
+def _of_catalogues() -> list[str]:
+    """The policy that a catalogue brings, unless one of the team's has its name."""
+    is_offered = any(scenario.actions for scenario in available_scenarios().values())
+    return [ACTION_LEARNER] if is_offered and not policy_named(ACTION_LEARNER) else []
+
+
+def _challengers() -> list[tuple[str, str]]:
+    brought = [described_choice(name, ACTION_LEARNER_DESCRIPTION) for name in _of_catalogues()]
+    return challenger_choices() + brought
 
 
 def challenger_choices() -> list[tuple[str, str]]:
@@ -34,8 +61,12 @@ def challenger_choices() -> list[tuple[str, str]]:
     return [described_choice(name, policies[name].description) for name in names if name in policies]
 
 
-def _first_challenger() -> list[str]:
-    return ["egreedy-v1" if default_baseline() == "linucb-v1" else "linucb-v1"]
+def _first_policies(scenario: Scenario) -> dict[str, Any]:
+    """The active policy is the baseline wherever it can run."""
+    active = active_version().spec
+    usual, challenger = CATALOGUE_POLICIES if scenario.actions else ("egreedy-v1", "linucb-v1")
+    baseline = usual if why_unfit(active, scenario) else active.name
+    return {"baseline": baseline, "challengers": [usual if baseline == challenger else challenger]}
 
 
 def _judges() -> list[tuple[str, str]]:
@@ -59,12 +90,10 @@ class RunForm(RunSettingsForm):
 
     baseline = forms.ChoiceField(
         choices=_baselines,
-        initial=default_baseline,
-        help_text="Every challenger is compared with it. It starts as the active policy.",
+        help_text="Every challenger is compared with it. It starts as the active policy, where that can run.",
     )
     challengers = forms.MultipleChoiceField(
-        choices=challenger_choices,
-        initial=_first_challenger,
+        choices=_challengers,
         required=False,
         widget=forms.CheckboxSelectMultiple,
         help_text=f"Up to {requests.MAX_POLICIES - 1}. Tick the baseline too, and a copy of it takes part "
@@ -92,7 +121,9 @@ class RunForm(RunSettingsForm):
         initial: dict[str, Any] = {name: query[name] for name in cls.base_fields if name in query}
         if "challengers" in query:
             initial["challengers"] = query.getlist("challengers")
-        return cls(initial=initial)
+        named = [*query.getlist("baseline"), *query.getlist("challengers")] or [default_baseline()]
+        scenario = available_scenarios().get(query.get("scenario", "")) or scenario_for(named)
+        return cls(initial={"scenario": scenario.name} | _first_policies(scenario) | initial)
 
     def clean(self) -> None:
         data = self.cleaned_data
@@ -111,6 +142,9 @@ def prefill(run: Run) -> tuple[str, list[str]]:
     """The query string that fills `RunForm`, and the policies that it lacks, such as a sweep's setting."""
     config = run.config
     matches = registered_names(config.policies)
+    if config.scenario.actions and _of_catalogues():
+        brought = action_learner(config.scenario)
+        matches |= {each.name: ACTION_LEARNER for each in config.policies if each.has_settings_of(brought)}
     baseline, *challengers = matches.values()
     settings = {
         "baseline": baseline or default_baseline(),

@@ -1,55 +1,49 @@
 """From what someone asked for, by form, flags or JSON, to a frozen config."""
 
-import re
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from django.conf import settings
-from pydantic import Field, field_validator
 
 from oo_admin.errors import InvalidInput
-from oo_admin.record import Record
 from policies.algorithms.catalog import PolicySpec
 from simulations.engine import ENGINE_VERSION
-from simulations.records.config import JudgeMode, RunConfig
+from simulations.records.config import RunConfig
 from simulations.records.scenario import Scenario
 from simulations.runs.choices import no_such_policy, policy_named, scenario_named
+from simulations.runs.freezing import (
+    ACTION_LEARNER,
+    MAX_DECISIONS,
+    MAX_POLICIES,
+    MAX_ROUNDS,
+    MAX_SEED,
+    MAX_TASKS_PER_ROUND,
+    MAX_USERS,
+    RunRequest,
+    action_learner,
+    check_features,
+    check_size,
+    frozen_config,
+    most_simulated_users,
+)
 from simulations.runs.judges.by_file.limits import check_fits_a_file, most_users_by_file
 from simulations.runs.judges.selection import check_oracle, check_repeatable, judge_for
+from simulations.runs.sharding import most_users_in_memory
 from simulations.scenarios.selectors import all_scenarios
 
-MAX_USERS = 1_000_000
-MAX_ROUNDS = 10_000
-MAX_TASKS_PER_ROUND = 100
-MAX_POLICIES = 12
-MAX_DECISIONS = 500_000_000
-# The largest whole number that every JSON reader keeps exactly.
-MAX_SEED = 2**53 - 1
-
-_LABEL = re.compile(r"[\w.-]{1,40}", re.ASCII)
-
-
-class RunRequest(Record):
-    n_users: int = Field(default=5, ge=1, le=MAX_USERS)
-    n_rounds: int = Field(default=20, ge=1, le=MAX_ROUNDS)
-    history_rounds: int = Field(default=0, ge=0, le=MAX_ROUNDS)
-    tasks_per_round: int = Field(default=8, ge=1, le=MAX_TASKS_PER_ROUND)
-    seed: int = Field(default=42, ge=0, le=MAX_SEED)
-    min_effect: float = Field(default=0.01, ge=0, le=1000)
-    policies: tuple[str, ...] = ("linucb-v1", "egreedy-v1")
-    scenario: str | Scenario = "default"  # a name, or a whole scenario that need not be stored
-    judge: JudgeMode = "rule"
-    wave_rounds: int | None = Field(default=None, ge=1, le=MAX_ROUNDS)
-
-    @field_validator("scenario", mode="before")
-    @classmethod
-    def _name_or_whole(cls, scenario: Any) -> str | Scenario:
-        """Left to the union, each problem would be reported once for either side of it."""
-        if isinstance(scenario, Mapping | Scenario):
-            return Scenario.model_validate(scenario)
-        if not isinstance(scenario, str):
-            raise ValueError("must be a scenario's name, or a whole scenario")
-        return scenario
+__all__ = [
+    "MAX_DECISIONS",
+    "MAX_POLICIES",
+    "MAX_ROUNDS",
+    "MAX_SEED",
+    "MAX_TASKS_PER_ROUND",
+    "MAX_USERS",
+    "RunRequest",
+    "freeze",
+    "most_users",
+    "repeat",
+]
 
 
 def freeze(fields: Mapping[str, Any], *, judge_command: str | None = None) -> RunConfig:
@@ -58,13 +52,9 @@ def freeze(fields: Mapping[str, Any], *, judge_command: str | None = None) -> Ru
     Raises `InvalidInput`.
     """
     request = RunRequest.checked(**fields)
-    config = RunConfig(
-        **request.model_dump(exclude={"policies", "scenario", "judge", "wave_rounds"}),
-        policies=_policies(request.policies),
-        scenario=_scenario(request.scenario),
-        engine_version=ENGINE_VERSION,
-        judge=judge_for(request.judge, request.wave_rounds, judge_command),
-    )
+    scenario = _scenario(request.scenario)
+    judge = judge_for(request.judge, request.wave_rounds, judge_command)
+    config = frozen_config(request, scenario, partial(_policy, scenario), judge)
     check_oracle(config)
     _check_size(config)
     return config
@@ -75,6 +65,7 @@ def repeat(config: RunConfig, seed: int, n_users: int) -> RunConfig:
     RunRequest.checked(seed=seed, n_users=n_users)
     check_repeatable(config.judge)
     config = config.model_copy(update={"seed": seed, "n_users": n_users, "engine_version": ENGINE_VERSION})
+    check_features(config)
     _check_size(config)
     return config
 
@@ -82,8 +73,8 @@ def repeat(config: RunConfig, seed: int, n_users: int) -> RunConfig:
 def most_users(config: RunConfig) -> int:
     """The most users that a run with these rounds and policies may have."""
     if config.judge.mode == "file":
-        return most_users_by_file(config)
-    most = min(MAX_USERS, MAX_DECISIONS // (config.rounds_played * len(config.policies)))
+        return min(most_users_by_file(config), most_users_in_memory(config))
+    most = most_simulated_users(config)
     if config.judge.model:
         most = min(most, settings.OO_LLM_MAX_CALLS // config.most_judgments_per_user)
     return most
@@ -101,38 +92,21 @@ def _check_size(config: RunConfig) -> None:
         )
     if config.judge.mode == "file":
         check_fits_a_file(config)
-    if (decisions := config.n_users * config.rounds_played * len(config.policies)) > MAX_DECISIONS:
-        rounds = "(history + rounds)" if config.history_rounds else "rounds"
-        raise InvalidInput(
-            {
-                "n_users": f"Users × {rounds} × policies makes {decisions:,} decisions; "
-                f"the limit is {MAX_DECISIONS:,}, which allows {most_users(config):,} users here."
-            }
-        )
+        if config.n_users > (most := most_users_in_memory(config)):
+            problem = f"With this many terms and features, judging by file takes up to {most:,} users."
+            raise InvalidInput({"n_users": problem})
+    check_size(config, most_users(config))
 
 
-def _policies(names: tuple[str, ...]) -> tuple[PolicySpec, ...]:
-    def refuse(problem: str) -> InvalidInput:
-        return InvalidInput({"policies": problem})
-
-    if not 1 <= len(names) <= MAX_POLICIES:
-        raise refuse(f"A run takes 1 to {MAX_POLICIES} policies, not {len(names)}.")
-    specs = []
-    for name in names:
-        base, is_copy, label = name.partition("@")
-        spec = policy_named(base)
-        if spec is None:
-            raise refuse(no_such_policy(base))
-        if spec.problem:
-            raise refuse(f"{base} cannot run. {spec.problem}")
-        if is_copy and not _LABEL.fullmatch(label):
-            raise refuse(
-                f"The label in '{name}' must be 1 to 40 letters, digits, dots, dashes or underscores."
-            )
-        if names.count(name) > 1:
-            raise refuse(f"'{name}' is given twice. For a second copy, write {base}@LABEL with a new label.")
-        specs.append(spec.model_copy(update={"name": name}))
-    return tuple(specs)
+def _policy(scenario: Scenario, name: str) -> PolicySpec:
+    spec = policy_named(name)
+    if spec is None and name == ACTION_LEARNER:
+        return action_learner(scenario)
+    if spec is None:
+        raise InvalidInput({"policies": no_such_policy(name)})
+    if spec.problem:
+        raise InvalidInput({"policies": f"{name} cannot run. {spec.problem}"})
+    return spec
 
 
 def _scenario(asked: str | Scenario) -> Scenario:

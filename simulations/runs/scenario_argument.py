@@ -10,14 +10,18 @@ from simulations.runs.choices import scenario_named
 from simulations.scenarios.files import read_scenario_at
 
 
-def scenario_argument(text: str) -> str | Scenario:
-    """The scenario in the file, if `text` is a path and no scenario's name. Otherwise `text`."""
-    is_path = "/" in text or text.lower().endswith((".json", ".toml")) or os.access(text, os.F_OK)
+def scenario_argument(text: str, folder: Path = Path(), source: str = "--scenario") -> str | Scenario:
+    """The scenario in the file, if `text` is a path from `folder` and no scenario's name. Otherwise `text`.
+
+    A refusal starts with `source`.
+    """
+    path = folder / text
+    if not text or "\x00" in text:
+        return text
+    is_path = "/" in text or text.lower().endswith((".json", ".toml")) or os.access(path, os.F_OK)
     if not is_path or scenario_named(text):
         return text
     try:
-        return read_scenario_at(Path(text))
+        return read_scenario_at(path)
     except InvalidInput as refusal:
-        raise BadInput(
-            "\n".join(f"--scenario: {text}: {line}" for line in str(refusal).split("\n"))
-        ) from None
+        raise BadInput("\n".join(f"{source}: {text}: {line}" for line in str(refusal).split("\n"))) from None

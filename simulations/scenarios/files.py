@@ -4,6 +4,7 @@ import json
 import tomllib
 from collections import Counter
 from collections.abc import Iterator
+from io import BytesIO
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
@@ -18,7 +19,7 @@ from simulations.scenarios.validation import parse_scenario
 
 MEDIA_TYPES = {"toml": "application/toml", "json": "application/json"}
 MAX_MEGABYTES = 1
-# The largest scenario has about 3,000.
+# A scenario that declares no features has at most about 3,000.
 MAX_VALUES = 20_000
 
 _REPEATS_NAMED = 20
@@ -32,8 +33,22 @@ def write_scenario(scenario: Scenario, extension: str) -> str:
     return json.dumps(fields, indent=2, ensure_ascii=False) + "\n"
 
 
+def check_fits_a_file(scenario: Scenario) -> None:
+    """Whatever is stored can be exported and imported again. Raises `InvalidInput`."""
+    for extension in MEDIA_TYPES:
+        try:
+            read_scenario(BytesIO(write_scenario(scenario, extension).encode()))
+        except InvalidInput as refusal:
+            raise _refusal(f"The scenario would be too large for a file. {refusal.reasons}") from None
+
+
 def read_scenario(file: IO[bytes]) -> Scenario:
-    """The content tells the format, whatever the file is called. Raises `InvalidInput`."""
+    """Raises `InvalidInput`."""
+    return parse_scenario(_read_fields(file, "scenario"))
+
+
+def _read_fields(file: IO[bytes], noun: str) -> dict[str, Any]:
+    """The content tells the format, whatever the file is called."""
     limit = MAX_MEGABYTES * 1_000_000
     data = file.read(limit + 1)
     if len(data) > limit:
@@ -46,20 +61,25 @@ def read_scenario(file: IO[bytes]) -> Scenario:
         is_json = text.lstrip("[ \t\n").startswith(("{", "//", "/*"))
         fields = _from_json(text) if is_json else _from_toml(text)
     except RecursionError:
-        raise _refusal("The file is nested too deeply to be a scenario.") from None
+        raise _refusal(f"The file is nested too deeply to be a {noun}.") from None
     except ValueError:
         # Python's limit on the digits of a whole number.
         raise _refusal("The file holds a number with too many digits.") from None
     if not isinstance(fields, dict):
-        raise _refusal("The file must hold one scenario, not a list.")
-    return parse_scenario(fields)
+        raise _refusal(f"The file must hold one {noun}, not a list.")
+    return fields
 
 
 def read_scenario_at(path: Path) -> Scenario:
     """Raises `InvalidInput`."""
+    return parse_scenario(read_fields_at(path, "scenario"))
+
+
+def read_fields_at(path: Path, noun: str) -> dict[str, Any]:
+    """Of a file that holds one `noun`. Raises `InvalidInput`."""
     try:
         with path.open("rb") as file:
-            return read_scenario(file)
+            return _read_fields(file, noun)
     except OSError as error:
         raise _refusal(f"Cannot read the file: {error.strerror}.") from None
 

@@ -10,5 +10,7 @@ ROUTES = {
     "policies:list": Route(VIEWER),
     "policies:detail": Route(VIEWER, named),
     "policies:new": Route(MAINTAINER),
+    "api:policies": Route.api(body={"name": "posted", "algorithm": "random"}, get=VIEWER, post=MAINTAINER),
+    "api:policy": Route.api(named, get=VIEWER),
     **{f"policies:{name}": Route(MAINTAINER, named) for name in ("new_version", "archive", "unarchive")},
 }

@@ -2,15 +2,15 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any, get_args
 
-from oo_admin.commands import ConsoleCommand, GateNotMet, flag_errors
+from oo_admin.commands import ConsoleCommand, GateNotMet
 from oo_admin.errors import InvalidInput
 from oo_admin.files import check_writable
 from oo_admin.jobs.terminal import wait_for
 from simulations.records.config import JudgeMode, RunConfig
 from simulations.records.result import Outcome
+from simulations.runs.config_file import Study
 from simulations.runs.file_judging.phases import add_phase_flags, files_for, hand_out, take_responses
-from simulations.runs.requests import RunRequest, freeze
-from simulations.runs.scenario_argument import scenario_argument
+from simulations.runs.requests import RunRequest
 from simulations.runs.services import start_run
 from simulations.runs.terminal import deliver
 
@@ -22,8 +22,9 @@ class Command(ConsoleCommand):
         def add(flag: str, explanation: str, **options: Any) -> None:
             default = RunRequest.model_fields[flag.removeprefix("--").replace("-", "_")].default
             shown = " ".join(default) if isinstance(default, tuple) else default
-            parser.add_argument(flag, default=default, help=f"{explanation} (default: {shown})", **options)
+            parser.add_argument(flag, help=f"{explanation} (default: {shown})", **options)
 
+        parser.add_argument("--config", type=Path, metavar="FILE", help="JSON or TOML; flags override it")
         add("--n-users", "simulated users", type=int, metavar="N")
         add("--n-rounds", "tips that each user gets from each policy", type=int, metavar="N")
         add("--history-rounds", "tips from the baseline first, which all learn from", type=int, metavar="N")
@@ -50,16 +51,18 @@ class Command(ConsoleCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         check_writable(options["out"])
-        implied = "file" if options["phase"] else "rule"
+        implied = "file" if options["phase"] else None
         options["judge"] = options["judge"] or (implied if options["judge_command"] is None else "command")
-        files = files_for(options)
+        flags = {field: options[field] for field in RunRequest.model_fields if options[field] is not None}
+        study = Study(options["config"], flags)
+        files = files_for(options | {"judge": study.request.judge_mode})
 
         here = not options["queue"]
         if files and options["phase"] == "reward":
             run, applied = take_responses(files, options["allow_missing"], here)
             self.stderr.write(str(applied), style_func=str)
         else:
-            run = start_run(self._config(options), here=here)
+            run = start_run(self._config(study, options), name=study.request.name, here=here)
         if not here:
             self.stdout.write(str(run.pk))
             self.stdout.flush()
@@ -74,17 +77,13 @@ class Command(ConsoleCommand):
         if worse and options["fail_if_worse"]:
             raise GateNotMet(f"Worse than {result.verdict.baseline}: {', '.join(worse)}.")
 
-    def _config(self, options: dict[str, Any]) -> RunConfig:
-        options["scenario"] = scenario_argument(options["scenario"])
+    def _config(self, study: Study, options: dict[str, Any]) -> RunConfig:
         try:
-            config = freeze(
-                {field: options[field] for field in RunRequest.model_fields},
-                judge_command=options["judge_command"],
-            )
+            config = study.request.frozen(options["judge_command"])
             if options["ml_url"] is not None:
                 config = self._send_to_service(config, options["ml_url"])
         except InvalidInput as error:
-            raise flag_errors(error) from error
+            raise study.bad_input(error) from error
         return config
 
     def _send_to_service(self, config: RunConfig, url: str) -> RunConfig:
