@@ -10,7 +10,7 @@ from pydantic import ConfigDict, Field, ValidationError
 
 from oo_admin.record import Record
 from policies.algorithms import installed
-from policies.algorithms.algorithm import FixedRule, LearningPolicy
+from policies.algorithms.algorithm import FixedRule, Learner, LearningPolicy
 from policies.algorithms.checked_policy import CheckedPolicy
 from policies.algorithms.egreedy import EpsilonGreedy
 from policies.algorithms.feature_list import DEFAULT_FEATURES, DeclaredFeatures, Feature
@@ -20,8 +20,11 @@ from policies.algorithms.installed import Algorithm, PluginError
 from policies.algorithms.interface import Policy
 from policies.algorithms.linucb import LinUCB
 from policies.algorithms.playbook import Rule, following
+from policies.algorithms.prior import Prior
+from policies.algorithms.ridge import OPTIONS
 from policies.algorithms.rule_text import parse_rule
 from policies.algorithms.thompson import Thompson
+from policies.algorithms.trained import Trained
 
 ALGORITHMS: dict[str, Algorithm] = {
     "linucb": LinUCB,
@@ -31,6 +34,8 @@ ALGORITHMS: dict[str, Algorithm] = {
     "random": Random,
 }
 
+# Only training makes one. Without a prior, the name is free for a plug-in.
+TRAINED = "trained"
 # It needs the truth about users, so only the engine can build it.
 ORACLE = "oracle"
 # It lives in a service of its own, so only `policies.remote` can build it.
@@ -85,6 +90,8 @@ class PolicySpec(Record):
     # The features that it reads besides the default ones.
     features: DeclaredFeatures = Field(default={}, exclude_if=lambda features: not features)
     parameters: dict[str, float] = {}
+    # What a trained policy believes about a new user.
+    prior: Prior | None = Field(default=None, exclude_if=lambda prior: prior is None)
     description: str = ""
     remote: RemoteSettings | None = None
     playbook: tuple[Rule, ...] = Field(default=(), exclude_if=lambda rules: not rules)
@@ -104,6 +111,11 @@ class PolicySpec(Record):
         return self.algorithm == MODEL
 
     @property
+    def has_built_in_algorithm(self) -> bool:
+        """Whether its code is this package's, and runs by itself."""
+        return self.algorithm in ALGORITHMS or self.prior is not None
+
+    @property
     def lines(self) -> tuple[str, ...]:
         """Its playbook as text, whether rules or prose."""
         return self.prose or tuple(map(str, self.playbook))
@@ -111,7 +123,9 @@ class PolicySpec(Record):
     @property
     def feature_names(self) -> tuple[str, ...]:
         """The terms that it weighs, in the order of its weights. Empty if it learns nothing here."""
-        return FEATURE_SETS[self.feature_set].names if self.feature_set else self.terms
+        names = FEATURE_SETS[self.feature_set].names if self.feature_set else self.terms
+        has_intercept = self.algorithm in ALGORITHMS and self.parameters.get("intercept")
+        return (*names, "intercept") if has_intercept else names
 
     @property
     def feature_list(self) -> dict[str, Feature]:
@@ -137,7 +151,7 @@ class PolicySpec(Record):
     def algorithm_class(self) -> Algorithm | None:
         """None where the code is not here: for the oracle, a remote policy or a missing plug-in."""
         with suppress(PluginError):
-            return algorithm_named(self.algorithm)
+            return Trained if self.prior else algorithm_named(self.algorithm)
         return None
 
     @property
@@ -148,7 +162,7 @@ class PolicySpec(Record):
                 f"{self.name} is a language model, which plans whole episodes. "
                 "It can be evaluated and tuned, but not run, served or promoted."
             )
-        if self.algorithm not in (*ALGORITHMS, ORACLE, REMOTE):
+        if not self.has_built_in_algorithm and self.algorithm not in (ORACLE, REMOTE):
             try:
                 self.build()
             except PluginError as error:
@@ -164,12 +178,20 @@ class PolicySpec(Record):
             "description": True,
             "remote": {"concurrency", "timeout_seconds", "credential_id"},
         }
-        settings = json.dumps(self.model_dump(mode="json", exclude=ignored), sort_keys=True)
+        settings = json.dumps(self._dump(ignored), sort_keys=True)
         return hashlib.sha256(settings.encode()).hexdigest()[:16]
 
     def has_settings_of(self, other: "PolicySpec") -> bool:
         words = {"name", "description"}
-        return self.model_dump(exclude=words) == other.model_dump(exclude=words)
+        return self._dump(words) == other._dump(words)
+
+    def _dump(self, ignored: Any) -> dict[str, Any]:
+        """An option that is off counts as left out, though a sweep's setting names it."""
+        settings = self.model_dump(mode="json", exclude=ignored)
+        if self.algorithm in ALGORITHMS:
+            given = settings["parameters"].items()
+            settings["parameters"] = {name: value for name, value in given if value or name not in OPTIONS}
+        return settings
 
     def with_rules(self, rules: Iterable[Rule], name: str | None = None) -> Self:
         """The same base policy under another playbook."""
@@ -186,7 +208,7 @@ class PolicySpec(Record):
         return following(self.playbook, self._base())
 
     def _base(self) -> Policy:
-        if self.algorithm in ALGORITHMS:
+        if self.has_built_in_algorithm:
             return self._policy()
         try:
             return CheckedPolicy(self._policy(), self.algorithm)
@@ -194,8 +216,14 @@ class PolicySpec(Record):
             refused = ", ".join(str(key) for each in error.errors() for key in each["loc"]) or "settings"
             raise PluginError(f"The algorithm '{self.algorithm}' refuses {self.name}'s {refused}.") from error
 
+    def configured_algorithm(self) -> Learner | FixedRule:
+        """With its parameters, and its prior if it has one. Raises `PluginError`."""
+        if self.prior:
+            return Trained.model_validate(self.parameters).starting_from(self.prior)
+        return algorithm_named(self.algorithm).model_validate(self.parameters)
+
     def _policy(self) -> Policy:
-        algorithm = algorithm_named(self.algorithm).model_validate(self.parameters)
+        algorithm = self.configured_algorithm()
         if isinstance(algorithm, FixedRule):
             return algorithm
         if (encoder := self.encoder) is None:

@@ -4,14 +4,13 @@ It never stops exploring, which costs reward, and gives every tip a known chance
 good for judging other policies.
 """
 
-import numpy as np
 from pydantic import Field
 
-from policies.algorithms.arrays import Bools, at
+from policies.algorithms.arrays import Bools
 from policies.algorithms.features import Features
 from policies.algorithms.interface import Choice, Noise, State
 from policies.algorithms.ridge import RidgeLearner
-from policies.algorithms.tie_breaks import best, count, pick_evenly
+from policies.algorithms.tie_breaks import mostly_greedy
 
 
 class EpsilonGreedy(RidgeLearner):
@@ -22,9 +21,5 @@ class EpsilonGreedy(RidgeLearner):
     )
 
     def choose(self, state: State, features: Features, eligible: Bools, noise: Noise) -> Choice:
-        scores = features.dot(state["weights"])
-        tied = best(scores, eligible)
-        whether, which = noise(2)
-        position = pick_evenly(tied | (eligible & (whether < self.epsilon)), which)
-        propensity = self.epsilon / count(eligible) + (1 - self.epsilon) * at(tied, position) / count(tied)
-        return Choice(position, at(scores, position), propensity, np.ones(len(position), dtype=bool))
+        scores = self._with_intercept(features).dot(state["weights"])
+        return mostly_greedy(scores, eligible, self.epsilon, noise)

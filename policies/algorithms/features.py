@@ -1,7 +1,7 @@
 """How a situation becomes the numbers that a linear policy weighs: a feature set, or its own terms."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -39,6 +39,13 @@ class Features:
         if self.crossed:
             parts += [time * self.own for time in shared[:-1]]
         return np.concatenate(parts)
+
+    def with_constant(self) -> "Features":
+        """With one more feature at the end, which is always 1."""
+        ones = np.ones((1, *self.own.shape[1:]))
+        if self.crossed or not len(self.shared):
+            return _Unfactored(np.concatenate([self.values(), ones]), self.shared[:0])
+        return replace(self, shared=np.concatenate([self.shared, ones[:, 0]]))
 
     def dot(self, weights: Floats) -> Floats:
         """w·x for `weights` [feature, user]: [candidate, user]."""

@@ -22,6 +22,7 @@ class LinUCB(RidgeLearner):
     )
 
     def choose(self, state: State, features: Features, eligible: Bools, noise: Noise) -> Choice:
+        features = self._with_intercept(features)
         scores = np.sqrt(features.squared_norm(state["root"]))
         scores *= self.alpha
         scores += features.dot(state["weights"])

@@ -32,6 +32,7 @@ class Thompson(RidgeLearner):
     )
 
     def choose(self, state: State, features: Features, eligible: Bools, noise: Noise) -> Choice:
+        features = self._with_intercept(features)
         deviation = np.einsum("gfu,gu->fu", state["root"], normals(noise, len(state["root"])))
         choice = greedy(features.dot(state["weights"] + self.alpha * deviation), eligible, noise(1)[0])
         return replace(choice, propensity=np.full(len(choice.position), np.nan))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from policies.algorithms.arrays import Bools, Floats, Ints, at
-from policies.algorithms.interface import Choice
+from policies.algorithms.interface import Choice, Noise
 
 # Scores that are equal on paper can differ by rounding, which must not decide between them.
 TIE_TOLERANCE = 1e-11
@@ -46,3 +46,12 @@ def greedy(scores: Floats, eligible: Bools, uniform: Floats) -> Choice:
     tied = best(scores, eligible)
     position = pick_evenly(tied, uniform)
     return Choice(position, at(scores, position), 1 / count(tied), np.ones(len(position), dtype=bool))
+
+
+def mostly_greedy(scores: Floats, eligible: Bools, epsilon: float, noise: Noise) -> Choice:
+    """Like `greedy`, but with probability `epsilon` any eligible candidate."""
+    tied = best(scores, eligible)
+    whether, which = noise(2)
+    position = pick_evenly(tied | (eligible & (whether < epsilon)), which)
+    propensity = epsilon / count(eligible) + (1 - epsilon) * at(tied, position) / count(tied)
+    return Choice(position, at(scores, position), propensity, np.ones(len(position), dtype=bool))

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 
 from policies.algorithms.algorithm import Learner, LearningPolicy
-from policies.algorithms.catalog import PolicySpec, algorithm_named
+from policies.algorithms.catalog import PolicySpec
 from policies.algorithms.checked_policy import CheckedPolicy
 from policies.algorithms.features import FEATURE_SETS, HOUR_TERMS, WEEKDAY_TERMS, Features, FeatureSet
 from policies.algorithms.interface import Policy
@@ -24,7 +24,7 @@ def undated_policy(spec: PolicySpec) -> Policy:
     """It works on the same state as `spec.build()`."""
     rules = undated_rules(spec)
     if spec.feature_set and (feature_set := FEATURE_SETS[spec.feature_set]).weekday:
-        algorithm = algorithm_named(spec.algorithm).model_validate(spec.parameters)
+        algorithm = spec.configured_algorithm()
         if isinstance(algorithm, Learner):
             policy = LearningPolicy(algorithm, _OnAnAverageDay(**asdict(feature_set)))
             return following(rules, CheckedPolicy(policy, spec.algorithm))

@@ -4,12 +4,13 @@ from pydantic import ValidationError
 
 from oo_admin.errors import InvalidInput
 from policies.algorithms.algorithm import Learner
-from policies.algorithms.catalog import PolicySpec, algorithm_named
+from policies.algorithms.catalog import TRAINED, PolicySpec, algorithm_named
 from policies.algorithms.features import FEATURE_SETS
-from policies.algorithms.installed import Algorithm, PluginError
-from policies.algorithms.playbook import MAX_RULES, Rule, conflict
+from policies.algorithms.installed import Algorithm, PluginError, entry_points
+from policies.algorithms.playbook import MAX_RULES, conflict
 from policies.algorithms.prose import prose_problem
 from policies.algorithms.terms import MAX_TERMS, Term, TermError, parse_term
+from policies.algorithms.trained import Trained
 
 
 def checked_settings(spec: PolicySpec) -> PolicySpec:
@@ -17,21 +18,28 @@ def checked_settings(spec: PolicySpec) -> PolicySpec:
 
     Of the declared features, a learner keeps those that it reads. Raises `InvalidInput`.
     """
+    if spec.prior and (spec.algorithm != TRAINED or spec.remote):
+        raise InvalidInput({"prior": f"Only the algorithm '{TRAINED}' starts from a prior."})
     if spec.is_model:
         _check_model(spec)
         return spec
     if spec.prose:
         raise InvalidInput({"playbook": "Only a language model can follow prose."})
-    _check_playbook(spec.playbook)
+    _check_playbook(spec)
     if not spec.is_local:
         if spec.terms:
             raise InvalidInput({"terms": "A remote policy is sent every feature, so it takes no terms."})
         return spec
     try:
-        algorithm = algorithm_named(spec.algorithm)
+        algorithm = Trained if spec.prior else algorithm_named(spec.algorithm)
     except PluginError as error:
-        raise InvalidInput({"algorithm": str(error)}) from None
+        untrained = spec.algorithm == TRAINED and TRAINED not in entry_points()
+        problem = "A trained policy needs a prior, which training makes." if untrained else str(error)
+        raise InvalidInput({"algorithm": problem}) from None
     _check_inputs(spec, algorithm)
+    if spec.prior and tuple(term.strip() for term in spec.feature_names) != spec.prior.terms:
+        problem = "Its prior was trained on other terms. Keep those, or train again on these."
+        raise InvalidInput({"feature_set" if spec.feature_set else "terms": problem})
     try:
         parameters = algorithm.model_validate(spec.parameters).model_dump()
     except ValidationError as error:
@@ -80,11 +88,12 @@ def _check_terms(spec: PolicySpec) -> None:
         seen[term] = text
 
 
-def _check_playbook(rules: tuple[Rule, ...]) -> None:
+def _check_playbook(spec: PolicySpec) -> None:
+    rules = spec.playbook
     if len(rules) > MAX_RULES:
         raise InvalidInput({"playbook": f"A playbook has at most {MAX_RULES} rules."})
     for index, rule in enumerate(rules):
-        if problem := conflict(rule, rules[:index]):
+        if problem := rule.misfit(spec.feature_list) or conflict(rule, rules[:index]):
             raise InvalidInput({"playbook": f"Rule {index + 1}: {problem}"})
 
 

@@ -8,14 +8,13 @@ from oo_admin.errors import InvalidInput, did_you_mean
 from oo_admin.figures import number, percent
 from policies.algorithms.algorithm import FixedRule
 from policies.algorithms.arrays import Floats, Ints
-from policies.algorithms.catalog import PolicySpec, algorithm_named
+from policies.algorithms.catalog import PolicySpec
 from policies.algorithms.installed import PluginError
 from simulations.logs.evaluation import experience
 from simulations.logs.evaluation.kinds import Kinds, of_actions, of_candidates
 from simulations.logs.evaluation.propensities import rounding
 from simulations.logs.evaluation.records import Replay, Target
 from simulations.logs.evaluation.replay import PolicyReplay, Progress
-from simulations.logs.evaluation.requirements import why_not_playable
 from simulations.logs.importer.log import Log
 from simulations.stats.off_policy import Handicap
 
@@ -38,7 +37,7 @@ def learns(spec: PolicySpec) -> bool:
     """One whose algorithm is out of sight is taken to."""
     if not spec.is_local or spec.is_reference or spec.problem:
         return True
-    return not issubclass(algorithm_named(spec.algorithm), FixedRule)
+    return not isinstance(spec.configured_algorithm(), FixedRule)
 
 
 def acts_as_logger(target: Target, behaviour: Behaviour, log: Log) -> bool:
@@ -51,16 +50,15 @@ def acts_as_logger(target: Target, behaviour: Behaviour, log: Log) -> bool:
 def behaviour_of(
     target: Target, log: Log, user: Ints, generator: np.random.Generator, progress: Progress
 ) -> Behaviour:
+    """For a registered policy, the log is one that `playable` gave."""
     if target.column is not None:
         return _column(target.column, log)
     if target.policy is None:
         return _uniform(target.actions, log)
-    if reason := why_not_playable(target.policy, log):
-        raise InvalidInput({"": reason})
     try:
         player = PolicyReplay(target.policy, log, generator)
         if not learns(target.policy):
-            return _among_candidates(log, player.fixed(progress))
+            return _among_candidates(log, player.fixed(progress), target.policy)
         return _replayed(target.policy, log, player, user, progress)
     except PluginError as error:
         raise InvalidInput({"": str(error)}) from error
@@ -102,9 +100,11 @@ def _uniform(given: int | None, log: Log) -> Behaviour:
     return Behaviour(chance, None, (note,), n_actions=n_actions)
 
 
-def _among_candidates(log: Log, chances: Floats) -> Behaviour:
+def _among_candidates(log: Log, chances: Floats, spec: PolicySpec | None = None) -> Behaviour:
     assert log.candidates is not None
-    return Behaviour(chances[log.candidates.chosen_index], of_candidates(log, chances))
+    return Behaviour(
+        chances[log.candidates.chosen_index], of_candidates(log, chances, spec.reads if spec else {})
+    )
 
 
 def _replayed(spec: PolicySpec, log: Log, player: PolicyReplay, user: Ints, progress: Progress) -> Behaviour:
@@ -134,7 +134,7 @@ def _replayed(spec: PolicySpec, log: Log, player: PolicyReplay, user: Ints, prog
         "reward over as many of each user's first tips, corrected for any change of all rewards with time."
     )
     return replace(
-        _among_candidates(log, chances),
+        _among_candidates(log, chances, spec),
         notes=(note,),
         warnings=tuple(warnings),
         replay=replay,
