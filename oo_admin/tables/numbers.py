@@ -45,7 +45,9 @@ def parse_numbers(
 
     cells = _respelt(cells)
     fits = _fits(cells)
-    reject(filled & ~fits["."] & ~fits[","], "That is not a number.")
+    if (wrong := filled & ~fits["."] & ~fits[","]).any():
+        is_money = matches(cells, r"\p{Sc}")[wrong.argmax()]
+        reject(wrong, f"That is not a number.{' Remove the currency sign.' if is_money else ''}")
     chosen = mark or _mark_shown(fits)
     if chosen is None:
         either = matches(cells, "[.,]")

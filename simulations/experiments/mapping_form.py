@@ -48,11 +48,6 @@ class MappingForm(forms.Form):
         treatments = settings.treatments
         guess = None if data else _guess(table, treatments, settings.metric)
         super().__init__(data or (guess if is_as_assigned(table) else None), initial=guess)
-        if not any(map(is_propensity, table.columns)):
-            self.fields["split"].required = True
-            self.fields["split"].error_messages["required"] = (
-                "A file without propensities needs its split stated."
-            )
         columns = [(header, header) for header in table.columns]
         for name, choices in {
             "visitor": [("", "None"), *columns],
@@ -64,11 +59,13 @@ class MappingForm(forms.Form):
             assert isinstance(field, forms.ChoiceField)
             field.choices = choices
         example = ",".join(f"{name}={1 / len(treatments):.2g}" for name in treatments)
-        self.fields[
-            "split"
-        ].help_text = (
-            f"As it was planned: equal, or like {example}. Empty if the file has cells and propensities."
-        )
+        split = self.fields["split"]
+        split.help_text = f"As it was planned: equal, or like {example}."
+        if any(map(is_propensity, table.columns)):
+            split.help_text += " Leave it empty to use the file’s cells and propensities."
+        else:
+            split.required = True
+            split.error_messages["required"] = "A file without propensities needs its split stated."
 
     def clean(self) -> None:
         if self.errors:

@@ -4,12 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from oo_admin.figures import in_full
 from oo_admin.tables.table import Table
 from simulations.experiments.core.checks import contradictions
 from simulations.experiments.core.columns import empties, is_numeric
 from simulations.experiments.core.data import RoundData
 from simulations.experiments.core.outliers import find_outliers
 from simulations.experiments.core.pool import PooledRounds
+from simulations.experiments.core.report import Outliers
 from simulations.experiments.core.settings import Settings
 from simulations.experiments.sources.results import Results
 
@@ -67,7 +69,13 @@ class Overview:
 def _outliers(table: Table, results: Results, pool: PooledRounds, settings: Settings) -> Iterator[str]:
     if outliers := find_outliers(pool, settings):
         rows = dict(zip(results.data.visitor_ids, results.rows, strict=True))
-        for each in outliers.rows:
-            if each.visitor_id in rows:
-                place = table.place(rows[each.visitor_id])
-                yield f"{place} has an outcome of {each.value:,.15g}, so far out that it sways a lift."
+        named = [each for each in outliers.rows if each.visitor_id in rows]
+        for each in named:
+            place = table.place(rows[each.visitor_id])
+            warning = f"{place} has an outcome of {each.value:,.15g}, so far out that it sways a lift."
+            yield f"{warning} {_what_to_do(outliers)}" if each is named[-1] else warning
+
+
+def _what_to_do(outliers: Outliers) -> str:
+    count = f"The experiment would have {outliers.count:,} such outcomes. " if outliers.count > 1 else ""
+    return f"{count}Correct the file, or cap the outcomes at {in_full(outliers.suggested_cap)} after the fit."

@@ -10,7 +10,7 @@ from simulations.experiments.core.pool import PooledRounds
 from simulations.experiments.core.report import Figure, Outlier, Outliers
 from simulations.experiments.core.settings import Settings
 
-_TIMES_THE_USUAL, _TIMES_THE_REST = 10, 100
+_TIMES_THE_USUAL, _TIMES_THE_REST, _GULF = 10, 100, 1000
 _MOST_NAMED = 10
 _ROUND_UP = Context(prec=2, rounding=ROUND_UP)
 
@@ -52,7 +52,10 @@ def _far(distances: Floats) -> Bools:
     usual = np.quantile(moved, 0.95, method="lower")
     # Where conversions are rare, a handful of wild values is over a twentieth of them, and passes for usual.
     below_a_handful = moved[-1 - min(_MOST_NAMED, len(moved) // 4)]
-    far: Bools = distances > min(_TIMES_THE_USUAL * usual, _TIMES_THE_REST * below_a_handful)
+    # A code such as 9999999 for "unknown" can be more than a handful, but a gulf parts it from the rest.
+    top = moved[-1 - len(moved) // 4 :]
+    below_a_gulf = top[:-1][top[1:] > _GULF * top[:-1]].min(initial=np.inf)
+    far: Bools = distances > min(_TIMES_THE_USUAL * usual, _TIMES_THE_REST * below_a_handful, below_a_gulf)
     return far
 
 

@@ -139,7 +139,7 @@ def test_json_lines_keep_long_ids_dates_and_line_numbers():
         (b'{"a":1}\n{"a":1}{"a":2}\n', "Line 2 is not valid JSON"),
         (b'[{"a":1}]', "a JSON list"),
         (b"a,b\n1,2\nTotal,2\n", "row of totals"),
-        (b"a,b\n$5,2\n", "Row 2, column 'a'"),
+        (b"a,b\n$5,2\n", "Row 2, column 'a'.* Remove the currency sign"),
         (b",".join(b"c%d" % at for at in range(2001)) + b"\n" + b"1," * 2000 + b"1", "than 2,000 columns"),
         (b"".join(b'{"c%d":1}\n' % at for at in range(2001)), "than 2,000 columns"),
     ],

@@ -33,6 +33,7 @@ def test_an_ended_experiment_can_be_capped_and_uncapped(staff_client):
     assert "Visitor 0-0 in round 1, with 9,999,999" in shown
     assert "Cap the outcomes" in shown
     assert "Do not act on these" in shown
+    assert "Cannot say" in shown
     assert "Credible segment" not in shown
     address = f"{page}rounds/2/cap/"
     assert staff_client.get(address).context["form"]["outcome_cap"].value() == 2
@@ -46,6 +47,7 @@ def test_an_ended_experiment_can_be_capped_and_uncapped(staff_client):
     assert (capped.n_candidates, capped.confidence) == (1, "high")
     shown = words(staff_client.get(page))
     assert "Extreme outcomes" not in shown
+    assert "Cannot say" not in shown
     assert "Credible segment" in shown
     assert "A word on the file." in shown
     assert (

@@ -134,6 +134,7 @@ def test_the_preview_names_the_row_of_an_outlier(staff_client):
     page = staff_client.post(f"{experiment.get_absolute_url()}rounds/1/results/", {"file": file}, follow=True)
 
     assert "Row 201 has an outcome of 9,999,999" in words(page)
+    assert "cap the outcomes at 2 after the fit" in words(page)
 
 
 def test_real_experiments_get_their_own_seed_unless_one_is_stated(staff_client):

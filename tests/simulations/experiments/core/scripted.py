@@ -38,6 +38,13 @@ def visit(index, plan):
     return assigned.observed(rng.random(n) < chance, truth)
 
 
+def without_luck(index, plan):
+    """Outcomes are the truth, with next to no noise. With `visit`, a first round can hide b's lift."""
+    data = visit(index, plan)
+    truth = [data.truth[name][row] for row, name in enumerate(data.treatment)]
+    return changed(data, outcome=truth + np.random.default_rng(plan.seed).normal(0, 0.01, len(data)))
+
+
 def lifting(b, c):
     """A generator whose outcomes are 0.4 plus these lifts, with next to no noise."""
 

@@ -132,6 +132,16 @@ def test_outliers_of_either_sign_are_named_but_rare_conversions_are_none():
     assert 1 <= found.suggested_cap / np.sort(outcomes)[-2] < 1.1
 
 
+def test_a_code_for_unknown_is_named_although_it_is_common():
+    treated, outcomes = np.arange(2000) % 2 == 1, np.zeros(2000)
+    outcomes[1:900:2] = outcomes[1000:1600:2] = 20
+    outcomes[-60:] = 9_999_999
+    found = find_outliers(pool_of(treated, outcomes), Settings(**AB))
+
+    assert (found.count, found.suggested_cap) == (60, 20)
+    assert found.lifts_without["b"].value == pytest.approx(20 * 150 / 970)
+
+
 def test_an_outlier_in_the_control_drops_no_treatment():
     def with_a_typo(index, plan):
         data = lifting(0.1, 0.1)(index, plan)

@@ -19,6 +19,7 @@ from tests.simulations.experiments.core.scripted import (
     run,
     start,
     visit,
+    without_luck,
 )
 
 pytestmark = pytest.mark.usefixtures("few_refits")
@@ -29,7 +30,7 @@ NOTHING = believing(lambda x: (0, 0))
 
 @pytest.fixture(scope="module")
 def state():
-    return run(HALF, HALF)
+    return run(HALF, HALF, generator=without_luck)
 
 
 def test_a_treatment_graduates_in_its_segment_in_the_second_round(state):
