@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 from typing import Literal
 
 from policies.algorithms.catalog import MODEL_LABEL, PolicySpec
+from policies.algorithms.feature_list import Feature
 from policies.algorithms.playbook import Rule
 
 
@@ -28,6 +29,8 @@ def settings_of(spec: PolicySpec) -> dict[str, str]:
     settings = {"Algorithm": algorithm_label(spec)}
     if spec.feature_set:
         settings["Feature set"] = spec.feature_set
+    if spec.terms:
+        settings["Terms"] = str(len(spec.terms))
     fields = spec.algorithm_class.model_fields if spec.algorithm_class else {}
     # Sorted, because PostgreSQL does not keep the order of a JSON object's keys.
     for name, value in sorted(spec.parameters.items()):
@@ -41,6 +44,17 @@ def settings_of(spec: PolicySpec) -> dict[str, str]:
             "Credentials": "stored" if remote.credential_id else "none",
         }
     return settings
+
+
+def declared_features(spec: PolicySpec) -> list[tuple[str, Feature, str]]:
+    """Each with its name, and its values in words."""
+    return [(name, feature, _values(feature)) for name, feature in spec.features.items()]
+
+
+def _values(feature: Feature) -> str:
+    if feature.kind == "number":
+        return " to ".join(map(exact, feature.span))
+    return ", ".join(feature.level_names) or "true or false"
 
 
 def parameter_label(name: str, title: str | None) -> str:
@@ -62,6 +76,10 @@ def quoted(rules: Sequence[Rule | str]) -> str:
     return "; ".join(f"“{rule}”" for rule in rules)
 
 
+def _declaration(feature: Feature) -> str:
+    return f"{feature.in_words} ({_values(feature)})"
+
+
 def changes(before: PolicySpec, after: PolicySpec) -> list[str]:
     """All but the rules, which `line_diff` compares."""
     old, new = settings_of(before), settings_of(after)
@@ -70,6 +88,12 @@ def changes(before: PolicySpec, after: PolicySpec) -> list[str]:
         for label in old | new
         if old.get(label) != new.get(label)
     ]
+    for verb, have, lack in (("added", after, before), ("removed", before, after)):
+        if terms := [term for term in have.terms if term not in lack.terms]:
+            found.append(f"Terms {verb}: {', '.join(terms)}")
+    for name, feature in after.features.items():
+        if (earlier := before.features.get(name)) and _declaration(earlier) != _declaration(feature):
+            found.append(f"{name}: {_declaration(earlier)} → {_declaration(feature)}")
     credentials = {spec.remote and spec.remote.credential_id for spec in (before, after)}
     if len(credentials) == 2 and all(credentials):
         found.append("Other credentials")

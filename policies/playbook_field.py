@@ -7,22 +7,24 @@ from django import forms
 from django.utils.html import format_html, format_html_join
 
 from policies.algorithms.playbook import Rule
-from policies.algorithms.rule_text import EXAMPLES, PlaybookError, parse_playbook
+from policies.algorithms.rule_text import EXAMPLES, FEATURE_EXAMPLES, PlaybookError, parse_playbook
 
 
 class PlaybookField(forms.Field):
     """Its value, initial or cleaned, is a sequence of rules."""
 
-    def __init__(self) -> None:
+    def __init__(self, with_features: bool = False) -> None:
+        examples = (*EXAMPLES, *FEATURE_EXAMPLES) if with_features else EXAMPLES
         super().__init__(
             label="Playbook",
             required=False,
             widget=forms.Textarea({"rows": 5, "spellcheck": "false"}),
             help_text=format_html(
                 "Optional. One rule a line, applied in order before the policy picks. A rule can name hours, "
-                "days, priority (4 is the most urgent), age and being overdue. For example:"
+                "days, priority (4 is the most urgent), age and being overdue{}. For example:"
                 '<ul class="mt-1 mb-0 ps-3">{}</ul>',
-                format_html_join("", "<li>{}</li>", ((example,) for example in EXAMPLES)),
+                ", and declared features after “when” and “where”" * with_features,
+                format_html_join("", "<li>{}</li>", ((example,) for example in examples)),
             ),
         )
 

@@ -136,4 +136,5 @@ def _store(
 def _checked(spec: PolicySpec) -> PolicySpec:
     if problem := name_problem(spec.name):
         raise InvalidInput({"name": problem})
-    return checked_settings(spec)
+    # Validated again, so that nothing is stored which could not be read.
+    return PolicySpec.checked(**dict(checked_settings(spec)))

@@ -3,6 +3,7 @@
 import django_tables2
 from django.db.models import QuerySet
 from django.template.defaultfilters import pluralize
+from django.utils.text import Truncator
 
 from oo_admin.pages.lists import NUMBER, SearchFilterSet, TickFilter
 from oo_admin.pages.templatetags.console import when
@@ -20,7 +21,8 @@ class PolicyTable(django_tables2.Table):  # type: ignore[misc]
     def render_settings(self, record: PolicyVersion) -> str:
         spec = record.spec
         parameters = (f"{name} = {exact(value)}" for name, value in sorted(spec.parameters.items()))
-        parts = [algorithm_label(spec), spec.feature_set, spec.remote and spec.remote.url, *parameters]
+        inputs = Truncator(" + ".join(spec.terms)).chars(60) if spec.terms else spec.feature_set
+        parts = [algorithm_label(spec), inputs, spec.remote and spec.remote.url, *parameters]
         if count := len(spec.lines):
             parts.append(f"{count} rule{pluralize(count)}")
         return ", ".join(part for part in parts if part)
@@ -37,6 +39,7 @@ class PolicyFilters(SearchFilterSet):
         "family",
         "definition__algorithm",
         "definition__description",
+        "definition__terms",
         "created_by__username",
     )
 

@@ -20,6 +20,7 @@ from policies.forms import PolicyForm, setting_values
 from policies.models import PolicyVersion
 from policies.selectors import free_name, version_named
 from policies.tables import PolicyFilters, PolicyTable
+from policies.terms_field import FeatureLists
 
 
 class PolicyList(ListPage):
@@ -44,21 +45,21 @@ def version_or_404(name: str) -> PolicyVersion:
 
 @requires("policies.add_policyversion")
 @require_http_methods(["GET", "HEAD", "POST"])
-def new(request: HttpRequest) -> HttpResponse:
-    return _form_page(request, services.register, {}, parent=None)
+def new(request: HttpRequest, feature_lists: FeatureLists) -> HttpResponse:
+    return _form_page(request, services.register, {}, feature_lists, parent=None)
 
 
 @requires("policies.add_policyversion")
 @require_http_methods(["GET", "HEAD", "POST"])
-def new_version(request: HttpRequest, name: str) -> HttpResponse:
+def new_version(request: HttpRequest, name: str, feature_lists: FeatureLists) -> HttpResponse:
     parent = version_or_404(name)
     spec = parent.spec
     if spec.algorithm_class is None and not spec.is_model:
         messages.error(request, spec.problem or f"{name} has no algorithm here whose settings could change.")
         return redirect(parent)
     carried = {"name": free_name(name), "description": spec.description, "playbook": spec.lines}
-    initial = setting_values(spec) | carried
-    return _form_page(request, partial(services.new_version, parent), initial, parent)
+    initial = setting_values(spec) | carried | {"terms": spec.terms}
+    return _form_page(request, partial(services.new_version, parent), initial, feature_lists, parent)
 
 
 @requires("policies.change_policyversion")
@@ -76,9 +77,11 @@ def _form_page(
     request: HttpRequest,
     save: Callable[[PolicySpec, User], PolicyVersion],
     initial: dict[str, Any],
+    feature_lists: FeatureLists,
     parent: PolicyVersion | None,
 ) -> HttpResponse:
-    form = PolicyForm(request.POST if request.method == "POST" else None, initial | request.GET.dict())
+    data = request.POST if request.method == "POST" else None
+    form = PolicyForm(data, initial | request.GET.dict(), feature_lists(), parent.spec if parent else None)
     if form.is_valid():
         with refusals_on(form):
             return redirect(save(form.spec(), user_of(request)))

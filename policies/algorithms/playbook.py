@@ -1,7 +1,8 @@
 """A playbook: rules that narrow the candidates from which a policy picks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -10,11 +11,14 @@ from pydantic import Field, field_validator, model_validator
 from oo_admin.record import Record
 from policies.algorithms import rule_wording
 from policies.algorithms.arrays import Bools, Floats, Ints
+from policies.algorithms.feature_conditions import Condition
+from policies.algorithms.feature_list import Feature
 from policies.algorithms.interface import Choice, Noise, Policy, State
 from policies.algorithms.situation import Situation
 
 MAX_RULES = 20
 MAX_AGE_DAYS = 3650
+MAX_CONDITIONS = 3
 
 _Priority = Annotated[int, Field(ge=1, le=4)]
 _Days = Annotated[float, Field(gt=0, le=MAX_AGE_DAYS)]
@@ -31,6 +35,19 @@ class Rule(Record):
     overdue: bool | None = None
     min_age_days: _Days | None = None  # at least this old
     max_age_days: _Days | None = None  # younger than this
+    # On declared features: those of the moment or the user, and those of the task.
+    when: tuple[Condition, ...] = Field(default=(), exclude_if=lambda conditions: not conditions)
+    where: tuple[Condition, ...] = Field(default=(), exclude_if=lambda conditions: not conditions)
+
+    @field_validator("when", "where")
+    @classmethod
+    def _one_for_a_feature(cls, conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
+        if len(conditions) > MAX_CONDITIONS:
+            raise ValueError(f"At most {MAX_CONDITIONS} features can follow “when”, and as many “where”.")
+        names = [condition.feature for condition in conditions]
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"It gives “{repeated[0]}” twice.")
+        return tuple(sorted(conditions, key=lambda condition: condition.feature))
 
     @field_validator("hours")
     @classmethod
@@ -53,8 +70,13 @@ class Rule(Record):
 
     @model_validator(mode="after")
     def _tells_tasks_apart(self) -> Self:
-        if (self.priority, self.overdue, self.min_age_days, self.max_age_days) == (None,) * 4:
-            raise ValueError("It is about every task alike. Name a priority, an age or being overdue.")
+        if (self.priority, self.overdue, self.min_age_days, self.max_age_days) == (
+            None,
+        ) * 4 and not self.where:
+            raise ValueError(
+                "It is about every task alike. Name a priority, an age, being overdue or, "
+                "after “where”, a feature of the task."
+            )
         if self.min_age_days and self.max_age_days and self.min_age_days >= self.max_age_days:
             raise ValueError("No task has such an age.")
         return self
@@ -62,6 +84,12 @@ class Rule(Record):
     def __str__(self) -> str:
         when = rule_wording.when(self.hours, self.weekdays)
         which = rule_wording.tasks(self.priority, self.overdue, self.min_age_days, self.max_age_days)
+        if self.when:
+            when = f"{when} when {' and '.join(each.words(of_task=False) for each in self.when)}".lstrip()
+        if self.where:
+            which = (
+                f"{which or 'tasks'} where {' and '.join(each.words(of_task=True) for each in self.where)}"
+            )
         return f"{when}, {self.verb} {which}" if when else f"{self.verb} {which}"
 
     @property
@@ -74,7 +102,15 @@ class Rule(Record):
             "overdue": self.overdue,
             "age": self.min_age_days or self.max_age_days,
         }
-        return {name for name, condition in conditions.items() if condition is not None}
+        default = {name for name, condition in conditions.items() if condition is not None}
+        return default | {condition.feature for condition in (*self.when, *self.where)}
+
+    def misfit(self, features: Mapping[str, Feature]) -> str | None:
+        """Why it cannot be asked of these features, default ones included, as a sentence."""
+        problems = [each.misfit(features, of_task=False) for each in self.when]
+        problems += [each.misfit(features, of_task=True) for each in self.where]
+        problems += [f"There is no '{name}' here." for name in sorted(self.reads - features.keys())]
+        return next(filter(None, problems), None)
 
     def applies(self, hour: Ints, weekday: Ints) -> Bools:
         """Whether it is the rule's time, for two arrays of one shape."""
@@ -102,7 +138,16 @@ class Rule(Record):
     def matches(self, situation: Situation) -> Bools:
         """The candidates that it prefers or avoids just now: [candidate, user]."""
         described = self.describes(situation.priority, situation.overdue, situation.age_days)
-        return described & self.applies(situation.hour, situation.weekday)
+        for condition in self.where:
+            described &= condition.holds(situation)
+        return described & self.is_due(situation)
+
+    def is_due(self, situation: Situation) -> Bools:
+        """Whether it is the rule's time, and the moment and the user are as it asks: [user]."""
+        holds = self.applies(situation.hour, situation.weekday)
+        for condition in self.when:
+            holds &= condition.holds(situation)
+        return holds
 
 
 def narrow(rules: Sequence[Rule], situation: Situation, eligible: Bools) -> Bools:
@@ -140,7 +185,7 @@ def following(rules: Sequence[Rule], base: Policy) -> Policy:
 
 def repeats(rule: Rule, other: Rule) -> bool:
     """They keep the same tasks, and one applies whenever the other does."""
-    mine, theirs = _hours_of_the_week(rule), _hours_of_the_week(other)
+    mine, theirs = _moments_of(rule, other)
     kept = _tasks_kept_by(rule, other)
     return np.array_equal(kept[0], kept[1]) and bool((mine <= theirs).all() or (theirs <= mine).all())
 
@@ -148,7 +193,7 @@ def repeats(rule: Rule, other: Rule) -> bool:
 def contradicts(rule: Rule, other: Rule) -> bool:
     """At some time both apply, and no task could satisfy both."""
     mine, theirs = _tasks_kept_by(rule, other)
-    return bool((_hours_of_the_week(rule) & _hours_of_the_week(other)).any() and not (mine & theirs).any())
+    return bool(np.logical_and(*_moments_of(rule, other)).any() and not (mine & theirs).any())
 
 
 def conflict(rule: Rule, others: Sequence[Rule]) -> str | None:
@@ -161,13 +206,30 @@ def conflict(rule: Rule, others: Sequence[Rule]) -> str | None:
     return None
 
 
-def _hours_of_the_week(rule: Rule) -> Bools:
+def _moments_of(*rules: Rule) -> list[Bools]:
+    """For each rule, at which it applies of all the moments that these rules can tell apart."""
     hour, weekday = np.indices((24, 7))
-    return rule.applies(hour, weekday)
+    met = _cases([rule.when for rule in rules])
+    return [np.outer(rule.applies(hour, weekday), each) for rule, each in zip(rules, met, strict=True)]
 
 
 def _tasks_kept_by(*rules: Rule) -> list[Bools]:
     """For each rule, which it keeps of all the kinds of task that these rules can tell apart."""
     ages = [0.0, *(age for rule in rules for age in (rule.min_age_days, rule.max_age_days) if age)]
     priority, overdue, age_days = np.meshgrid([1, 2, 3, 4], [False, True], ages)
-    return [rule.describes(priority, overdue, age_days) == (rule.verb == "prefer") for rule in rules]
+    met = _cases([rule.where for rule in rules])
+    return [
+        np.outer(rule.describes(priority, overdue, age_days), each) == (rule.verb == "prefer")
+        for rule, each in zip(rules, met, strict=True)
+    ]
+
+
+def _cases(clauses: Sequence[Sequence[Condition]]) -> Bools:
+    """Every way in which some of these clauses can be met while the others are not: [clause, case]."""
+    cases = {(True,) * len(clauses)}
+    for name in {condition.feature for clause in clauses for condition in clause}:
+        about = [[each for each in clause if each.feature == name] for clause in clauses]
+        values = [value for clause in about for each in clause for value in each.examples()]
+        met = {tuple(all(each.accepts(value) for each in clause) for clause in about) for value in values}
+        cases = {tuple(map(all, zip(*both, strict=True))) for both in product(cases, met)}
+    return np.array(sorted(cases)).T

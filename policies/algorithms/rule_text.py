@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from policies.algorithms.feature_conditions import FORBIDDEN, take_conditions
 from policies.algorithms.playbook import MAX_AGE_DAYS, MAX_RULES, Rule, conflict
 from policies.algorithms.rule_wording import DAY_GROUPS, DAYS
 
@@ -15,6 +16,11 @@ EXAMPLES = (
     "on weekends, prefer priority 1–2",
     "on Mondays from 09:00 to 12:00, prefer tasks under 2 days old",
     "avoid overdue tasks of priority 1 that are at least 14 days old",
+)
+
+FEATURE_EXAMPLES = (
+    "when commuting, avoid tasks where effort is at least 30",
+    'before 09:00 when plan is not free, prefer tasks where channel is call or "video call"',
 )
 
 
@@ -32,9 +38,6 @@ class PlaybookError(ValueError):
         self.problems = problems
 
 
-_FORBIDDEN = re.compile(
-    r"(?<![a-z])(personas?|users?(?:[ _-]?ids?)?|(?:task|tip)[ _-]?ids?|titles?|rewards?|seeds?)(?![a-z])"
-)
 _DAY_NAMES = DAY_GROUPS | {"weekend": DAY_GROUPS["weekends"]}
 _DAY_NAMES |= {name: (n,) for n, day in enumerate(map(str.lower, DAYS)) for name in (day, f"{day}s", day[:3])}
 _DAY = rf"(?:{'|'.join(_DAY_NAMES)})\b"
@@ -97,33 +100,45 @@ _WHICH: _Phrases = {
     rf"(?:at least|older than) {_NUMBER}{_DAYS_OLD}": lambda days: {"min_age_days": _days(days)},
     rf"(?:under|younger than|less than) {_NUMBER}{_DAYS_OLD}": lambda days: {"max_age_days": _days(days)},
     # Any other "and" is refused: "overdue tasks and priority 4" could mean either or both.
-    r"tasks?|tips?|that are|of|with|and(?= at least| under| older| younger| less)": dict,
+    r"tasks?|tips?|actions?|that are|of|with|and(?= at least| under| older| younger| less)": dict,
 }
 _NAMES = {"min_age_days": "the least age", "max_age_days": "the greatest age", "weekdays": "the days"}
 
 
 def parse_rule(text: str) -> Rule:
     """Raises `RuleError`, of which `ForbiddenField` is one."""
+    too_long = RuleError(f"A rule has at most {MAX_LENGTH} characters.")
+    if len(" ".join(text.split()).removesuffix(".")) > MAX_LENGTH:
+        raise too_long
+    # First, because the names of features and levels keep their capitals, and may hold any word.
+    text, conditions = take_conditions(text)
     text = re.sub("[–—−]", "-", " ".join(text.lower().split())).removesuffix(".")
-    if len(text) > MAX_LENGTH:
-        raise RuleError(f"A rule has at most {MAX_LENGTH} characters.")
-    if forbidden := _FORBIDDEN.search(text):
+    if forbidden := FORBIDDEN.search(text):
         raise ForbiddenField(
             f"A rule cannot use “{forbidden[1]}”: only the hour, the weekday, "
-            "and a task’s priority, age and whether it is overdue."
+            "a task’s priority, age and whether it is overdue, and declared features."
         )
     parts = re.split(r"\b(prefer|avoid)\b", text)
     if len(parts) != 3:
         raise RuleError(f"A rule says “prefer” or “avoid” once, as in “{EXAMPLES[0]}”.")
+    if unread := re.search(r"\b(?:when|where)\b[^,]*", text):
+        raise RuleError(
+            f"“{unread[0]}” is not understood. Expected a condition, as in “{FEATURE_EXAMPLES[0]}”. "
+            "A name or a level that is not one plain word goes in quotes."
+        )
     when, verb, which = parts
-    fields = {"verb": verb}
+    fields = {"verb": verb, **conditions}
     _read(when, _WHEN, fields, "a time, such as “from 20:00”, “before 09:00” or “on weekends”")
     kinds = "a kind of task, such as “overdue tasks”, “priority 1–2” or “tasks at least 7 days old”"
     _read(which, _WHICH | _WHEN, fields, kinds)
     try:
-        return Rule.model_validate(fields)
+        rule = Rule.model_validate(fields)
     except ValidationError as error:
         raise RuleError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
+    # Its standard words must be readable too.
+    if len(str(rule)) > MAX_LENGTH:
+        raise too_long
+    return rule
 
 
 def parse_playbook(text: str) -> tuple[Rule, ...]:

@@ -3,7 +3,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from policies.descriptions import changes, settings_of
+from policies.descriptions import changes, declared_features, settings_of
 from policies.models import PolicyVersion
 from policies.views import version_or_404
 from simulations.nightly.plan import dependent_on
@@ -23,6 +23,7 @@ def detail(request: HttpRequest, name: str) -> HttpResponse:
         "version": version,
         "spec": version.spec,
         "settings": settings_of(version.spec),
+        "features": declared_features(version.spec),
         "family": [
             (each, changes(each.parent.spec, each.spec) if each.parent else [])
             for each in family.select_related("parent", "created_by", "activation")

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from policies import selectors as registry
 from policies.algorithms.catalog import BUILT_IN, PolicySpec
+from policies.algorithms.feature_list import Feature
 from simulations.records.scenario import Scenario
 from simulations.runs.freezing import why_unfit
 from simulations.scenarios.selectors import all_scenarios
@@ -46,6 +47,11 @@ def default_baseline() -> str:
 
 def available_scenarios() -> Mapping[str, Scenario]:
     return all_scenarios()
+
+
+def feature_lists() -> dict[str, dict[str, Feature]]:
+    """By the scenario's name."""
+    return {name: scenario.feature_list for name, scenario in all_scenarios().items()}
 
 
 def scenario_for(names: Iterable[str]) -> Scenario:

@@ -9,7 +9,9 @@ from django.utils.http import urlencode
 
 from oo_admin.pages.forms import refusals_on
 from policies.forms import setting_values
-from simulations.runs.choices import available_policies, default_baseline
+from policies.selectors import active_version
+from simulations.runs.choices import available_policies, default_baseline, scenario_for
+from simulations.runs.freezing import why_unfit
 from simulations.runs.world_forms import RunSettingsForm, run_settings_of
 from simulations.sweeps import requests
 from simulations.sweeps.models import Sweep
@@ -61,6 +63,11 @@ class SweepForm(RunSettingsForm):
         super().__init__(data, initial=initial)
         policies = requests.sweepable_policies()
         policy = policies.get(self["policy"].value()) or next(iter(policies.values()))
+        if data is None:
+            scenario = scenario_for([policy.name])
+            self.initial.setdefault("scenario", scenario.name)
+            if why_unfit(active_version().spec, scenario):
+                self.initial.setdefault("baseline", "")
         for name, parameter in parameters_of(policy).items():
             self.fields[_VALUES + name] = forms.CharField(
                 label=f"Values of {parameter.title} ({name})",

@@ -10,6 +10,7 @@ from policies.algorithms.catalog import PolicySpec
 from simulations.records.config import RunConfig
 from simulations.runs import requests
 from simulations.runs.choices import available_policies, policy_named
+from simulations.runs.freezing import why_unfit
 from simulations.sweeps.parameters import parameters_of
 from simulations.sweeps.records import Axis, SweepConfig, grid
 
@@ -34,6 +35,8 @@ def freeze(policy: str, values: Mapping[str, str], baseline: str = "", **fields:
         raise InvalidInput({"judge": "A sweep needs the rule judge."})
     axes = _axes(spec, values)
     run = requests.freeze({**fields, "policies": [baseline or policy]})
+    if problem := why_unfit(spec, run.scenario):
+        raise InvalidInput({"policy": problem})
     settings = [_setting(spec, changes) for changes in grid(axes)]
     run = _with_challengers(run, settings, run.seed)
     return SweepConfig(policy=policy, axes=axes, run=run)

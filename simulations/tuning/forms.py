@@ -9,6 +9,7 @@ from oo_admin.llm.configuration import available_models
 from oo_admin.pages.forms import described_choice, labelled_problems, refusals_on
 from policies.names import MAX_LENGTH
 from policies.selectors import active_version
+from simulations.runs.choices import scenario_for
 from simulations.runs.earlier_scenario import scenario_choice
 from simulations.runs.presets import STANDARD
 from simulations.runs.requests import RunRequest
@@ -80,6 +81,7 @@ class TuningForm(WorldForm):
     @classmethod
     def prefilled(cls, query: QueryDict) -> "TuningForm":
         initial = {"policy": active_version().name, **query.dict()}
+        initial.setdefault("scenario", scenario_for([str(initial["policy"])]).name)
         policy = tunable_policies().get(str(initial["policy"]))
         if policy and policy.is_model:
             initial.setdefault("proposer", next(iter(available_models()), "search"))

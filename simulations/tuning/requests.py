@@ -15,6 +15,7 @@ from policies.models import PolicyVersion
 from policies.selectors import version_named
 from simulations.runs import requests as run_requests
 from simulations.runs.choices import no_such_policy
+from simulations.runs.freezing import why_unfit
 from simulations.tuning.by_model.parts import most_calls, sizes_for_a_model
 from simulations.tuning.cycle.config import MAX_USERS, CycleConfig
 from simulations.tuning.selectors import tunable_policies, why_not_tunable
@@ -46,6 +47,8 @@ def freeze(policy: str, fields: Mapping[str, Any], *, proposer_command: str | No
     given = {name: value for name, value in fields.items() if value is not None}
     version = _version(policy)
     world = run_requests.freeze({name: given[name] for name in ("scenario", "seed") if name in given})
+    if problem := why_unfit(version.spec, world.scenario):
+        raise InvalidInput({"policy": problem})
     request = _Request.checked(**given)
     model = _model(request.proposer, proposer_command)
     if version.spec.is_model and model is None:
@@ -59,6 +62,7 @@ def freeze(policy: str, fields: Mapping[str, Any], *, proposer_command: str | No
         **{name: value for name, value in given.items() if name not in _Request.model_fields},
         "policy": version.spec,
         "scenario": world.scenario,
+        **({"tasks_per_round": world.tasks_per_round} if world.scenario.actions else {}),
     }
     try:
         config = CycleConfig.checked(**chosen)

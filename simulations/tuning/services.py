@@ -81,6 +81,9 @@ def adopt(tuning: Tuning, user: User | None, name: str = "") -> PolicyVersion:
         "description": f"{parent.name}, tuned on the scenario {tuning.scenario_name}.",
     }
     spec = parent.spec.with_lines(outcome.after).model_copy(update=words)
+    if not spec.is_model:
+        # Registering keeps those that its terms and rules read.
+        spec = spec.model_copy(update={"features": tuning.config.scenario.declared | spec.features})
     version = tuning.adopted_as = new_version(parent, spec, user)
     _decide(tuning, Standing.ADOPTED, user, f"Adopted as {version.name}.")
     return version

@@ -53,7 +53,10 @@ def _cast(tuning: Tuning, lease: Lease) -> Iterator[tuple[Subject, Proposer]]:
         with model_parts(config, model, lease.job_id, lease.check) as parts:
             yield parts
     else:
-        yield RuleSubject(config.policy), StatisticalProposer(config.policy)
+        yield (
+            RuleSubject(config.policy, features=config.scenario.feature_list),
+            StatisticalProposer(config.policy),
+        )
 
 
 def _stored_rollouts(tuning: Tuning) -> list[Rollouts]:

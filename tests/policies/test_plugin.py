@@ -20,6 +20,7 @@ from policies.serving.services import score
 from policies.serving.wire import RewardRequest, ScoreRequest
 from simulations.promotion.services import promote
 from simulations.runs.requests import freeze
+from tests.harness.declared_worlds import BY_CHANNEL, task_world
 from tests.harness.policies import registered, rules_of
 from tests.harness.runs import finished_run, unfinished_run
 from tests.harness.serving import candidate, reward_body, score_body
@@ -136,3 +137,11 @@ def test_a_bad_choice_is_refused_in_words(spoil, problem):
     situation = Situation(np.array([9]), np.array([0]), np.array([[1], [2]]), eligible, np.zeros((2, 1)))
     with pytest.raises(PluginError, match=rf"'spoilt' failed in choose\(\).*{problem}"):
         CheckedPolicy(Spoilt(), "spoilt").choose({}, situation, eligible, lambda n: np.full((n, 1), 0.5))
+
+
+@pytest.mark.django_db
+def test_the_example_plug_in_learns_from_terms(site):
+    install_example(site)
+    policy = BY_CHANNEL | {"algorithm": "softmax", "parameters": {}}
+    world = task_world(**{"bias": -2, "channel=call": 4})
+    assert finished_run(scenario=world, policies=["random", policy], n_users=60).outcome == "better"

@@ -29,8 +29,11 @@ def model_parts(
         check()
 
     with Asker(model, job_id) as asker:
-        plays = config.policy.is_model
-        subject: Subject = ModelSubject(config, asker, on_progress) if plays else RuleSubject(config.policy)
+        subject: Subject = (
+            ModelSubject(config, asker, on_progress)
+            if config.policy.is_model
+            else RuleSubject(config.policy, features=config.scenario.feature_list)
+        )
         yield subject, ModelProposer(config, asker, on_progress)
 
 

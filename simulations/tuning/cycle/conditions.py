@@ -1,62 +1,101 @@
-"""The rules that the search can write: any of these kinds of task, at any of these times."""
+"""The rules that the search can write: any of some kinds of task, at any of some times."""
 
-from functools import cache
-from itertools import combinations, product
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import product
+from math import prod
 
 import numpy as np
 
-from policies.algorithms.arrays import Floats
+from policies.algorithms.arrays import Floats, Ints
 from policies.algorithms.playbook import Rule
-from simulations.engine.world import FIRST_HOUR, LAST_HOUR
-from simulations.tuning.cycle.tastes import AGE_EDGES_DAYS, TIME_HOUR, TIME_WEEKDAY, WEEKDAYS, WEEKEND
+from policies.algorithms.situation import Situation
+from simulations.tuning.cycle.axes import Axis, Fields
 
-Fields = dict[str, Any]
-
-_PRIORITY: list[Fields] = [{"priority": each} for each in ((1, 1), (1, 2), (1, 3), (2, 4), (3, 4), (4, 4))]
-_OVERDUE: list[Fields] = [{"overdue": True}, {"overdue": False}]
-_AGE: list[Fields] = [{bound: days} for bound in ("max_age_days", "min_age_days") for days in AGE_EDGES_DAYS]
+ALWAYS: Fields = {"hours": None, "weekdays": None, "when": ()}
 
 
-@cache
-def timeless_rules() -> list[Rule]:
-    """With one or two conditions on the task. Of two ways to say the same thing, the plainer is kept."""
-    plain: list[Fields] = [{"priority": (1, 2)}, {"priority": (3, 4)}, {"priority": (1, 1)}]
-    plain += [{"priority": (4, 4)}, {"overdue": True}, *({"max_age_days": days} for days in AGE_EDGES_DAYS)]
-    pairs = [
-        first | second
-        for families in combinations((_PRIORITY, _OVERDUE, _AGE), 2)
-        for first, second in product(*families)
-    ]
-    said = [("prefer", fields) for fields in (*plain, *pairs)]
-    said += [("avoid", fields) for fields in (*plain[2:5], *pairs)]
-    said += [("prefer", {"min_age_days": days}) for days in AGE_EDGES_DAYS]
-    return [Rule.model_validate({"verb": verb, **fields}) for verb, fields in said]
+class Space:
+    """A kind of task is a band on each axis of `tasks`, and a time is one on each of `moments`.
 
+    The axis that matters most comes first, and only it is paired with the others in a rule.
+    """
 
-@cache
-def windows() -> tuple[list[Fields], Floats]:
-    """Each run of hours on all days, weekdays or weekends, and the times that it covers: [window, time]."""
-    edges = (0, *range(FIRST_HOUR + 1, LAST_HOUR + 1), 24)
-    fields: list[Fields] = [
-        {"hours": hours, "weekdays": days}
-        for days in (None, WEEKDAYS, WEEKEND)
-        for hours in combinations(edges, 2)
-    ]
-    covered = [at_times(timeless_rules()[0], each).applies(TIME_HOUR, TIME_WEEKDAY) for each in fields]
-    return fields, np.array(covered, float)
+    def __init__(
+        self, tasks: Sequence[Axis], moments: Sequence[Axis], levels: Mapping[str, tuple[str, ...]]
+    ) -> None:
+        self._tasks, self._moments, self._levels = tasks, moments, levels
+        self.n_kinds, self.n_times = (prod(axis.size for axis in axes) for axes in (tasks, moments))
+        # [kind, trait]
+        self.traits: Floats = np.hstack([axis.traits[bands] for axis, bands in _bands_of_cells(tasks)])
+
+    def kind_of(self, situation: Situation) -> Ints:
+        """[candidate, decision]"""
+        return _cell(self._tasks, situation, situation.priority.shape)
+
+    def time_of(self, situation: Situation) -> Ints:
+        """[decision]"""
+        return _cell(self._moments, situation, situation.hour.shape)
+
+    @cached_property
+    def timeless_rules(self) -> list[Rule]:
+        said = [fields for axis in self._tasks for fields in axis.options]
+        said += [{"verb": verb, **pair} for pair in _pairs(self._tasks) for verb in ("prefer", "avoid")]
+        return [Rule.model_validate(fields) for fields in said]
+
+    @cached_property
+    def windows(self) -> list[Fields]:
+        said = [*(fields for axis in self._moments for fields in axis.options), *_pairs(self._moments)]
+        return said if any(not _n_time_conditions(self._timed(each)) for each in said) else [ALWAYS, *said]
+
+    @cached_property
+    def covered(self) -> Floats:
+        """[window, time]"""
+        cells = _bands_of_cells(self._moments)
+        values = {name: each[bands] for axis, bands in cells for name, each in axis.examples.items()}
+        times = Situation.of((1, self.n_times), values, self._levels)
+        return np.array([self._timed(window).is_due(times) for window in self.windows], float)
+
+    @cached_property
+    def n_conditions(self) -> Floats:
+        """How much there is to read: [timeless rule, window]."""
+        of_tasks = [
+            len(rule.model_dump(exclude_none=True, exclude={"verb", "where"})) + len(rule.where)
+            for rule in self.timeless_rules
+        ]
+        of_times = [_n_time_conditions(self._timed(window)) for window in self.windows]
+        counts: Floats = np.add.outer(of_tasks, of_times)
+        return counts
+
+    def _timed(self, window: Fields) -> Rule:
+        return at_times(self.timeless_rules[0], window)
 
 
 def at_times(rule: Rule, window: Fields) -> Rule:
-    return Rule.model_validate(rule.model_dump() | window)
+    return Rule.model_validate(dict(rule) | window)
 
 
-@cache
-def n_conditions() -> Floats:
-    """How much there is to read: [timeless rule, window]."""
-    of_tasks = [len(rule.model_dump(exclude_none=True)) - 1 for rule in timeless_rules()]
-    of_times = [
-        (each["hours"][0] > 0) + (each["hours"][1] < 24) + bool(each["weekdays"]) for each in windows()[0]
-    ]
-    counts: Floats = np.add.outer(of_tasks, of_times)
-    return counts
+def _n_time_conditions(rule: Rule) -> int:
+    start, end = rule.hours or (0, 24)
+    return (start > 0) + (end < 24) + bool(rule.weekdays) + len(rule.when)
+
+
+def _pairs(axes: Sequence[Axis]) -> Iterator[Fields]:
+    for other in axes[1:]:
+        for first, second in product(axes[0].plain, other.plain):
+            yield (
+                first | second | {clause: first[clause] + second[clause] for clause in first.keys() & second}
+            )
+
+
+def _bands_of_cells(axes: Sequence[Axis]) -> Iterator[tuple[Axis, Ints]]:
+    """Each axis, with its band in each cell."""
+    for axis, bands in zip(axes, np.indices([axis.size for axis in axes]), strict=True):
+        yield axis, bands.ravel()
+
+
+def _cell(axes: Sequence[Axis], situation: Situation, shape: tuple[int, ...]) -> Ints:
+    cell = np.zeros(shape, np.intp)
+    for axis in axes:
+        cell = cell * axis.size + axis.band(situation)
+    return cell

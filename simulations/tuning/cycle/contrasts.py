@@ -5,6 +5,7 @@ import numpy as np
 from policies.algorithms.arrays import Floats
 from policies.algorithms.rewards import Action
 from simulations.records.events import MISSING
+from simulations.records.feature_codes import Codebook
 from simulations.rollouts.prompt import candidates
 from simulations.tuning.cycle.config import CycleConfig
 from simulations.tuning.cycle.interfaces import ContrastedEpisodes
@@ -21,6 +22,8 @@ from simulations.tuning.cycle.rollouts import Rollouts
 SHOWN_IN_FULL = 6
 # With more picks and candidates than this in the contrasted episodes, a search would outlast its turn.
 _MOST_ENTRIES = 1_300_000
+# This many declared features take as much room as all the rest.
+_FEATURES_AN_ENTRY = 12
 
 
 def contrast(
@@ -29,20 +32,26 @@ def contrast(
     """The evidence is the wider half of the episodes, without any that have no spread."""
     episodes = _Episodes(config, rollouts)
     room = _MOST_ENTRIES // (config.n_rounds * (config.n_samples + config.tasks_per_round))
+    room //= 1 + len(config.scenario.declared) // _FEATURES_AN_ENTRY
     widest = np.argsort(-episodes.spread, kind="stable")
     widest = widest[: max(min(len(widest) // 2, room), SHOWN_IN_FULL)]
     widest = widest[episodes.spread[widest] > 0]
 
+    world = config.world(rollouts.users[widest])
+    drawn = [world.features.codes(round_) for round_ in range(config.n_rounds)]
     evidence = ContrastedEpisodes(
         playbook=playbook,
         edit_budget=config.edit_budget,
         contrasts=tuple(episodes.contrast(episode) for episode in widest[:SHOWN_IN_FULL].tolist()),
-        persona=config.world(rollouts.users[widest]).personas,
+        persona=world.personas,
         hour=rollouts.hour.take(widest, axis=-1),
         weekday=rollouts.weekday.take(widest, axis=-1),
         tasks=rollouts.tasks.take(widest, axis=-1),
         position=rollouts.position.take(widest, axis=-1),
         reward=episodes.reward_of.take(rollouts.band.take(widest, axis=-1)),
+        features=config.scenario.feature_list,
+        codes={name: np.stack([codes[name] for codes in drawn]) for name in drawn[0]},
+        codebook=Codebook(config.scenario),
     )
     return episodes.summary(contrasted=len(widest)), evidence
 

@@ -8,12 +8,9 @@ import numpy as np
 from policies.algorithms.arrays import Bools, Floats, Ints
 from policies.algorithms.catalog import PolicySpec
 from policies.algorithms.playbook import Rule
-from policies.algorithms.situation import Situation
 from simulations.engine.draws import Draws
-from simulations.records.tasks import Tasks
-from simulations.tuning.cycle.conditions import windows
 from simulations.tuning.cycle.interfaces import ContrastedEpisodes
-from simulations.tuning.cycle.tastes import N_KINDS, N_TIMES, TRAITS, FittedTastes, kind_of, time_of
+from simulations.tuning.cycle.tastes import FittedTastes
 
 
 class Forecaster:
@@ -23,16 +20,16 @@ class Forecaster:
     """
 
     def __init__(self, spec: PolicySpec, evidence: ContrastedEpisodes, tastes: FittedTastes) -> None:
-        self.tastes = tastes
-        tasks = Tasks(np.hstack(list(evidence.tasks)))  # [candidate, decision]
-        situation = _situation(evidence.hour.ravel(), evidence.weekday.ravel(), tasks)
-        self._kept = cache(lambda rule: rule.matches(situation) == (rule.verb == "prefer"))
+        self.tastes, self.space = tastes, tastes.space
+        situation = evidence.decisions
+        # As bits, because there are hundreds of rules.
+        self._kept = cache(lambda rule: np.packbits(rule.matches(situation) == (rule.verb == "prefer")))
         self._between = lru_cache(32)(self._without_and_with)
-        self._everything = np.ones(tasks.codes.shape, bool)
+        self._everything = np.ones(situation.priority.shape, bool)
         # The largest of a decision's codes is that of the base's favourite, and tells its kind.
-        self._codes = (_preference_ranks(spec, evidence) * N_KINDS + kind_of(tasks)).astype(np.uint16)
-        cell = tastes.persona * N_TIMES + time_of(evidence.hour, evidence.weekday)
-        self._cell = cell.ravel() * N_KINDS
+        ranks = _preference_ranks(spec, evidence)
+        self._codes = (ranks * self.space.n_kinds + self.space.kind_of(situation)).astype(np.uint16)
+        self._cell = tastes.cell * self.space.n_kinds
         self._present = self._picks(spec.playbook, self._everything)
 
     def of(self, rules: Sequence[Rule]) -> Floats:
@@ -42,7 +39,7 @@ class Forecaster:
     def at_all_times(self, timeless: Sequence[Rule], before: Sequence[Rule], after: Sequence[Rule]) -> Floats:
         """With each timeless rule, in each window, between the others: [2, persona, rule, window]."""
         without, always = self._between(tuple(timeless), tuple(before), tuple(after))
-        forecast: Floats = (always - without) @ windows()[1].T
+        forecast: Floats = (always - without) @ self.space.covered.T
         forecast += without.sum(axis=-1, keepdims=True)
         return forecast
 
@@ -58,26 +55,24 @@ class Forecaster:
     def _narrowed(self, rules: Sequence[Rule], eligible: Bools) -> Bools:
         """As `playbook.narrow`, without testing a rule's conditions again for each of its many trials."""
         for rule in rules:
-            kept = eligible & self._kept(rule)
+            kept = eligible & np.unpackbits(self._kept(rule), count=eligible.size).view(bool).reshape(
+                eligible.shape
+            )
             eligible = kept | (eligible & ~kept.any(axis=0))
         return eligible
 
     def _picks(self, rules: Sequence[Rule], eligible: Bools) -> Floats:
         """The traits of the tips that would be picked, summed: [persona, time, trait]."""
-        kind = (self._codes * self._narrowed(rules, eligible)).max(axis=0) % N_KINDS
-        shape = (len(self.tastes.worth), N_TIMES, N_KINDS)
+        kind = (self._codes * self._narrowed(rules, eligible)).max(axis=0) % self.space.n_kinds
+        shape = (len(self.tastes.worth), self.space.n_times, self.space.n_kinds)
         counts = np.bincount(self._cell + kind, minlength=int(np.prod(shape)))
-        traits: Floats = counts.reshape(shape) @ TRAITS / len(kind)
+        traits: Floats = counts.reshape(shape) @ self.space.traits / len(kind)
         return traits
 
     def _by_time(self, picks: Floats) -> Floats:
         shift = picks - self._present
         weighed = (shift[..., np.newaxis, :] @ self.tastes.covariance)[..., 0, :]
         return np.stack([(shift * self.tastes.worth).sum(axis=-1), (shift * weighed).sum(axis=-1)])
-
-
-def _situation(hour: Ints, weekday: Ints, tasks: Tasks) -> Situation:
-    return Situation(hour, weekday, tasks.priority, tasks.overdue, tasks.age_days)
 
 
 def _preference_ranks(spec: PolicySpec, evidence: ContrastedEpisodes) -> Ints:
@@ -91,7 +86,7 @@ def _preference_ranks(spec: PolicySpec, evidence: ContrastedEpisodes) -> Ints:
     state, draws = base.start(n_episodes), Draws(0, "liking", everyone)
     liking = np.zeros(evidence.tasks.shape, np.intp)
     for now in range(n_rounds):
-        situation = _situation(evidence.hour[now], evidence.weekday[now], Tasks(evidence.tasks[now]))
+        situation = evidence.situation(now)
         noise = draws.noise(now)
         for place in range(n_candidates - 1, 0, -1):
             choice = base.choose(state, situation, liking[now] == 0, noise)

@@ -1,8 +1,10 @@
 """A local policy with a playbook of rules, as the thing that is tuned."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from policies.algorithms.catalog import PolicySpec
+from policies.algorithms.feature_list import DEFAULT_FEATURES, Feature
 from policies.algorithms.playbook import conflict
 from policies.algorithms.rule_text import RuleError, parse_rule
 from simulations.engine.world import World
@@ -14,6 +16,8 @@ from simulations.tuning.cycle.records import Playbook
 @dataclass(frozen=True)
 class RuleSubject:
     spec: PolicySpec
+    # The scenario's whole list. Where the policy declares one of them itself, that declaration holds.
+    features: Mapping[str, Feature] = field(default_factory=DEFAULT_FEATURES.copy, kw_only=True)
 
     @property
     def playbook(self) -> Playbook:
@@ -25,6 +29,7 @@ class RuleSubject:
 
     def refusal(self, rule: str, others: Playbook) -> str | None:
         try:
-            return conflict(parse_rule(rule), [parse_rule(other) for other in others])
+            parsed, features = parse_rule(rule), {**self.features, **self.spec.features}
+            return parsed.misfit(features) or conflict(parsed, [parse_rule(other) for other in others])
         except RuleError as error:
             return str(error)

@@ -9,7 +9,7 @@ from oo_admin.figures import signed
 from policies.algorithms.arrays import Floats
 from policies.algorithms.catalog import PolicySpec
 from policies.algorithms.playbook import MAX_RULES, Rule, conflict
-from simulations.tuning.cycle.conditions import at_times, n_conditions, timeless_rules, windows
+from simulations.tuning.cycle.conditions import ALWAYS, at_times
 from simulations.tuning.cycle.forecasts import Forecaster
 from simulations.tuning.cycle.interfaces import ContrastedEpisodes
 from simulations.tuning.cycle.records import Edit, Proposal
@@ -54,7 +54,7 @@ def _size(moves: Sequence[_Move]) -> float:
 
 class _Search:
     def __init__(self, playbook: Sequence[Rule], forecaster: Forecaster) -> None:
-        self.playbook, self.forecaster = playbook, forecaster
+        self.playbook, self.forecaster, self.space = playbook, forecaster, forecaster.space
         self.shares = np.bincount(forecaster.tastes.persona) / len(forecaster.tastes.persona)
         self.harm_weight = CLIMBS[0][0]
 
@@ -84,13 +84,13 @@ class _Search:
             return move
         rules = self._rules([move])
         index = rules.index(move.new)
-        timeless = at_times(move.new, {"hours": None, "weekdays": None})
+        timeless = at_times(move.new, ALWAYS)
         forecast = self.forecaster.at_all_times([timeless], rules[:index], rules[index + 1 :])[:, :, 0]
         gain, error = forecast[0].sum(axis=0), np.sqrt(np.abs(forecast[1].sum(axis=0)))
         worth = self._worth(forecast, _size([move]))
         close = worth >= worth.max() - CLOSE * error[worth.argmax()]
         clarity = np.divide(gain, error, out=np.zeros_like(gain), where=close & (error > 0))
-        rule = at_times(timeless, windows()[0][clarity.argmax()])
+        rule = at_times(timeless, self.space.windows[clarity.argmax()])
         sharper = replace(move, new=rule)
         return sharper if rule not in self.playbook and self._can_stand([sharper]) else move
 
@@ -147,13 +147,13 @@ class _Search:
     def _best_rule(
         self, moves: list[_Move], old: Rule | None, before: list[Rule], after: list[Rule]
     ) -> Iterator[_Move]:
-        size = _size(moves) + EDIT_SIZE + n_conditions()
-        merit = self._worth(self.forecaster.at_all_times(timeless_rules(), before, after), size)
+        size = _size(moves) + EDIT_SIZE + self.space.n_conditions
+        merit = self._worth(self.forecaster.at_all_times(self.space.timeless_rules, before, after), size)
         for index in np.argsort(-merit, axis=None)[:_RULES_TRIED_FOR_CONFLICT].tolist():
             which, when = divmod(index, merit.shape[1])
-            rule = at_times(timeless_rules()[which], windows()[0][when])
+            rule = at_times(self.space.timeless_rules[which], self.space.windows[when])
             if rule not in self.playbook and not conflict(rule, [*before, *after]):
-                yield _Move(old, rule, n_conditions()[which, when])
+                yield _Move(old, rule, self.space.n_conditions[which, when])
                 return
 
     def _rules(self, moves: Sequence[_Move]) -> list[Rule]:

@@ -39,7 +39,9 @@ def config_of(policy="random", rules=(), scenario=PLANTED, n_users=200, **fields
 
 def tuned(config, proposer=None, subject=None):
     return run_cycle(
-        config, subject or RuleSubject(config.policy), proposer or StatisticalProposer(config.policy)
+        config,
+        subject or RuleSubject(config.policy, features=config.scenario.feature_list),
+        proposer or StatisticalProposer(config.policy),
     )
 
 
