@@ -12,6 +12,19 @@ class Requested(models.Model):
         abstract = True
 
 
+class UsedKey(models.Model):
+    """An `Idempotency-Key` with its user, and what it asked for. Both are digests."""
+
+    key = models.CharField(max_length=64, primary_key=True)
+    asked = models.CharField(max_length=64)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.key
+
+
 class Token(Requested):
     """A credential for the API. It has no rights of its own: each request gets its owner's."""
 

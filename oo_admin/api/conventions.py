@@ -1,13 +1,16 @@
 """What the apps' API routes share: the shape of errors, strict queries, and paging."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
+from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
 from pydantic import BaseModel, Field, ValidationInfo, model_validator
 
 from oo_admin.errors import InvalidInput
 
+Item = TypeVar("Item", bound=BaseModel)
+Row = TypeVar("Row", bound=Model)
 NextPage = Annotated[str | None, Field(description="The URL of the next page, or null on the last.")]
 
 
@@ -49,6 +52,12 @@ class QueryParameters(BaseModel):
         return values
 
 
+class Page(BaseModel, Generic[Item]):
+    items: list[Item]
+    count: int = Field(description="Over all pages.")
+    next: NextPage
+
+
 class Paging(QueryParameters):
     limit: int = Field(default=50, ge=1, le=200)
     offset: int = Field(default=0, ge=0, le=10**9)
@@ -59,6 +68,20 @@ class Paging(QueryParameters):
 
     def next_page(self, request: HttpRequest, count: int) -> str | None:
         return url_with(request, offset=self.rows.stop) if self.rows.stop < count else None
+
+    def page(
+        self, request: HttpRequest, rows: QuerySet[Row], show: Callable[[Row, HttpRequest], Item]
+    ) -> HttpResponse:
+        """A `Page` of the `rows`, which must be in order."""
+        count, items = rows.count(), [show(row, request) for row in rows[self.rows]]
+        return answer(Page(items=items, count=count, next=self.next_page(request, count)))
+
+
+def found(rows: QuerySet[Row], noun: str, id: object) -> Row:
+    """The row that a path's `id` names."""
+    if row := rows.filter(pk=id).first():
+        return row
+    raise Refused(404, f"There is no {noun} {id}.", "id")
 
 
 def url_with(request: HttpRequest, **changes: object) -> str:

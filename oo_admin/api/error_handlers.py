@@ -9,6 +9,7 @@ from ninja import NinjaAPI
 from ninja.errors import HttpError, ValidationErrorContext
 
 from oo_admin.api.conventions import Error, Refused, answer
+from oo_admin.documents import RepeatedKeys
 from oo_admin.errors import ExplainedFailure, InvalidInput
 
 _BY_STATUS = {
@@ -43,6 +44,8 @@ def handle_errors(api: NinjaAPI) -> None:
     @api.exception_handler(HttpError)
     def from_ninja(request: HttpRequest, error: HttpError) -> HttpResponse:
         # Only the parser's error has a cause.
+        if isinstance(error.__cause__, RepeatedKeys):
+            return invalid(request, error.__cause__)
         if isinstance(error.__cause__, InvalidInput):
             return _plain(413, str(error.__cause__))
         detail = f"The body is not JSON: {error.__cause__}." if error.__cause__ else str(error)

@@ -16,11 +16,11 @@ from ninja.parser import Parser
 from pydantic_core import from_json
 
 from oo_admin.api.error_handlers import as_invalid_input, handle_errors
-from oo_admin.documents import check_json
+from oo_admin.documents import check_json, refuse_repeats
 from oo_admin.tokens.auth import TokenAuth
 
 ROOT = "/api/v1/"
-# The largest body holds a scenario, with about 3,000.
+# The largest body holds a scenario, whose file has the same limit.
 MAX_VALUES = 20_000
 
 
@@ -36,7 +36,9 @@ class CountingParser(JsonParser):
 
     def parse_body(self, request: HttpRequest) -> Any:
         body = super().parse_body(request)
-        check_json(request.body.decode(), MAX_VALUES)
+        check_json(text := request.body.decode("utf-8-sig"), MAX_VALUES)
+        # There, keys are names that the caller chose.
+        refuse_repeats(text, under="features")
         return body
 
 

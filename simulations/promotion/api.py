@@ -5,9 +5,10 @@ from contextlib import contextmanager
 
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
-from ninja import Body, HeaderEx, P, Query, Router
+from ninja import Body, Query, Router
 
-from oo_admin.api.conventions import Paging, Refused, answer, errors
+from oo_admin.api.conventions import Page, Paging, Refused, answer, errors, found
+from oo_admin.api.keys import IdempotencyKey, keyed
 from oo_admin.errors import InvalidInput
 from oo_admin.jobs.idempotency import started_with
 from oo_admin.pages.access import requires
@@ -16,11 +17,10 @@ from policies.selectors import active_version
 from policies.services import ActiveChanged
 from policies.serving.models import Trial
 from simulations.promotion import services
-from simulations.promotion.api_schemas import NewPromotion, PromotionPage, PromotionState, Rollback
+from simulations.promotion.api_schemas import NewPromotion, PromotionState, Rollback
 from simulations.promotion.models import Promotion
 from simulations.promotion.proposals import Basis
 from simulations.promotion.selectors import history, in_force
-from simulations.runs.api import KEY
 from simulations.runs.models import Run
 
 router = Router(tags=["Promotions"])
@@ -31,14 +31,12 @@ _CHANGE = {201: PromotionState} | errors(400, 403, 409, 413)
 @router.post("/promotions", url_name="promotions", response=_CHANGE)
 @requires("promotion.add_promotion")
 def create_promotion(
-    request: HttpRequest,
-    body: Body[NewPromotion],
-    key: HeaderEx[str | None, P(alias=KEY, max_length=255)] = None,
+    request: HttpRequest, body: Body[NewPromotion], key: IdempotencyKey = None
 ) -> HttpResponse:
     """Make a policy active, and end any running trial. A repeated `Idempotency-Key` gets the first record."""
-    user, key = user_of(request), f"api/{key}" if key else ""
-    with _conflicts():
-        record = started_with(Promotion, user, key) or services.promote(
+    user = user_of(request)
+    with keyed(request, key, body) as once, _conflicts():
+        record = started_with(Promotion, user, once) or services.promote(
             _basis(body),
             body.policy,
             user,
@@ -46,48 +44,37 @@ def create_promotion(
             reason=body.reason,
             fallback=body.fallback or "",
             register_as=body.register_as,
-            key=key,
+            key=once,
         )
-    return _created(request, record, is_as_asked=not key or body.asks_for(record))
+    return _created(request, record)
 
 
 @router.post("/promotions/rollback", url_name="rollback", response=_CHANGE)
 @requires("promotion.add_promotion")
-def roll_back(
-    request: HttpRequest,
-    body: Body[Rollback],
-    key: HeaderEx[str | None, P(alias=KEY, max_length=255)] = None,
-) -> HttpResponse:
+def roll_back(request: HttpRequest, body: Body[Rollback], key: IdempotencyKey = None) -> HttpResponse:
     """Undo the promotion in force. Each call goes back one more, unless it repeats an `Idempotency-Key`."""
-    user, key = user_of(request), f"api/{key}" if key else ""
-    active = active_version()
-    promotion = in_force(active)
-    if (record := started_with(Promotion, user, key)) is None:
-        if promotion is None:
-            raise Refused(409, f"There is no promotion to roll back. {active} stays active.")
-        with _conflicts():
+    user, active = user_of(request), active_version()
+    with keyed(request, key, body) as once, _conflicts():
+        promotion = in_force(active)
+        if (record := started_with(Promotion, user, once)) is None:
+            if promotion is None:
+                raise Refused(409, f"There is no promotion to roll back. {active} stays active.")
             if body.replacing not in (None, active.name):
                 raise ActiveChanged(active)
-            record = services.roll_back(promotion, user, fallback=body.fallback or "", key=key)
-    return _created(
-        request, record, is_as_asked=not key or (bool(record.undoes_id) and body.asks_for(record))
-    )
+            record = services.roll_back(promotion, user, fallback=body.fallback or "", key=once)
+    return _created(request, record)
 
 
-@router.get("/promotions", url_name="promotions", response={200: PromotionPage} | errors())
+@router.get("/promotions", url_name="promotions", response={200: Page[PromotionState]} | errors())
 def list_promotions(request: HttpRequest, query: Query[Paging]) -> HttpResponse:
     """Promotions and rollbacks, newest first."""
-    count = history().count()
-    items = [PromotionState.of(record, request) for record in history()[query.rows]]
-    return answer(PromotionPage(items=items, count=count, next=query.next_page(request, count)))
+    return query.page(request, history(), PromotionState.of)
 
 
 @router.get("/promotions/{int:id}", url_name="promotion", response={200: PromotionState} | errors(404))
 def get_promotion(request: HttpRequest, id: int) -> HttpResponse:
     """One record, with the evidence as it stood."""
-    if record := history().filter(pk=id).first():
-        return answer(PromotionState.of(record, request))
-    raise Refused(404, f"There is no promotion {id}.", "id")
+    return answer(PromotionState.of(found(history(), "promotion", id), request))
 
 
 def _basis(body: NewPromotion) -> Basis:
@@ -114,8 +101,6 @@ def _conflicts() -> Iterator[None]:
         raise Refused(409, changed.reasons) from None
 
 
-def _created(request: HttpRequest, record: Promotion, *, is_as_asked: bool) -> HttpResponse:
-    if not is_as_asked:
-        raise Refused(409, f"This key made record {record.pk}, with another request. Use a new key.", KEY)
+def _created(request: HttpRequest, record: Promotion) -> HttpResponse:
     location = {"Location": reverse("api:promotion", args=[record.pk])}
     return answer(PromotionState.of(record, request), 201, location)

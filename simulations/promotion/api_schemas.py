@@ -7,7 +7,6 @@ from uuid import UUID
 from django.http import HttpRequest
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
-from oo_admin.api.conventions import NextPage
 from oo_admin.record import Record
 from oo_admin.text import no_nul
 from simulations.promotion.evidence import Evidence, Finding
@@ -24,10 +23,6 @@ class Rollback(Record):
     fallback: Text | None = Field(default=None, description="For a remote policy: a local one's name.")
     replacing: Text | None = Field(default=None, description="It is a 409 unless this policy is active.")
 
-    def asks_for(self, record: Promotion) -> bool:
-        same_fallback = not self.fallback or self.fallback == str(record.fallback)
-        return same_fallback and self.replacing in (None, record.previous.name)
-
 
 class NewPromotion(Rollback):
     model_config = ConfigDict(json_schema_extra={"example": {"policy": "linucb-v1", "reason": "It won."}})
@@ -37,16 +32,6 @@ class NewPromotion(Rollback):
     run_id: UUID | None = Field(default=None, strict=False)
     trial_id: int | None = Field(default=None, ge=1, lt=2**63)
     register_as: Text = Field(default="", description="The name for settings that are not yet registered.")
-
-    def asks_for(self, record: Promotion) -> bool:
-        if record.evidence is None:
-            return False
-        run = record.evidence.run
-        return (
-            super().asks_for(record)
-            and self.policy in (record.policy.name, run and run.subject)
-            and (self.run_id, self.trial_id, self.reason) == (*_basis_of(record.evidence), record.reason)
-        )
 
 
 class PromotionState(BaseModel):
@@ -72,7 +57,8 @@ class PromotionState(BaseModel):
     @classmethod
     def of(cls, record: Promotion, request: HttpRequest) -> Self:
         evidence = record.evidence or Evidence()
-        run_id, trial_id = _basis_of(evidence)
+        run_id = evidence.run.run_id if evidence.run else None
+        trial_id = int(evidence.trial.id) if evidence.trial else None
         return cls(
             id=record.pk,
             policy=record.policy.name,
@@ -93,13 +79,3 @@ class PromotionState(BaseModel):
             warnings=evidence.warnings,
             url=request.build_absolute_uri(record.get_absolute_url()),
         )
-
-
-class PromotionPage(BaseModel):
-    items: list[PromotionState]
-    count: int = Field(description="Over all pages.")
-    next: NextPage
-
-
-def _basis_of(evidence: Evidence) -> tuple[UUID | None, int | None]:
-    return evidence.run.run_id if evidence.run else None, int(evidence.trial.id) if evidence.trial else None

@@ -6,13 +6,13 @@ from uuid import UUID
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.urls import reverse
-from ninja import Body, HeaderEx, P, Query, Router
+from ninja import Body, Query, Router
 
-from oo_admin.api.conventions import Refused, answer, errors, url_with
+from oo_admin.api.conventions import Page, Refused, answer, errors, found, url_with
+from oo_admin.api.jobs import add_job_routes, require_done
+from oo_admin.api.keys import KEY, IdempotencyKey, service_key
 from oo_admin.errors import InvalidInput
 from oo_admin.jobs.idempotency import started_with
-from oo_admin.jobs.models import Status
-from oo_admin.jobs.services import cancel_job, retry_job
 from oo_admin.pages.access import requires
 from oo_admin.pages.requests import user_of
 from simulations.runs import api_schemas as schemas
@@ -26,38 +26,27 @@ from simulations.scenarios.selectors import started_on
 
 router = Router(tags=["Runs"])
 
-KEY = "Idempotency-Key"
-
 
 @router.post("/runs", url_name="runs", response={201: schemas.RunState} | errors(400, 403, 409, 413))
 @requires("runs.add_run")
-def create_run(
-    request: HttpRequest,
-    body: Body[schemas.NewRun],
-    key: HeaderEx[str | None, P(alias=KEY, max_length=255)] = None,
-) -> HttpResponse:
+def create_run(request: HttpRequest, body: Body[schemas.NewRun], key: IdempotencyKey = None) -> HttpResponse:
     """Queue a run. When you repeat an `Idempotency-Key`, you get the run that it first started."""
-    user, key = user_of(request), f"api/{key}" if key else ""
+    user, key = user_of(request), service_key(key)
     # Looked up first, since what the body names may be gone by now.
     run = started_with(Run, user, key) or start_run(body.frozen(), user, name=body.name, key=key)
+    # Not `keyed`: a run says what was asked, also for the keys that were used before those were recorded.
     if key and not body.asks_for(run):
         raise Refused(409, f"This key started run {run.pk}, with another body. Use a new key.", KEY)
     return answer(schemas.RunState.of(run, request), 201, {"Location": reverse("api:run", args=[run.pk])})
 
 
-@router.get("/runs", url_name="runs", response={200: schemas.RunPage} | errors())
+@router.get("/runs", url_name="runs", response={200: Page[schemas.RunState]} | errors())
 def list_runs(request: HttpRequest, query: Query[schemas.RunQuery]) -> HttpResponse:
     """Newest first."""
-    runs = _matching(query)
-    count = runs.count()
-    items = [schemas.RunState.of(run, request) for run in runs[query.rows]]
-    return answer(schemas.RunPage(items=items, count=count, next=query.next_page(request, count)))
+    return query.page(request, _matching(query), schemas.RunState.of)
 
 
-@router.get("/runs/{uuid:id}", url_name="run", response={200: schemas.RunState} | errors(404))
-def get_run(request: HttpRequest, id: UUID) -> HttpResponse:
-    """Poll this until `status` is `done`, `failed` or `cancelled`."""
-    return answer(schemas.RunState.of(_run(id), request))
+add_job_routes(router, "/runs", "run", Run.objects.all, schemas.RunState, schemas.RunState.of)
 
 
 @router.get(
@@ -66,9 +55,10 @@ def get_run(request: HttpRequest, id: UUID) -> HttpResponse:
 def get_result(request: HttpRequest, id: UUID, query: Query[schemas.ResultQuery]) -> HttpResponseBase:
     """The result file, streamed. It is a 409 until the run is done, and with pruned events a 410."""
     run = _run(id)
-    result = result_of(run) if run.job.status == Status.DONE else None
+    require_done(run.job, "run")
+    result = result_of(run)
     if result is None:
-        raise _not_done(run)
+        raise Refused(404, f"Run {id} has just been deleted.", "id")
     # Once streaming has begun, a failure could only cut the file short.
     if query.events:
         try:
@@ -87,62 +77,23 @@ def list_events(request: HttpRequest, id: UUID, query: Query[schemas.EventQuery]
     `features.NAME` filters on any feature: `yes` or `no`, a level, a number, or a range such as `10..30`.
     """
     run = _run(id)
-    if run.job.status != Status.DONE:
-        raise _not_done(run)
+    require_done(run.job, "run")
     wanted = EventFilter.parse(run.config, request.GET.dict() | query.model_dump())
     try:
-        found = find_events(run, wanted, after=query.after, limit=query.limit)
+        page = find_events(run, wanted, after=query.after, limit=query.limit)
     except EventsGone as gone:
         raise Refused(410, str(gone)) from None
-    onward = None if found.next is None else url_with(request, after=found.next)
-    return answer(schemas.EventPage(items=found.rows.to_pylist(), count=found.total, next=onward))
-
-
-@router.post(
-    "/runs/{uuid:id}/cancel", url_name="cancel", response={200: schemas.RunState} | errors(403, 404, 409)
-)
-@requires("jobs.change_job")
-def cancel_run(request: HttpRequest, id: UUID) -> HttpResponse:
-    """Cancelling twice is no error. A run that is done or has failed gives a 409."""
-    run = _run(id)
-    cancel_job(run.job, user_of(request))
-    if run.job.status != Status.CANCELLED:
-        raise Refused(409, f"The run's status is already '{run.job.status}', so there is nothing to cancel.")
-    return answer(schemas.RunState.of(run, request))
-
-
-@router.post(
-    "/runs/{uuid:id}/retry", url_name="retry", response={200: schemas.RunState} | errors(403, 404, 409)
-)
-@requires("jobs.change_job")
-def retry_run(request: HttpRequest, id: UUID) -> HttpResponse:
-    """Go on with a failed or cancelled run, keeping its finished shards. Any other gives a 409."""
-    run = _run(id)
-    if not retry_job(run.job, user_of(request)):
-        raise Refused(409, f"The run's status is '{run.job.status}', so there is nothing to retry.")
-    return answer(schemas.RunState.of(run, request))
+    onward = None if page.next is None else url_with(request, after=page.next)
+    return answer(schemas.EventPage(items=page.rows.to_pylist(), count=page.total, next=onward))
 
 
 def _run(id: UUID) -> Run:
-    if run := Run.objects.select_related("job__created_by").filter(pk=id).first():
-        return run
-    raise Refused(404, f"There is no run {id}.", "id")
-
-
-def _not_done(run: Run) -> Refused:
-    return Refused(409, f"The run's status is '{run.job.status}', not 'done'. {run.job.error}".strip())
+    return found(Run.objects.select_related("job__created_by"), "run", id)
 
 
 def _matching(query: schemas.RunQuery) -> QuerySet[Run]:
-    exact = {
-        "job__status": query.status,
-        "outcome": query.outcome,
-        "job__created_by__username": query.created_by,
-        "pinned": query.pinned,
-    }
-    runs = (
-        listed_runs().defer(None).filter(**{key: value for key, value in exact.items() if value is not None})
-    )
+    exact = query.model_dump(include={"outcome", "pinned"}, exclude_none=True)
+    runs = query.matching(listed_runs().defer(None).filter(**exact))
     if query.scenario is not None:
         runs = runs.filter(started_on(query.scenario))
     filters = RunFilters({"q": query.q, "policy": query.policy}, runs)

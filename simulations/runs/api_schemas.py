@@ -1,15 +1,14 @@
 """What the API's routes for runs take and give."""
 
 from datetime import datetime
-from typing import Annotated, Literal, Self
-from uuid import UUID
+from typing import Annotated, Self
 
 from django.http import HttpRequest
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
 
-from oo_admin.api.conventions import NextPage, Paging, QueryParameters
+from oo_admin.api.conventions import NextPage, QueryParameters
+from oo_admin.api.jobs import JobQuery, JobState, job_fields
 from oo_admin.errors import InvalidInput
-from oo_admin.jobs.progress import progress_of
 from oo_admin.text import no_nul
 from simulations.engine import ENGINE_VERSION
 from simulations.records.config import JudgeMode, RunConfig
@@ -19,8 +18,6 @@ from simulations.runs.freezing import PolicyEntry
 from simulations.runs.models import Run
 from simulations.runs.requests import RunRequest, freeze
 from simulations.runs.result_file import config_document
-
-RunStatus = Literal["queued", "running", "waiting", "done", "failed", "cancelled"]
 
 
 class NewRun(RunRequest):
@@ -107,20 +104,8 @@ class Config(BaseModel):
         return cls(**config_document(config))
 
 
-class Progress(BaseModel):
-    share: float = Field(description="From 0 to 1.")
-    shards_done: int
-    shards: int
-    seconds_left: float | None
-    unattended: bool = Field(description="No worker is alive, so the run cannot move.")
-
-
-class RunState(BaseModel):
-    id: UUID
+class RunState(JobState):
     name: str
-    status: RunStatus
-    progress: Progress
-    error: str | None = Field(description="Why the run failed.")
     outcome: Outcome | None = Field(description="The outcome that the verdict's sentence leads with.")
     sentence: str | None = Field(description="The verdict, once the run is done.")
     audience: str = Field(description="Whom the verdict is about, and over how many tips.")
@@ -129,28 +114,13 @@ class RunState(BaseModel):
     notes: str
     tags: list[str]
     pinned: bool
-    created_by: str | None
-    created_at: datetime
-    started_at: datetime | None
-    finished_at: datetime | None
     events_pruned_at: datetime | None
-    url: str = Field(description="The run's page.")
 
     @classmethod
     def of(cls, run: Run, request: HttpRequest) -> Self:
-        job, progress = run.job, progress_of(run.job)
         return cls(
-            id=run.pk,
+            **job_fields(run.job, request, run.get_absolute_url()),
             name=run.name,
-            status=job.status,
-            progress=Progress(
-                share=progress.share,
-                shards_done=min(job.steps_done, job.n_steps),
-                shards=job.n_steps,
-                seconds_left=progress.time_left.total_seconds() if progress.time_left else None,
-                unattended=progress.unattended,
-            ),
-            error=job.error or None,
             outcome=run.outcome or None,
             sentence=run.full_sentence or None,
             audience=run.audience,
@@ -159,29 +129,16 @@ class RunState(BaseModel):
             notes=run.notes,
             tags=run.tags.split(),
             pinned=run.pinned,
-            created_by=job.created_by.username if job.created_by else None,
-            created_at=job.created_at,
-            started_at=job.started_at,
-            finished_at=job.finished_at,
             events_pruned_at=run.events_pruned_at,
-            url=request.build_absolute_uri(run.get_absolute_url()),
         )
 
 
-class RunQuery(Paging):
+class RunQuery(JobQuery):
     q: str | None = Field(default=None, description="Words to search for, as in the console's list.")
-    status: RunStatus | None = None
     outcome: Outcome | None = None
     scenario: str | None = None
     policy: str | None = None
-    created_by: str | None = Field(default=None, description="A username.")
     pinned: bool | None = None
-
-
-class RunPage(BaseModel):
-    items: list[RunState]
-    count: int = Field(description="Over all pages.")
-    next: NextPage
 
 
 class ResultQuery(QueryParameters):

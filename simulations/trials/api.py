@@ -5,18 +5,18 @@ from contextlib import contextmanager
 
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
-from ninja import Body, HeaderEx, P, Query, Router
+from ninja import Body, Query, Router
 
-from oo_admin.api.conventions import Refused, answer, errors
+from oo_admin.api.conventions import Page, Refused, answer, errors, found
+from oo_admin.api.keys import IdempotencyKey, keyed
 from oo_admin.errors import InvalidInput, did_you_mean
 from oo_admin.pages.access import requires
 from oo_admin.pages.requests import user_of
 from policies.models import PolicyVersion
 from policies.selectors import all_names, version_named
 from policies.serving.models import Trial
-from simulations.runs.api import KEY
 from simulations.trials import services
-from simulations.trials.api_schemas import NewTrial, TrialPage, TrialQuery, TrialState
+from simulations.trials.api_schemas import NewTrial, TrialQuery, TrialState
 from simulations.trials.selectors import listed_trials
 
 router = Router(tags=["Trials"])
@@ -24,33 +24,27 @@ router = Router(tags=["Trials"])
 
 @router.post("/trials", url_name="trials", response={201: TrialState} | errors(400, 403, 409, 413))
 @requires("serving.add_trial")
-def create_trial(
-    request: HttpRequest, body: Body[NewTrial], key: HeaderEx[str | None, P(alias=KEY, max_length=255)] = None
-) -> HttpResponse:
+def create_trial(request: HttpRequest, body: Body[NewTrial], key: IdempotencyKey = None) -> HttpResponse:
     """It is a 409 while another runs, except that a real trial stops a practice one.
 
     A repeated `Idempotency-Key` gives the trial that it first started.
     """
-    with _conflicts():
+    with keyed(request, key, body) as once, _conflicts():
         trial = services.start_trial(
             _policy("challenger", body.challenger),
             user_of(request),
             fallback=None if body.fallback is None else _policy("fallback", body.fallback),
-            key=f"api/{key}" if key else "",
+            key=once,
             **body.model_dump(exclude={"challenger", "fallback"}),
         )
-    if key and not body.asks_for(trial):
-        raise Refused(409, f"This key started trial {trial.pk}, with another body. Use a new key.", KEY)
     return answer(TrialState.of(trial, request), 201, {"Location": reverse("api:trial", args=[trial.pk])})
 
 
-@router.get("/trials", url_name="trials", response={200: TrialPage} | errors())
+@router.get("/trials", url_name="trials", response={200: Page[TrialState]} | errors())
 def list_trials(request: HttpRequest, query: Query[TrialQuery]) -> HttpResponse:
     """Newest first."""
     trials = listed_trials().filter(**query.model_dump(include={"status", "practice"}, exclude_none=True))
-    count = trials.count()
-    items = [TrialState.of(trial, request) for trial in trials[query.rows]]
-    return answer(TrialPage(items=items, count=count, next=query.next_page(request, count)))
+    return query.page(request, trials, TrialState.of)
 
 
 @router.get("/trials/{int:id}", url_name="trial", response={200: TrialState} | errors(404))
@@ -93,9 +87,7 @@ def _conflicts() -> Iterator[None]:
 
 
 def _trial(id: int) -> Trial:
-    if trial := listed_trials().filter(pk=id).first():
-        return trial
-    raise Refused(404, f"There is no trial {id}.", "id")
+    return found(listed_trials(), "trial", id)
 
 
 def _policy(field: str, name: str) -> PolicyVersion:

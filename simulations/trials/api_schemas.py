@@ -6,7 +6,7 @@ from typing import Literal, Self
 from django.http import HttpRequest
 from pydantic import BaseModel, Field
 
-from oo_admin.api.conventions import NextPage, Paging
+from oo_admin.api.conventions import Paging
 from policies.serving.models import Trial
 from simulations.trials.records import Arm, TrialResult
 from simulations.trials.selectors import result_of, tally_of
@@ -20,12 +20,6 @@ class NewTrial(TrialTerms):
         default=None,
         description="The local policy that answers when the challenger cannot. By default the active one.",
     )
-
-    def asks_for(self, trial: Trial) -> bool:
-        asked = self.challenger, self.share, self.reward_wait_seconds, self.reason, self.practice
-        first_share = tally_of(trial).sums.cohorts[0].share
-        given = trial.challenger.name, first_share, trial.reward_wait_seconds, trial.reason, trial.practice
-        return asked == given and self.fallback in (None, trial.fallback.name)
 
 
 class TrialQuery(Paging):
@@ -103,9 +97,3 @@ class TrialState(TrialResult):
             at_end=tally.at_end,
             url=request.build_absolute_uri(trial.get_absolute_url()),
         )
-
-
-class TrialPage(BaseModel):
-    items: list[TrialState]
-    count: int
-    next: NextPage

@@ -43,8 +43,8 @@ ROUTES = {
     "api:run": Route.api(finished, get=VIEWER),
     "api:result": Route.api(finished, get=VIEWER),
     "api:events": Route.api(finished, get=VIEWER),
-    "api:cancel": Route.api(queued, post=ANALYST),
-    "api:retry": Route.api(cancelled, post=ANALYST),
+    "api:cancel_run": Route.api(queued, post=ANALYST),
+    "api:retry_run": Route.api(cancelled, post=ANALYST),
     "api:scenarios": Route.api(body=EDITED, get=VIEWER, post=MAINTAINER),
     "api:scenario": Route.api(scenario, body=EDITED, get=VIEWER, put=MAINTAINER, delete=MAINTAINER),
 }
