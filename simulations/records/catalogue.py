@@ -7,7 +7,7 @@ from pydantic import field_validator
 
 from oo_admin.errors import did_you_mean
 from oo_admin.record import Record
-from policies.algorithms.feature_list import ACTION, Feature, Value, text_problem
+from policies.algorithms.feature_list import ACTION, MAX_NUMBER, Feature, Value, text_problem
 
 __all__ = ["ACTION", "CatalogueAction", "action_feature", "catalogue_problems"]
 
@@ -28,8 +28,9 @@ class CatalogueAction(Record):
     def _single_values(cls, features: Any) -> Any:
         """Left to the union, each problem would be reported once for every side of it."""
         for name, value in features.items() if isinstance(features, dict) else ():
-            if not isinstance(value, bool | int | float | str):
-                raise ValueError(f"{name!r} must be true or false, a number or a level")
+            is_number = isinstance(value, int | float) and abs(value) <= MAX_NUMBER
+            if not is_number and not isinstance(value, str):
+                raise ValueError(f"{name!r} must be true or false, a level, or a number within its range")
         return features
 
     @property

@@ -81,8 +81,11 @@ class Persona(Record):
     dwell_spread: float = Field(default=0.5, ge=0.05, le=3)  # scale of the logistic log-dwell
     preferences: Preferences = Preferences()
     later: Preferences | None = None  # replaces `preferences` from the scenario's `change_at` on
-    # Where its users' own features are distributed otherwise than the scenario says.
-    features: dict[str, Distribution] = Field(default={}, exclude_if=lambda features: not features)
+    features: dict[str, Distribution] = Field(
+        default={},
+        exclude_if=lambda features: not features,
+        description="User features that are distributed otherwise among its users than the scenario says.",
+    )
 
     @property
     def terms(self) -> set[str]:
@@ -105,16 +108,23 @@ class TaskKind(Record):
 class Scenario(Record):
     name: Name
     description: Prose = ""
-    # On top of the default ones.
-    features: DeclaredFeatures = Field(default={}, exclude_if=lambda features: not features)
-    # A catalogue, all of which is offered in every round in place of `tasks`.
+    features: DeclaredFeatures = Field(
+        default={},
+        exclude_if=lambda features: not features,
+        description="By name, on top of the default ones.",
+    )
     actions: tuple[CatalogueAction, ...] = Field(
-        default=(), max_length=TITLE_SLOTS, exclude_if=lambda actions: not actions
+        default=(),
+        exclude_if=lambda actions: not actions,
+        description=f"A catalogue of 2 to {TITLE_SLOTS}, all offered in every round in place of `tasks`.",
     )
     personas: tuple[Persona, ...] = Field(min_length=1, max_length=20)
-    # Priorities 1 to 4.
     tasks: tuple[TaskKind, ...] = Field(
-        default=(), max_length=4, validate_default=True, exclude_if=lambda kinds: not kinds
+        default=(),
+        max_length=4,
+        validate_default=True,
+        exclude_if=lambda kinds: not kinds,
+        description="Priorities 1 to 4. Required unless there are `actions`.",
     )
     rewards: RewardTable = RewardTable()
     change_at: float = Field(default=0.5, ge=0, le=1)  # as a share of a run's rounds
@@ -123,6 +133,13 @@ class Scenario(Record):
     @classmethod
     def _no_booleans(cls, fields: Any) -> Any:
         return _without_booleans(fields)
+
+    @field_validator("actions", mode="before")
+    @classmethod
+    def _few_enough_actions(cls, actions: Any) -> Any:
+        if isinstance(actions, list | tuple) and len(actions) > TITLE_SLOTS:
+            raise ValueError(f"a catalogue has at most {TITLE_SLOTS} actions, and this has {len(actions):,}")
+        return actions
 
     @field_validator("actions")
     @classmethod
@@ -242,8 +259,13 @@ def _respelled(
 def _by_usual_name(coefficients: Coefficients, features: Mapping[str, Feature]) -> Coefficients:
     named: Coefficients = {}
     for text, value in coefficients.items():
-        if (name := parse_term(text, features).name) in named:
+        term = parse_term(text, features)
+        if (name := term.name) in named:
             raise TermError(f"The term '{name}' is repeated.")
+        if name != text and parse_term(name, features) != term:
+            raise TermError(
+                f"The product '{name}' could also be read as another term. Rename a level with a star."
+            )
         named[name] = value
     return named
 

@@ -28,6 +28,8 @@ class ListedScenario(BaseModel):
     name: str
     description: str
     personas: list[str]
+    features: list[str] = Field(description="Those that it declares, on top of the default ones.")
+    actions: list[str] = Field(description="Its catalogue, which is empty where tasks are generated.")
     shipped: bool = Field(description="A shipped scenario cannot be replaced or deleted.")
 
 
@@ -46,6 +48,8 @@ def list_scenarios(request: HttpRequest, query: Query[Paging]) -> HttpResponse:
             name=scenario.name,
             description=scenario.description,
             personas=[persona.name for persona in scenario.personas],
+            features=list(scenario.features),
+            actions=[action.name for action in scenario.actions],
             shipped=scenario.name in shipped,
         )
         for scenario in scenarios[query.rows]

@@ -2,16 +2,13 @@
 
 import json
 import tomllib
-from collections import Counter
-from collections.abc import Iterator
 from io import BytesIO
-from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
 import tomli_w
 
-from oo_admin.documents import check_json, check_toml
+from oo_admin.documents import check_json, check_toml, refuse_repeats
 from oo_admin.errors import InvalidInput
 from oo_admin.text import decode
 from simulations.records.scenario import Scenario
@@ -21,9 +18,6 @@ MEDIA_TYPES = {"toml": "application/toml", "json": "application/json"}
 MAX_MEGABYTES = 1
 # A scenario that declares no features has at most about 3,000.
 MAX_VALUES = 20_000
-
-_REPEATS_NAMED = 20
-_REPEATED = object()
 
 
 def write_scenario(scenario: Scenario, extension: str) -> str:
@@ -99,27 +93,12 @@ def _from_toml(text: str) -> dict[str, Any]:
 def _from_json(text: str) -> Any:
     check_json(text, MAX_VALUES)
     try:
-        fields = json.loads(text, object_pairs_hook=_marking_repeats)
+        fields = json.loads(text)
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
         raise _refusal(f"Not valid JSON: {error.msg.removesuffix(' at')} (at {place}).") from None
-    if repeats := list(islice(_repeats(fields), _REPEATS_NAMED)):
-        raise InvalidInput(dict.fromkeys(repeats, "Is given more than once."))
+    refuse_repeats(text)
     return fields
-
-
-def _marking_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    times = Counter(key for key, _ in pairs)
-    return {key: value if times[key] == 1 else _REPEATED for key, value in pairs}
-
-
-def _repeats(value: Any, *path: str | int) -> Iterator[str]:
-    if value is _REPEATED:
-        # An escape in JSON can make half a character, which no page or terminal can show.
-        yield ".".join(map(str, path)).encode(errors="replace").decode()
-    elif isinstance(value, dict | list):
-        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _repeats(inner, *path, key)
 
 
 def _refusal(problem: str) -> InvalidInput:

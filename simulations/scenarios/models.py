@@ -5,6 +5,7 @@ from django.db import models
 from django.urls import reverse
 
 from simulations.records.scenario import Scenario
+from simulations.scenarios.shipped import EXAMPLES
 
 
 class StoredScenario(models.Model):
@@ -32,6 +33,10 @@ class StoredScenario(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("scenarios:detail", args=[self.pk])
+
+    @property
+    def replaces_an_example(self) -> bool:
+        return self.name in EXAMPLES
 
     @cached_property
     def scenario(self) -> Scenario:

@@ -1,61 +1,62 @@
 """What a scenario's numbers mean: how a persona responds, and which tasks there are."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from oo_admin.figures import number, percent, signed
 from policies.algorithms.arrays import Floats
+from policies.algorithms.feature_list import Value
 from policies.algorithms.rewards import MAX_DWELL_MS
-from policies.algorithms.situation import Situation
-from policies.algorithms.terms import EVENING_STARTS, MORNING_ENDS, SATURDAY
+from policies.algorithms.terms import Term, parse_term
 from simulations.engine.rule_judge import Forecast, Tastes
-from simulations.engine.world import FIRST_HOUR, LAST_HOUR, World
-from simulations.records.scenario import Scenario
+from simulations.engine.world import World
+from simulations.records.scenario import TERMS, Scenario
+from simulations.scenarios.preview_cases import (
+    HOURS,
+    MOMENTS,
+    Case,
+    example_tasks,
+    example_values,
+    situation_of,
+    varied_together,
+)
 
-# The rule judge treats all hours of one span alike, so these columns leave nothing out.
-_SPANS = ((FIRST_HOUR, MORNING_ENDS), (MORNING_ENDS, EVENING_STARTS), (EVENING_STARTS, LAST_HOUR + 1))
-_MOMENTS = [(weekday, start) for weekday in (0, SATURDAY) for start, _ in _SPANS]
-HOURS = [f"{start}–{end}" for start, end in _SPANS]
-
-# Priority, overdue and age in days. Each differs in one way from priority 2.
-EXAMPLE_TASKS = {
-    "Priority 1": (1, False, 7),
-    "Priority 2": (2, False, 7),
-    "Priority 3": (3, False, 7),
-    "Priority 4": (4, False, 7),
-    "Overdue": (2, True, 7),
-    "A day old": (2, False, 1),
-    "A month old": (2, False, 30),
-}
+_MOST_EFFECTS = 12
+_MOST_COLUMNS = 6
 
 
 @dataclass(frozen=True)
 class Measure:
     label: str
+    predictors: tuple[str, ...]  # the sums that it depends on
     of: Callable[[Forecast], Floats]
     text: Callable[[float], str]
     # How strongly to shade a value, from −1 to 1. It is the same for every persona, so they can be compared.
     shade: Callable[[float, Scenario], float] = lambda value, _: value
 
 
-def _chance(label: str, of: Callable[[Forecast], Floats]) -> Measure:
-    return Measure(label, of, lambda value: percent(value, 0))
+def _chance(label: str, predictors: tuple[str, ...], of: Callable[[Forecast], Floats]) -> Measure:
+    return Measure(label, predictors, of, lambda value: percent(value, 0))
 
 
 MEASURES = {
-    "done": _chance("Done", lambda forecast: forecast.done),
-    "snooze": _chance("Snoozed", lambda forecast: forecast.snooze),
-    "dismiss": _chance("Dismissed", lambda forecast: np.maximum(0, 1 - forecast.done - forecast.snooze)),
+    "done": _chance("Done", ("done",), lambda forecast: forecast.done),
+    "snooze": _chance("Snoozed", ("done", "snooze"), lambda forecast: forecast.snooze),
+    "dismiss": _chance(
+        "Dismissed", ("done", "snooze"), lambda forecast: np.maximum(0, 1 - forecast.done - forecast.snooze)
+    ),
     "dwell": Measure(
         "Median dwell when done",
+        ("dwell",),
         lambda forecast: np.exp(np.minimum(forecast.log_median_dwell_ms, np.log(MAX_DWELL_MS))) / 1000,
         lambda seconds: f"{number(seconds, 0)} s",
         lambda seconds, _: seconds / (seconds + 120),
     ),
     "reward": Measure(
         "Expected reward",
+        ("done", "snooze", "dwell"),
         lambda forecast: forecast.reward,
         lambda reward: signed(reward, 2),
         lambda reward, scenario: reward / (float(np.abs(scenario.rewards.values).max()) or 1),
@@ -71,26 +72,73 @@ class Cell:
 
 
 @dataclass(frozen=True)
+class EffectTable:
+    """The response over the values of one feature, or of two."""
+
+    down: str
+    across: str  # empty where there is one feature
+    columns: list[str]
+    rows: list[tuple[str, list[Cell]]]
+
+
+@dataclass(frozen=True)
 class ResponseTable:
-    """A row for each example task: a weekday's spans of hours, then the weekend's."""
+    """A row for each example task or action: a weekday's spans of hours, then the weekend's."""
 
     label: str
     rows: dict[str, list[Cell]]
+    # For the terms that those rows do not show, and how many more such tables there would be.
+    effects: list[EffectTable] = field(default_factory=list)
+    effects_left_out: int = 0
     hours = HOURS
 
 
-def responses(scenario: Scenario, persona: int, measure: str, later: bool = False) -> ResponseTable:
-    """Of a user who does not depart from the persona at all."""
-    weekday, hour = np.array(_MOMENTS).T
-    priority, overdue, age = np.array([*EXAMPLE_TASKS.values()]).T[..., np.newaxis].repeat(len(hour), axis=2)
-    tastes = Tastes(scenario, np.full(len(hour), persona), np.zeros((len(scenario.terms), len(hour))), later)
-    shown = MEASURES[measure]
-    values = shown.of(tastes.forecast(Situation(hour, weekday, priority, overdue > 0, age.astype(float))))
-    rows = {
-        task: [Cell(value, shown.text(value), round(100 * shown.shade(value, scenario))) for value in row]
-        for task, row in zip(EXAMPLE_TASKS, values.tolist(), strict=True)
-    }
-    return ResponseTable(shown.label, rows)
+def responses(
+    scenario: Scenario, persona: int, measure: str, later: bool = False, feature: str | None = None
+) -> ResponseTable:
+    """Of a user who does not depart from the persona at all. With a `feature`, the effects are its own."""
+    alone = scenario.model_copy(update={"personas": (scenario.personas[persona],)})
+    shown, tasks = MEASURES[measure], example_tasks(scenario)
+    terms = _other_terms(alone, shown, later)
+    if feature is not None:
+        terms = [term for term in terms if feature in term.features]
+    groups = varied_together(scenario, terms, also_shown=feature is None)
+    axes = [_axes(scenario, group, terms) for group in groups[:_MOST_EFFECTS]]
+
+    cases = [task | moment for task in tasks.values() for moment in MOMENTS]
+    for (down, rows), (across, columns) in axes:
+        cases += [{down: row, across: column} for row in rows.values() for column in columns.values()]
+    cells = _cells(alone, shown, later, cases)
+    by_task = {task: [next(cells) for _ in MOMENTS] for task in tasks}
+    effects = [
+        EffectTable(down, across, list(columns), [(row, [next(cells) for _ in columns]) for row in rows])
+        for (down, rows), (across, columns) in axes
+    ]
+    return ResponseTable(shown.label, by_task, effects, len(groups) - len(effects))
+
+
+def _other_terms(alone: Scenario, shown: Measure, later: bool) -> list[Term]:
+    persona, features = alone.personas[0], alone.feature_list
+    preferences = persona.later if later and persona.later else persona.preferences
+    names = {name for predictor in shown.predictors for name in getattr(preferences, predictor)}
+    return [parse_term(name, features) for name in names.difference(TERMS)]
+
+
+_Axis = tuple[str, dict[str, Value]]
+
+
+def _axes(scenario: Scenario, group: tuple[str, ...], terms: list[Term]) -> tuple[_Axis, _Axis]:
+    """The feature with more values goes down the page."""
+    axes = [(name, example_values(scenario, name, terms)) for name in group]
+    axes.sort(key=lambda axis: -len(axis[1]))
+    across, columns = axes[1] if axes[1:] else ("", {"": ""})
+    return axes[0], (across, dict(list(columns.items())[:_MOST_COLUMNS]))
+
+
+def _cells(alone: Scenario, shown: Measure, later: bool, cases: list[Case]) -> Iterator[Cell]:
+    tastes = Tastes(alone, np.zeros(len(cases), int), np.zeros((len(alone.terms), len(cases))), later)
+    for value in shown.of(tastes.forecast(situation_of(alone, cases)))[0].tolist():
+        yield Cell(value, shown.text(value), round(100 * shown.shade(value, alone)))
 
 
 @dataclass(frozen=True)
@@ -103,8 +151,11 @@ class TaskSummary:
 
 
 def task_summaries(scenario: Scenario) -> list[TaskSummary]:
-    """Measured on 100,000 tasks from the engine's own generator."""
-    tasks = World(scenario, seed=0, users=np.arange(1000), n_rounds=1, tasks_per_round=100).scene(0).situation
+    """Measured on 100,000 tasks from the engine's own generator. A catalogue has none."""
+    if scenario.actions:
+        return []
+    plain = scenario.model_copy(update={"features": {}})
+    tasks = World(plain, seed=0, users=np.arange(1000), n_rounds=1, tasks_per_round=100).scene(0).situation
     total = sum(kind.weight for kind in scenario.tasks)
     summaries = []
     for priority, kind in enumerate(scenario.tasks, start=1):

@@ -11,7 +11,10 @@ from django.utils import timezone
 from oo_admin import audit
 from oo_admin.errors import InvalidInput
 from simulations.records.scenario import Scenario
+from simulations.scenarios.changes import changes_in_words
+from simulations.scenarios.files import check_fits_a_file
 from simulations.scenarios.models import StoredScenario
+from simulations.scenarios.references import without_action, without_feature
 from simulations.scenarios.shipped import is_reserved
 from simulations.scenarios.validation import parse_scenario
 
@@ -25,6 +28,7 @@ class EditConflict(InvalidInput):
 
 def create_scenario(scenario: Scenario, user: User | None, origin: str = "") -> StoredScenario:
     """`origin` tells the audit log where it came from. Raises `InvalidInput`."""
+    check_fits_a_file(scenario)
     with _claiming(scenario.name):
         stored = StoredScenario.objects.create(**_columns(scenario, user))
         audit.record(user, stored, audit.Action.CREATED, origin)
@@ -37,16 +41,17 @@ def update_scenario(
     """Replace `version`, and return the new row. Raises `InvalidInput`, of which `EditConflict` is one."""
     if version != stored.version:
         raise EditConflict
-    changed = [field for field, value in scenario if value != getattr(stored.scenario, field)]
-    if not changed:
+    if not (changes := changes_in_words(stored.scenario, scenario)):
         return stored
-    former = stored.former_names | ({stored.name: timezone.now().isoformat()} if "name" in changed else {})
+    check_fits_a_file(scenario)
+    is_renamed = scenario.name != stored.name
+    former = stored.former_names | ({stored.name: timezone.now().isoformat()} if is_renamed else {})
     with _claiming(scenario.name):
         unchanged = StoredScenario.objects.filter(pk=stored.pk, version=version)
         if not unchanged.update(version=version + 1, former_names=former, **_columns(scenario, user)):
             raise EditConflict
         saved = StoredScenario.objects.get(pk=stored.pk)
-        audit.record(user, saved, audit.Action.CHANGED, f"Changed {', '.join(changed)}.")
+        audit.record(user, saved, audit.Action.CHANGED, changes)
     return saved
 
 
@@ -60,6 +65,20 @@ def remove_persona(stored: StoredScenario, name: str, user: User | None, version
     return update_scenario(
         stored, parse_scenario(dict(stored.scenario) | {"personas": others}), user, version
     )
+
+
+def remove_feature(stored: StoredScenario, name: str, user: User | None, version: int) -> StoredScenario:
+    """With all that uses it. Raises `InvalidInput`."""
+    if name not in stored.scenario.features:
+        raise InvalidInput({"features": f"There is no feature named {name!r}."})
+    return update_scenario(stored, without_feature(stored.scenario, name), user, version)
+
+
+def remove_action(stored: StoredScenario, name: str, user: User | None, version: int) -> StoredScenario:
+    """With the coefficients on it. Raises `InvalidInput`."""
+    if all(action.name != name for action in stored.scenario.actions):
+        raise InvalidInput({"actions": f"There is no action named {name!r}."})
+    return update_scenario(stored, without_action(stored.scenario, name), user, version)
 
 
 @transaction.atomic

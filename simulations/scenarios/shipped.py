@@ -7,7 +7,6 @@ from pathlib import Path
 from policies.algorithms.feature_list import BIAS
 from simulations.records.scenario import LATER_MARK, TIME_TERMS, Persona, Preferences, Scenario
 
-
 # A team may have a scenario of its own under one of these names, which then takes the example's place.
 EXAMPLES = ("commute", "notifications")
 

@@ -2,9 +2,8 @@ from django.urls import path
 
 from simulations.scenarios.forms.personas import MixForm
 from simulations.scenarios.forms.rewards import RewardsForm
-from simulations.scenarios.forms.tasks import TasksForm
 from simulations.scenarios.forms.whole import AboutForm
-from simulations.scenarios.views import browse, create, edit
+from simulations.scenarios.views import browse, create, edit, removal
 
 app_name = "scenarios"
 urlpatterns = [
@@ -16,9 +15,14 @@ urlpatterns = [
     path("<slug:key>/export.<slug:extension>", browse.export, name="export"),
     path("<int:pk>/about/", edit.part, {"form_class": AboutForm}, name="about"),
     path("<int:pk>/mix/", edit.part, {"form_class": MixForm}, name="mix"),
-    path("<int:pk>/tasks/", edit.part, {"form_class": TasksForm}, name="tasks"),
+    path("<int:pk>/tasks/", edit.tasks, name="tasks"),
     path("<int:pk>/rewards/", edit.part, {"form_class": RewardsForm}, name="rewards"),
     path("<int:pk>/persona/", edit.persona, name="persona"),
-    path("<int:pk>/persona/remove/", edit.remove, name="remove_persona"),
-    path("<int:pk>/delete/", edit.delete, name="delete"),
+    path("<int:pk>/persona/remove/", removal.persona, name="remove_persona"),
+    path("<int:pk>/feature/", edit.feature, name="feature"),
+    path("<int:pk>/feature/remove/", removal.feature, name="remove_feature"),
+    path("<int:pk>/distribution/", edit.distribution, name="distribution"),
+    path("<int:pk>/action/", edit.action, name="action"),
+    path("<int:pk>/action/remove/", removal.action, name="remove_action"),
+    path("<int:pk>/delete/", removal.delete, name="delete"),
 ]

@@ -1,6 +1,6 @@
 """What the forms that each edit one part of a scenario share."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django import forms
@@ -10,6 +10,8 @@ from oo_admin.pages.edits import Values, shown_values
 from oo_admin.pages.forms import labelled_problems
 from simulations.records.scenario import Scenario
 from simulations.scenarios.validation import parse_scenario
+
+Path = tuple[str | int, ...]
 
 
 class NumberField(forms.FloatField):
@@ -38,6 +40,8 @@ class PartForm(forms.Form):
     page: str
     # How the names of fields start, where rows of them can be added and removed.
     row_prefixes: tuple[str, ...] = ()
+    # The same for rows that go by a name, not by a number.
+    keyed_prefixes: tuple[str, ...] = ()
 
     def __init__(self, scenario: Scenario, data: Mapping[str, Any] | None = None) -> None:
         super().__init__(data)
@@ -45,16 +49,22 @@ class PartForm(forms.Form):
         self.draft = scenario.model_dump(mode="json")
         # The name of the field that edits each path, such as `tasks.0.weight`.
         self.names: dict[str, str] = {}
+        self._paths: dict[str, Path] = {}
 
-    def edit(self, path: str, field: forms.Field, name: str = "") -> forms.BoundField:
-        name = self.names[path] = name or path
+    def edit(self, path: str | Path, field: forms.Field, name: str = "") -> forms.BoundField:
+        """A path with users' text in it, which may hold dots, is given step by step."""
+        if isinstance(path, str):
+            path = tuple(int(step) if step.isdigit() else step for step in path.split("."))
+        dotted = ".".join(map(str, path))
+        name = self.names[dotted] = name or dotted
+        self._paths[name] = path
         parent, key = self._place(path)
         self.fields[name] = field
         self.initial[name] = parent.get(key)
         return self[name]
 
     def clean(self) -> None:
-        for path, name in self.names.items():
+        for name, path in self._paths.items():
             if name in self.cleaned_data:
                 parent, key = self._place(path)
                 if self.cleaned_data[name] is None:
@@ -69,9 +79,14 @@ class PartForm(forms.Form):
         else:
             self.scenario = None if self.errors else scenario
 
-    def stored_values(self) -> Values:
-        """Of an unbound form: those that someone else could change."""
-        return shown_values(self)
+    def stored_values(self, posted: Iterable[str]) -> Values:
+        """Of an unbound form: those that someone else could change, or remove with a `posted` row."""
+        return {name: [] for name in posted if name.startswith(self.keyed_prefixes)} | shown_values(self)
+
+    def excuse(self, *prefixes: str) -> None:
+        """Fields that are out of sight must not stand in the way."""
+        for name in [name for name in self.errors if name.startswith(prefixes)]:
+            del self.errors[name]
 
     def finish_draft(self) -> None:
         """For what is more than putting each value at its path."""
@@ -89,9 +104,9 @@ class PartForm(forms.Form):
     def problems(self) -> list[str]:
         return labelled_problems(self)
 
-    def _place(self, path: str) -> tuple[dict[str, Any], str]:
-        *steps, key = path.split(".")
+    def _place(self, path: Path) -> tuple[dict[str, Any], str]:
+        *steps, key = path
         part: Any = self.draft
         for step in steps:
-            part = part[int(step) if step.isdigit() else step]
-        return part, key
+            part = part[step]
+        return part, str(key)

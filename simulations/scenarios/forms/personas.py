@@ -1,13 +1,14 @@
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from django import forms
 
 from oo_admin.errors import InvalidInput
 from oo_admin.pages.edits import Values
-from simulations.records.scenario import TERM_GRID, Persona, Scenario
+from policies.algorithms.terms import factor_names, parse_term
+from simulations.records.scenario import MAX_OTHER_TERMS, TERM_GRID, TERMS, Persona, Scenario
 from simulations.scenarios.forms.part import NumberField, ParagraphField, PartForm
 from simulations.scenarios.preview import ResponseTable, responses
 
@@ -15,6 +16,7 @@ from simulations.scenarios.preview import ResponseTable, responses
 _TIMES = ("Always", "Morning", "Evening", "Weekend")
 _TASKS = ("Any task", "Urgent", "Overdue", "Old", "Fresh")
 
+_DONE = "preferences.done."
 _GRIDS = {
     "done": (
         "Doing it",
@@ -34,8 +36,14 @@ class CoefficientGrid:
     later: bool
     title: str
     explanation: str
+    columns: tuple[str, ...]
     rows: dict[str, list[forms.BoundField]]
-    columns = _TASKS
+    # By term: those that have no place in the grid.
+    others: list[tuple[str, forms.BoundField]]
+
+    @property
+    def fields(self) -> list[forms.BoundField]:
+        return [*(field for row in self.rows.values() for field in row), *(field for _, field in self.others)]
 
     @property
     def preview_id(self) -> str:
@@ -43,7 +51,10 @@ class CoefficientGrid:
 
 
 class PersonaForm(PartForm):
+    """The button `add` gives a row to the chosen term, and saves nothing."""
+
     page = "scenarios/edit_persona.html"
+    keyed_prefixes = ("preferences.", "later.")
 
     def __init__(self, scenario: Scenario, data: Mapping[str, Any] | None, persona: Persona) -> None:
         """A `persona` whose name the scenario lacks is added to it."""
@@ -81,31 +92,60 @@ class PersonaForm(PartForm):
                 help_text="As a share of the rounds: 0.5 is halfway. One moment for all personas.",
             ),
         )
+        self.columns = _TASKS[:1] if scenario.actions else _TASKS
+        self.added = self._offer_terms(scenario, data or {})
+        posted = [unquote(key.removeprefix(_DONE)) for key in data or () if key.startswith(_DONE)]
+        terms = dict.fromkeys([*sorted(persona.terms), *posted, *filter(None, [self.added])])
+        self.other_terms = [term for term in terms if term not in TERMS][: MAX_OTHER_TERMS + 1]
         self.grids = [self._grid(predictor, later) for later in (False, True) for predictor in _GRIDS]
+
+    def _offer_terms(self, scenario: Scenario, data: Mapping[str, Any]) -> str | None:
+        """Returns the term that was just chosen, if any."""
+        features = scenario.feature_list
+        factors = [*factor_names(scenario.declared)]
+        factors += factor_names(
+            {name: each for name, each in features.items() if name not in scenario.declared}
+        )
+        choices = [(factor, factor) for factor in factors]
+        self.fields |= {
+            "factor": forms.ChoiceField(
+                label="Another term", choices=[("", "Choose…"), *choices], required=False
+            ),
+            "times": forms.ChoiceField(label="Times", choices=[("", "Nothing"), *choices], required=False),
+        }
+        chosen = [data[name] for name in ("factor", "times") if data.get(name) in factors]
+        return parse_term("*".join(chosen), features).name if "add" in data and chosen else None
 
     def _grid(self, predictor: str, later: bool) -> CoefficientGrid:
         title, explanation = _GRIDS[predictor]
         period = "later" if later else "preferences"
-        rows: dict[str, list[forms.BoundField]] = {time: [] for time in _TIMES}
-        for time, terms in zip(_TIMES, TERM_GRID, strict=True):
-            for task, term in zip(_TASKS, terms, strict=True):
-                label = f"{title}{' later' if later else ''}, {time.lower()}, {task.lower()}"
-                field = NumberField(label=label, required=False)
-                field.widget.attrs |= {"aria-label": label, "placeholder": "0"}
-                name = f"{period}.{predictor}.{term}"
-                rows[time].append(self.edit(f"personas.{self.index}.{name}", field, name))
-        return CoefficientGrid(predictor, later, title, explanation, rows)
 
-    def stored_values(self) -> Values:
-        values = super().stored_values()
+        def coefficient(term: str, words: str) -> forms.BoundField:
+            label = f"{title}{' later' if later else ''}, {words}"
+            field = NumberField(label=label, required=False)
+            name = f"{period}.{predictor}.{quote(term, safe='*=')}"
+            is_new = term == self.added and name.startswith(_DONE)
+            field.widget.attrs |= {"aria-label": label, "placeholder": "0", "autofocus": is_new}
+            return self.edit(("personas", self.index, period, predictor, term), field, name)
+
+        rows = {
+            time: [
+                coefficient(term, f"{time}, {task}".lower())
+                for task, term in zip(self.columns, terms, strict=False)
+            ]
+            for time, terms in zip(_TIMES, TERM_GRID, strict=True)
+        }
+        others = [(term, coefficient(term, term)) for term in self.other_terms]
+        return CoefficientGrid(predictor, later, title, explanation, self.columns, rows, others)
+
+    def stored_values(self, posted: Iterable[str]) -> Values:
+        values = super().stored_values(posted)
         return values if self.is_stored else {"change_at": values["change_at"]}
 
     def finish_draft(self) -> None:
         if not self.cleaned_data["changes"]:
             self.persona["later"] = None
-            # They are out of sight, so they must not stand in the way.
-            for name in [name for name in self.errors if name.startswith("later.") or name == "change_at"]:
-                del self.errors[name]
+            self.excuse("later.", "change_at")
 
     def refuse(self, refusal: InvalidInput) -> None:
         if self.persona["name"] in self.other_names:

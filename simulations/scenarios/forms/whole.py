@@ -24,6 +24,23 @@ class AboutForm(PartForm):
         self.edit("description", ParagraphField(help_text="What it assumes. Shown to whoever starts a run."))
 
 
+class NewForm(AboutForm):
+    """Starts from a scenario with generated tasks."""
+
+    def __init__(self, scenario: Scenario, data: Mapping[str, Any] | None = None) -> None:
+        super().__init__(scenario, data)
+        self.initial["name"] = ""
+        self.fields["catalogue"] = forms.BooleanField(
+            label="Offer a fixed catalogue of actions, in place of generated tasks",
+            help_text="Such as notification templates. It starts with two, for you to rename and add to.",
+            required=False,
+        )
+
+    def finish_draft(self) -> None:
+        if self.cleaned_data["catalogue"]:
+            self.draft |= {"tasks": [], "actions": [{"name": "First action"}, {"name": "Second action"}]}
+
+
 class ImportForm(forms.Form):
     """Once it is valid, `scenario` is the one to store."""
 
@@ -50,4 +67,5 @@ class ImportForm(forms.Form):
                 self.refuse(refusal)
 
     def refuse(self, refusal: InvalidInput) -> None:
-        self.add_error("name", refusal.problems["name"])
+        for path, problem in refusal.problems.items():
+            self.add_error("name" if path == "name" else "file", problem)

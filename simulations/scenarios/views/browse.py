@@ -8,9 +8,11 @@ from django.utils.text import slugify
 from django.views.decorators.http import require_safe
 
 from oo_admin.pages.lists import ListPage, SearchFilterSet, TimeColumn
+from simulations.scenarios.distributions import feature_summary
 from simulations.scenarios.files import MEDIA_TYPES, write_scenario
 from simulations.scenarios.models import StoredScenario
 from simulations.scenarios.preview import MEASURES, responses, task_summaries
+from simulations.scenarios.preview_cases import usual_in_words, value_text
 from simulations.scenarios.selectors import offered_shipped
 from simulations.scenarios.views.lookup import find
 
@@ -56,6 +58,7 @@ def detail(request: HttpRequest, key: str) -> HttpResponse:
         }
         for index, (persona, share) in enumerate(zip(scenario.personas, scenario.shares, strict=True))
     ]
+    attributes = [name for name, feature in scenario.features.items() if feature.of_task]
     context = {
         "key": stored.pk if stored else key,
         "scenario": scenario,
@@ -65,6 +68,13 @@ def detail(request: HttpRequest, key: str) -> HttpResponse:
         "measures": MEASURES,
         "personas": personas,
         "shares": zip(scenario.personas, scenario.shares, strict=True),
+        "usual": usual_in_words(scenario),
+        "features": [feature_summary(scenario, name) for name in scenario.features],
+        "attributes": attributes,
+        "actions": [
+            (action.name, [value_text(action.features[name]) for name in attributes])
+            for action in scenario.actions
+        ],
         "summaries": task_summaries(scenario),
         "rewards": zip(scenario.rewards.labels, scenario.rewards.values.tolist(), strict=True),
     }

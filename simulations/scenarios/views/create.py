@@ -7,7 +7,7 @@ from oo_admin.errors import InvalidInput
 from oo_admin.pages.access import requires
 from oo_admin.pages.requests import user_of
 from simulations.records.scenario import Persona, Scenario
-from simulations.scenarios.forms.whole import AboutForm, ImportForm
+from simulations.scenarios.forms.whole import AboutForm, ImportForm, NewForm
 from simulations.scenarios.selectors import free_name
 from simulations.scenarios.services import create_scenario
 from simulations.scenarios.shipped import shipped_scenarios
@@ -22,8 +22,7 @@ def new(request: HttpRequest) -> HttpResponse:
     plain = Scenario(
         name="New", personas=(Persona(name="Everyone"),), tasks=shipped_scenarios()["default"].tasks
     )
-    form = AboutForm(plain, request.POST or None)
-    form.initial["name"] = ""
+    form = NewForm(plain, request.POST or None)
     explanation = "It starts with one persona who has no preferences, and the default tasks and rewards."
     return _create(request, form, "New scenario", explanation, origin="")
 
@@ -34,7 +33,9 @@ def clone(request: HttpRequest, key: str) -> HttpResponse:
     original, _ = find(key)
     form = AboutForm(original, request.POST or None)
     form.initial["name"] = free_name(original.name)
-    explanation = "The clone starts with the same personas, tasks and rewards, and is yours to edit."
+    explanation = (
+        "The clone starts with the same personas, features, tasks and rewards, and is yours to edit."
+    )
     return _create(request, form, f"Clone {original.name}", explanation, f"Cloned from {original.name}.")
 
 

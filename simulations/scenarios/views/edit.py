@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import partial
 
 from django.contrib import messages
@@ -10,11 +10,15 @@ from oo_admin.pages.access import requires
 from oo_admin.pages.edits import Edit
 from oo_admin.pages.requests import user_of
 from simulations.records.scenario import Persona, Scenario
+from simulations.scenarios.forms.actions import ActionForm
+from simulations.scenarios.forms.features import FeatureForm, OwnDistributionForm
 from simulations.scenarios.forms.part import PartForm
 from simulations.scenarios.forms.personas import PersonaForm
+from simulations.scenarios.forms.tasks import TasksForm
 from simulations.scenarios.models import StoredScenario
+from simulations.scenarios.preview_cases import usual_in_words
 from simulations.scenarios.selectors import unused_name
-from simulations.scenarios.services import EditConflict, delete_scenario, remove_persona, update_scenario
+from simulations.scenarios.services import EditConflict, update_scenario
 from simulations.scenarios.views.create import form_page
 
 FormClass = Callable[[Scenario, QueryDict | None], PartForm]
@@ -36,23 +40,66 @@ def persona(request: HttpRequest, pk: int) -> HttpResponse:
     """`?name=` edits that persona, and `?like=` adds a clone of it. With neither, it adds a plain one."""
     stored = get_object_or_404(StoredScenario, pk=pk)
     personas = {each.name: each for each in stored.scenario.personas}
-    edited = personas.get(request.GET.get("name", ""))
+    edited = personas.get(_asked_for(request, personas))
     if edited is None:
-        # A post goes on: someone removed the persona meanwhile, and what was typed must not be lost.
-        if "name" in request.GET and request.method != "POST":
-            raise Http404
         plain = Persona(name="New persona", weight=max(each.weight for each in personas.values()))
         model = personas.get(request.GET.get("like", ""), plain)
         edited = model.model_copy(update={"name": unused_name(model.name, set(personas))})
     return _edit(request, stored, partial(PersonaForm, persona=edited))
 
 
+@requires("scenarios.change_storedscenario")
+@form_page
+def tasks(request: HttpRequest, pk: int) -> HttpResponse:
+    stored = get_object_or_404(StoredScenario, pk=pk)
+    return redirect(stored) if stored.scenario.actions else _edit(request, stored, TasksForm)
+
+
+@requires("scenarios.change_storedscenario")
+@form_page
+def feature(request: HttpRequest, pk: int) -> HttpResponse:
+    """`?name=` edits that feature. Without it, one is added."""
+    stored = get_object_or_404(StoredScenario, pk=pk)
+    return _edit(request, stored, partial(FeatureForm, name=_asked_for(request, stored.scenario.features)))
+
+
+@requires("scenarios.change_storedscenario")
+@form_page
+def action(request: HttpRequest, pk: int) -> HttpResponse:
+    """`?name=` edits that action of the catalogue. Without it, one is added."""
+    stored = get_object_or_404(StoredScenario, pk=pk)
+    if not (names := [each.name for each in stored.scenario.actions]):
+        return redirect(stored)
+    return _edit(request, stored, partial(ActionForm, name=_asked_for(request, names)))
+
+
+@requires("scenarios.change_storedscenario")
+@form_page
+def distribution(request: HttpRequest, pk: int) -> HttpResponse:
+    """Of the user feature `?name=`, among the users of `?persona=`."""
+    stored = get_object_or_404(StoredScenario, pk=pk)
+    name, whose = request.GET.get("name", ""), request.GET.get("persona")
+    declared, personas = stored.scenario.features.get(name), [each.name for each in stored.scenario.personas]
+    if declared is None or declared.of != "user" or whose not in personas:
+        messages.error(request, "The scenario has no such persona or user feature any more.")
+        return redirect(stored)
+    return _edit(request, stored, partial(OwnDistributionForm, name=name, persona=personas.index(whose)))
+
+
+def _asked_for(request: HttpRequest, names: Container[str]) -> str:
+    """Empty for a new one. A post goes on even if someone removed it meanwhile, so that no typing is lost."""
+    name = request.GET.get("name", "")
+    if "name" in request.GET and name not in names and request.method != "POST":
+        raise Http404
+    return name
+
+
 def _edit(request: HttpRequest, stored: StoredScenario, form_class: FormClass) -> HttpResponse:
     form = form_class(stored.scenario, None)
-    edit = Edit(request, form.stored_values(), form.row_prefixes)
+    edit = Edit(request, form.stored_values(request.POST), form.row_prefixes)
     if edit.data:
         form = form_class(stored.scenario, edit.data)
-    version = _posted_version(request) if form.is_bound else stored.version
+    version = posted_version(request) if form.is_bound else stored.version
     # htmx posts for the preview.
     saving = form.is_bound and "HX-Request" not in request.headers and not _ROW_BUTTONS & set(request.POST)
     conflict = False
@@ -70,43 +117,11 @@ def _edit(request: HttpRequest, stored: StoredScenario, form_class: FormClass) -
             return redirect(stored)
     clashes = sorted({str(form[name].label) for name in edit.clashes if name in form.fields})
     context = {"stored": stored, "form": form, "version": version, "saving": saving, "conflict": conflict}
-    return render(
-        request, form.page, context | {"edit": edit, "clashes": clashes}, status=409 if conflict else 200
-    )
+    context |= {"edit": edit, "clashes": clashes, "usual": usual_in_words(form.scenario or stored.scenario)}
+    return render(request, form.page, context, status=409 if conflict else 200)
 
 
-@requires("scenarios.change_storedscenario")
-@form_page
-def remove(request: HttpRequest, pk: int) -> HttpResponse:
-    stored = get_object_or_404(StoredScenario, pk=pk)
-    name = request.GET.get("name", "")
-    if request.method != "POST":
-        return render(request, "scenarios/remove_persona.html", {"stored": stored, "name": name})
-    try:
-        remove_persona(stored, name, user_of(request), _posted_version(request))
-    except InvalidInput as refusal:
-        messages.error(request, f"Nothing was removed. {refusal.reasons}")
-    else:
-        messages.success(request, f"Removed {name}.")
-    return redirect(stored)
-
-
-@requires("scenarios.delete_storedscenario")
-@form_page
-def delete(request: HttpRequest, pk: int) -> HttpResponse:
-    stored = get_object_or_404(StoredScenario, pk=pk)
-    if request.method != "POST":
-        return render(request, "scenarios/delete.html", {"stored": stored})
-    try:
-        delete_scenario(stored, user_of(request), _posted_version(request))
-    except EditConflict as conflict:
-        messages.error(request, f"Nothing was deleted. {conflict.problems['version']}")
-        return redirect(stored)
-    messages.success(request, f"Deleted {stored}.")
-    return redirect("scenarios:list")
-
-
-def _posted_version(request: HttpRequest) -> int:
+def posted_version(request: HttpRequest) -> int:
     try:
         return int(request.POST.get("version", ""))
     except ValueError:

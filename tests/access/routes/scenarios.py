@@ -16,4 +16,8 @@ ROUTES = {
         f"scenarios:{name}": Route(MAINTAINER, stored)
         for name in ("clone", "about", "mix", "tasks", "rewards", "persona", "remove_persona", "delete")
     },
+    **{
+        f"scenarios:{name}": Route(MAINTAINER, stored)
+        for name in ("feature", "remove_feature", "distribution", "action", "remove_action")
+    },
 }

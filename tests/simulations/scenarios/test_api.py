@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from simulations.scenarios.models import StoredScenario
@@ -45,6 +47,30 @@ def test_a_bad_scenario_is_refused_by_field(change, field, api):
     body = api.get("/scenarios/default") | {"name": "ours"} | change
     assert list(refusal(api("POST", "/scenarios", body), 422)["fields"]) == [field]
     assert not StoredScenario.objects.exists()
+
+
+@pytest.mark.parametrize("example", ["commute", "notifications"])
+def test_features_and_a_catalogue_are_copied_whole(api, example):
+    ours = api.get(f"/scenarios/{example}") | {"name": "ours"}
+    assert api("POST", "/scenarios", ours).json() == api.get("/scenarios/ours") == ours
+    assert dict(StoredScenario.objects.get().scenario) == dict(shipped_scenarios()[example]) | {
+        "name": "ours"
+    }
+    listed = api.every_item("/scenarios")[-1]
+    assert listed["features"] == list(ours["features"])
+    assert listed["actions"] == [action["name"] for action in ours.get("actions", [])]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "field"),
+    [
+        ('"effort": {', '"channel": {', "features.channel"),
+        ('"desk": 1', '"call": 1', "features.channel.levels.call"),
+    ],
+)
+def test_a_repeated_feature_or_level_is_refused(api, old, new, field):
+    body = json.dumps(api.get("/scenarios/commute") | {"name": "ours"}).replace(old, new)
+    assert refusal(api("POST", "/scenarios", body), 422)["fields"] == {field: "Is given more than once."}
 
 
 def test_shipped_and_unknown_scenarios_cannot_be_changed(api):

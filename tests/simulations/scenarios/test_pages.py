@@ -6,9 +6,9 @@ from django.urls import reverse
 from simulations.scenarios.models import StoredScenario
 from simulations.scenarios.services import remove_persona
 from simulations.scenarios.shipped import shipped_scenarios
-from tests.harness.pages import opened, words
+from tests.harness.pages import words
 from tests.harness.runs import finished_run, unfinished_run
-from tests.harness.scenarios import stored_scenario
+from tests.harness.scenarios import filled_in, stored_scenario
 
 CHASER = "persona/?name=Deadline+chaser"
 FORMS = ["about/", "mix/", "tasks/", "rewards/", CHASER]
@@ -21,13 +21,6 @@ def stored(db):
 
 def now():
     return StoredScenario.objects.get().scenario
-
-
-def filled_in(response):
-    """What a browser would post from this page."""
-    values = {field.html_name: field.value() for field in response.context["form"]}
-    shown = {name: value for name, value in values.items() if value is not None and value is not False}
-    return shown | {"version": response.context["version"], "opened": opened(response)}
 
 
 @pytest.fixture

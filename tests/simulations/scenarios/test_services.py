@@ -22,6 +22,24 @@ def test_a_name_is_not_given_twice(name):
         update_scenario(stored_scenario(), scenario_with(name=name), None, 1)
 
 
+def test_the_audit_log_names_what_was_added_removed_and_edited():
+    flag = {"of": "context", "share": 0.5}
+    stored = stored_scenario(features={"a": flag, "b": flag, "c": flag})
+    update_scenario(stored, scenario_with(features={"a": flag, "b": flag | {"share": 1}, "d": flag}), None, 1)
+    assert LogEntry.objects.latest("pk").change_message == (
+        "Changed features. Added the feature “d”. Removed the feature “c”. Edited the feature “b”."
+    )
+
+
+def test_a_scenario_that_no_file_could_hold_is_not_stored():
+    levels = {"levels": dict.fromkeys(map(str, range(100)), 1)}
+    features = {f"f{index}": levels | {"of": "user"} for index in range(40)}
+    personas = [{"name": name, "features": dict.fromkeys(features, levels)} for name in "ab"]
+    stored = stored_scenario(features=features)
+    with pytest.raises(InvalidInput, match=r"too large for a file.*20,000 values"):
+        update_scenario(stored, scenario_with(features=features, personas=personas), None, 1)
+
+
 def test_of_two_editors_who_read_the_same_version_only_the_first_saves():
     read_by_both = stored_scenario()
     update_scenario(read_by_both, scenario_with(description="first"), None, 1)
