@@ -1,5 +1,6 @@
 """Removing one user from the logs that were taken from the serving log."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from uuid import UUID
 
@@ -9,7 +10,8 @@ from django.db import transaction
 from oo_admin.jobs.models import ACTIVE, Job
 from oo_admin.jobs.transitions import start_over
 from policies.algorithms.arrays import Ints
-from simulations.logs.importer.log import Categories, Log
+from simulations.logs.features import without_unused_levels
+from simulations.logs.importer.log import Categories, Column, Log
 from simulations.logs.importer.stored import from_pieces, to_pieces
 from simulations.logs.models import LogPiece, Source, StoredLog
 from simulations.logs.records import Contents
@@ -59,18 +61,25 @@ def _rewrite(pk: UUID, user_id: str) -> bool:
 
 
 def _without(log: Log, kept: np.ndarray) -> Log:
-    """The labels that only the other rows had go too: the user's id, and the ids of their tips."""
+    """The labels that only the other rows had go too: the user's id, their tips' ids, and levels."""
     rest = log.take(kept)
     assert rest.user and rest.action and rest.candidates, "Every serving log has them."  # noqa: PT018
     action, new_codes = _used(rest.action)
+    listed = _forgetting(rest.candidates.features)
     return replace(
         rest,
         user=_used(rest.user)[0],
         action=action,
-        candidates=replace(rest.candidates, action=new_codes[rest.candidates.action]),
+        candidates=replace(rest.candidates, action=new_codes[rest.candidates.action], features=listed),
+        action_features=_forgetting(rest.action_features),
+        context=_forgetting(rest.context),
         logger=_used(rest.logger)[0] if rest.logger else None,
         notes=tuple(dict.fromkeys([*rest.notes, NOTE])),
     )
+
+
+def _forgetting(columns: Mapping[str, Column]) -> dict[str, Column]:
+    return {name: without_unused_levels(column) for name, column in columns.items()}
 
 
 def _used(categories: Categories) -> tuple[Categories, Ints]:
@@ -87,5 +96,5 @@ def _emptied(contents: Contents) -> Contents:
         update=dict.fromkeys(["n_decisions", "n_users", "n_actions", "mean_reward"], 0)
         | dict.fromkeys(["period", "propensities", "mean_candidates"])
         | dict.fromkeys(["why_not_evaluable", "why_no_policy", "why_not_fittable"], _NOBODY_LEFT)
-        | {"notes": (NOTE,)}
+        | {"notes": (NOTE,), "features": ()}
     )

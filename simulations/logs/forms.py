@@ -5,6 +5,9 @@ from typing import Any
 from django import forms
 
 from oo_admin.errors import InvalidInput
+from oo_admin.tables.names import match_key
+from policies.algorithms.catalog import PolicySpec
+from policies.algorithms.feature_list import ACTION, DEFAULT_FEATURES
 from policies.selectors import available_policies
 from simulations.logs.evaluation.records import Target
 from simulations.logs.records import Contents
@@ -30,7 +33,8 @@ class TargetForm(forms.Form):
             self._targets[f"column:{header}"] = (f"The probabilities in the column “{header}”", target)
         for name, spec in {} if contents.why_no_policy else available_policies().items():
             if not why_not_a_target(spec):
-                self._targets[f"policy:{name}"] = (name, Target(kind="policy", policy=spec))
+                label = name + _lack(spec, contents)
+                self._targets[f"policy:{name}"] = (label, Target(kind="policy", policy=spec))
         choice = self.fields["choice"]
         assert isinstance(choice, forms.ChoiceField)
         choice.choices = [(key, label) for key, (label, _) in self._targets.items()]
@@ -49,6 +53,16 @@ class TargetForm(forms.Form):
                 self.target = Target.checked(actions=self.cleaned_data.get("actions"))
             except InvalidInput as refusal:
                 self.add_error("actions", list(refusal.problems.values()))
+
+
+def _lack(spec: PolicySpec, contents: Contents) -> str:
+    """A hint from the log's summary. The evaluation itself refuses, and gives the whole cause."""
+    held = {match_key(each.name) for each in contents.features} | {"hour", "weekday", ACTION}
+    held |= set(DEFAULT_FEATURES) if contents.has_tip_features else set()
+    absent = [name for name in spec.reads if match_key(name) not in held]
+    own = [name for name in absent if name not in DEFAULT_FEATURES]
+    what = ", ".join(f"“{name}”" for name in own) or "default features of tasks"
+    return f" (reads {what}, which this log lacks)" if absent else ""
 
 
 class FitForm(forms.Form):

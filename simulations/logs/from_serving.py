@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 
 import numpy as np
@@ -12,12 +13,14 @@ from django.db.models import Count, QuerySet
 from oo_admin.tables.cells import as_categories, codes_among, mask
 from oo_admin.tables.options import MAX_BYTES, MAX_MEGABYTES, refusal
 from oo_admin.tables.times import typed_times
-from policies.algorithms.arrays import Ints
+from policies.algorithms.arrays import Bools, Ints
 from policies.algorithms.rewards import Action
 from policies.models import PolicyVersion
 from policies.serving.models import Decision, History, UserState
 from simulations.logs.evaluation.targets import learns
-from simulations.logs.importer.log import Candidates, Categories, Log, Tips
+from simulations.logs.importer.features import typed_feature
+from simulations.logs.importer.log import Candidates, Categories, Column, Log, Tips
+from simulations.logs.served_features import ServedFeatures
 
 _CANDIDATE = pa.struct(
     {"id": pa.string(), "priority": pa.uint8(), "is_overdue": pa.bool_(), "task_age_days": pa.float64()}
@@ -51,7 +54,8 @@ def serving_log(
     """Real traffic from `since` to just before `until`. The notes count all that is left out."""
     filters = {"policy": policy, "created_at__gte": since, "created_at__lt": until}
     decisions = Decision.objects.filter(**{name: value for name, value in filters.items() if value})
-    table = pa.Table.from_batches(_batches(decisions.filter(simulated=False)), _SCHEMA)
+    context, tasks = ServedFeatures(), ServedFeatures()
+    table = pa.Table.from_batches(_batches(decisions.filter(simulated=False), context, tasks), _SCHEMA)
     scored, rewarded = mask(table["scored"]), mask(table["reward"].is_valid())
     known = mask(pc.greater(table["propensity"], 0))
     usable = scored & rewarded
@@ -71,18 +75,42 @@ def serving_log(
     ]
     if not usable.any():
         raise refusal(" ".join(["The serving log has no real decision with a reward here.", *notes]))
-    table = table.filter(usable & ~unknown)
-    return _log(table, has_propensities, notes)
+    kept = usable & ~unknown
+    listed = kept.repeat(pc.list_value_length(table["candidates"]).to_numpy())
+    table = table.filter(kept)
+    return _with_features(_log(table, has_propensities, notes), context, kept, tasks, listed)
 
 
-def _batches(decisions: QuerySet[Decision]) -> Iterator[pa.RecordBatch]:
-    """By key, so that no query stays open while the service writes."""
-    rows = decisions.order_by("pk").values(*_SCHEMA.names)
+def _with_features(
+    log: Log, context: ServedFeatures, kept: Bools, tasks: ServedFeatures, listed: Bools
+) -> Log:
+    assert log.candidates is not None
+    of_context, notes = context.columns(kept, "The context has")
+    of_tasks, more_notes = tasks.columns(listed, "The candidates have")
+    of_context |= log.context
+    candidates = replace(log.candidates, features=of_tasks | dict(log.candidates.features))
+    return replace(
+        log,
+        context=of_context,
+        context_headers={name: name for name in of_context},
+        candidates=candidates,
+        action_features=candidates.chosen_features,
+        notes=(*log.notes, *notes, *more_notes),
+    )
+
+
+def _batches(
+    decisions: QuerySet[Decision], context: ServedFeatures, tasks: ServedFeatures
+) -> Iterator[pa.RecordBatch]:
+    """By key, so that no query stays open while the service writes. Their own features are added apart."""
+    rows = decisions.order_by("pk").values(*_SCHEMA.names, "context")
     last, size = 0, 0
     while found := list(rows.filter(pk__gt=last)[:_BATCH]):
         batch = pa.RecordBatch.from_pylist(found, _SCHEMA)
         last, size = found[-1]["pk"], size + batch.nbytes
-        if size > MAX_BYTES:
+        context.add(row["context"] for row in found)
+        tasks.add(each.get("features", {}) for row in found for each in row["candidates"])
+        if size + context.nbytes + tasks.nbytes > MAX_BYTES:
             raise refusal(f"These decisions are over the limit of {MAX_MEGABYTES} MB. Take a shorter period.")
         yield batch
 
@@ -107,7 +135,8 @@ def _log(table: pa.Table, has_propensities: bool, notes: list[str]) -> Log:
     if reaction is not None:
         unneeded = pc.if_else(pa.array(reaction == Action.DONE), None, pa.scalar(0))
         dwell = if_nearly_complete(pc.coalesce(table["dwell_ms"], unneeded), "dwell time")
-    if undated := table["weekday"].null_count:
+    undated, hours = table["weekday"].null_count, table["hour"]
+    if undated and hours.null_count < len(table):
         notes.append(
             f"{undated:,} of {len(table):,} decisions came without a weekday. "
             "A policy is replayed on those as it would have been served."
@@ -119,7 +148,7 @@ def _log(table: pa.Table, has_propensities: bool, notes: list[str]) -> Log:
     if stood_in := len(table) - table["fallback_for"].null_count:
         notes.append(f"A fallback made {stood_in:,} of the decisions, which count as its own.")
     action = as_categories(table["tip_id"])
-    candidates, tips = _candidates(table, action)
+    candidates = _candidates(table, action)
     return Log(
         reward=np.array(table["reward"]),
         action=action,
@@ -128,10 +157,11 @@ def _log(table: pa.Table, has_propensities: bool, notes: list[str]) -> Log:
         time=typed_times(table["created_at"]),
         reaction=reaction,
         dwell_ms=dwell,
-        hour=np.array(table["hour"]),
+        hour=None if hours.null_count else np.array(hours),
         weekday=np.array(table["weekday"].fill_null(-1)),
-        tip=tips.take(candidates.chosen_index),
+        tip=candidates.tips and candidates.tips.take(candidates.chosen_index),
         candidates=candidates,
+        context=_as_columns({"hour": hours}) if hours.null_count else {},
         logger=logger,
         earlier_rewards=_earlier_rewards(np.array(table["pk"])),
         notes=tuple(notes),
@@ -177,12 +207,19 @@ def _dropped_rewards() -> tuple[Counter[str], Counter[tuple[str, int, bool]]]:
     return +history, +own
 
 
-def _candidates(table: pa.Table, action: Categories) -> tuple[Candidates, Tips]:
+def _candidates(table: pa.Table, action: Categories) -> Candidates:
     """Serving has checked them: a decision's ids differ, and one is the chosen tip's."""
     lists = table["candidates"]
     ids, *features = pc.list_flatten(lists).flatten()
     offsets = np.concatenate([[0], np.cumsum(pc.list_value_length(lists))])
     is_chosen = mask(pc.equal(ids, table["tip_id"].take(pc.list_parent_indices(lists))))
-    tips = Tips(*map(np.array, features))
-    chosen = np.flatnonzero(is_chosen) - offsets[:-1]
-    return Candidates(offsets, chosen, codes_among(ids, action.labels), tips), tips
+    chosen, codes = np.flatnonzero(is_chosen) - offsets[:-1], codes_among(ids, action.labels)
+    if not any(each.null_count for each in features):
+        return Candidates(offsets, chosen, codes, Tips(*map(np.array, features)))
+    some = _as_columns(dict(zip(("priority", "overdue", "age"), features, strict=True)))
+    return Candidates(offsets, chosen, codes, features=some)
+
+
+def _as_columns(defaults: dict[str, pa.ChunkedArray]) -> dict[str, Column]:
+    """Default features that not every request had."""
+    return {name: column for name, cells in defaults.items() if (column := typed_feature(cells)) is not None}

@@ -14,9 +14,11 @@ from oo_admin.tables.options import ReadOptions
 from oo_admin.uploads.forms import FORMATS, PACKING, ReadOptionsForm, TableFileForm
 from oo_admin.uploads.models import Upload
 from oo_admin.uploads.stored_file import open_stored
-from policies.selectors import all_names
-from simulations.logs.importer.mapping import ROLES, ColumnMapping
+from policies.algorithms.feature_list import Feature
+from policies.selectors import all_names, available_policies
+from simulations.logs.importer.mapping import ROLES, TIP_ROLES, ColumnMapping
 from simulations.logs.records import FromServing
+from simulations.scenarios.selectors import all_scenarios
 
 _GROUPS = (
     (
@@ -29,11 +31,7 @@ _GROUPS = (
         "Evaluating a policy needs the action and its propensity.",
         ("action", "propensity", "user", "time", "candidates"),
     ),
-    (
-        "Tip",
-        "For fitting a scenario, unless the candidates and the time give these.",
-        ("priority", "overdue", "age", "hour", "weekday"),
-    ),
+    ("Moment", "For policies and personas that read them. The time can stand in.", ("hour", "weekday")),
 )
 
 
@@ -69,7 +67,7 @@ class MappingForm(ReadOptionsForm):
         from simulations.logs.importer.read import preview_log
 
         table = preview_log(open_stored(upload), ReadOptions(sheet=sheet))
-        super().__init__(data, initial=earlier or guess_mapping(table))
+        super().__init__(data, initial=earlier or guess_mapping(table, _declared_features()))
         self.head = table.head()
         columns = [(header, header) for header in table.columns]
         for name, role in ROLES.items():
@@ -77,7 +75,12 @@ class MappingForm(ReadOptionsForm):
                 label=role.label, help_text=role.help, choices=[("", "None"), *columns], required=False
             )
         for name, label, text in (
-            ("context", "Context", "What was known before the decision. Never tick what came of it."),
+            (
+                "context",
+                "Context",
+                "Features of the moment and the user. Never tick what came of the decision.",
+            ),
+            ("action_features", "Features of the chosen action", "Those in the candidates are kept anyway."),
             ("targets", "Target probabilities", "Another policy’s probability of the logged action."),
         ):
             self.fields[name] = forms.MultipleChoiceField(
@@ -97,10 +100,16 @@ class MappingForm(ReadOptionsForm):
     def groups(self) -> list[tuple[str, str, list[forms.BoundField]]]:
         return [(title, text, [self[name] for name in names]) for title, text, names in _GROUPS]
 
+    def tip_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in TIP_ROLES]
+
+    def shows_tip_fields(self) -> bool:
+        return any(field.value() or field.errors for field in self.tip_fields())
+
     def clean(self) -> None:
         if self.errors:
             return
-        names = (*ROLES, "dwell_unit", "higher_is_better", "context", "targets")
+        names = (*ROLES, "dwell_unit", "higher_is_better", "context", "action_features", "targets")
         with refusals_on(self):
             self.mapping = ColumnMapping.checked(**{name: self.cleaned_data[name] for name in names})
             if self.mapping.may_be_reversed:
@@ -109,6 +118,12 @@ class MappingForm(ReadOptionsForm):
                     "This column is named like a cost, which would reverse the advice. "
                     "Choose it as the cost, or confirm below that more of it is better.",
                 )
+
+
+def _declared_features() -> dict[str, Feature]:
+    lists = [each.declared for each in all_scenarios().values()]
+    lists += [each.features for each in available_policies().values()]
+    return {name: feature for features in lists for name, feature in features.items()}
 
 
 def _day(label: str) -> forms.DateField:

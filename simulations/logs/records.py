@@ -5,6 +5,7 @@ from typing import Literal
 
 from oo_admin.record import Record
 from oo_admin.tables.options import ReadOptions
+from policies.algorithms.feature_list import KIND_WORDS, Kind
 from simulations.logs.importer.mapping import ColumnMapping
 
 
@@ -24,6 +25,21 @@ class FromServing(_Versioned):
     until: datetime | None = None
 
 
+class FeatureSummary(Record):
+    name: str
+    of_task: bool
+    kind: Kind
+    gaps: int  # decisions without it
+    # Over the decisions' contexts and chosen actions.
+    share: float | None = None
+    span: tuple[float, float] | None = None
+    n_levels: int | None = None
+
+    @property
+    def kind_in_words(self) -> str:
+        return KIND_WORDS[self.kind]
+
+
 class Contents(_Versioned):
     """All that pages need, so that none of them loads the decisions."""
 
@@ -37,6 +53,8 @@ class Contents(_Versioned):
     has_reactions: bool
     has_tip_features: bool
     context: tuple[str, ...]
+    # Besides the hour, the weekday and a whole set of priority, overdue and age.
+    features: tuple[FeatureSummary, ...] = ()
     target_columns: tuple[str, ...]
     notes: tuple[str, ...]
     warnings: tuple[str, ...] = ()

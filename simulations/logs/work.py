@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
 
 from oo_admin.errors import InvalidInput, one_line
 from oo_admin.jobs.kinds import JobFailed, Save
@@ -13,14 +16,15 @@ from oo_admin.uploads.stored_file import open_stored
 from policies.selectors import version_named
 from simulations.logs.evaluation.evaluate import evaluate
 from simulations.logs.evaluation.requirements import why_no_policy, why_not_evaluable
+from simulations.logs.features import gaps_in, kind_of
 from simulations.logs.fitting.requirements import why_not_fittable
 from simulations.logs.from_serving import serving_log
-from simulations.logs.importer.log import Log
+from simulations.logs.importer.log import Categories, Flags, Log
 from simulations.logs.importer.read import read_log
 from simulations.logs.importer.stored import to_pieces
 from simulations.logs.models import LogEvaluation, LogPiece, Refusable, ScenarioFit, StoredLog
 from simulations.logs.provenance import fingerprint
-from simulations.logs.records import Contents, FromServing
+from simulations.logs.records import Contents, FeatureSummary, FromServing
 from simulations.scenarios.selectors import free_name
 from simulations.scenarios.services import create_scenario
 
@@ -126,6 +130,7 @@ def contents_of(log: Log) -> Contents:
         has_reactions=log.reaction is not None,
         has_tip_features=log.tip is not None,
         context=tuple(log.context),
+        features=tuple(_summaries(log)),
         target_columns=tuple(log.extra),
         notes=log.notes,
         warnings=log.warnings,
@@ -133,3 +138,18 @@ def contents_of(log: Log) -> Contents:
         why_no_policy=why_no_policy(log),
         why_not_fittable=why_not_fittable(log),
     )
+
+
+def _summaries(log: Log) -> Iterator[FeatureSummary]:
+    context = {name: log.context[header] for name, header in log.context_headers.items()}
+    for of_task, columns in (False, context), (True, log.action_features):
+        for name, column in columns.items():
+            known, figures = ~gaps_in(column), dict[str, Any]()
+            if isinstance(column, Categories):
+                figures["n_levels"] = len(column.labels)
+            elif isinstance(column, Flags):
+                figures["share"] = column.codes[known].mean() if known.any() else None
+            elif known.any():
+                figures["span"] = np.nanmin(column), np.nanmax(column)
+            gaps = int((~known).sum())
+            yield FeatureSummary(name=name, of_task=of_task, kind=kind_of(column), gaps=gaps, **figures)

@@ -1,9 +1,15 @@
 """Logs that the engine makes, so that their truth is known."""
 
+import json
+
 import numpy as np
 
 from policies.algorithms.rewards import Action
+from simulations.logs.importer.guess import guess_mapping
 from simulations.logs.importer.log import Candidates, Categories, Log, Tips
+from simulations.logs.importer.mapping import ColumnMapping
+from simulations.logs.importer.read import preview_log, read_log
+from simulations.records.feature_codes import Codebook
 from simulations.records.tasks import Tasks
 from tests.harness.engine import config_of, played
 
@@ -58,6 +64,55 @@ def log_rows(log):
         }
         for row in range(len(log))
     ]
+
+
+def feature_rows(scenario, policy="random", **sizes):
+    """A run's decisions in a scenario with declared features, as score requests with what came of them."""
+    config = config_of(policy, scenario=scenario, **sizes)
+    scenario, events = config.scenario, played(config).events
+    codebook, index, rows = Codebook(scenario), config.policy_names.index(policy), []
+    for round_ in range(config.n_rounds):
+        tasks = Tasks(events.tasks[round_])
+        values = codebook.values({name: each[round_] for name, each in events.features.items()}, tasks)
+        values |= {name: np.array(levels)[values[name]] for name, levels in codebook.levels.items()}
+        if not scenario.actions:
+            values |= {
+                "priority": tasks.priority,
+                "is_overdue": tasks.overdue,
+                "task_age_days": tasks.age_days,
+            }
+        values |= {"hour_of_day": events.hour[round_], "day_of_week": events.weekday[round_]}
+        context = {name: each.tolist() for name, each in values.items() if each.ndim == 1}
+        of_tasks = {name: each.T.tolist() for name, each in values.items() if each.ndim == 2}
+        for user in range(config.n_users):
+            listed = [
+                {name: each[user][at] for name, each in of_tasks.items()} for at in range(len(tasks.codes))
+            ]
+            listed = [
+                {"id": each.pop("action", f"t{at}"), "features": each} for at, each in enumerate(listed)
+            ]
+            place = index, round_, user
+            rows.append(
+                {
+                    "user_id": f"u{user}",
+                    "context": {name: each[user] for name, each in context.items()},
+                    "candidates": listed,
+                    "tip_id": listed[events.position[place]]["id"],
+                    "propensity": float(events.propensity[place]),
+                    "reaction": Action(min(events.band[place], Action.DONE)).label,
+                    "dwell_ms": int(events.dwell_ms[place]),
+                }
+            )
+    return rows
+
+
+def json_lines(rows):
+    return "".join(f"{json.dumps(row)}\n" for row in rows)
+
+
+def guessed_log(text, declared=None):
+    data = text.encode() if isinstance(text, str) else text
+    return read_log(data, ColumnMapping.checked(**guess_mapping(preview_log(data), declared)))
 
 
 def _names(prefix, count):

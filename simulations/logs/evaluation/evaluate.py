@@ -13,6 +13,7 @@ from policies.algorithms.arrays import Floats
 from simulations.logs.evaluation import diagnostics, reward_model
 from simulations.logs.evaluation.experience import without_head_start
 from simulations.logs.evaluation.import_doubts import import_doubts
+from simulations.logs.evaluation.playable import playable
 from simulations.logs.evaluation.records import (
     ESTIMATORS,
     EstimatedReward,
@@ -87,8 +88,10 @@ def _with_warning(result: OffPolicyResult, warning: str) -> OffPolicyResult:
 
 def _evaluate(log: Log, target: Target, seed: int, progress: Progress) -> OffPolicyResult:
     left_out: tuple[str, ...] = ()
-    if target.policy and learns(target.policy):
-        log, left_out = without_head_start(log)
+    if target.policy and not why_not_evaluable(log):
+        ready = playable(target.policy, log)
+        log, left_out = without_head_start(ready.log) if learns(target.policy) else (ready.log, ())
+        left_out += ready.warnings
     if reason := why_not_evaluable(log):
         raise InvalidInput({"": reason})
     assert log.propensity is not None

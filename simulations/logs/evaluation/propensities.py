@@ -15,7 +15,7 @@ from scipy.special import logsumexp
 
 from oo_admin.figures import number
 from policies.algorithms.arrays import Bools, Floats, Ints
-from simulations.logs.evaluation.reward_model import levels_of
+from simulations.logs.evaluation.kinds import levels_of
 from simulations.logs.importer.log import Log
 
 # The chance at most that true propensities are called false.

@@ -13,8 +13,11 @@ from policies.algorithms.installed import PluginError
 from policies.algorithms.interface import Choice, Noise, State
 from policies.algorithms.situation import Situation
 from policies.algorithms.undated import undated_policy
+from simulations.logs.evaluation.playable import features_read
 from simulations.logs.evaluation.propensities import rounding
+from simulations.logs.features import LogFeatures
 from simulations.logs.importer.log import Log
+from simulations.logs.situations import Situations
 
 Progress = Callable[[float], None]
 
@@ -37,11 +40,11 @@ class PolicyReplay:
 
     def __init__(self, spec: PolicySpec, log: Log, generator: np.random.Generator) -> None:
         assert log.candidates is not None
-        assert log.candidates.tips is not None
         assert log.propensity is not None
         self._name, self._policy, self._generator = spec.name, spec.build(), generator
         self._undated_policy = undated_policy(spec)
-        self._log, self._propensity, self._tips = log, log.propensity, log.candidates.tips
+        self._log, self._propensity = log, log.propensity
+        self._situations = Situations(LogFeatures.of_candidates(log), features_read(spec, log))
         self._offsets, self._chosen = log.candidates.offsets, log.candidates.chosen
         self._counts = log.candidates.counts
         self._batch_size = max(1, _CANDIDATES_AT_ONCE // max(8, int(self._counts.max())))
@@ -154,17 +157,9 @@ class PolicyReplay:
         return lambda n: self._generator.uniform(np.finfo(float).tiny, 1, (n, size))
 
     def _batch(self, rows: Ints) -> _Batch:
-        counts = self._counts[rows]
-        positions = np.arange(counts.max())[:, np.newaxis]
-        eligible = positions < counts
-        tips = self._tips.take(self._offsets[rows] + positions * eligible)
-        # A policy that looks at a time which the log lacks has been refused.
-        hour, weekday = (
-            np.zeros(len(rows), int) if part is None else part[rows]
-            for part in (self._log.hour, self._log.weekday)
-        )
-        situation = Situation(hour, np.maximum(weekday, 0), tips.priority, tips.overdue, tips.age_days)
-        return _Batch(situation, eligible, undated=weekday < 0)
+        weekday = self._log.weekday
+        undated = np.zeros(len(rows), bool) if weekday is None else weekday[rows] < 0
+        return _Batch(*self._situations.offered(rows), undated)
 
 
 def _constant(luck: float, size: int, n: int) -> Floats:

@@ -1,6 +1,7 @@
 """What a log and a target must have before one can be held against the other."""
 
 from policies.algorithms.catalog import PolicySpec
+from simulations.logs.catalogue import catalogue_rows
 from simulations.logs.importer.log import Log
 
 # A propensity this near to 1 left no chance for any other action.
@@ -24,10 +25,8 @@ def why_not_evaluable(log: Log) -> str | None:
 
 def why_no_policy(log: Log) -> str | None:
     """Why a registered policy cannot be this log's target."""
-    if log.candidates is None:
+    if log.candidates is None and catalogue_rows(log, log.action) is None:
         return "A policy picks among candidates, and this log does not list each decision's."
-    if log.candidates.tips is None:
-        return "A policy needs each candidate's priority, age and overdue flag, and this log has only ids."
     return None
 
 
@@ -37,14 +36,3 @@ def why_not_a_target(spec: PolicySpec) -> str | None:
     if spec.is_reference:
         return f"{spec.name} needs each user's true preferences, which no log has."
     return spec.problem
-
-
-def why_not_playable(spec: PolicySpec, log: Log) -> str | None:
-    if reason := why_no_policy(log) or why_not_a_target(spec):
-        return reason
-    if log.hour is None and (spec.feature_set or any(rule.hours for rule in spec.playbook)):
-        return f"{spec.name} looks at the hour, and this log has neither hours nor times."
-    by_weekday = "weekday sin" in spec.feature_names or any(rule.weekdays for rule in spec.playbook)
-    if log.weekday is None and by_weekday:
-        return f"{spec.name} looks at the weekday, and this log has neither weekdays nor times."
-    return None

@@ -12,8 +12,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from policies.algorithms.arrays import Floats, Ints
-from simulations.logs.evaluation.kinds import Kinds
-from simulations.logs.importer.log import Categories, Log
+from simulations.logs.evaluation.kinds import Kinds, levels_of
+from simulations.logs.importer.log import Log
 from simulations.stats.off_policy import Predictions, deal, effective_size
 
 FOLDS = 5
@@ -23,7 +23,6 @@ _SWEEPS = 8
 # No row counts for more than one with this propensity.
 _MIN_PROPENSITY = 0.001
 _MAX_TRAINING_ROWS = 100_000
-_QUINTILES = (0.2, 0.4, 0.6, 0.8)
 
 
 def predict(log: Log, kinds: Kinds, user: Ints, generator: np.random.Generator) -> Predictions:
@@ -72,17 +71,3 @@ def _fit(
             effect += change
             left -= change[level]
     return mean, effects
-
-
-def levels_of(column: Floats | Categories) -> Ints:
-    """Numbers go by quintile. Level 0 is for a missing value."""
-    if isinstance(column, Categories):
-        return column.codes + 1
-    known = np.isfinite(column)
-    levels = np.zeros(len(column), np.uint8)
-    if known.any():
-        # Values on an edge get a level of their own, so that a rare 0 or a rare 1 is told from the rest.
-        values = column[known]
-        edges = np.quantile(values, _QUINTILES)
-        levels[known] = 1 + np.searchsorted(edges, values, "left") + np.searchsorted(edges, values, "right")
-    return levels

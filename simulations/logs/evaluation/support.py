@@ -48,11 +48,11 @@ def _gaps(behaviour: Behaviour, log: Log) -> Iterator[tuple[float, str]]:
             yield unseen / n_actions, f"{rows:,} rows never show {unseen:,} of its {n_actions:,} actions"
 
     kinds = behaviour.kinds
-    if kinds and kinds.offers and kinds.traits[0].names:
+    if kinds and kinds.offers and (named := [trait for trait in kinds.traits if trait.names]):
         n_kinds = len(kinds.traits[0].level)
         taken = np.bincount(kinds.logged, minlength=n_kinds)
         wanted = np.bincount(kinds.offers.kind, kinds.offers.chance, n_kinds)
-        for trait in kinds.traits:
+        for trait in named:
             missed = np.bincount(trait.level, wanted) * (np.bincount(trait.level, taken) == 0)
             if missed.max() >= _TELLING_ABSENCE:
                 yield float(missed.sum() / rows), f"the log never shows {trait.names[missed.argmax()]}"

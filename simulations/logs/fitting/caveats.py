@@ -8,9 +8,11 @@ from oo_admin.figures import percent
 from policies.algorithms.rewards import Action
 from policies.algorithms.terms import EVENING_STARTS, MORNING_ENDS, SATURDAY
 from simulations.engine.world import FIRST_HOUR, LAST_HOUR
+from simulations.logs.fitting.declaration import Declaration
 from simulations.logs.fitting.histories import MAX_DECISIONS_PER_USER, Histories
 from simulations.logs.fitting.mixture import USUAL
 from simulations.logs.fitting.requirements import REWARDS
+from simulations.logs.fitting.tasks import TaskPool
 from simulations.logs.importer.log import Log
 
 _FEW_DECISIONS = 10
@@ -32,12 +34,28 @@ def caveats(log: Log, fitted: Histories, checked: Histories) -> Iterator[str]:
         )
     yield from _of_rewards(log, fitted)
     yield from _of_times(log)
+    if fitted.tips is None:
+        return
     for priority in range(1, 5):
         if (share := float(np.mean(fitted.tips.priority == priority))) < _RARE:
             yield (
                 f"{percent(share)} of the tips had priority {priority}, so reactions to such tasks are "
                 "mostly extrapolated."
             )
+
+
+def of_features(log: Log, declaration: Declaration, pool: TaskPool) -> Iterator[str]:
+    if not declaration.actions:
+        yield from filter(None, [pool.caveat])
+        if log.tip is None:
+            yield "Its tasks also have the default features, which the log lacks and the personas ignore."
+    elif log.candidates is None or (log.candidates.counts != len(declaration.actions)).any():
+        yield "A run offers every action each time. The log does not show that all were always on offer."
+    if drawn := [
+        each for each in declaration.features.values() if not (declaration.actions and each.of_task)
+    ]:
+        numbers = ", and a number evenly over its range" * any(each.kind == "number" for each in drawn)
+        yield f"A run draws each declared feature independently of the others and of the time{numbers}."
 
 
 def _of_rewards(log: Log, fitted: Histories) -> Iterator[str]:

@@ -1,13 +1,17 @@
-"""The cells within which a persona reacts alike: a part of the week times a kind of task."""
+"""The cells within which a persona reacts alike: a part of the week, a kind of task, and own features."""
+
+from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
-from policies.algorithms.arrays import Floats, Ints
-from policies.algorithms.feature_list import AGE_CAP_DAYS
+from policies.algorithms.arrays import Ints
+from policies.algorithms.feature_list import AGE_CAP_DAYS, Feature
 from policies.algorithms.situation import Situation
-from policies.algorithms.terms import EVENING_STARTS, FRESH_DAYS, MORNING_ENDS, SATURDAY
-from simulations.logs.importer.log import Tips
-from simulations.records.scenario import TERMS
+from policies.algorithms.terms import EVENING_STARTS, MORNING_ENDS, SATURDAY
+from simulations.logs.features import LogFeatures
+from simulations.logs.importer.log import Log
+from simulations.logs.situations import Situations
 from simulations.records.tasks import AGE_STEP_DAYS
 
 # One hour of the morning, of the day and of the evening, and one weekday and one day of the weekend.
@@ -16,17 +20,14 @@ _WEEKDAYS = np.array([0, SATURDAY])
 _SHAPE = (len(_HOURS), len(_WEEKDAYS), 4, 2, int(AGE_CAP_DAYS / AGE_STEP_DAYS) + 1)
 
 
-def cells_of(hour: Ints, weekday: Ints, tips: Tips) -> Ints:
-    age = np.minimum(tips.age_days, AGE_CAP_DAYS) // AGE_STEP_DAYS
-    part_of_day = np.digitize(hour, [MORNING_ENDS, EVENING_STARTS])
-    axes = (part_of_day, weekday >= SATURDAY, tips.priority - 1, tips.overdue, age)
-    return np.asarray(np.ravel_multi_index([axis.astype(np.intp) for axis in axes], _SHAPE))
-
-
-def situation_of(cells: Ints) -> Situation:
-    """Each cell as a user with one candidate."""
-    part_of_day, weekend, priority, overdue, age = np.unravel_index(cells, _SHAPE)
-    return Situation(
+def cells_of(log: Log, rows: Ints, own: Mapping[str, Feature]) -> tuple[Ints, Situation]:
+    """The cell of each of `rows`, and each cell as a user with one candidate."""
+    situations, usual = Situations(LogFeatures.of_chosen(log), own), _default_cells(log, rows)
+    keys = np.vstack([usual, *situations.chosen(rows).features.values()])
+    _, first, cell = np.unique(keys, axis=1, return_index=True, return_inverse=True)
+    part_of_day, weekend, priority, overdue, age = np.unravel_index(usual[first], _SHAPE)
+    return cell.ravel(), replace(
+        situations.chosen(rows[first]),
         hour=_HOURS[part_of_day],
         weekday=_WEEKDAYS[weekend],
         priority=priority[np.newaxis] + 1,
@@ -35,12 +36,13 @@ def situation_of(cells: Ints) -> Situation:
     )
 
 
-def terms_of(cells: Ints) -> Floats:
-    """[cell, term], in the order of `TERMS`."""
-    situation = situation_of(cells)
-    hour, always = situation.hour, np.ones(len(cells))
-    overdue, age, priority = situation.task_terms[:, 0]
-    times = np.array([always, hour < MORNING_ENDS, hour >= EVENING_STARTS, situation.weekday >= SATURDAY])
-    tasks = np.array([always, priority, overdue, age, situation.age_days[0] < FRESH_DAYS])
-    terms: Floats = np.einsum("ac,bc->cab", times, tasks).reshape(len(cells), len(TERMS))
-    return terms
+def _default_cells(log: Log, rows: Ints) -> Ints:
+    """A time that the log leaves out counts as a weekday noon, when every term of time is zero."""
+    none = np.zeros(len(rows), int)
+    part_of_day = (
+        none + 1 if log.hour is None else np.digitize(log.hour[rows], [MORNING_ENDS, EVENING_STARTS])
+    )
+    axes = [part_of_day, none if log.weekday is None else log.weekday[rows] >= SATURDAY, none, none, none]
+    if tips := log.tip and log.tip.take(rows):
+        axes[2:] = tips.priority - 1, tips.overdue, np.minimum(tips.age_days, AGE_CAP_DAYS) // AGE_STEP_DAYS
+    return np.asarray(np.ravel_multi_index([axis.astype(np.intp) for axis in axes], _SHAPE))

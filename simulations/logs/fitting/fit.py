@@ -6,15 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from oo_admin.errors import InvalidInput
-from simulations.logs.fitting.caveats import caveats
+from simulations.logs.fitting.caveats import caveats, of_features
+from simulations.logs.fitting.declaration import declarable, declare
 from simulations.logs.fitting.histories import histories_of, split_users
 from simulations.logs.fitting.holdout_check import HoldoutCheck, check_scenario
 from simulations.logs.fitting.mixture import CellCounts
 from simulations.logs.fitting.personas import personas_of
 from simulations.logs.fitting.records import FitCheck
 from simulations.logs.fitting.requirements import REWARDS, why_not_fittable, without_gaps
+from simulations.logs.fitting.screening import terms_to_try
 from simulations.logs.fitting.search import MAX_PERSONAS, Search
 from simulations.logs.fitting.tasks import fit_tasks, pool_of
+from simulations.logs.fitting.user_features import with_user_features
 from simulations.logs.importer.log import Log
 from simulations.records.scenario import Scenario
 from simulations.scenarios.validation import parse_scenario
@@ -35,25 +38,37 @@ def fit_scenario(
     log = without_gaps(log)
     if why := why_not_fittable(log):
         raise InvalidInput({"": why})
+    log, left_out = declarable(log)
     random = np.random.default_rng(seed)
     fitting, choosing, checking = split_users(log, random)
-    fitted, checked = histories_of(log, np.append(fitting, choosing)), histories_of(log, checking)
+    both = np.append(fitting, choosing)
+    rows = histories_of(log, both).rows
+    pool = pool_of(log, rows)
+    declaration = declare(log, rows, pool)
+    own = declaration.own
+    fitted, checked = histories_of(log, both, own), histories_of(log, checking, own)
 
-    search, evidence = Search(random, progress), CellCounts(fitted)
-    mixture, sizes = search.choose(*(CellCounts(histories_of(log, users)) for users in (fitting, choosing)))
-    pool = pool_of(log, fitted.rows)
+    terms, untried = terms_to_try(fitted, own)
+    search, evidence = Search(len(terms.names), random, progress), CellCounts(fitted, terms)
+    mixture, sizes = search.choose(
+        *(CellCounts(histories_of(log, users, own), terms) for users in (fitting, choosing))
+    )
+    mixture = search.finish(mixture, evidence)
+    personas = personas_of(mixture, evidence, own)
     scenario = parse_scenario(
         {
             "name": name,
             "description": f"Fitted to {len(fitted):,} logged decisions of {fitted.n_users:,} users.",
-            "personas": personas_of(search.finish(mixture, evidence), evidence),
-            "tasks": fit_tasks(pool),
+            "features": declaration.features,
+            "actions": declaration.actions,
+            "personas": with_user_features(personas, search.members(mixture, evidence), fitted, own),
+            "tasks": () if declaration.actions else fit_tasks(pool),
             "rewards": REWARDS,
         }
     )
 
     check = check_scenario(scenario, checked, pool_of(log, checked.rows), fitted.n_users, random)
-    notes = [*caveats(log, fitted, checked), *filter(None, [pool.caveat])]
+    notes = [*caveats(log, fitted, checked), *of_features(log, declaration, pool), *left_out, *untried]
     if len(mixture) == MAX_PERSONAS:
         notes.append(f"The search stops at {MAX_PERSONAS} personas. More might fit better.")
     progress(1.0)

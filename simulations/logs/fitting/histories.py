@@ -1,17 +1,21 @@
 """A log as users' histories, and their split into those that fit, choose and check."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from policies.algorithms.arrays import Floats, Ints
+from policies.algorithms.feature_list import Feature
 from policies.algorithms.rewards import MAX_DWELL_MS, Action
-from policies.algorithms.terms import MORNING_ENDS
+from policies.algorithms.situation import Situation
 from simulations.logs.fitting.cells import cells_of
 from simulations.logs.fitting.requirements import MIN_USERS, REWARDS, bands_of_rewards
 from simulations.logs.importer.log import Log, Tips
 
 MAX_DECISIONS = 200_000
+# With a team's own features, nearly every decision is a cell by itself.
+MAX_DECISIONS_WITH_FEATURES = 60_000
 MAX_USERS = 10_000
 MAX_DECISIONS_PER_USER = MAX_DECISIONS // MIN_USERS // 4
 HELD_OUT = 0.2  # to check, and as many again to choose the number of personas
@@ -25,7 +29,8 @@ class Histories:
     user: Ints  # from 0
     step: Ints  # how many of the user's decisions came before
     cell: Ints
-    tips: Tips
+    cells: Situation  # each cell as a user with one candidate
+    tips: Tips | None
     hour: Ints | None
     action: Ints
     # The reward band, and [2, decision] the shortest and longest that the dwell can have been.
@@ -40,25 +45,18 @@ class Histories:
         return len(self.user)
 
 
-def histories_of(log: Log, users: Ints) -> Histories:
-    """`users` are codes of a log that can be fitted."""
+def histories_of(log: Log, users: Ints, own: Mapping[str, Feature] | None = None) -> Histories:
+    """`users` are codes of a log that can be fitted, and `own` the features besides the default ones."""
     assert log.user is not None
-    assert log.tip is not None
     rows = np.flatnonzero(np.isin(log.user.codes, users))
     rows = rows[np.lexsort((rows if log.time is None else log.time[rows], log.user.codes[rows]))]
     _, first, user = np.unique(log.user.codes[rows], return_index=True, return_inverse=True)
     step = np.arange(len(rows)) - first[user]
     rows, user, step = (each[step < MAX_DECISIONS_PER_USER] for each in (rows, user, step))
 
-    tips = log.tip.take(rows)
-    hour = None if log.hour is None else log.hour[rows]
-    # What the log leaves out counts as a weekday noon, when every term of time is zero.
-    cell = cells_of(
-        np.full_like(rows, MORNING_ENDS) if hour is None else hour,
-        np.zeros_like(rows) if log.weekday is None else log.weekday[rows],
-        tips,
-    )
-    return Histories(rows, user, step, cell, tips, hour, *_reactions(log, rows))
+    tips, hour = log.tip and log.tip.take(rows), None if log.hour is None else log.hour[rows]
+    cell, cells = cells_of(log, rows, own or {})
+    return Histories(rows, user, step, cell, cells, tips, hour, *_reactions(log, rows))
 
 
 def _reactions(log: Log, rows: Ints) -> tuple[Ints, Ints | None, Floats | None]:
@@ -79,6 +77,7 @@ def split_users(log: Log, random: np.random.Generator) -> tuple[Ints, Ints, Ints
     assert log.user is not None
     decisions = np.minimum(np.bincount(log.user.codes), MAX_DECISIONS_PER_USER)
     users = random.permutation(np.flatnonzero(decisions))[:MAX_USERS]
-    users = users[np.cumsum(decisions[users]) <= MAX_DECISIONS]
+    most = MAX_DECISIONS_WITH_FEATURES if log.action_features or log.context_headers else MAX_DECISIONS
+    users = users[np.cumsum(decisions[users]) <= most]
     held_out = round(HELD_OUT * len(users))
     return users[2 * held_out :], users[held_out : 2 * held_out], users[:held_out]

@@ -1,15 +1,18 @@
 """Real beside simulated, for users that the fit never saw."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from oo_admin.figures import number, percent
 from policies.algorithms.arrays import Bools, Floats, Ints
+from policies.algorithms.feature_list import Feature
 from policies.algorithms.rewards import Action
-from policies.algorithms.terms import EVENING_STARTS, FRESH_DAYS, MORNING_ENDS
+from policies.algorithms.terms import EVENING_STARTS, FRESH_DAYS, MORNING_ENDS, parse_term
 from simulations.engine.world import task_codes
+from simulations.logs.features import numbers_of
+from simulations.logs.fitting.feature_groups import Group, groups_of
 from simulations.logs.fitting.forecasts import band_chances
 from simulations.logs.fitting.gaps import Gap
 from simulations.logs.fitting.histories import Histories
@@ -22,6 +25,7 @@ from simulations.stats.comparison import corrected_level
 
 _STAGES = ((1, 2), (3, 10), (11, 25), (26, 50), (51, 150), (151, 500))
 _OLD_DAYS = 14
+_MOST_FEATURES = 8
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,8 @@ class _Draft:
 def check_scenario(
     scenario: Scenario, histories: Histories, pool: TaskPool, users_fitted: int, random: np.random.Generator
 ) -> HoldoutCheck:
-    drafts = [*_Reactions(scenario, histories, random).drafts(), _tasks(scenario, histories, pool)]
+    drafts = [*_Reactions(scenario, histories, random).drafts()]
+    drafts += [_tasks(scenario, histories, pool), _features(scenario, histories, pool)]
     n_comparisons = sum(gap is not None for draft in drafts for gap in draft.gaps)
     level = corrected_level(n_comparisons)
     # The simulated side has an error too, from the users that it was fitted to.
@@ -73,7 +78,7 @@ def _sentence(gap: Gap, row: Row, unit: Unit) -> str:
 
 class _Reactions:
     def __init__(self, scenario: Scenario, histories: Histories, random: np.random.Generator) -> None:
-        self._histories, self._rewards = histories, scenario.rewards
+        self._histories, self._rewards, self._own = histories, scenario.rewards, _most_used(scenario)
         self._chances = band_chances(scenario, histories, random)
         self._band = histories.action if histories.band is None else histories.band
         self._bands = np.arange(len(self._rewards.values))
@@ -100,12 +105,15 @@ class _Reactions:
 
         if histories.hour is not None:
             yield self._by_time(histories.hour)
-        priority = histories.tips.priority
-        yield self._by(
-            "priority",
-            "Priority",
-            [(str(each), f"at priority {each}", priority == each) for each in range(1, 5)],
-        )
+        if tips := histories.tips:
+            priorities = [(str(each), f"at priority {each}", tips.priority == each) for each in range(1, 5)]
+            yield self._by("priority", "Priority", priorities)
+        for name, feature in self._own.items():
+            groups = _logged_groups(name, feature, histories)
+            where = [(each.label, f"where {name} is {each.label}", each.members) for each in groups]
+            yield replace(
+                draft := self._by(f"feature {name}", "", where), title=draft.title + name, axis=name
+            )
         nth = histories.step + 1
         stages = [(f"{first} to {last}", (nth >= first) & (nth <= last)) for first, last in _STAGES]
         yield self._by(
@@ -143,13 +151,50 @@ class _Reactions:
 
 
 def _tasks(scenario: Scenario, histories: Histories, pool: TaskPool) -> _Draft:
-    simulated = _kinds(Tasks(task_codes(scenario.tasks)))
+    simulated = _kinds(Tasks(task_codes(scenario.tasks))) if pool.tips else {}
     user, gaps = histories.user[pool.decision], []
-    for label, real in _kinds(pool.tips).items():
+    for label, real in _kinds(pool.tips).items() if pool.tips else ():
         share = np.full(len(real), simulated[label].mean())
         subject = f"The share of tasks that are {label}"
         gaps.append(Gap.of(label, subject, user, pool.weight, real.astype(float), share, share * (1 - share)))
     return _Draft("tasks", "Tasks", "Kind of task", "share", gaps)
+
+
+def _features(scenario: Scenario, histories: Histories, pool: TaskPool) -> _Draft:
+    """A flag's or a category's shares are fitted freely, so it is numbers that can disagree."""
+    gaps = []
+    for name, feature in _most_used(scenario).items():
+        if feature.kind != "number" or name not in scenario.drawn_features:
+            continue
+        if feature.of_task:
+            user, weight = histories.user[pool.decision], pool.weight
+            groups = groups_of(feature, numbers_of(pool.features[name]), ())
+        else:
+            user, weight = histories.user, np.ones(len(histories))
+            if feature.of == "user":
+                weight /= np.bincount(user)[user]
+            groups = _logged_groups(name, feature, histories)
+        for group in groups:
+            share, label = np.full(len(user), group.share), f"{name} {group.label}"
+            real, subject = group.members.astype(float), f"The share with {label}"
+            gaps.append(Gap.of(label, subject, user, weight, real, share, share * (1 - share)))
+    return _Draft("features", "Numbers by third of their range", "Feature", "share", gaps)
+
+
+def _most_used(scenario: Scenario) -> dict[str, Feature]:
+    """The declared features with the largest coefficients."""
+    weights = dict.fromkeys(scenario.declared, 0.0)
+    for persona in scenario.personas:
+        for term, coefficient in persona.preferences.done.items():
+            for name in parse_term(term, scenario.feature_list).features & weights.keys():
+                weights[name] += persona.weight * abs(coefficient)
+    names = sorted(weights, key=lambda name: -weights[name])[:_MOST_FEATURES]
+    return {name: feature for name, feature in scenario.declared.items() if name in names}
+
+
+def _logged_groups(name: str, feature: Feature, histories: Histories) -> list[Group]:
+    cells = histories.cells
+    return groups_of(feature, cells.features[name].ravel()[histories.cell], cells.levels.get(name, ()))
 
 
 def _kinds(tasks: Tips | Tasks) -> dict[str, Bools]:

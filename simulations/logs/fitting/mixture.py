@@ -12,22 +12,18 @@ from scipy.sparse import csr_array
 
 from policies.algorithms.arrays import Bools, Floats
 from policies.algorithms.feature_list import BIAS
+from policies.algorithms.features import TermSet
 from policies.algorithms.rewards import Action
-from simulations.logs.fitting.cells import terms_of
 from simulations.logs.fitting.histories import Histories
 from simulations.records.scenario import TERMS, Persona
 
 DONE, SNOOZE, DWELL = range(3)
-N_TERMS = len(TERMS)
 USUAL = Persona(name="usual")
 USUAL_LOG_DWELL = float(np.log(1000 * USUAL.dwell_median_seconds))
-NO_DRAWS = np.zeros((1, N_TERMS))
+NO_DRAWS = np.zeros((1, 1))
 
-# Normal priors around zero, as precisions: weak on the bias, strongest on the products.
-_PRIOR = np.array([3.0 if term == BIAS else 1.0 if "*" in term else 1.5 for term in TERMS]) ** -2
 _VARIATION_PRIOR = 0.5**-2  # around the usual variation
 _PINNED = 1e12
-_IS_BIAS = np.array(TERMS) == BIAS
 # What one logistic observation tells of the logarithm of its scale.
 _SCALE_INFORMATION = (3 + np.pi**2) / 9
 
@@ -41,8 +37,8 @@ class Mixture:
     spread: Floats  # [persona]
 
     @classmethod
-    def blank(cls, size: int) -> Self:
-        shape = (3, size, N_TERMS)
+    def blank(cls, size: int, n_terms: int) -> Self:
+        shape = (3, size, n_terms)
         each = np.ones(size)
         free = np.ones(shape, bool)
         return cls(each / size, np.zeros(shape), free, each * USUAL.variation, each * USUAL.dwell_spread)
@@ -58,24 +54,29 @@ class Mixture:
         return len(self.shares)
 
 
-def balanced_draws(pairs: int, random: np.random.Generator) -> Floats:
-    """[draw, term]: normal draws whose means and covariances are exactly the standard ones."""
-    half = np.linalg.qr(random.standard_normal((pairs, N_TERMS)))[0] * np.sqrt(pairs)
+def balanced_draws(pairs: int, n_terms: int, random: np.random.Generator) -> Floats:
+    """[draw, term]: normal draws with exactly the standard means, and covariances within `pairs` terms."""
+    blocks = (random.standard_normal((pairs, min(pairs, n_terms - at))) for at in range(0, n_terms, pairs))
+    half = np.hstack([np.linalg.qr(block)[0] for block in blocks]) * np.sqrt(pairs)
     return np.concatenate([half, -half])
 
 
 class CellCounts:
     """Histories, counted by user and cell."""
 
-    def __init__(self, histories: Histories) -> None:
-        cells, cell = np.unique(histories.cell, return_inverse=True)
+    def __init__(self, histories: Histories, terms: TermSet) -> None:
+        cell, self.names = histories.cell, terms.names
         self.n_users, self.n_decisions = histories.n_users, len(histories)
-        self.terms = terms_of(cells).astype(np.float32)
+        self.terms = np.ascontiguousarray(terms.encode(histories.cells).values()[:, 0].T, np.float32)
+        self.is_bias = np.array(self.names) == BIAS
+        # Normal priors around zero, as precisions: weak on the bias, strongest on products nobody screened.
+        unscreened = [name in TERMS and "*" in name for name in self.names]
+        self.prior = np.where(self.is_bias, 3.0, np.where(unscreened, 1.0, 1.5)) ** -2
         self.decisions = np.bincount(cell)  # [cell]
 
         def counts(chosen: Bools) -> csr_array:
             where = histories.user[chosen], cell[chosen]
-            return csr_array((np.ones(chosen.sum(), np.float32), where), (self.n_users, len(cells)))
+            return csr_array((np.ones(chosen.sum(), np.float32), where), (self.n_users, len(self.terms)))
 
         done = histories.action == Action.DONE
         self.shown, self.not_done = counts(np.ones_like(done)), counts(~done)
@@ -104,9 +105,10 @@ class Expectation:
         self.mixture, self.evidence, self._draws = mixture, evidence, draws
         done, snooze, _ = mixture.coefficients
         # The noise is symmetric, so a coefficient can stand for its own size. [persona, draw, term]
-        self._departure = np.where(_IS_BIAS, 1, done)[:, np.newaxis] * draws
+        self._departure = np.where(evidence.is_bias, 1, done)[:, np.newaxis] * draws
         varied = done[:, np.newaxis] + mixture.variation[:, np.newaxis, np.newaxis] * self._departure
-        of_done, self._done = self._logistic(varied.reshape(-1, N_TERMS), evidence.done_terms, evidence.shown)
+        varied = varied.reshape(-1, len(evidence.names))
+        of_done, self._done = self._logistic(varied, evidence.done_terms, evidence.shown)
         of_snooze, self._snooze = self._logistic(snooze, evidence.snoozed_terms, evidence.not_done)
 
         of_persona = of_snooze + self._dwell_likelihood() + np.log(mixture.shares / len(draws))
@@ -147,13 +149,13 @@ class Expectation:
         members = belief.sum(axis=2)
         coefficients = mixture.coefficients.copy()
         variation, spread = mixture.variation.copy(), mixture.spread.copy()
-        precision = np.empty((*coefficients.shape, N_TERMS))
+        precision = np.empty((*coefficients.shape, len(evidence.names)))
         shown = (evidence.shown.T @ belief.reshape(evidence.n_users, -1)).reshape(-1, *belief.shape[1:])
         not_done = evidence.not_done.T @ members
 
         for persona, member in enumerate(members.T):
             slope, information = self._done_slope(persona, belief[:, persona], shown[:, persona])
-            prior = np.where(mixture.free[:, persona], _PRIOR, _PINNED)
+            prior = np.where(mixture.free[:, persona], evidence.prior, _PINNED)
             offset = np.append(coefficients[DONE, persona], variation[persona] - USUAL.variation)
             step, full = _newton(slope, information, offset, np.append(prior[DONE], _VARIATION_PRIOR))
             coefficients[DONE, persona] += step[:-1]
@@ -193,10 +195,10 @@ class Expectation:
         chance = self._done.reshape(len(terms), -1, len(draws))[:, persona]
         slopes = belief.T @ self.evidence.done_terms - (shown * chance).T @ terms  # [draw, term]
         weights = np.ascontiguousarray((shown * chance * (1 - chance)).T)
-        informations = (terms.T * weights[:, np.newaxis]) @ terms
+        informations = np.array([(terms.T * each) @ terms for each in weights])
         # How each draw's coefficients move with the parameters: [draw, term, parameter].
-        scales = np.where(_IS_BIAS, 1, 1 + self.mixture.variation[persona] * draws)
-        moves = np.dstack([scales[..., np.newaxis] * np.eye(N_TERMS), self._departure[persona]])
+        scales = np.where(self.evidence.is_bias, 1, 1 + self.mixture.variation[persona] * draws)
+        moves = np.dstack([scales[..., np.newaxis] * np.eye(terms.shape[1]), self._departure[persona]])
         information = (moves.transpose(0, 2, 1) @ informations @ moves).sum(axis=0)
         return np.einsum("dt,dtp->p", slopes, moves), information
 

@@ -4,7 +4,9 @@ import numpy as np
 
 from policies.algorithms.arrays import Ints
 from policies.algorithms.rewards import Action, RewardTable
+from simulations.logs.catalogue import catalogue_rows
 from simulations.logs.importer.log import Log
+from simulations.records.tasks import TITLE_SLOTS
 
 MIN_USERS = 100
 MIN_DECISIONS = 500
@@ -29,8 +31,11 @@ def why_not_fittable(log: Log) -> str | None:
         lacks.append(f"It needs {MIN_USERS} users, so that some can be held out, and has {n_users}.")
     if len(log) < MIN_DECISIONS:
         lacks.append(f"It needs {MIN_DECISIONS} decisions, and has {len(log)}.")
-    if log.tip is None:
-        lacks.append("It does not give each tip's priority, its age and whether it was overdue.")
+    if log.tip is None and not log.action_features and catalogue_rows(log, log.action) is None:
+        lacks.append(
+            "It does not describe what was shown, by features of the actions or by naming each as one of "
+            f"2 to {TITLE_SLOTS}."
+        )
     if log.reaction is None and bands_of_rewards(log) is None:
         lacks.append(
             "It does not say whether each tip was done, snoozed or dismissed, and its rewards are not "

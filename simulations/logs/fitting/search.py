@@ -19,13 +19,13 @@ _KEEP_FROM = 2.0  # standard errors
 
 
 class Search:
-    def __init__(self, random: np.random.Generator, progress: Callable[[float], None]) -> None:
-        self._random, self._progress = random, progress
-        self._draws = balanced_draws(_FITTING_PAIRS, random)
+    def __init__(self, n_terms: int, random: np.random.Generator, progress: Callable[[float], None]) -> None:
+        self._n_terms, self._random, self._progress = n_terms, random, progress
+        self._draws = balanced_draws(_FITTING_PAIRS, n_terms, random)
 
     def choose(self, fitting: CellCounts, choosing: CellCounts) -> tuple[Mixture, list[Size]]:
         """The smallest mixture that is within one standard error of the best for the choosing users."""
-        draws = balanced_draws(_SCORING_PAIRS, self._random)
+        draws = balanced_draws(_SCORING_PAIRS, self._n_terms, self._random)
         mixtures: list[Mixture] = []
         scores: list[Floats] = []
         plain, best = None, 0
@@ -60,14 +60,20 @@ class Search:
         mixture = _climb(mixture, evidence, self._draws, _FINAL_STEPS).mixture
         return mixture.take(np.argsort(-mixture.shares).tolist())
 
+    def members(self, mixture: Mixture, evidence: CellCounts) -> Floats:
+        """[user, persona]: the chance that each user is of each."""
+        members: Floats = Expectation(mixture, evidence, self._draws).belief.sum(axis=2)
+        return members
+
     def _starts(self, evidence: CellCounts, smaller: Expectation | None) -> Iterator[Mixture]:
         """With one persona more than `smaller`: users dealt at random, then each common persona halved."""
         if smaller is None:
-            yield Mixture.blank(1)
+            yield Mixture.blank(1, self._n_terms)
             return
         size = len(smaller.mixture)
         dealt = np.eye(size + 1)[self._random.integers(size + 1, size=evidence.n_users)]
-        yield Expectation(Mixture.blank(size + 1), evidence, NO_DRAWS).maximised(dealt[..., np.newaxis])[0]
+        blank = Mixture.blank(size + 1, self._n_terms)
+        yield Expectation(blank, evidence, NO_DRAWS).maximised(dealt[..., np.newaxis])[0]
         for persona in np.argsort(-smaller.mixture.shares)[:_SPLITS].tolist():
             order = [*range(size), persona]
             leaves = self._random.random(evidence.n_users) < 0.5

@@ -1,11 +1,13 @@
 """The scenario's tasks, fitted to those that a log's users had."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from policies.algorithms.arrays import Floats, Ints
-from simulations.logs.importer.log import Log, Tips
+from simulations.logs.features import LogFeatures
+from simulations.logs.importer.log import Column, Log, Tips, rows_of
 from simulations.records.scenario import TaskKind
 from simulations.records.tasks import AGE_STEP_DAYS, AGE_STEPS
 from simulations.scenarios.shipped import shipped_scenarios
@@ -21,20 +23,27 @@ class TaskPool:
     """Tasks that stand for all that users had. Each decision's add up to one, or to its weight."""
 
     decision: Ints  # [task]: an index into the rows that were asked for
-    tips: Tips
+    tips: Tips | None
+    features: Mapping[str, Column]
     weight: Floats
     caveat: str | None
 
 
 def pool_of(log: Log, rows: Ints) -> TaskPool:
-    if log.candidates is not None and log.candidates.tips is not None:
+    listed = LogFeatures.of_candidates(log).tasks if log.candidates else {}
+    if (
+        log.candidates
+        and log.action_features.keys() <= listed.keys()
+        and (log.candidates.tips or not log.tip)
+    ):
         counts = log.candidates.counts[rows]
         decision = np.repeat(np.arange(len(rows)), counts)
         shift = log.candidates.offsets[rows] - (np.cumsum(counts) - counts)
-        tips = log.candidates.tips.take(np.arange(len(decision)) + shift[decision])
-        return TaskPool(decision, tips, 1 / counts[decision], None)
+        index = np.arange(len(decision)) + shift[decision]
+        tips = log.tip and log.candidates.tips and log.candidates.tips.take(index)
+        features = {name: rows_of(listed[name], index) for name in log.action_features}
+        return TaskPool(decision, tips, features, 1 / counts[decision], None)
 
-    assert log.tip is not None
     source = "The log does not describe the candidates, so the tasks are fitted to the tips that were shown"
     if log.propensity is None or (log.propensity[rows] == 1).all():
         weight = np.ones(len(rows))
@@ -50,12 +59,14 @@ def pool_of(log: Log, rows: Ints) -> TaskPool:
             f"{source}, each weighted by 1 / propensity (at most {MAX_WEIGHT}). Tasks that the logging "
             "policy never or hardly ever showed are still too rare in the scenario."
         )
-    return TaskPool(np.arange(len(rows)), log.tip.take(rows), weight, caveat)
+    features = {name: rows_of(column, rows) for name, column in log.action_features.items()}
+    return TaskPool(np.arange(len(rows)), log.tip and log.tip.take(rows), features, weight, caveat)
 
 
 def fit_tasks(pool: TaskPool) -> tuple[TaskKind, ...]:
-    """By maximum likelihood on a grid. The titles are those of `default`."""
-    tips = pool.tips
+    """By maximum likelihood on a grid. The titles are those of `default`, as is all that the log lacks."""
+    if (tips := pool.tips) is None:
+        return shipped_scenarios()["default"].tasks
     counts = np.zeros((4, 2, AGE_STEPS))  # [priority, overdue, age]
     age = np.minimum(tips.age_days // AGE_STEP_DAYS, AGE_STEPS - 1).astype(np.intp)
     np.add.at(counts, (tips.priority - 1, tips.overdue.astype(np.intp), age), pool.weight)

@@ -1,6 +1,7 @@
 """Each decision's candidates, from a column of lists: of ids, or of objects with an id and features."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -10,9 +11,11 @@ from oo_admin.tables import cells as cell
 from oo_admin.tables.cells import BadCells, Categories, reject
 from oo_admin.tables.grid import flat_columns
 from oo_admin.tables.names import PADDING, match_key, quoted
+from oo_admin.text import storable
 from policies.algorithms.arrays import Bools, Floats, Ints
 from simulations.logs.importer.columns import AGE_RULE, PRIORITY_RULE
-from simulations.logs.importer.log import Candidates, Tips
+from simulations.logs.importer.features import MAX_KEPT, is_default, typed_feature
+from simulations.logs.importer.log import Candidates, Column, Flags, Tips
 from simulations.logs.importer.spellings import spelling_key
 
 ID_NAMES = ("id", "tip_id", "item_id", "action_id", "arm_id", "arm", "task_id")
@@ -27,8 +30,8 @@ _DECISIONS_AT_ONCE = 100_000
 Fields = dict[str, pa.ChunkedArray]
 
 
-def read_candidates(lists: pa.ChunkedArray, action: Categories) -> Candidates:
-    """Raises `BadCells`, which marks decisions."""
+def read_candidates(lists: pa.ChunkedArray, action: Categories) -> tuple[Candidates, list[str]]:
+    """With notes on what was left out. Raises `BadCells`, which marks decisions."""
     counts = np.array(pc.list_value_length(lists).fill_null(0), np.int64)
     reject(counts == 0, "Every decision needs its list of candidates.")
     offsets = np.concatenate([[0], np.cumsum(counts)])
@@ -40,7 +43,48 @@ def read_candidates(lists: pa.ChunkedArray, action: Categories) -> Candidates:
         hint = _other_spelling(chosen, lists[int(absent.argmax()) :][:1])
         raise BadCells(absent, f"The chosen action, {quoted(chosen)}, is not among these candidates.{hint}")
     reject(times_listed > 1, "The chosen action is among these candidates more than once.")
-    return Candidates(offsets, (matches - offsets[:-1]).astype(np.int32), codes, tips)
+    features, notes = _own_features(lists)
+    if tips is None:
+        features |= _some_defaults(lists)
+    return Candidates(offsets, (matches - offsets[:-1]).astype(np.int32), codes, tips, features), notes
+
+
+def _own_features(lists: pa.ChunkedArray) -> tuple[dict[str, Column], list[str]]:
+    """The scalars under `features`, or beside the id where there is no such object."""
+    kind = lists.type.value_type
+    if not pa.types.is_struct(kind):
+        return {}, []
+    nested = any(each.name == "features" and pa.types.is_struct(each.type) for each in kind)
+    taken = {match_key(name) for names in FEATURE_NAMES.values() for name in names}
+    taken |= set() if nested else set(map(match_key, ID_NAMES))
+    names = sorted(
+        each.name
+        for each in (kind.field("features").type if nested else kind)
+        if not (pa.types.is_nested(each.type) or is_default(each.name) or match_key(each.name) in taken)
+    )
+    if not names:
+        return {}, []
+    items = pc.list_flatten(lists)
+    items = pc.struct_field(items, "features") if nested else items
+    fields = dict(zip((each.name for each in items.type), items.flatten(), strict=True))
+    columns = {storable(name): typed_feature(fields[name]) for name in names[:MAX_KEPT]}
+    note = f"The candidates have {len(names):,} features. The first {MAX_KEPT} by name were kept."
+    return {name: each for name, each in columns.items() if each is not None}, [note] * (
+        len(names) > MAX_KEPT
+    )
+
+
+def _some_defaults(lists: pa.ChunkedArray) -> dict[str, Column]:
+    """One or two of priority, overdue and age. A field that breaks their rules means something else."""
+    fields, found = _fields(pc.list_flatten(lists)), dict[str, Column]()
+    for name, names in FEATURE_NAMES.items():
+        if (cells := _field(fields, names)) is not None:
+            with suppress(BadCells):
+                if name == "overdue":
+                    found[name] = Flags(_flags(cells).astype(np.int8))
+                else:
+                    found[name] = _ages(cells) if name == "age" else _priorities(cells).astype(float)
+    return found
 
 
 def _other_spelling(chosen: str, one_list: pa.ChunkedArray) -> str:

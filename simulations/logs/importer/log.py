@@ -10,12 +10,27 @@ from numpy.typing import NDArray
 from oo_admin.tables.cells import Categories
 from policies.algorithms.arrays import Bools, Floats, Ints
 
-__all__ = ["Candidates", "Categories", "Log", "Tips"]
+__all__ = ["Candidates", "Categories", "Column", "Flags", "Log", "Tips", "rows_of"]
+
+
+@dataclass(frozen=True)
+class Flags:
+    codes: Ints  # 1 for yes, 0 for no
+
+
+# A feature's values. Numbers are NaN, and codes -1, where one is missing.
+Column = Floats | Flags | Categories
+
+
+def rows_of(column: Column, index: Ints | Bools) -> Column:
+    if isinstance(column, Categories):
+        return Categories(column.codes[index], column.labels)
+    return Flags(column.codes[index]) if isinstance(column, Flags) else column[index]
 
 
 @dataclass(frozen=True)
 class Tips:
-    """What a policy sees of some tasks."""
+    """The default features of some tasks."""
 
     priority: Ints  # 1 to 4
     overdue: Bools
@@ -34,8 +49,10 @@ class Candidates:
     chosen: Ints
     # [candidate], as codes of the log's actions; -1 for one that no decision chose.
     action: Ints
-    # [candidate]; None where the log lists ids alone.
+    # [candidate]; None unless every candidate has all three.
     tips: Tips | None = None
+    # [candidate], by name: the features that `tips` does not hold.
+    features: Mapping[str, Column] = field(default_factory=dict)
 
     @property
     def counts(self) -> Ints:
@@ -50,9 +67,14 @@ class Candidates:
     def take(self, rows: Bools) -> "Candidates":
         listed = rows.repeat(self.counts)
         offsets = np.append(0, np.cumsum(self.counts[rows]))
-        return Candidates(
-            offsets, self.chosen[rows], self.action[listed], self.tips and self.tips.take(listed)
-        )
+        features = {name: rows_of(column, listed) for name, column in self.features.items()}
+        tips = self.tips and self.tips.take(listed)
+        return Candidates(offsets, self.chosen[rows], self.action[listed], tips, features)
+
+    @property
+    def chosen_features(self) -> dict[str, Column]:
+        index = self.chosen_index
+        return {name: rows_of(column, index) for name, column in self.features.items()}
 
 
 @dataclass(frozen=True)
@@ -75,9 +97,13 @@ class Log:
     weekday: Ints | None = None
     # The chosen tip.
     tip: Tips | None = None
+    # By name: its features that `tip` does not hold.
+    action_features: Mapping[str, Column] = field(default_factory=dict)
     candidates: Candidates | None = None
-    # By header. Numbers are NaN, and codes -1, where a value is missing.
-    context: Mapping[str, Floats | Categories] = field(default_factory=dict)
+    # By header.
+    context: Mapping[str, Column] = field(default_factory=dict)
+    # The header in `context` of each feature of the moment or the user. Empty in logs from before features.
+    context_headers: Mapping[str, str] = field(default_factory=dict)
     # By header: a target policy's probability of the logged action, from 0 to 1.
     extra: Mapping[str, Floats] = field(default_factory=dict)
     # In the serving log: the policy that decided, and how many of the user's rewards it had to learn from.
@@ -97,8 +123,8 @@ class Log:
         """Some of the decisions. Categories keep all their labels."""
 
         def taken(part: Any) -> Any:
-            if isinstance(part, Categories):
-                return Categories(part.codes[rows], part.labels)
+            if isinstance(part, Categories | Flags):
+                return rows_of(part, rows)
             if isinstance(part, Mapping):
                 return {header: taken(column) for header, column in part.items()}
             if isinstance(part, Tips | Candidates):

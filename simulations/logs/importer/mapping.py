@@ -63,6 +63,8 @@ class ColumnMapping(Record):
     weekday: str | None = None
     # What was known before the decision.
     context: tuple[str, ...] = Field(default=(), max_length=MAX_CONTEXT)
+    # What describes the chosen action.
+    action_features: tuple[str, ...] = Field(default=(), max_length=MAX_CONTEXT)
     # Each holds a target policy's probability of the logged action.
     targets: tuple[str, ...] = Field(default=(), max_length=MAX_TARGETS)
     # None is milliseconds, unless the header says seconds.
@@ -85,7 +87,7 @@ class ColumnMapping(Record):
 
     @property
     def headers(self) -> tuple[str, ...]:
-        return (*self.roles.values(), *self.context, *self.targets)
+        return (*self.roles.values(), *self.context, *self.action_features, *self.targets)
 
     @property
     def may_be_reversed(self) -> bool:
@@ -112,9 +114,10 @@ class ColumnMapping(Record):
         """A target may be the propensity, which asks about the logging policy itself."""
         clashes, taken = {}, dict[str, str]()
         uses = [*self.roles.items(), *(("context", header) for header in self.context)]
+        uses += [("action_features", header) for header in self.action_features]
         for role, header in [*uses, *(("targets", header) for header in self.targets)]:
             first = taken.setdefault(match_key(header), role)
             known_before = role == "context" and first in ("hour", "weekday", *TIP_ROLES)
             if first != role and not known_before and (first, role) != ("propensity", "targets"):
-                clashes[role] = f"The column {quoted(header)} is already the {first}."
+                clashes[role] = f"The column {quoted(header)} is already the {first.replace('_', ' ')}."
         return clashes

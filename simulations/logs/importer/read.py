@@ -13,6 +13,7 @@ from oo_admin.tables.reader import Source, preview_table, read_table
 from oo_admin.tables.table import Table
 from simulations.logs.importer import columns
 from simulations.logs.importer.candidates import read_candidates
+from simulations.logs.importer.features import headers_by_name, read_feature
 from simulations.logs.importer.log import Candidates, Log, Tips
 from simulations.logs.importer.mapping import ColumnMapping
 from simulations.logs.importer.outcomes import read_outcomes
@@ -46,7 +47,10 @@ def log_from_table(table: Table, mapping: ColumnMapping) -> Log:
     listed = mapping.candidates
     if match_key(mapping.action or "") == match_key(table.origin.roles.get("action", "")):
         listed = listed or table.origin.roles.get("candidates")
-    candidates = _candidates(table, listed, action) if listed and action else None
+    candidates, notes = _candidates(table, listed, action) if listed and action else (None, [])
+    context = sorted(mapping.context, key=match_key)
+    of_action = headers_by_name(sorted(mapping.action_features, key=match_key))
+    action_features = {name: read_feature(table, header) for name, header in of_action.items()}
     log = replace(
         outcomes,
         action=action,
@@ -57,15 +61,17 @@ def log_from_table(table: Table, mapping: ColumnMapping) -> Log:
         weekday=columns.read_weekdays(table, mapping.weekday) if mapping.weekday else None,
         tip=_chosen_tips(table, mapping, candidates),
         candidates=candidates,
-        context={name: table.covariate(name) for name in sorted(mapping.context, key=match_key)},
+        action_features=action_features | (candidates.chosen_features if candidates else {}),
+        context={header: read_feature(table, header) for header in context},
+        context_headers=headers_by_name(context),
         extra={name: columns.read_target(table, name) for name in mapping.targets},
-        notes=(*table.origin.notes, *outcomes.notes),
+        notes=(*table.origin.notes, *outcomes.notes, *notes),
         warnings=(*table.origin.warnings, *outcomes.warnings),
     )
-    return _with_clock(with_one_spelling(log))
+    return _with_clock(with_one_spelling(log), for_any_action=bool(log.action_features))
 
 
-def _candidates(table: Table, name: str, action: Categories) -> Candidates:
+def _candidates(table: Table, name: str, action: Categories) -> tuple[Candidates, list[str]]:
     # Arrow holds on to what the other columns used, and this one can be larger than all of them.
     pa.default_memory_pool().release_unused()
     lists = table.lists(name)
@@ -85,10 +91,10 @@ def _chosen_tips(table: Table, mapping: ColumnMapping, candidates: Candidates | 
     return listed or tips
 
 
-def _with_clock(log: Log) -> Log:
+def _with_clock(log: Log, for_any_action: bool) -> Log:
     """Policies and personas need a tip's hour and weekday."""
     absent = [name for name in ("hour", "weekday") if getattr(log, name) is None]
-    if not absent or log.time is None or log.tip is None:
+    if not absent or log.time is None or (log.tip is None and not for_any_action):
         return log
     days, hours = np.divmod(log.time.astype("M8[h]").astype(np.int64), 24)
     note = (

@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from simulations.logs.importer.log import Candidates, Categories, Log, Tips
+from simulations.logs.importer.log import Candidates, Categories, Flags, Log, Tips
 
 FORMAT = 1
 PIECE_BYTES = 4_000_000
-_RECORDS = {record.__name__: record for record in (Log, Candidates, Tips, Categories)}
+_RECORDS = {record.__name__: record for record in (Log, Candidates, Tips, Categories, Flags)}
 
 
 def to_pieces(log: Log) -> Iterator[bytes]:

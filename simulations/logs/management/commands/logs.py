@@ -5,6 +5,7 @@ from typing import Any
 from oo_admin.commands import BadInput, ConsoleCommand, flag_errors
 from oo_admin.errors import InvalidInput, did_you_mean
 from oo_admin.files import check_writable, write_whole
+from oo_admin.tables.names import match_key
 from oo_admin.tables.options import ReadOptions, add_read_options
 from oo_admin.text import printable
 from policies.algorithms.catalog import PolicySpec
@@ -36,6 +37,9 @@ class Command(ConsoleCommand):
         )
         evaluate.add_argument(
             "--context", nargs="+", action="extend", metavar="COL", help="What was known before the decision."
+        )
+        evaluate.add_argument(
+            "--action-features", nargs="+", action="extend", metavar="COL", help="What describes the action."
         )
         target = evaluate.add_mutually_exclusive_group()
         target.add_argument("--target", choices=["uniform"], help="Every action equally often: the default.")
@@ -71,7 +75,8 @@ class Command(ConsoleCommand):
 
 def _request(options: dict[str, Any]) -> tuple[ColumnMapping, Target]:
     column, name = options["target_column"], options["target_policy"]
-    fields = {field: options[field] for field in (*_COLUMNS, "context", "dwell_unit", "higher_is_better")}
+    others = ("context", "action_features", "dwell_unit", "higher_is_better")
+    fields = {field: options[field] for field in (*_COLUMNS, *others)}
     if not (fields["action"] and fields["propensity"] and any(map(fields.get, OUTCOME_ROLES))):
         fields |= _left_to_the_format(options)
     if not fields["action"]:
@@ -79,6 +84,8 @@ def _request(options: dict[str, Any]) -> tuple[ColumnMapping, Target]:
     if column is not None and not column.strip():
         raise BadInput("--target-column: Name a column.")
     policy = None if name is None else _policy(name)
+    if policy and policy.features:
+        fields |= _with_columns_read(policy, fields, options)
     kind = "policy" if policy else "column" if column else "uniform"
     try:
         return (
@@ -98,6 +105,24 @@ def _left_to_the_format(options: dict[str, Any]) -> dict[str, str]:
         roles.pop("cost", None)
     roles.pop("candidates", None)
     return {role: header for role, header in roles.items() if not options[role]}
+
+
+def _with_columns_read(policy: PolicySpec, fields: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:
+    """The policy names its features, so their columns need no flags."""
+    from simulations.logs.importer.features import feature_name
+    from simulations.logs.importer.read import preview_log
+
+    preview = preview_log(options["file"], ReadOptions.from_flags(options))
+    lists = {field: list(fields[field] or ()) for field in ("context", "action_features")}
+    given = [*filter(None, map(fields.get, _COLUMNS)), *lists["context"], *lists["action_features"]]
+    taken = {match_key(feature_name(header)) for header in given}
+    for name, feature in policy.features.items():
+        headers = (
+            [f"features.{name}", name] if feature.of_task else [f"context.{name}", f"features.{name}", name]
+        )
+        if match_key(name) not in taken and (header := preview.find(*headers)):
+            lists["action_features" if feature.of_task else "context"].append(header)
+    return lists
 
 
 def _policy(name: str) -> PolicySpec:
