@@ -3,13 +3,15 @@
 import fcntl
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, call_command
-from django.db import DatabaseError, OperationalError, connection
+from django.db import DatabaseError, OperationalError, connection, transaction
+from django.db.migrations import Migration
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.state import ProjectState
 from django.utils.module_loading import import_string
 
 from oo_admin.errors import InvalidInput, one_line
@@ -96,11 +98,25 @@ def setup_lock() -> Iterator[None]:
             yield
 
 
+class _WholeMigrations(MigrationExecutor):
+    """Django notes some migrations only after their commit. A kill in between would fail later starts."""
+
+    def apply_migration(
+        self, state: ProjectState, migration: Migration, fake: bool = False, fake_initial: bool = False
+    ) -> ProjectState:
+        whole = transaction.atomic() if migration.atomic else nullcontext()
+        # SQLite cannot turn these checks off inside a transaction. Django runs them as each migration ends.
+        with connection.constraint_checks_disabled(), whole:
+            return super().apply_migration(state, migration, fake, fake_initial)
+
+
 def _migrate() -> None:
     # Even the look is locked: SQLite refuses, rather than queues, a second switch of a new file to WAL.
     with setup_lock():
-        executor = MigrationExecutor(connection)
-        pending = executor.migration_plan(executor.loader.graph.leaf_nodes())
+        executor = _WholeMigrations(connection)
+        latest = executor.loader.graph.leaf_nodes()
+        if pending := executor.migration_plan(latest):
+            executor.migrate(latest, pending)
         # Roles and built-in policies are stored after the last migration, so a kill can leave them out.
         if pending or not all(import_string(check)() for check in settings.OO_SETUP_CHECKS):
             call_command("migrate", interactive=False, verbosity=0)

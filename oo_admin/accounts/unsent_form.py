@@ -6,6 +6,7 @@ from typing import Self
 from urllib.parse import urlsplit
 
 from django.core import signing
+from django.forms.utils import pretty_name
 from django.http import HttpRequest
 from django.utils.http import url_has_allowed_host_and_scheme
 
@@ -46,11 +47,20 @@ class UnsentForm:
         except signing.BadSignature:
             return None
 
+    @property
+    def labelled_secrets(self) -> list[tuple[str, str]]:
+        return [
+            (name, pretty_name(name).replace("url", "URL").replace("Url", "URL")) for name in self.secrets
+        ]
+
     def pack(self) -> str:
         return signing.dumps(astuple(self), salt=__name__, compress=True)
 
 
 def _is_secret(name: str, value: str) -> bool:
+    if name == "ping_url":
+        # Left alone, the field holds a stand-in for the stored URL, which has to come back.
+        return "/" in value
     return bool(_SECRET_NAME.match(name) or _URL_WITH_CREDENTIAL.match(value))
 
 

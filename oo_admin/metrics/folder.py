@@ -14,3 +14,12 @@ def new_folder() -> str:
     parent = _IN_MEMORY if os.access(_IN_MEMORY, os.W_OK) else None
     os.environ[VARIABLE] = folder = tempfile.mkdtemp(prefix="oo-admin-metrics-", dir=parent)
     return folder
+
+
+def open_files(folder: str) -> None:
+    """Call it as a process is forked. Open files outlast a cleaner that removes the folder."""
+    from oo_admin.metrics.middleware import ENDPOINTS, REQUESTS
+
+    Path(folder).mkdir(mode=0o700, exist_ok=True)
+    # The library opens a new process's files at its first count, and a failure there fails the request.
+    REQUESTS.labels(ENDPOINTS[0], 200).inc(0)

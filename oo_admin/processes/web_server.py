@@ -9,7 +9,7 @@ from django.conf import settings
 from django.db import connections
 from gunicorn.app.base import BaseApplication
 
-from oo_admin.metrics.folder import new_folder
+from oo_admin.metrics.folder import new_folder, open_files
 from oo_admin.processes.lanes import STAFF_THREADS, LaneWorker
 from oo_admin.processes.transfers import limit_transfers
 
@@ -33,6 +33,7 @@ class WebServer(BaseApplication):  # type: ignore[misc]
             "graceful_timeout": 3,
             "loglevel": "warning",
             "control_socket_disable": True,
+            "post_fork": lambda _arbiter, _worker: open_files(self._metrics_folder),
             "on_exit": lambda _: shutil.rmtree(self._metrics_folder, ignore_errors=True),
         }
         for name, value in config.items():

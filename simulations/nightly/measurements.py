@@ -64,7 +64,9 @@ def measure(config: RunConfig, tally: Tally, verdict: Verdict, canary: Ints | No
 
 
 _SETUP = {"n_users", "n_rounds", "history_rounds", "tasks_per_round", "engine_version"}
-_WORDS: Any = {"name": True, "description": True, "personas": {"__all__": {"description"}}}
+_WORDS: Any = {"name": True, "description": True} | {
+    part: {"__all__": {"description"}} for part in ("personas", "features")
+}
 
 
 def _personas(config: RunConfig, tally: Tally, policy: int, values: Floats) -> dict[str, PersonaReading]:

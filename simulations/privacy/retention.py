@@ -10,6 +10,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from oo_admin.clock import JumpWatch
 from policies.models import PolicyVersion
 from policies.serving.models import Decision, Delivery, History, Trial, UserState, uncounted
 from simulations.trials.models import Participant, WaitingTip
@@ -23,12 +24,13 @@ _KEEP_AFTER_REWARD = timedelta(days=1)
 
 # The pass that is under way. It outlasts a turn, so that rows which must stay cannot use up every turn.
 _batches: Iterator[bool] = iter(())
+_watch = JumpWatch()
 
 
 def drop_expired() -> None:
     """A chore."""
     global _batches
-    if not (days := settings.OO_DECISION_RETENTION_DAYS):
+    if not (days := settings.OO_DECISION_RETENTION_DAYS) or _watch.doubts_the_clock():
         return
     deadline = time.monotonic() + TURN_SECONDS
     if next(_batches, None) is None:

@@ -1,7 +1,7 @@
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, nullcontext
 
 import pytest
 from django.contrib.auth.models import Group, Permission
@@ -9,6 +9,7 @@ from django.core.management import call_command
 
 from oo_admin.commands import ConsoleCommand
 from policies.models import ActivePolicy
+from tests.harness.postgres_server import PostgresServer
 from tests.harness.programs import environment, oo_admin
 
 COUNT_USERS = """
@@ -68,6 +69,31 @@ def test_the_next_command_mends_a_kill_at_the_end_of_the_first_migration(tmp_pat
     assert (killed.returncode, stored()) == (-9, [False, False])
     assert oo_admin("prune", "--older-than=1", home=tmp_path).returncode == 0
     assert stored() == [True, True]
+
+
+KILLED_BEFORE_A_MIGRATION_IS_NOTED = """
+import os, signal, sys
+from django.db.migrations.recorder import MigrationRecorder
+from oo_admin.cli import main
+
+note = MigrationRecorder.record_applied
+def die_or_note(self, app, name):
+    return os.kill(os.getpid(), signal.SIGKILL) if app == "auth" else note(self, app, name)
+MigrationRecorder.record_applied = die_or_note
+sys.argv = ["oo-admin", "prune", "--older-than=1"]
+main()
+"""
+
+
+@pytest.mark.drill
+@pytest.mark.parametrize("server", [nullcontext, PostgresServer])
+def test_a_kill_between_a_migration_and_its_record_does_not_stop_the_next_start(tmp_path, server):
+    with server() as postgres:
+        env = {"DATABASE_URL": postgres.url} if postgres else {}
+        program = [sys.executable, "-c", KILLED_BEFORE_A_MIGRATION_IS_NOTED]
+        assert subprocess.run(program, env=environment(tmp_path) | env, check=False).returncode == -9
+        again = oo_admin("prune", "--older-than=1", home=tmp_path, env=env)
+    assert again.returncode == 0, again.stderr
 
 
 class Idle(ConsoleCommand):

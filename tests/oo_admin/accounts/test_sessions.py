@@ -36,6 +36,15 @@ def test_a_form_outlives_its_login_and_a_wrong_password_but_its_secrets_do_not(c
     assert 'action="/tokens/?a=1"' in page.text
 
 
+@pytest.mark.parametrize(
+    ("typed", "is_kept"), [("https://ping.example/hush", False), ("ping.example (the rest is hidden)", True)]
+)
+def test_a_new_ping_url_is_asked_for_again_and_a_stored_one_stays(client, admin_user, typed, is_kept):
+    page = client.post("/tokens/", {"name": "main", "ping_url": typed}, headers=FROM_THE_FORM)
+    page = client.post("/login/", {**LOGIN, "unsent": page.context["unsent"].pack()})
+    assert (typed in page.text, "Ping URL" in page.text) == (is_kept, not is_kept)
+
+
 def test_a_stale_token_keeps_the_form_only_if_it_came_from_here(admin_user):
     client = Client(enforce_csrf_checks=True)
     assert "Your login has expired" in client.post("/tokens/", {"name": "CI"}, headers=FROM_THE_FORM).text

@@ -1,9 +1,12 @@
 from datetime import timedelta
+from functools import partial
+from types import SimpleNamespace
 
 import pytest
 from django.db.models import F, Sum
 from django.utils import timezone
 
+from oo_admin import clock
 from policies.serving import history
 from policies.serving.models import Decision, Delivery, History, Trial
 from policies.serving.user_stats import stats
@@ -60,6 +63,22 @@ def test_only_what_is_old_and_needed_by_nothing_goes(settings, staff_client):
     settings.OO_DECISION_RETENTION_DAYS = 30
     assert left() == ["just rewarded", "not in the sums", "undelivered", "young"]
     assert DailySums.objects.aggregate(n=Sum("tips"))["n"] == 5
+
+
+def test_a_clock_that_jumps_ahead_drops_nothing_for_a_day(monkeypatch):
+    clocks = {"time": 2e9, "monotonic": 5.0}
+    monkeypatch.setattr(
+        clock, "time", SimpleNamespace(**{name: partial(clocks.get, name) for name in clocks})
+    )
+    monkeypatch.setattr(retention, "_watch", clock.JumpWatch())
+    play("ada")
+    count_some()
+    age(365)
+    clocks["time"] += 365 * 86_400
+    for hours, expected in ((0, ["ada"]), (23, ["ada"]), (2, [])):
+        for name in clocks:
+            clocks[name] += hours * 3600
+        assert left() == expected
 
 
 def test_short_turns_get_past_rows_that_must_stay(monkeypatch):
