@@ -1,7 +1,7 @@
 """A policy as someone writes it in JSON or TOML, for the registry or for one run."""
 
 from collections.abc import Mapping
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, StringConstraints
 
@@ -32,7 +32,7 @@ class PolicyRequest(Record):
         if problem := name_problem(self.name):
             raise InvalidInput({"name": problem})
         features = {**(offered or {}), **self.features}
-        settings = dict(self) | {"features": features, "playbook": ()}
+        settings: dict[str, Any] = dict(self) | {"features": features, "playbook": ()}
         if self.algorithm == MODEL:
             settings["prose"] = self.playbook
         else:

@@ -8,7 +8,7 @@ import numpy as np
 from policies.algorithms.arrays import Floats
 from policies.algorithms.feature_list import Feature
 from policies.algorithms.situation import Situation
-from policies.algorithms.terms import HOUR_WAVES, WEEKDAY_WAVES, parse_term
+from policies.algorithms.terms import FRESH_DAYS, HOUR_WAVES, WEEKDAY_WAVES, parse_term
 
 TASK_TERMS = ("overdue", "age", "priority")
 HOUR_TERMS = ("hour sin", "hour cos")
@@ -113,14 +113,16 @@ class FeatureSet:
     description: str
     weekday: bool = False
     crossed: bool = False
+    fresh: bool = False
 
     @property
     def names(self) -> tuple[str, ...]:
-        names = (*HOUR_TERMS, *TASK_TERMS, *(WEEKDAY_TERMS if self.weekday else ()))
+        own = (*TASK_TERMS, "fresh") if self.fresh else TASK_TERMS
+        names = (*HOUR_TERMS, *own, *(WEEKDAY_TERMS if self.weekday else ()))
         if not self.crossed:
             return names
-        times = [name for name in names if name not in TASK_TERMS]
-        return (*names, "bias", *(f"{time} × {task}" for time in times for task in TASK_TERMS))
+        times = [name for name in names if name not in own]
+        return (*names, "bias", *(f"{time} × {task}" for time in times for task in own))
 
     @property
     def reads(self) -> set[str]:
@@ -132,7 +134,10 @@ class FeatureSet:
             shared.append(WEEKDAY_WAVES.take(situation.weekday, axis=1))
         if self.crossed:
             shared.append(np.ones((1, len(situation.hour))))
-        return Features(situation.task_terms, np.concatenate(shared), len(HOUR_TERMS), self.crossed)
+        own = situation.task_terms
+        if self.fresh:
+            own = np.concatenate([own, [situation.age_days < FRESH_DAYS]])
+        return Features(own, np.concatenate(shared), len(HOUR_TERMS), self.crossed)
 
 
 FEATURE_SETS = {
@@ -143,5 +148,12 @@ FEATURE_SETS = {
         "so that the ranking can change with the time.",
         weekday=True,
         crossed=True,
+    ),
+    "detailed": FeatureSet(
+        "The crossed features, and whether the task is new. Made for trained policies: "
+        "it has too many weights to learn from one user.",
+        weekday=True,
+        crossed=True,
+        fresh=True,
     ),
 }

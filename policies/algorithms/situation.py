@@ -44,6 +44,8 @@ class Situation:
     # is in its own unit, and a category is a place in its `levels`.
     features: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # A catalogue's actions have no priority, due date or age, so those three arrays mean nothing.
+    is_catalogue: bool = False
 
     @classmethod
     def of(
@@ -101,4 +103,5 @@ class Situation:
                 name: at(each, chosen) if each.ndim == 2 else each for name, each in self.features.items()
             },
             levels=self.levels,
+            is_catalogue=self.is_catalogue,
         )

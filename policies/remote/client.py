@@ -18,7 +18,7 @@ from policies.remote import retries
 from policies.remote.call_log import CallFault, CallLog, Exchange, FailedExchange, Latency
 from policies.remote.service import HIDDEN, Service
 from policies.remote.wire import (
-    Moment,
+    Context,
     Receipt,
     ScoreAnswer,
     ServiceAnswer,
@@ -83,13 +83,13 @@ class PolicyClient:
         self._closed.set()
         self._http.close()
 
-    def score(self, user_id: str, moment: Moment, tips: list[Tip], retry: bool = True) -> ScoreAnswer:
+    def score(self, user_id: str, context: Context, tips: list[Tip], retry: bool = True) -> ScoreAnswer:
         """The pick is one of the `tips`."""
-        return self.send_score(score_body(user_id, moment, tips), SIMULATED, retry)
+        return self.send_score(score_body(user_id, context, tips), SIMULATED, retry)
 
-    def reward(self, user_id: str, moment: Moment, tip: Tip, reward: float, retry: bool = True) -> None:
+    def reward(self, user_id: str, context: Context, tip: Tip, reward: float, retry: bool = True) -> None:
         headers = SIMULATED | {"Idempotency-Key": uuid.uuid4().hex}
-        self.send_reward(reward_body(user_id, moment, tip, reward), headers, retry)
+        self.send_reward(reward_body(user_id, context, tip, reward), headers, retry)
 
     def stats(self, user_id: str, retry: bool = True) -> StatsAnswer:
         return self.send_stats(user_id, SIMULATED, retry)

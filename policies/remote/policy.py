@@ -9,12 +9,13 @@ import numpy as np
 
 from policies.algorithms.arrays import Bools, Floats, Ints
 from policies.algorithms.interface import Choice, Noise, State
+from policies.algorithms.request_values import context_of, features_of_tasks
 from policies.algorithms.situation import Situation
 from policies.remote.call_log import CallFault, CallLog
 from policies.remote.client import CallFailed, PolicyClient
 from policies.remote.outage import OutageWatch, ServiceDown
 from policies.remote.service import Service
-from policies.remote.wire import Moment, ScoreAnswer, Tip
+from policies.remote.wire import ScoreAnswer, Tip
 
 _POLL_SECONDS = 0.1
 # With more of its users failed than this, a shard is far past being valid, and waiting would gain nothing.
@@ -62,7 +63,7 @@ class RemotePolicy:
         def score(client: PolicyClient, user: int, retry: bool) -> tuple[int, ScoreAnswer]:
             tips = _tips(situation, user)
             offered = [tip for tip, is_eligible in zip(tips, eligible[:, user], strict=True) if is_eligible]
-            pick = client.score(self._user_ids[user], _moment(situation, user), offered, retry)
+            pick = client.score(self._user_ids[user], context_of(situation, user), offered, retry)
             return [tip.id for tip in tips].index(pick.tip_id), pick
 
         n = len(self._user_ids)
@@ -75,7 +76,7 @@ class RemotePolicy:
     def learn(self, state: State, situation: Situation, position: Ints, reward: Floats, ok: Bools) -> Bools:
         def send(client: PolicyClient, user: int, retry: bool) -> None:
             tip = _tips(situation, user)[position[user]]
-            client.reward(self._user_ids[user], _moment(situation, user), tip, float(reward[user]), retry)
+            client.reward(self._user_ids[user], context_of(situation, user), tip, float(reward[user]), retry)
 
         learned = np.zeros_like(ok)
         for user, _ in self._for_each(ok, state, send, scoring=False):
@@ -130,12 +131,8 @@ class RemotePolicy:
             yield pending.pop(future), future
 
 
-def _moment(situation: Situation, user: int) -> Moment:
-    return Moment(int(situation.hour[user]), int(situation.weekday[user]))
-
-
 def _tips(situation: Situation, user: int) -> list[Tip]:
     if situation.tip_names is None:
         raise ValueError("A remote policy needs a situation that names its tips.")
-    facts = (array[:, user].tolist() for array in (situation.priority, situation.overdue, situation.age_days))
-    return [Tip(*names, *rest) for names, *rest in zip(situation.tip_names(user), *facts, strict=True)]
+    pairs = zip(situation.tip_names(user), features_of_tasks(situation, user), strict=True)
+    return [Tip(*names, features) for names, features in pairs]

@@ -1,25 +1,25 @@
 """What a policy service is sent, and what it must answer."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
+from policies.algorithms.feature_list import WIRE_NAMES, Value
 
-@dataclass(frozen=True)
-class Moment:
-    hour: int
-    weekday: int  # 0 is Monday
+_HOUR, _WEEKDAY = WIRE_NAMES["hour"], WIRE_NAMES["weekday"]
+
+# The hour, the weekday, and the declared features of the moment and the user, by their names on the wire.
+Context = Mapping[str, Value]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Tip:
     id: str
     content: str
-    priority: int
-    is_overdue: bool
-    age_days: float
+    features: Mapping[str, Value]
 
 
 class ServiceAnswer(BaseModel):
@@ -45,37 +45,29 @@ class StatsAnswer(ServiceAnswer):
     last_updated: datetime | JsonValue = Field(default=None, union_mode="left_to_right")
 
 
-def score_body(user_id: str, moment: Moment, tips: list[Tip]) -> dict[str, Any]:
+def score_body(user_id: str, context: Context, tips: list[Tip]) -> dict[str, Any]:
     return {
         "user_id": user_id,
-        "context": {"hour_of_day": moment.hour, "day_of_week": moment.weekday},
+        "context": dict(context),
         "candidates": [
             {
                 "id": tip.id,
                 "content": tip.content,
                 "source": "sim",
                 "source_id": None,
-                "features": _features(moment, tip),
+                "features": {_HOUR: context[_HOUR], **tip.features},
             }
             for tip in tips
         ],
     }
 
 
-def reward_body(user_id: str, moment: Moment, tip: Tip, reward: float) -> dict[str, Any]:
+def reward_body(user_id: str, context: Context, tip: Tip, reward: float) -> dict[str, Any]:
+    declared = {name: value for name, value in context.items() if name not in (_HOUR, _WEEKDAY)}
     return {
         "user_id": user_id,
         "tip_id": tip.id,
         "reward": reward,
-        "day_of_week": moment.weekday,
-        "features": _features(moment, tip),
-    }
-
-
-def _features(moment: Moment, tip: Tip) -> dict[str, Any]:
-    return {
-        "hour_of_day": moment.hour,
-        "is_overdue": tip.is_overdue,
-        "task_age_days": tip.age_days,
-        "priority": tip.priority,
-    }
+        _WEEKDAY: context[_WEEKDAY],
+        "features": {_HOUR: context[_HOUR], **tip.features},
+    } | ({"context": declared} if declared else {})

@@ -5,7 +5,7 @@ other policies' decisions when it next serves the user, in `caught_up`. No rewar
 Locks are taken in one order: the user, the decision, the history, the state.
 """
 
-from typing import cast
+from typing import Any, cast
 
 from django.db import transaction
 from django.utils import timezone
@@ -91,7 +91,7 @@ def caught_up(version: PolicyVersion, user_id: str, simulated: bool, *, store: b
     )
     end = cast(int, found[-1][0]) if len(found) == MAX_CATCH_UP else history.length
     missed = [
-        (logged.rewarded_inputs(tip_id, features), cast(float, value))
+        (logged.rewarded_inputs(tip_id, cast(dict[str, Any], features)), cast(float, value))
         for _, policy, tip_id, features, value in found
         if policy != version.pk
     ]

@@ -1,5 +1,6 @@
 """Reading what is served: which policies, the running trial, and the traffic."""
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import timedelta
 from statistics import median_low
@@ -11,7 +12,7 @@ from oo_admin.api.conventions import Refused
 from policies.algorithms.catalog import PolicySpec
 from policies.models import PolicyVersion
 from policies.selectors import version_named
-from policies.serving.models import Decision, Delivery, Trial
+from policies.serving.models import Decision, Delivery, Note, Trial
 from policies.serving.split import lot
 
 # In place of a policy's name. No policy can be called this.
@@ -83,3 +84,22 @@ def recent_traffic(version: PolicyVersion) -> Traffic:
     )
     fallbacks = Decision.objects.filter(fallback_for=version, created_at__gte=since, simulated=False)
     return Traffic(**totals, fallbacks=fallbacks.count())
+
+
+@dataclass(frozen=True)
+class NoteCount:
+    note: Note
+    feature: str  # empty where the note names none
+    decisions: int
+
+
+def recent_notes(version: PolicyVersion) -> list[NoteCount]:
+    """What was unusual about the features of its real requests, the commonest first."""
+    since = timezone.now() - timedelta(days=TRAFFIC_DAYS)
+    noted = version.decisions.filter(notes__isnull=False, created_at__gte=since, simulated=False)
+    counts: Counter[tuple[str, str]] = Counter()
+    for notes, times in noted.values_list("notes").annotate(times=Count("pk")).order_by():
+        counts.update(
+            {(kind, name): times for kind, names in (notes or {}).items() for name in names or [""]}
+        )
+    return [NoteCount(Note(kind), name, times) for (kind, name), times in counts.most_common()]

@@ -11,7 +11,7 @@ from django.utils.html import format_html
 from oo_admin.pages.lists import NUMBER, NumberColumn, SearchFilterSet, TickFilter, TimeColumn
 from oo_admin.pages.templatetags.console import number, signed
 from policies.models import PolicyVersion
-from policies.serving.models import Decision, Delivery
+from policies.serving.models import Decision, Delivery, Note
 from policies.serving.selectors import UNDELIVERED
 
 ID_CELL = {"td": {"class": "text-break"}}
@@ -80,6 +80,7 @@ class DecisionFilters(UserFilters):
         label="Reward", method="by_reward", choices=[(key, each[0]) for key, each in REWARD_STATES.items()]
     )
     fallbacks = TickFilter(label="Fallbacks only", method="only_fallbacks")
+    note = django_filters.ChoiceFilter("notes", "has_key", label="Features", choices=Note.choices)
     day = django_filters.DateFilter(
         "created_at", "date", label="Day (UTC)", widget=forms.DateInput({"type": "date"})
     )

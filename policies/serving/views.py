@@ -8,13 +8,14 @@ from django.views.decorators.http import require_http_methods, require_safe
 from oo_admin.pages.access import requires
 from oo_admin.pages.lists import ListPage
 from oo_admin.pages.requests import user_of
-from policies.serving import one_user
-from policies.serving.models import Decision, UserState
+from policies.serving import logged, one_user
+from policies.serving.models import Decision, Note, UserState
 from policies.serving.selectors import why_not_served
 from policies.serving.services import reset_together, reset_user
 from policies.serving.tables import DecisionFilters, DecisionTable, UserFilters, UserTable
 
 RECENT_DECISIONS = 20
+_HEADINGS = {"priority": "Priority", "task_age_days": "Age, days", "is_overdue": "Overdue"}
 
 
 class UserList(ListPage):
@@ -76,11 +77,20 @@ def reset(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect(state)
 
 
+def _default_ones_first(name: str) -> tuple[int, str]:
+    return [*_HEADINGS, name].index(name), name
+
+
 @require_safe
 def decision(request: HttpRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Decision, pk=pk)
+    inputs = logged.inputs_of(found)
+    names = sorted({name for task in inputs.tasks.values() for name in task}, key=_default_ones_first)
     context = {
         "decision": found,
+        "headings": [_HEADINGS.get(name, name) for name in names],
+        "candidates": [(tip_id, [task.get(name) for name in names]) for tip_id, task in inputs.tasks.items()],
+        "notes": [(Note(kind).label, features) for kind, features in (found.notes or {}).items()],
         "weekday": None if found.weekday is None else calendar.day_name[found.weekday],
         "state": found.policy.user_states.filter(user_id=found.user_id).first(),
     }

@@ -17,6 +17,7 @@ from simulations.experiments.records import fewest_visitors
 from simulations.experiments.services import MAX_VISITORS, check_size
 from simulations.experiments.sources.simulated_config import METRIC, SimulatedConfig
 from simulations.runs.choices import available_policies, available_scenarios, default_baseline
+from simulations.runs.freezing import ACTION_LEARNER, CATALOGUE_POLICIES, action_learner, why_unfit
 from simulations.runs.requests import MAX_SEED
 
 MAX_ROUNDS = 100
@@ -171,8 +172,10 @@ def _planned_visitors(schedule: Schedule) -> int:
 
 
 def _policies() -> list[tuple[str, str]]:
-    usable = (name for name, spec in available_policies().items() if spec.is_local and not spec.is_reference)
-    return [(name, name) for name in usable]
+    policies = available_policies()
+    usable = [name for name, spec in policies.items() if spec.is_local and not spec.is_reference]
+    brought = [] if ACTION_LEARNER in policies else [(ACTION_LEARNER, f"{ACTION_LEARNER}, for a catalogue")]
+    return [*((name, name) for name in usable), *brought]
 
 
 def _first_treatments() -> list[str]:
@@ -216,11 +219,14 @@ class SimulatedForm(ExperimentForm):
         if (self.settings.schedule.size(0) or 0) < (least := fewest_visitors(len(treatments))):
             needs = f"With {len(treatments)} treatments, the first round needs at least {least} visitors."
             raise InvalidInput({"sizes" if data["sizes"] else "n_visitors": needs})
-        self.simulation = SimulatedConfig.checked(
-            policies=[policies[name] for name in treatments],
-            scenario=available_scenarios()[data["scenario"]],
-            **{name: data[name] for name in _VISIT},
-        )
+        scenario = available_scenarios()[data["scenario"]]
+        chosen = [policies.get(name) or action_learner(scenario) for name in treatments]
+        if problems := [problem for policy in chosen if (problem := why_unfit(policy, scenario))]:
+            if scenario.actions:
+                problems.append(f"{' and '.join(CATALOGUE_POLICIES)} run on any catalogue.")
+            raise InvalidInput({"scenario": " ".join(problems)})
+        visit = {name: data[name] for name in _VISIT}
+        self.simulation = SimulatedConfig.checked(policies=chosen, scenario=scenario, **visit)
         check_size(_planned_visitors(self.settings.schedule), len(treatments), self.simulation)
 
 

@@ -41,6 +41,7 @@ class Codebook:
     def __init__(self, scenario: Scenario) -> None:
         self._drawn = {name: value_table(feature) for name, feature in scenario.drawn_features.items()}
         self.levels = {name: each.level_names for name, each in scenario.declared.items() if each.levels}
+        self._is_catalogue = bool(scenario.actions)
         # A catalogue's task features are not stored: they follow from the action.
         self._of_actions = {
             name: self._column(name, [action.values[name] for action in scenario.actions])
@@ -60,6 +61,5 @@ class Codebook:
     def situation(self, hour: Ints, weekday: Ints, tasks: Tasks, codes: Mapping[str, Ints]) -> Situation:
         """`tasks` and the codes of their features are [candidate, user], and the rest [user]."""
         features = self.values(codes, tasks)
-        return Situation(
-            hour, weekday, tasks.priority, tasks.overdue, tasks.age_days, None, features, self.levels
-        )
+        facts = tasks.priority, tasks.overdue, tasks.age_days
+        return Situation(hour, weekday, *facts, None, features, self.levels, self._is_catalogue)

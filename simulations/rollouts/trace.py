@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from policies.algorithms.request_values import declared_context
 from policies.algorithms.rewards import Action, RewardTable
 from simulations.engine.world import World
 from simulations.records.events import MISSING, Events
@@ -34,6 +35,7 @@ def trace(world: World, events: Events, requested: Sequence[int | None] | None) 
                 round=round_,
                 hour=int(situation.hour[0]),
                 day_of_week=int(situation.weekday[0]),
+                features=declared_context(situation, 0),
                 requested=asked,
                 position=position,
                 tip=None if position is None else candidates(situation)[position],

@@ -6,7 +6,6 @@ from typing import Any
 from oo_admin.jobs.kinds import JobFailed, Save
 from oo_admin.jobs.lease import Lease
 from oo_admin.llm.client import Answer, Asker, Question, Unreadable
-from policies.algorithms.catalog import BUILT_IN
 from simulations.rollouts.episode import failed_episode, messages, play, play_policy
 from simulations.rollouts.models import Evaluation, StoredEpisode
 from simulations.rollouts.plan import NoPlan, parse_plan
@@ -15,6 +14,7 @@ from simulations.rollouts.records import Episode, EpisodeSettings
 from simulations.rollouts.services import outlines_of
 from simulations.rollouts.standings import compare
 from simulations.runs.engine_check import require_this_engine
+from simulations.runs.freezing import built_in_for
 
 
 class EvaluationWork:
@@ -42,7 +42,8 @@ class EvaluationWork:
                     record=episode.model_dump(mode="json"),
                     outline=_outline(episode),
                     built_in={
-                        name: _outline(play_policy(settings, seed, spec)) for name, spec in BUILT_IN.items()
+                        name: _outline(play_policy(settings, seed, spec))
+                        for name, spec in built_in_for(settings.scenario).items()
                     },
                 )
             )
@@ -62,7 +63,7 @@ class EvaluationWork:
         by_seed = list(evaluation.episodes.values_list("built_in", flat=True))
         built_in = [
             (spec, [Episode.model_validate(each[name]) for each in by_seed])
-            for name, spec in BUILT_IN.items()
+            for name, spec in built_in_for(evaluation.settings.scenario).items()
             # One that an upgrade added midway has not played every seed.
             if all(name in each for each in by_seed)
         ]

@@ -110,6 +110,12 @@ def why_unfit(policy: PolicySpec, scenario: Scenario) -> str | None:
     return needs and f"{policy.name} needs {needs}."
 
 
+def built_in_for(scenario: Scenario) -> dict[str, PolicySpec]:
+    """The built-in policies that can run in it."""
+    fitting = {name: spec for name, spec in BUILT_IN.items() if not why_unfit(spec, scenario)}
+    return fitting | ({ACTION_LEARNER: action_learner(scenario)} if scenario.actions else {})
+
+
 def check_features(config: RunConfig) -> None:
     """Raises `InvalidInput`."""
     if problems := [problem for each in config.policies if (problem := why_unfit(each, config.scenario))]:

@@ -15,7 +15,7 @@ from policies.remote.call_log import CallFault, CallLog, Exchange, FailedExchang
 from policies.remote.client import CallFailed, PolicyClient
 from policies.remote.conformance.report import Finding, Grade
 from policies.remote.service import Service
-from policies.remote.wire import Moment, Tip
+from policies.remote.wire import Tip
 
 TRIALS = 32
 LESSONS = 8
@@ -23,9 +23,9 @@ TIME_LIMIT_SECONDS = 60
 
 _ASKS = 3
 _CONNECTION_TEST_SECONDS = 10
-_MOMENT = Moment(hour=9, weekday=2)
-_URGENT = Tip("urgent", "Send the offer", priority=4, is_overdue=False, age_days=0.0)
-_OVERDUE = Tip("overdue", "Sort the receipts", priority=1, is_overdue=True, age_days=20.0)
+_MOMENT = {"hour_of_day": 9, "day_of_week": 2}
+_URGENT = Tip("urgent", "Send the offer", {"is_overdue": False, "task_age_days": 0.0, "priority": 4})
+_OVERDUE = Tip("overdue", "Sort the receipts", {"is_overdue": True, "task_age_days": 20.0, "priority": 1})
 
 
 class Probe(BaseModel):

@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from policies.models import PolicyVersion
 from policies.selectors import default_fallback
-from policies.serving.selectors import ACTIVE, TRAFFIC_DAYS, recent_traffic, why_not_served
+from policies.serving.selectors import ACTIVE, TRAFFIC_DAYS, recent_notes, recent_traffic, why_not_served
 
 register = template.Library()
 
@@ -25,5 +25,6 @@ def serving_card(context: template.RequestContext, version: PolicyVersion) -> di
         "active_url": origin + active.removesuffix("/score") if is_active or not is_local else None,
         "fallback": default_fallback() if is_active and not is_local else None,
         "traffic": recent_traffic(version),
+        "notes": recent_notes(version),
         "days": TRAFFIC_DAYS,
     }

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from policies.algorithms.request_values import context_of, features_of_tasks
 from policies.algorithms.rewards import Action
 from simulations.engine.draws import Draws
 from simulations.engine.rule_judge import RuleJudge
@@ -46,13 +47,8 @@ def _visits(world: World, judge: RuleJudge, round_: int, unanswered: float) -> I
 
     for user, index in enumerate(world.users):
         candidates, reactions = [], {}
-        for position in range(world.tasks_per_round):
+        for position, features in enumerate(features_of_tasks(now, user)):
             tip_id, at = f"u{index}-r{round_}-t{position}", (position, user)
-            features = {
-                "is_overdue": bool(now.overdue[at]),
-                "task_age_days": float(now.age_days[at]),
-                "priority": int(now.priority[at]),
-            }
             candidates.append({"id": tip_id, "features": features})
             reactions[tip_id] = {
                 "reward": float(rewards[at]),
@@ -61,7 +57,7 @@ def _visits(world: World, judge: RuleJudge, round_: int, unanswered: float) -> I
             }
         request = {
             "user_id": f"sim-{world.seed}-{index}",
-            "context": {"hour_of_day": int(now.hour[user]), "day_of_week": int(now.weekday[user])},
+            "context": context_of(now, user),
             "candidates": candidates,
         }
         yield Visit(request, None if ignores[user] else reactions)

@@ -29,9 +29,10 @@ class ModelJudge(Recording):
 
     def react(self, scene: Scene, position: Ints, wanted: Bools) -> Reactions:
         batch = case_batch(self._world, scene, position, wanted)
+        prompts = [prompt_for(case, self._world.scenario.declared) for case in batch.cases]
         questions = [
-            Question(SYSTEM, prompt_for(case), self._sample(user, scene), SCHEMA, max_tokens=_MOST_TOKENS)
-            for case, user in zip(batch.cases, batch.users, strict=True)
+            Question(SYSTEM, prompt, self._sample(user, scene), SCHEMA, max_tokens=_MOST_TOKENS)
+            for prompt, user in zip(prompts, batch.users, strict=True)
         ]
         answers = self._asker.ask(questions, read_judgment, on_progress=lambda share: self._check())
         reactions = batch.reactions(

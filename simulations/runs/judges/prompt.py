@@ -2,17 +2,20 @@
 
 import calendar
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from oo_admin.llm.json_in_text import json_values
 from oo_admin.llm.messages import Unreadable
 from oo_admin.text import single_line
+from policies.algorithms.feature_list import Feature
 from policies.algorithms.rewards import MAX_DWELL_MS, Action
 from simulations.runs.judges.situations import Case
 
 LONGEST_REASON = 300
 _ACTIONS = {action.label: action for action in reversed(Action)}
+_PARTS = {"user": "person", "context": "moment", "task": "task"}
 
 SYSTEM = """\
 You play one person who uses a to-do app. The app shows them one of their tasks, and you say how they react.
@@ -44,17 +47,17 @@ class Judgment:
     reason: str
 
 
-def prompt_for(case: Case) -> str:
-    facts = {
+def prompt_for(case: Case, declared: Mapping[str, Feature]) -> str:
+    defaults = {"priority": case.priority, "is_overdue": case.is_overdue, "age_days": case.age_days}
+    facts: dict[str, dict[str, Any]] = {
         "person": {"name": case.persona_name, "description": case.persona_description},
         "moment": {"day": calendar.day_name[case.day_of_week], "time": f"{case.hour:02}:00"},
-        "task": {
-            "title": case.tip_content,
-            "priority": case.priority,
-            "is_overdue": case.is_overdue,
-            "age_days": case.age_days,
-        },
+        "task": {"title": case.tip_content, **({} if case.priority is None else defaults)},
     }
+    for name, value in case.features:
+        facts[_PARTS[declared[name].of]].setdefault("features", {})[name] = value
+    if meanings := {name: each.description for name, each in declared.items() if each.description}:
+        facts["what_features_mean"] = meanings
     return json.dumps(facts, ensure_ascii=False)
 
 

@@ -1,11 +1,13 @@
 """What a judge outside the engine is shown: the picks of one round, blind and each once."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 
 from policies.algorithms.arrays import Bools, Ints
-from policies.algorithms.feature_list import BIAS
+from policies.algorithms.feature_list import BIAS, Value
+from policies.algorithms.request_values import declared_context, declared_of_tasks
 from simulations.engine.judge import Reactions
 from simulations.engine.world import Scene, World
 from simulations.records.scenario import LATER_MARK, Persona
@@ -32,9 +34,15 @@ class Case:
     persona_name: str
     persona_description: str
     tip_content: str
-    priority: int
-    is_overdue: bool
-    age_days: float
+    # None for an action of a catalogue.
+    priority: int | None
+    is_overdue: bool | None
+    age_days: float | None
+    features: tuple[tuple[str, Value], ...] = ()  # the declared ones, by name
+
+    def as_request(self) -> dict[str, Any]:
+        fields = asdict(self) | {"features": dict(self.features) or None}
+        return {name: value for name, value in fields.items() if value is not None}
 
 
 @dataclass(frozen=True)
@@ -63,6 +71,7 @@ def case_batch(world: World, scene: Scene, position: Ints, wanted: Bools) -> Cas
     batch = CaseBatch([], [], [], np.full(position.shape, -1))
     for column, (user, persona) in enumerate(zip(world.users.tolist(), world.personas, strict=True)):
         tasks = Tasks(scene.tasks.codes[:, column])
+        shared, own = declared_context(situation, column), declared_of_tasks(situation, column)
         seen: dict[Case, int] = {}  # two candidates can be alike in all that a judge sees
         for pick in np.unique(position[wanted[:, column], column]).tolist():
             case = Case(
@@ -72,9 +81,10 @@ def case_batch(world: World, scene: Scene, position: Ints, wanted: Bools) -> Cas
                 persona_name=scenario.personas[persona].name,
                 persona_description=descriptions[persona],
                 tip_content=titles[tasks.title_index[pick]],
-                priority=int(tasks.priority[pick]),
-                is_overdue=bool(tasks.overdue[pick]),
-                age_days=float(tasks.age_days[pick]),
+                priority=None if scenario.actions else int(tasks.priority[pick]),
+                is_overdue=None if scenario.actions else bool(tasks.overdue[pick]),
+                age_days=None if scenario.actions else float(tasks.age_days[pick]),
+                features=tuple(sorted((shared | own[pick]).items())),
             )
             if case not in seen:
                 seen[case] = len(batch.cases)
@@ -104,4 +114,4 @@ def describe(persona: Persona, changed: bool) -> str:
 
 
 def _in_words(term: str) -> str:
-    return " ".join(_TERM_WORDS[part] for part in reversed(term.split("*")))
+    return " ".join(_TERM_WORDS.get(part, f"with {part}") for part in reversed(term.split("*")))

@@ -1,28 +1,13 @@
-"""`{% load explorer %}`: links to a run's tables as CSV, and features' values in words."""
-
-from collections.abc import Mapping
+"""`{% load explorer %}`: links to a run's tables as CSV."""
 
 from django import template
 from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 
-from oo_admin.figures import MINUS, in_full
 from oo_admin.pages.templatetags.console import icon
-from policies.algorithms.feature_list import Value
 from simulations.runs.models import Run
 
 register = template.Library()
-
-
-@register.filter
-def in_words(features: Mapping[str, Value]) -> str:
-    return " · ".join(_in_words(name, value) for name, value in features.items())
-
-
-def _in_words(name: str, value: Value) -> str:
-    if isinstance(value, bool):
-        return f"{name}: {'yes' if value else 'no'}"
-    return f"{name}: {value if isinstance(value, str) else in_full(value).replace('-', MINUS)}"
 
 
 @register.simple_tag

@@ -18,8 +18,10 @@ _WAVES = {"hour": HOUR_TERMS, "weekday": WEEKDAY_TERMS}
 def default_terms(features: Mapping[str, Feature]) -> tuple[str, ...]:
     """The bias, every feature, and each of the moment or the user times each of the task, as far as they fit.
 
-    The task's come first, and declared features before the time.
+    The task's come first, and declared features before the time. The default five give the set `detailed`.
     """
+    if features.keys() == DEFAULT_FEATURES.keys():
+        return FEATURE_SETS["detailed"].names
     factors = {
         name: _WAVES.get(name) or [f"{name}={level}" for level in features[name].level_names] or [name]
         for name in sorted(features, key=lambda name: (name in _WAVES, name))

@@ -1,7 +1,8 @@
 """Fitting a mixture of linear mixed models to users' sums, by expectation–maximisation.
 
-A user's weights are w ~ Σₖ πₖ N(μₖ, S), and a reward is w·x plus noise. A step inverts one matrix a user. With
-those in hand the means are solved for directly, several times over, which needs far fewer steps than plain EM.
+A user's weights are w ~ Σₖ πₖ N(μₖ, S), and a reward is w·x plus noise. A step inverts one matrix a user.
+With those in hand the means are solved for directly, and S is moved by a minorise–maximise update. Plain EM
+would need hundreds of steps wherever one user's rewards say little.
 """
 
 from dataclasses import dataclass, replace
@@ -16,7 +17,7 @@ FEWEST_REPEATS = 200
 _STEPS = 15
 _SOLVES_PER_STEP = 5
 _STARTS = 4
-# The first guess at the covariance counts as this many users, so that a few users cannot make it narrow.
+# A wide covariance counts as this many users, so that a few users cannot make it narrow.
 _IMAGINED_USERS = 3
 # As a share of the rewards' variance. Rewards that the terms explain exactly would take the noise to 0.
 _LEAST_NOISE = 1e-4
@@ -52,7 +53,7 @@ class Fit:
 
     def first_guess(self, level: Floats) -> Mixture:
         """One kind, of which nothing is known but the weights that give the `level` of the mean reward."""
-        return Mixture(np.ones(1), level[np.newaxis], self._unit / 4, self._variance, self._unit[np.newaxis])
+        return Mixture(np.ones(1), level[np.newaxis], self._unit / 10, self._variance, self._unit[np.newaxis])
 
     def settled(self, mixture: Mixture, belief: Belief) -> Mixture:
         for _ in range(_STEPS):
@@ -97,7 +98,7 @@ class Fit:
             tilts = np.einsum("kst,kt->ks", errors, members.T @ pulls + held @ belief.mean)
         means = tilts @ covariance
 
-        scatter = doubts.sum(axis=0) + _IMAGINED_USERS * self._unit
+        scatter = _IMAGINED_USERS * self._unit / 10
         residual = sums.squares.sum() + np.vdot(doubts, sums.gram)
         for member, mean, tilt in zip(members.T, means, tilts, strict=True):
             users = pulls + doubts @ tilt
@@ -107,7 +108,7 @@ class Fit:
         return Mixture(
             shares=shares,
             means=means,
-            covariance=(scatter + scatter.T) / (2 * (n_users + _IMAGINED_USERS)),
+            covariance=_next_covariance(covariance, scatter, doubts),
             noise_variance=max(float(residual / sums.n_rewards.sum()), self._least_noise),
             mean_errors=covariance @ errors @ covariance,
         )
@@ -118,3 +119,14 @@ class Fit:
         precisions += np.linalg.inv(mixture.covariance)
         doubts = np.linalg.inv(precisions)
         return doubts, (doubts @ self._sums.moments[..., np.newaxis])[..., 0] / mixture.noise_variance
+
+
+def _next_covariance(covariance: Floats, scatter: Floats, doubts: Floats) -> Floats:
+    """The S that solves S H S = `scatter`, where H is all that the users' rewards tell of their weights."""
+    precision = np.linalg.inv(covariance)
+    told = (len(doubts) + _IMAGINED_USERS) * precision - precision @ doubts.sum(axis=0) @ precision
+    root = np.linalg.cholesky((told + told.T) / 2)
+    sizes, axes = np.linalg.eigh(root.T @ scatter @ root)
+    half = np.linalg.solve(root.T, axes * np.abs(sizes) ** 0.25)
+    solved: Floats = half @ half.T
+    return solved

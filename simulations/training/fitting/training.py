@@ -74,7 +74,8 @@ class Training:
     def _restore(self, arrays: dict[str, NDArray[Any]]) -> None:
         names = [field.name for field in fields(Mixture)]
         for index in range(len(arrays) // len(names)):
-            self._add(Mixture(**{name: arrays[f"{name} {index}"][()] for name in names}))
+            saved: dict[str, Any] = {name: arrays[f"{name} {index}"][()] for name in names}
+            self._add(Mixture(**saved))
 
     def _add(self, mixture: Mixture) -> None:
         learner = Trained(widening=0).starting_from(self._prior(mixture))

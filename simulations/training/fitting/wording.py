@@ -53,7 +53,7 @@ class Wording:
             _Effect(size, tasks, condition)
             for contrast, tasks, condition in self._contrasts(weights)
             if abs(size := float(contrast @ weights))
-            > max(self._smallest, _STANDARD_ERRORS * np.sqrt(abs(contrast @ errors @ contrast)))
+            > max(self._smallest, _STANDARD_ERRORS * abs(float(contrast @ errors @ contrast)) ** 0.5)
         ]
         effects.sort(key=lambda effect: -abs(effect.size))
         sentences = []
@@ -76,7 +76,7 @@ class Wording:
                 yield self._contrast(own, self._against_the_rest(factor)), tasks, self._condition(factor)
             for names, period in ((HOUR_TERMS, 24), (WEEKDAY_TERMS, 7)):
                 sine, cosine = (self._contrast(own, {name: 1}) for name in names)
-                angle = np.arctan2(sine @ weights, cosine @ weights)
+                angle = float(np.arctan2(sine @ weights, cosine @ weights))
                 peak = round(angle / (2 * np.pi) * period) % period
                 when = f"around {peak:02}:00" if names is HOUR_TERMS else f"around {_DAYS[peak]}"
                 yield np.sin(angle) * sine + np.cos(angle) * cosine, tasks, when

@@ -41,7 +41,7 @@ def default_tasks() -> Axis:
     shape = (4, 2, len(AGE_EDGES_DAYS) + 1)
     priority, overdue, age = np.indices(shape).reshape(3, -1)
     # One trait adds less to a task that another already makes welcome, hence the products.
-    traits = [
+    traits: list[Any] = [
         *(level == priority for level in range(1, shape[0])),
         overdue,
         *(band == age for band in range(1, shape[2])),

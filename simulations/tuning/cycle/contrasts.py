@@ -3,6 +3,7 @@
 import numpy as np
 
 from policies.algorithms.arrays import Floats
+from policies.algorithms.request_values import declared_context
 from policies.algorithms.rewards import Action
 from simulations.records.events import MISSING
 from simulations.records.feature_codes import Codebook
@@ -113,6 +114,7 @@ class _Episodes:
                 ContrastedPick(
                     hour=int(situation.hour[0]),
                     day_of_week=int(situation.weekday[0]),
+                    features=declared_context(situation, 0),
                     tip=candidates(situation)[rollouts.position[index, round_, episode]],
                     action=Action.of_band(band).label,
                     reward=self.reward_of[band],

@@ -7,7 +7,7 @@ from pydantic import model_validator
 
 from oo_admin.record import Record
 from simulations.records.result import Comparison
-from simulations.rollouts.records import EpisodeTip
+from simulations.rollouts.records import Declared, EpisodeTip
 
 # Rules as text, or lines of prose, in order.
 Playbook = tuple[str, ...]
@@ -70,6 +70,7 @@ class TrainingSummary(Record):
 class ContrastedPick(Record):
     hour: int
     day_of_week: int
+    features: Declared = {}  # of the moment and the user
     tip: EpisodeTip
     action: str
     reward: float

@@ -33,7 +33,7 @@ class _Candidate:
 
     def note(self, squares: Floats) -> None:
         """`squares` are the squared z-scores of a table's cells: [band of this axis, band of another]."""
-        self.score = max(self.score, _excess(squares.sum(), np.count_nonzero(squares)))
+        self.score = max(self.score, _excess(squares.sum(), int(np.count_nonzero(squares))))
         self.by_band = np.maximum(self.by_band, squares.max(axis=1))
 
     def narrowed(self) -> Axis:

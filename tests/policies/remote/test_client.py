@@ -7,10 +7,11 @@ from policies.remote import retries
 from policies.remote.call_log import CallFault
 from policies.remote.client import CallFailed, PolicyClient
 from policies.remote.service import read_service
-from policies.remote.wire import Moment, Tip
+from policies.remote.wire import Tip
 from tests.harness.policy_service import DROP, HANG, PolicyService, Reply
 
-MOMENT, TIP = Moment(9, 3), Tip("t1", "Water the plants", 3, False, 2.5)
+MOMENT = {"hour_of_day": 9, "day_of_week": 3}
+TIP = Tip("t1", "Water the plants", {"is_overdue": False, "task_age_days": 2.5, "priority": 3})
 
 
 @contextmanager

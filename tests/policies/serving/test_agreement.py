@@ -6,7 +6,9 @@ import pytest
 
 from policies.algorithms.arrays import at
 from policies.algorithms.catalog import BUILT_IN
+from policies.algorithms.request_values import context_of, features_of_tasks
 from policies.algorithms.situation import Situation
+from tests.harness.engine import config_of, simulation_of
 from tests.harness.serving import candidate
 
 ROUNDS, TASKS = 15, 5
@@ -15,7 +17,8 @@ ROUNDS, TASKS = 15, 5
 @pytest.fixture(scope="module")
 def http(console):
     token = console.run("token", "admin").stdout.strip()
-    with httpx.Client(base_url=f"{console.url}/serve/policies", auth=("", token), trust_env=False) as client:
+    headers = {"Authorization": f"Bearer {token}"}
+    with httpx.Client(base_url=f"{console.url}/serve/policies", headers=headers, trust_env=False) as client:
         yield client
 
 
@@ -60,3 +63,25 @@ def test_serving_agrees_with_the_policy_in_process_on_a_fixed_history(http, name
     assert http.get(f"/{name}/stats/agrees").json()["theta"] == pytest.approx(
         state["weights"][:, 0], abs=1e-12
     )
+
+
+def test_declared_features_score_the_same_over_http_and_in_process(console, http):
+    terms = ["bias", "effort", "commuting*effort", "commuting*channel=call", "transport=car*priority"]
+    config = config_of({"name": "own", "algorithm": "linucb", "terms": terms}, scenario="commute")
+    written = config.policies[0].model_dump(mode="json", include={"name", "algorithm", "terms", "features"})
+    http.post(f"{console.url}/api/v1/policies", json=written).raise_for_status()
+
+    policy, world = config.policies[0].build(), simulation_of(config, [0]).world
+    state, one = policy.start(1), np.ones(1, bool)
+    for round_ in range(ROUNDS):
+        now = world.scene(round_).situation
+        tasks = [{"id": str(n), "features": each} for n, each in enumerate(features_of_tasks(now, 0))]
+        served = http.post(
+            "/own/score", json={"user_id": "a", "context": context_of(now, 0), "candidates": tasks}
+        )
+        choice = policy.choose(state, now, np.ones((len(tasks), 1), bool), lambda n: np.full((n, 1), 0.5))
+        assert served.json()["score"] == pytest.approx(choice.score[0], abs=1e-12)
+        tip_id, reward = served.json()["tip_id"], round_ % 3 - 0.7
+        policy.learn(state, now, np.array([int(tip_id)]), np.array([reward]), one)
+        http.post("/own/reward", json={"user_id": "a", "tip_id": tip_id, "reward": reward}).raise_for_status()
+    assert http.get("/own/stats/a").json()["theta"] == pytest.approx(state["weights"][:, 0], abs=1e-12)

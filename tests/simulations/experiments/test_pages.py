@@ -61,7 +61,8 @@ def test_a_real_experiment_takes_names_and_any_kind_of_schedule(staff_client, ch
         ({"min_control_weight": 0.95}, "__all__", "total under 1"),
         ({"min_p_positive": 95}, "min_p_positive", "less than 1"),
         ({"visit_tips": 0}, "visit_tips", "from 1 to"),
-        ({"scenario": "notifications"}, "scenario", "which this scenario lacks"),
+        ({"scenario": "notifications"}, "scenario", "lacks. random and linucb-actions run on any"),
+        ({"treatments": ["linucb-actions"]}, "treatments", "needs a catalogue"),
         (REAL | {"real": True, "treatments": "New\nnew"}, "treatments", "could not tell"),
     ],
 )
@@ -79,6 +80,13 @@ def test_declared_covariates_are_listed_and_limit_the_visitors(staff_client):
     assert "608 covariates, which leaves room for 16,447 visitors" in words(refused)
     page = staff_client.get(create(staff_client, scenario="ours").url)
     assert re.search("<b>29 ?A category, of the user. <i>Ours</i>", words(page))
+
+
+def test_a_catalogue_brings_a_learner_to_compare(staff_client):
+    create(staff_client, scenario="notifications", control="random", treatments=["linucb-actions"])
+    simulation = Experiment.objects.get().simulation
+
+    assert len(simulation.policies[1].terms) == len(simulation.scenario.actions)
 
 
 def test_a_double_click_advances_one_round_and_the_page_compares_it_with_the_truth(staff_client):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Self
 from uuid import UUID
 
@@ -70,4 +70,4 @@ def score(simulation: Simulation, stamp: Stamp, rounds: range) -> Iterator[dict[
         position = simulation.events.position[:, round_]
         batch = case_batch(simulation.world, scene, position, position != MISSING)
         for request_id, case in zip(stamp.ids(batch), batch.cases, strict=True):
-            yield {"id": request_id, **asdict(case)}
+            yield {"id": request_id, **case.as_request()}
