@@ -58,6 +58,8 @@ def _values(feature: Feature) -> str:
 
 
 def parameter_label(name: str, title: str | None) -> str:
+    if title and title.casefold() == name:
+        return title
     return f"{title} ({name})" if title else name
 
 

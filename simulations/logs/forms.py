@@ -32,8 +32,11 @@ class TargetForm(forms.Form):
             target = Target(kind="column", column=header)
             self._targets[f"column:{header}"] = (f"The probabilities in the column “{header}”", target)
         for name, spec in {} if contents.why_no_policy else available_policies().items():
-            if not why_not_a_target(spec):
-                label = name + _lack(spec, contents)
+            lacking = _lacking(spec, contents)
+            # A feature of the team's own may just be named otherwise, which is worth pointing out.
+            if not why_not_a_target(spec) and DEFAULT_FEATURES.keys().isdisjoint(lacking):
+                listed = ", ".join(f"“{each}”" for each in lacking)
+                label = f"{name} (reads {listed}, which this log lacks)" if lacking else name
                 self._targets[f"policy:{name}"] = (label, Target(kind="policy", policy=spec))
         choice = self.fields["choice"]
         assert isinstance(choice, forms.ChoiceField)
@@ -55,14 +58,11 @@ class TargetForm(forms.Form):
                 self.add_error("actions", list(refusal.problems.values()))
 
 
-def _lack(spec: PolicySpec, contents: Contents) -> str:
-    """A hint from the log's summary. The evaluation itself refuses, and gives the whole cause."""
+def _lacking(spec: PolicySpec, contents: Contents) -> list[str]:
+    """From the log's summary. The evaluation itself refuses, and gives the whole cause."""
     held = {match_key(each.name) for each in contents.features} | {"hour", "weekday", ACTION}
     held |= set(DEFAULT_FEATURES) if contents.has_tip_features else set()
-    absent = [name for name in spec.reads if match_key(name) not in held]
-    own = [name for name in absent if name not in DEFAULT_FEATURES]
-    what = ", ".join(f"“{name}”" for name in own) or "default features of tasks"
-    return f" (reads {what}, which this log lacks)" if absent else ""
+    return [name for name in spec.reads if match_key(name) not in held]
 
 
 class FitForm(forms.Form):

@@ -64,8 +64,12 @@ def _instructions(settings: EpisodeSettings) -> str:
 
 def legend(scenario: Scenario) -> str:
     priority = "" if scenario.actions else "Priority runs from 1 to 4, and 4 is the most urgent. "
-    meanings = {name: each.description for name, each in scenario.declared.items() if each.description}
-    return priority + (f"What the features mean: {_json(meanings)} " if meanings else "")
+    declared = {
+        name: each.model_dump(include={"of", "low", "high", "description"})
+        | ({"levels": each.level_names} if each.levels else {})
+        for name, each in scenario.declared.items()
+    }
+    return priority + (f"These features are declared: {_json(declared)}. " if declared else "")
 
 
 def _json(values: Mapping[str, Any]) -> str:

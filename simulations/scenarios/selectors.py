@@ -8,7 +8,7 @@ from simulations.scenarios.shipped import EXAMPLES, shipped_scenarios
 def all_scenarios() -> dict[str, Scenario]:
     """By name: the shipped ones, then the team's."""
     own = {stored.name: stored.scenario for stored in StoredScenario.objects.order_by("name")}
-    return offered_shipped() | own
+    return {name: each for name, each in shipped_scenarios().items() if name not in own} | own
 
 
 def offered_shipped() -> dict[str, Scenario]:

@@ -11,7 +11,7 @@ from policies.serving.models import Decision
 def log(count=1, policy="egreedy-v1", days_ago=0, **fields):
     """Real users' tips from /serve/active, unless `fields` say otherwise."""
     when = timezone.now() - timedelta(days=days_ago)
-    usual = {"user_id": "ada", "via_active": True, "hour": 9, "candidates": [], "tip_id": "t1"}
+    usual = {"user_id": "ada", "via_active": True, "hour": 9, "candidates": [{"id": "t1"}], "tip_id": "t1"}
     usual |= {"created_at": when, "rewarded_at": when if "reward" in fields else None}
     version = PolicyVersion.objects.get(name=policy)
     return Decision.objects.bulk_create(Decision(policy=version, **usual | fields) for _ in range(count))

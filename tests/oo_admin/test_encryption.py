@@ -103,11 +103,12 @@ def test_a_rotation_without_the_old_key_names_what_is_left_and_can_be_finished(s
     assert (readable(), key_file().exists()) == ([True] * 4, False)
 
 
+@pytest.mark.django_db(transaction=True)  # health checks run in their own thread
 def test_under_a_wrong_key_pages_say_so_and_saving_loses_nothing(settings, staff_client):
     settings.OO_ENCRYPTION_KEY = KEY
     version = store_one_of_each()
     settings.OO_ENCRYPTION_KEY = OTHER_KEY
-    edit = f"/nightly/{Schedule.objects.get().pk}/edit/"
+    edit = f"/nightly/{Schedule.objects.get(name='ours').pk}/edit/"
     for path in (version.get_absolute_url(), reverse("alerts:list"), edit):
         assert "the encryption key is wrong or lost" in words(staff_client.get(path))
     assert secrets_check(staff_client) == "failing"
@@ -117,7 +118,7 @@ def test_under_a_wrong_key_pages_say_so_and_saving_loses_nothing(settings, staff
     assert staff_client.post(edit, values | {"name": "renamed"}).status_code == 302
 
     settings.OO_ENCRYPTION_KEY = KEY
-    assert Schedule.objects.values_list("name", "ping_url").get() == ("renamed", URL)
+    assert Schedule.objects.get(name="renamed").ping_url == URL
     assert secrets_check(staff_client) == "ok"
 
 

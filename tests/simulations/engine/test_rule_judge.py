@@ -20,7 +20,7 @@ def world_of(scenario="default", n_users=N_USERS, **persona):
 
 def assert_sampling_agrees_with_the_forecast(world, round_):
     judge, scene, table = RuleJudge(world), world.scene(round_), world.scenario.rewards
-    every_tip = np.arange(3)[:, np.newaxis].repeat(N_USERS, axis=1)
+    every_tip = np.arange(world.tasks_per_round)[:, np.newaxis].repeat(N_USERS, axis=1)
     forecast, reactions = judge.forecast(scene), judge.react(scene, every_tip, every_tip >= 0)
     assert reactions.dwell_ms.min() >= 0
     for sampled, expected in [

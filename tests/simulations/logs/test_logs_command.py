@@ -84,7 +84,7 @@ def test_flags_settle_what_the_file_leaves_open(evaluate):
         (SMALL, f"{COLUMNS} --target-column click", "--target-column: "),
         (SMALL, f"{COLUMNS} --target-policy randon", "Did you mean 'random'"),
         (SMALL, f"{COLUMNS} --target-policy oracle", "--target-policy: "),
-        (SMALL, f"{COLUMNS} --target-policy random", "candidates"),
+        (SMALL, f"{COLUMNS} --target-policy priority-first", "'priority'.*which the log lacks"),
         (Path("absent.csv"), COLUMNS, "Cannot read absent.csv"),
     ],
 )

@@ -35,8 +35,9 @@ def test_the_list_pages_without_reading_configs_or_a_query_a_row(staff_client, a
         unfinished_run(user=admin_user)
     with CaptureQueriesContext(connection) as queries:
         assert "1–25 of 26" in words(staff_client.get("/runs/"))
-    # The session, the user, the count, the page, and the choices of scenario, of policy and of tag.
-    assert len(queries) <= 7
+    # The session, the user, the count, the page, and the choices: of stored and used scenarios, of
+    # policy and of tag.
+    assert len(queries) <= 8
     assert not [query for query in queries if "frozen_config" in query["sql"]]
 
 

@@ -33,7 +33,7 @@ def test_the_page_and_the_file_give_the_estimates_beside_the_logged_mean(staff_c
 
 def test_a_column_is_offered_and_a_double_click_starts_one_evaluation(staff_client):
     log = imported(columns=COLUMNS | {"targets": ["propensity"]})
-    assert offered(staff_client, log) == ["uniform", "column:propensity"]
+    assert offered(staff_client, log) == ["uniform", "column:propensity", "policy:random"]
     for _ in range(2):
         staff_client.post(f"/logs/{log.pk}/evaluate/", {"choice": "column:propensity", "once": "x"})
     assert worked(LogEvaluation.objects.get()).result.estimates["ips"].value == pytest.approx(0.2)

@@ -26,7 +26,8 @@ COLUMN = Target(kind="column", column="new")
         ({}, Target(actions=1000), "never could, in 99.6% .* never show 996 of"),
         ({"extra": {"news": np.ones(4000)}}, COLUMN, "named 'new'. Did you mean 'news'"),
         ({"extra": {"new": np.zeros(4000)}}, COLUMN, "never takes a logged action"),
-        ({}, policy_target("random"), "does not list each decision's"),
+        ({"action": categories(np.arange(4000) % 65)}, policy_target("random"), "does not list each"),
+        ({}, policy_target("priority-first"), "needs the features? 'priority'"),
     ],
 )
 def test_what_cannot_be_estimated_is_refused_with_its_reason(changes, target, message):

@@ -126,9 +126,9 @@ def test_a_large_log_is_sampled_by_user_and_says_so(small, monkeypatch):
     [
         ({"user": None}, "no user ids"),
         ({"user": Categories(np.arange(600) % 99, tuple(map(str, range(99))))}, "needs 100 users.*has 99"),
-        ({"tip": None}, "each tip's priority"),
+        ({"tip": None, "action": None}, "does not describe what was shown"),
         ({"reaction": None, "reward": np.arange(600) % 2}, "done, snoozed or dismissed"),
-        ({"user": None, "tip": None}, "no user ids.*priority"),
+        ({"user": None, "tip": None, "action": None}, "no user ids.*what was shown"),
     ],
 )
 def test_a_log_that_cannot_be_fitted_is_refused_with_what_it_lacks(small, change, complaint):
