@@ -195,7 +195,8 @@ def test_awkward_names_and_levels_stay_text_and_survive_the_forms(staff_client, 
     forms.append("persona/?name=One")
     for page in ["", f"feature/remove/{asked}", f"action/remove/{asked}", *forms]:
         shown = staff_client.get(address(page))
-        assert ("&lt;img src" in shown.text, bool(re.search("<img src(=x| 0)", shown.text))) == (True, False), page
+        assert "&lt;img src" in shown.text, page
+        assert not re.search("<img src(=x| 0)", shown.text), page
         if page in forms:
             assert post(page, {}, shown).status_code == 302, page
     assert StoredScenario.objects.get().version == 1
