@@ -32,8 +32,8 @@ def test_markup_in_names_stays_text_in_pages(visitor, furniture):
 def test_markup_in_names_stays_text_in_charts(visitor, furniture):
     visitor.goto(f"{furniture.run}learning/")
     shown(visitor)
-    # A chart may shorten a long name.
-    expect(visitor.locator(".chart svg text", has_text=PERSONA[:14]).first).to_be_visible()
+    # A chart may shorten a long name, and break it at a space.
+    expect(visitor.locator(".chart svg text", has_text="<b>x</b>").first).to_be_visible()
 
 
 def test_the_report_keeps_markup_as_text_and_needs_no_server(visitor, furniture, tmp_path):

@@ -17,7 +17,7 @@ from simulations.scenarios.shipped import shipped_scenarios
 from tests.harness.scenarios import scenario_with
 
 MANUAL = Path(__file__).parents[3] / "docs" / "scenarios.md"
-EXAMPLE = re.search(r"```toml\n(.*?)```", MANUAL.read_text(), re.S)[1]
+EXAMPLE = re.search(r"```toml\n(name = .*?)```", MANUAL.read_text(), re.S)[1]
 
 
 def read(text):
