@@ -12,6 +12,7 @@ urlpatterns = [
     path("runs/<uuid:pk>/", include("simulations.runs.file_judging.urls")),
     path("nightly/", include("simulations.nightly.urls")),
     path("sweeps/", include("simulations.sweeps.urls")),
+    path("training/", include("simulations.training.urls")),
     path("tuning/", include("simulations.tuning.urls")),
     path("experiments/", include("simulations.experiments.urls")),
     path("evaluations/", include("simulations.rollouts.urls")),

@@ -3,9 +3,10 @@ from typing import Any
 from django.apps import AppConfig
 from django.apps import apps as installed_apps
 from django.apps.registry import Apps
+from django.db.models.functions import Lower
 from django.db.models.signals import post_migrate
 
-from policies.algorithms.catalog import BUILT_IN
+from policies.algorithms.catalog import BUILT_IN, LATER_BUILT_IN
 
 FIRST_ACTIVE = "egreedy-v1"
 
@@ -27,7 +28,7 @@ def ensure_built_ins(apps: Apps = installed_apps, **_: Any) -> None:
     versions.bulk_create(
         [
             versions.model(name=name, family=name, definition=spec.model_dump(mode="json"))
-            for name, spec in BUILT_IN.items()
+            for name, spec in (BUILT_IN | LATER_BUILT_IN).items()
         ],
         ignore_conflicts=True,
     )
@@ -35,6 +36,8 @@ def ensure_built_ins(apps: Apps = installed_apps, **_: Any) -> None:
 
 
 def built_ins_are_stored() -> bool:
-    stored = installed_apps.get_model("policies", "PolicyVersion").objects.filter(name__in=BUILT_IN)
+    names = [*BUILT_IN, *LATER_BUILT_IN]
+    versions = installed_apps.get_model("policies", "PolicyVersion").objects
+    stored = versions.alias(lowered=Lower("name")).filter(lowered__in=names)
     active = installed_apps.get_model("policies", "ActivePolicy").objects
-    return bool(stored.count() == len(BUILT_IN) and active.exists())
+    return bool(stored.count() == len(names) and active.exists())

@@ -5,7 +5,7 @@ from django.db import models
 from django.db.models.functions import Lower
 from django.urls import reverse
 
-from policies.algorithms.catalog import BUILT_IN, PolicySpec
+from policies.algorithms.catalog import PolicySpec, is_built_in
 from policies.names import MAX_LENGTH
 
 
@@ -44,7 +44,7 @@ class PolicyVersion(models.Model):
 
     @property
     def is_built_in(self) -> bool:
-        return self.name in BUILT_IN
+        return is_built_in(self.spec)
 
 
 class ActivePolicy(models.Model):

@@ -47,6 +47,12 @@ def latest_version(version: PolicyVersion) -> PolicyVersion:
     return PolicyVersion.objects.filter(family=version.family).latest("version")
 
 
+def name_taken(name: str) -> str | None:
+    """A sentence, if a policy has this name in any case."""
+    taken = PolicyVersion.objects.filter(name__iexact=name).first()
+    return f"There is already a policy named '{taken.name}'. '{free_name(name)}' is free." if taken else None
+
+
 def free_name(after: str) -> str:
     """A name for the version that follows the one named `after`: `mine-v2` for `mine` or `mine-v1`."""
     numbered = re.fullmatch(r"(.+)-v(\d{1,6})", after)

@@ -13,7 +13,7 @@ from policies.algorithms.playbook import Rule
 from policies.algorithms.validation import checked_settings
 from policies.models import ActivePolicy, PolicyVersion
 from policies.names import name_problem
-from policies.selectors import default_fallback, free_name
+from policies.selectors import default_fallback, free_name, name_taken
 
 
 class ActiveChanged(InvalidInput):
@@ -126,8 +126,7 @@ def _store(
             )
             audit.record(user, version, audit.Action.CREATED, f"From {parent.name}." if parent else "")
     except IntegrityError:
-        if taken := PolicyVersion.objects.filter(name__iexact=spec.name).first():
-            problem = f"There is already a policy named '{taken.name}'. '{free_name(spec.name)}' is free."
+        if problem := name_taken(spec.name):
             raise InvalidInput({"name": problem}) from None
         raise
     return version

@@ -50,6 +50,7 @@ ROLES: dict[str, list[str]] = {
         "serving.change_trial",
         "serving.change_userstate",
         "serving.delete_userstate",
+        "training.add_training",
         "tuning.change_tuning",
     ],
 }

@@ -22,7 +22,7 @@ def refusals_on(form: forms.BaseForm, **renamed: str) -> Iterator[None]:
     except InvalidInput as refusal:
         for path, problem in refusal.problems.items():
             whole = path.partition(".")[0]
-            name = path if path in form.fields else renamed.get(whole, whole)
+            name = path if path in form.fields else renamed.get(path) or renamed.get(whole, whole)
             form.add_error(name if name in form.fields else None, problem)
 
 

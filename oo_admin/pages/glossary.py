@@ -34,6 +34,7 @@ GLOSSARY = {
     "persona": "A kind of user, with its own taste in tasks and times.",
     "playbook": "Rules that narrow the tasks from which a policy picks.",
     "policy": "A way of picking which task to show.",
+    "prior": "What a trained policy believes about a user before their first tip.",
     "propensity": "The probability that the policy had of picking this tip.",
     "regret": "The expected reward lost by not picking the best tip. Lower is better.",
     "rehearsal": "Trying edits on the training users, to choose which of them go to the gate.",

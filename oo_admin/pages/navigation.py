@@ -27,6 +27,7 @@ SIDEBAR: dict[str, list[Item]] = {
         Item("Model evaluations", "rollouts:list", "flask"),
     ],
     "Improve": [
+        Item("Training", "training:list", "users", question="Can new users start from what others taught?"),
         Item("Sweeps", "sweeps:list", "adjustments", question="Which parameters work best?"),
         Item("Tuning", "tuning:list", "wand", question="Which readable rules would help a policy?"),
     ],

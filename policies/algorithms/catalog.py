@@ -19,6 +19,7 @@ from policies.algorithms.fixed_rules import PriorityFirst, Random
 from policies.algorithms.installed import Algorithm, PluginError
 from policies.algorithms.interface import Policy
 from policies.algorithms.linucb import LinUCB
+from policies.algorithms.origin import Origin
 from policies.algorithms.playbook import Rule, following
 from policies.algorithms.prior import Prior
 from policies.algorithms.ridge import OPTIONS
@@ -114,6 +115,19 @@ class PolicySpec(Record):
     def has_built_in_algorithm(self) -> bool:
         """Whether its code is this package's, and runs by itself."""
         return self.algorithm in ALGORITHMS or self.prior is not None
+
+    @property
+    def origin(self) -> Origin | None:
+        """Of a trained policy."""
+        return self.prior.origin if self.prior else None
+
+    @property
+    def never_explores(self) -> bool:
+        """Whether every tip that it shows is sure to have a propensity of 1, ties aside."""
+        if not self.has_built_in_algorithm:
+            return False
+        chance = {"egreedy": "epsilon", TRAINED: "epsilon", "thompson": "alpha"}.get(self.algorithm)
+        return not getattr(self.configured_algorithm(), chance) if chance else self.algorithm != "random"
 
     @property
     def lines(self) -> tuple[str, ...]:
@@ -275,3 +289,29 @@ BUILT_IN = {
         ),
     )
 }
+
+# A team may already own one of these names, and then keeps it. So they are found only in the registry.
+LATER_BUILT_IN = {
+    spec.name: spec
+    for spec in (
+        PolicySpec(
+            name="linucb-intercept",
+            algorithm="linucb",
+            feature_set="base",
+            parameters={"alpha": 1.0, "ridge": 1.0, "intercept": 1.0},
+            description="Like linucb-v1, and learns each user's usual reward apart from their taste.",
+        ),
+        PolicySpec(
+            name="linucb-forgetful",
+            algorithm="linucb",
+            feature_set="base",
+            parameters={"alpha": 0.5, "ridge": 1.0, "intercept": 1.0, "forgetting": 0.02},
+            description="Like linucb-intercept, and lets old rewards fade, for users who change.",
+        ),
+    )
+}
+
+
+def is_built_in(spec: PolicySpec) -> bool:
+    """Of a registered policy."""
+    return spec.name in BUILT_IN or LATER_BUILT_IN.get(spec.name) == spec

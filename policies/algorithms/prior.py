@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from oo_admin.record import Record
 from policies.algorithms.arrays import Floats
+from policies.algorithms.origin import Origin
 
 MAX_KINDS = 12
 _LARGEST = 1e60
@@ -34,6 +35,7 @@ class Prior(Record):
     kinds: tuple[Kind, ...] = Field(min_length=1, max_length=MAX_KINDS)
     covariance: tuple[tuple[_Number, ...], ...]  # [term, term]
     noise_variance: float = Field(ge=1 / _LARGEST, le=_LARGEST)
+    origin: Origin | None = None
 
     @model_validator(mode="after")
     def _is_a_distribution(self) -> Self:

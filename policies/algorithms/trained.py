@@ -23,10 +23,11 @@ from policies.algorithms.interface import Choice, Noise, State
 from policies.algorithms.prior import Prior
 from policies.algorithms.tie_breaks import count, mostly_greedy
 
-# A stranger's weights vary independently, each by this many times its variance over all training users,
-_STRANGENESS = 2
-# and by this share of the noise's variance, so that a taste that none of those users had can be learned.
-_UNHEARD_OF = 0.02
+# A stranger's weights vary independently, each by this share of its variance over all training users,
+_STRANGENESS = 0.3
+# and by a share of the noise's variance, so that a taste that none of those users had can be learned.
+# Products get little: there are many, and each would slow the learning of the plain tastes.
+_UNHEARD_OF, _UNHEARD_OF_PRODUCT = 1, 0.02
 
 
 @dataclass(frozen=True)
@@ -53,14 +54,14 @@ class Trained(Learner):
         description="The chance, at each reward, that the user has changed. Try 0.02 where tastes drift.",
     )
     widening: float = Field(
-        default=0.1,
+        default=0.3,
         ge=0,
         le=0.99,
         title="Widening",
         description="The chance that a new user is unlike all those that it was trained on.",
     )
     alpha: float = Field(
-        default=0.75, ge=0, le=1e6, title="α", description="How much the policy favours what it is unsure of."
+        default=1.0, ge=0, le=1e6, title="α", description="How much the policy favours what it is unsure of."
     )
     epsilon: float = Field(
         default=0.02,
@@ -79,7 +80,9 @@ class Trained(Learner):
         if self.widening:
             middle = shares @ means
             variances = covariances[0].diagonal() + shares @ np.square(means - middle)
-            covariances.append(np.diag(_STRANGENESS * variances + _UNHEARD_OF * prior.noise_variance))
+            is_product = ["*" in term or "×" in term for term in prior.terms]
+            unheard_of = np.where(is_product, _UNHEARD_OF_PRODUCT, _UNHEARD_OF)
+            covariances.append(np.diag(_STRANGENESS * variances + unheard_of * prior.noise_variance))
             shares, means = np.append((1 - self.widening) * shares, self.widening), np.vstack([means, middle])
             groups.append(1)
         ready = self.model_copy()

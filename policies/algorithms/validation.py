@@ -40,18 +40,23 @@ def checked_settings(spec: PolicySpec) -> PolicySpec:
     if spec.prior and tuple(term.strip() for term in spec.feature_names) != spec.prior.terms:
         problem = "Its prior was trained on other terms. Keep those, or train again on these."
         raise InvalidInput({"feature_set" if spec.feature_set else "terms": problem})
-    try:
-        parameters = algorithm.model_validate(spec.parameters).model_dump()
-    except ValidationError as error:
-        problems = InvalidInput.from_pydantic(error, algorithm).problems
-        raise InvalidInput({f"parameters.{name}": text for name, text in problems.items()}) from None
     return spec.model_copy(
         update={
-            "parameters": {name: float(value) for name, value in parameters.items()},
+            "parameters": checked_parameters(algorithm, spec.parameters),
             "terms": tuple(term.strip() for term in spec.terms),
             "features": {name: feature for name, feature in spec.features.items() if name in spec.reads},
         }
     )
+
+
+def checked_parameters(algorithm: Algorithm, given: dict[str, float]) -> dict[str, float]:
+    """With the defaults of the others. Raises `InvalidInput`."""
+    try:
+        parameters = algorithm.model_validate(given).model_dump()
+    except ValidationError as error:
+        problems = InvalidInput.from_pydantic(error, algorithm).problems
+        raise InvalidInput({f"parameters.{name}": text for name, text in problems.items()}) from None
+    return {name: float(value) for name, value in parameters.items()}
 
 
 def _check_inputs(spec: PolicySpec, algorithm: Algorithm) -> None:

@@ -30,6 +30,10 @@ def needs_of(spec: PolicySpec) -> dict[str, Feature]:
     return needs
 
 
+def is_declared_number(name: str, feature: Feature) -> bool:
+    return name not in DEFAULT_FEATURES and feature.kind == "number"
+
+
 def present(values: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
@@ -97,8 +101,7 @@ class Inputs:
                 places = {level: n for n, level in enumerate(dict.fromkeys([*feature.levels, *values]))}
                 levels[name], array = tuple(places), np.array([places[value] for value in values])
             else:
-                is_declared_number = name not in DEFAULT_FEATURES and feature.kind == "number"
-                array = np.array(values, float if is_declared_number else None)
+                array = np.array(values, float if is_declared_number(name, feature) else None)
             arrays[name] = array[:, np.newaxis] if feature.of_task else array
         return Situation.of((len(self.tasks), 1), arrays, levels)
 

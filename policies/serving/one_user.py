@@ -12,6 +12,7 @@ from policies.algorithms.catalog import PolicySpec
 from policies.algorithms.installed import PluginError
 from policies.algorithms.interface import Policy, State
 from policies.algorithms.playbook import narrow
+from policies.algorithms.trained import resemblance
 from policies.algorithms.undated import undated_policy, undated_rules
 from policies.serving.inputs import WEEKDAY, Inputs, needs_of
 
@@ -71,6 +72,20 @@ def weights(spec: PolicySpec, stored: bytes) -> list[float]:
 
 def _build(spec: PolicySpec, inputs: Inputs) -> Policy:
     return spec.build() if WEEKDAY in inputs.context else undated_policy(spec)
+
+
+def kinds_resembled(spec: PolicySpec, stored: bytes) -> list[tuple[str, str, float]]:
+    """For a trained policy: each kind's label, its taste and its probability, the likeliest first."""
+    if spec.prior is None:
+        return []
+    shares = resemblance(spec.prior, _unpack(stored) or spec.build().start(1))[:, 0].tolist()
+    kinds = [
+        (f"Kind {number}", kind.description, share)
+        for number, (kind, share) in enumerate(zip(spec.prior.kinds, shares, strict=True), 1)
+    ]
+    if spec.parameters.get("widening"):
+        kinds.append(("None of them", "Unlike the users that it was trained on.", max(0.0, 1 - sum(shares))))
+    return sorted(kinds, key=lambda kind: -kind[2])
 
 
 def _unpack(stored: bytes) -> State:

@@ -58,6 +58,7 @@ def user(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         "state": state,
         "weights": list(zip(spec.feature_names, weights, strict=False)),
+        "kinds": one_user.kinds_resembled(spec, bytes(state.arrays)),
         "table": table,
     }
     return render(request, "serving/user.html", context)

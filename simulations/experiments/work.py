@@ -8,6 +8,7 @@ from simulations.experiments.core.state import ExperimentState
 from simulations.experiments.models import Experiment, PendingResults, Round
 from simulations.experiments.records import RoundRecord
 from simulations.experiments.sources.simulated import SimulatedSource
+from simulations.runs.circularity import seen_the_exam
 
 
 class RoundsWork:
@@ -58,6 +59,9 @@ def _storing(
     if pending:
         warnings = tuple(dict.fromkeys([*pending.warnings, *report.warnings]))
         report = report.model_copy(update={"warnings": warnings})
+    if simulation := experiment.simulation:
+        circular = seen_the_exam(simulation.policies, simulation.scenario)
+        report = report.model_copy(update={"warnings": (*report.warnings, *circular)})
     stored = Round(
         experiment=experiment,
         index=report.round_index,

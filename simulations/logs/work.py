@@ -29,16 +29,16 @@ from simulations.scenarios.selectors import free_name
 from simulations.scenarios.services import create_scenario
 
 
-class _OneStep:
+class OneStep:
     def finish(self, lease: Lease) -> Save:
         """The step has stored everything, so there is nothing to combine."""
         return lambda: None
 
 
-class ImportWork(_OneStep):
+class ImportWork(OneStep):
     def perform(self, lease: Lease) -> Save:
         stored = StoredLog.objects.get(pk=lease.job_id)
-        with _refusing(stored):
+        with refusing(stored):
             log = _read(stored)
         lease.report(0.7)
         contents = contents_of(log)
@@ -59,23 +59,23 @@ class ImportWork(_OneStep):
         return save
 
 
-class LogEvaluationWork(_OneStep):
+class LogEvaluationWork(OneStep):
     def perform(self, lease: Lease) -> Save:
         evaluation = LogEvaluation.objects.get(pk=lease.job_id)
-        with _refusing(evaluation):
+        with refusing(evaluation):
             result = evaluate(evaluation.log.load(), evaluation.target, progress=lease.report)
         evaluation.stored_result = result.model_dump(mode="json")
         return lambda: evaluation.save(update_fields=["stored_result"])
 
 
-class FitWork(_OneStep):
+class FitWork(OneStep):
     def perform(self, lease: Lease) -> Save:
         from simulations.logs.fitting.fit import fit_scenario
 
         fit = ScenarioFit.objects.get(pk=lease.job_id)
         assert fit.log, "Deleting a log deletes its unfinished fits."
         log = fit.log.load()
-        with _refusing(fit):
+        with refusing(fit):
             fitted = fit_scenario(log, fit.scenario_name, progress=lease.report)
         # The check outlives the log, so it takes the log's caveats along.
         check = fitted.check.model_copy(update={"notes": (*fitted.check.notes, *log.warnings, *log.notes)})
@@ -93,7 +93,7 @@ class FitWork(_OneStep):
 
 
 @contextmanager
-def _refusing(work: Refusable) -> Iterator[None]:
+def refusing(work: Refusable) -> Iterator[None]:
     try:
         yield
     except InvalidInput as refusal:

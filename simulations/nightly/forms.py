@@ -13,9 +13,11 @@ from oo_admin.alerts.models import host_of
 from oo_admin.encryption.keys import Unreadable, cannot_decrypt
 from oo_admin.errors import InvalidInput
 from oo_admin.pages.forms import refusals_on
+from policies.names import name_problem
 from simulations.nightly import slots
 from simulations.nightly.models import Schedule
 from simulations.nightly.plan import left_out, plan_night
+from simulations.nightly.retraining import DAYS, newest_trained
 from simulations.nightly.tuning import refusals, tunable_families
 from simulations.runs.forms import challenger_choices
 from simulations.runs.world_forms import RunSettingsForm
@@ -58,6 +60,7 @@ class ScheduleForm(RunSettingsForm, TimingForm):
         "name",
         "challengers",
         "tuned",
+        "retrained",
         "scenario",
         "n_users",
         "n_rounds",
@@ -78,6 +81,12 @@ class ScheduleForm(RunSettingsForm, TimingForm):
         required=False,
         widget=forms.CheckboxSelectMultiple,
         help_text="Each night looks for rules that improve the newest version, and stages those that pass.",
+    )
+    retrained = forms.CharField(
+        label="Policy to retrain",
+        required=False,
+        help_text=f"A trained policy’s name, or a new one. Each night trains on the last {DAYS} days of "
+        "served decisions, and registers a version only if it beats the active policy on held-out users.",
     )
     nights_to_recommend = forms.IntegerField(
         label="Nights before recommending",
@@ -112,6 +121,14 @@ class ScheduleForm(RunSettingsForm, TimingForm):
         if url == self._hidden_ping:
             return cast(str, self.schedule.ping_url)
         return _parsed(check_url, url) if url else ""
+
+    def clean_retrained(self) -> str:
+        name: str = self.cleaned_data["retrained"]
+        if name and (problem := name_problem(name)):
+            raise forms.ValidationError(problem)
+        with refusals_on(self):
+            newest_trained(name)
+        return name
 
     def clean(self) -> None:
         if self.errors:

@@ -9,6 +9,7 @@ from oo_admin.encryption.columns import SecretField
 from oo_admin.figures import MISSING
 from oo_admin.models import Requested
 from simulations.runs.models import Run
+from simulations.training.models import Training
 from simulations.tuning.models import Tuning
 
 
@@ -26,6 +27,8 @@ class Schedule(models.Model):
     challengers = models.JSONField(default=list, blank=True)
     # Families of policies, of which each night tunes the newest version.
     tuned = models.JSONField(default=list, blank=True)
+    # A policy's name. Each night retrains the newest of its family, which the first good result starts.
+    retrained = models.CharField(max_length=60, blank=True, db_default="")
     nights_to_recommend = models.PositiveSmallIntegerField(default=5)
     ping_url = SecretField(blank=True)
     paused = models.BooleanField(default=False)
@@ -69,6 +72,9 @@ class Night(Requested):
     # The small run on a fixed seed.
     canary = models.OneToOneField(Run, null=True, on_delete=models.SET_NULL, related_name="canary_of")
     tunings = models.ManyToManyField(Tuning, related_name="nights")
+    training = models.OneToOneField(Training, null=True, on_delete=models.SET_NULL, related_name="night")
+    # Why it has none, though its schedule asks for one.
+    not_retrained = models.TextField(blank=True, db_default="")
     findings = models.JSONField(null=True)
     # Goes up each time the night is opened again, after which it is closed anew.
     attempt = models.PositiveIntegerField(default=1)

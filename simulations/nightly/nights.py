@@ -13,6 +13,7 @@ from oo_admin.jobs.models import Status
 from oo_admin.jobs.services import retry_job
 from simulations.nightly.models import Night, NightStatus, Schedule
 from simulations.nightly.plan import is_outdated, plan_night
+from simulations.nightly.retraining import start_retraining
 from simulations.nightly.selectors import night_under_way
 from simulations.nightly.tuning import start_tunings
 from simulations.runs.services import start_run
@@ -43,6 +44,7 @@ def start_runs(night: Night, user: User | None = None, here: bool = False) -> No
         night.canary = start_run(canary, user, name=f"Fixed seed: {night}", here=here)
         night.run = start_run(config, user, name=f"Night: {night}", here=here)
         start_tunings(night, config.seed, user, here)
+        start_retraining(night, user, here)
     night.save()
 
 

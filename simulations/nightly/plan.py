@@ -4,6 +4,7 @@ import hashlib
 from datetime import UTC, datetime
 
 from oo_admin.errors import InvalidInput
+from policies.algorithms.catalog import LATER_BUILT_IN
 from simulations.nightly.models import Night, Schedule
 from simulations.records.config import RunConfig
 from simulations.runs.choices import available_policies, default_baseline, scenario_named
@@ -87,6 +88,8 @@ def _wanted(schedule: Schedule, baseline: str) -> list[str]:
         for name, spec in available.items()
         if spec.is_local and not spec.is_reference and not (scenario and why_unfit(spec, scenario))
     ]
+    # Where not all fit into a run, the team's own policies keep their places.
+    local.sort(key=lambda name: LATER_BUILT_IN.get(name) == available[name])
     return [name for name in schedule.challengers or local if name in available and name != baseline]
 
 

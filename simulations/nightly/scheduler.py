@@ -23,8 +23,8 @@ from simulations.nightly.selectors import (
     stalled_night,
     upcoming_slot,
 )
+from simulations.nightly.side_jobs import announce_failures
 from simulations.nightly.slots import latest_slots
-from simulations.nightly.tuning import announce_failed_tunings
 from simulations.records.result import Outcome
 
 logger = logging.getLogger(__name__)
@@ -40,7 +40,7 @@ def advance_nights() -> None:
         with _apart(night):
             close_night(night)
     _report_stalls()
-    announce_failed_tunings()
+    announce_failures()
     if settings.OO_FIRE_SCHEDULES:
         now = timezone.now()
         for schedule in Schedule.objects.filter(Q(next_slot=None) | Q(next_slot__lte=now), paused=False):

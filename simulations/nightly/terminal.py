@@ -14,7 +14,7 @@ from simulations.nightly.assessment import close_night
 from simulations.nightly.models import Night, Schedule
 from simulations.nightly.nights import Busy, take_slot
 from simulations.nightly.selectors import ended_nights
-from simulations.nightly.tuning import announce_failed_tunings
+from simulations.nightly.side_jobs import announce_failures
 from simulations.tuning.progress import progress_of_cycle
 
 
@@ -31,7 +31,9 @@ def run_slot(schedule: Schedule, slot: datetime) -> Night:
             _close_ended(schedule)
             for tuning in night.tunings.all():
                 _finish(tuning.job, "Tuning", is_ours, progress_of_cycle)
-            announce_failed_tunings()
+            if night.training:
+                _finish(night.training.job, "Training", is_ours, progress_of)
+            announce_failures()
             return Night.objects.get(pk=night.pk)
 
 

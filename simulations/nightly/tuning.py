@@ -1,20 +1,15 @@
 """The policies that a night tunes. Its cycles are jobs of their own, and the night does not wait for them."""
 
 from contextlib import suppress
-from datetime import timedelta
 
 from django.contrib.auth.models import User
-from django.utils import timezone
 
-from oo_admin.alerts.selectors import was_raised
-from oo_admin.alerts.services import raise_alert
 from oo_admin.errors import InvalidInput
-from oo_admin.jobs.models import Status
 from policies.models import PolicyVersion
 from simulations.nightly.models import Night, Schedule
 from simulations.rollouts.records import MAX_ROUNDS
 from simulations.tuning.requests import Order, freeze
-from simulations.tuning.selectors import listed_tunings, why_not_tunable
+from simulations.tuning.selectors import why_not_tunable
 from simulations.tuning.services import start_tuning
 
 
@@ -48,16 +43,6 @@ def start_tunings(night: Night, seed: int, user: User | None, here: bool) -> Non
             # No other night has this block of users, whatever its seed.
             order = plan_tuning(night.schedule, family, seed, block=night.pk)
             night.tunings.add(start_tuning(order, user, here=here))
-
-
-def announce_failed_tunings() -> None:
-    """Nobody is watching a night's cycles. Each failure alerts once, so only recent ones are looked at."""
-    recent = {"job__status": Status.FAILED, "job__finished_at__gt": timezone.now() - timedelta(days=1)}
-    for tuning in listed_tunings().filter(nights__isnull=False, **recent):
-        key = f"tuning {tuning.pk} failed {tuning.job.finished_at}"
-        if not was_raised(key):
-            body = f"{tuning.job.error}\nThe policy is unchanged. It is safe to retry."
-            raise_alert(key, "failed", f"{tuning} failed", body, tuning.get_absolute_url())
 
 
 def not_tuned(night: Night) -> list[str]:

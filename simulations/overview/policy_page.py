@@ -9,6 +9,7 @@ from policies.views import version_or_404
 from simulations.nightly.plan import dependent_on
 from simulations.overview.appearances import appearances
 from simulations.runs.tables import listed_runs, runs_with
+from simulations.training.selectors import training_of
 
 RUNS_PER_PAGE = 10
 
@@ -29,6 +30,7 @@ def detail(request: HttpRequest, name: str) -> HttpResponse:
             for each in family.select_related("parent", "created_by", "activation")
         ],
         "dependent_schedules": dependent_on(version.name),
+        "trained_by": training_of(version),
         "page": page,
         "runs": [(run, appearances(run, version.spec)) for run in page],
     }

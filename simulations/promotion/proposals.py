@@ -116,5 +116,10 @@ def _warnings(candidate: Candidate, active: PolicyVersion, covers_history: bool)
             f"None of the evidence is about existing users, and this console serves some. A policy that wins "
             f"with new users can lose with those whom {active} already knows."
         )
+    if candidate.spec.never_explores:
+        yield (
+            f"{candidate.spec.name} does not explore, so the log that it leaves cannot evaluate any other "
+            "policy. One with an ε above 0 leaves a log that can."
+        )
     if why := why_no_catch_up(candidate.spec):
         yield why

@@ -10,6 +10,7 @@ from policies.algorithms.catalog import PolicySpec
 from policies.remote.conformance.selectors import address_of, failed_parts
 from simulations.records.config import RunConfig, with_audience
 from simulations.records.result import Outcome, Verdict
+from simulations.runs.circularity import seen_the_exam
 from simulations.stats.verdict import listed
 
 # By the part of a conformance report. Speed is missing, since it does not bear on a verdict.
@@ -34,12 +35,12 @@ def qualified(verdict: Verdict, config: RunConfig) -> Verdict:
 
 def caveats_of(config: RunConfig) -> tuple[str, ...]:
     """Every kind is gathered here, and `may_have_caveats` must allow for each."""
-    return (*failed_checks(config.policies), *_missed_history(config))
+    return (*failed_checks(config.policies), *_missed_history(config), *_circular(config))
 
 
 def may_have_caveats(config: RunConfig) -> bool:
     """Now or later. It is stored with a run, so that lists need not read the configs of the others."""
-    return not all(policy.is_local for policy in config.policies)
+    return not all(policy.is_local for policy in config.policies) or any(_circular(config))
 
 
 def failed_checks(policies: Iterable[PolicySpec]) -> Iterator[str]:
@@ -50,6 +51,10 @@ def failed_checks(policies: Iterable[PolicySpec]) -> Iterator[str]:
     for address, served in names.items():
         failed = failed_parts(address)
         yield from (text.format(names=listed(served)) for part, text in _FAILURES.items() if part in failed)
+
+
+def _circular(config: RunConfig) -> Iterator[str]:
+    return seen_the_exam(config.policies, config.scenario)
 
 
 def _missed_history(config: RunConfig) -> Iterator[str]:

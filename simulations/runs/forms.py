@@ -9,7 +9,7 @@ from django.utils.http import urlencode
 
 from oo_admin.llm.configuration import available_models
 from oo_admin.pages.forms import described_choice, refusals_on
-from policies.algorithms.catalog import BUILT_IN
+from policies.algorithms.catalog import is_built_in
 from policies.selectors import active_version
 from simulations.records.config import RunConfig
 from simulations.records.scenario import Scenario
@@ -22,6 +22,7 @@ from simulations.runs.choices import (
     registered_names,
     scenario_for,
 )
+from simulations.runs.circularity import unseen_seed
 from simulations.runs.freezing import (
     ACTION_LEARNER,
     ACTION_LEARNER_DESCRIPTION,
@@ -57,8 +58,9 @@ def _challengers() -> list[tuple[str, str]]:
 def challenger_choices() -> list[tuple[str, str]]:
     """The team's newest come first, then the built-in ones."""
     policies = available_policies()
-    names = [*(name for name in reversed(list(policies)) if name not in BUILT_IN), *BUILT_IN]
-    return [described_choice(name, policies[name].description) for name in names if name in policies]
+    own = [spec for spec in reversed(list(policies.values())) if not is_built_in(spec)]
+    listed = [*own, *filter(is_built_in, policies.values())]
+    return [described_choice(spec.name, spec.description) for spec in listed]
 
 
 def _first_policies(scenario: Scenario) -> dict[str, Any]:
@@ -123,7 +125,9 @@ class RunForm(RunSettingsForm):
             initial["challengers"] = query.getlist("challengers")
         named = [*query.getlist("baseline"), *query.getlist("challengers")] or [default_baseline()]
         scenario = available_scenarios().get(query.get("scenario", "")) or scenario_for(named)
-        return cls(initial={"scenario": scenario.name} | _first_policies(scenario) | initial)
+        initial = {"scenario": scenario.name} | _first_policies(scenario) | initial
+        ticked = filter(None, map(policy_named, [initial["baseline"], *initial["challengers"]]))
+        return cls(initial={"seed": unseen_seed(ticked, scenario, _DEFAULTS.seed)} | initial)
 
     def clean(self) -> None:
         data = self.cleaned_data

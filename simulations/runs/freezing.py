@@ -14,6 +14,7 @@ from policies.requests import PolicyRequest
 from simulations.engine import ENGINE_VERSION
 from simulations.records.config import JudgeMode, JudgeSpec, RunConfig
 from simulations.records.scenario import Scenario
+from simulations.runs.circularity import check_unseen, unseen_seed
 from simulations.runs.sharding import MOST_FEATURE_VALUES, feature_values_per_user
 
 MAX_USERS = 1_000_000
@@ -80,10 +81,14 @@ def frozen_config(
 
     The caller goes on to `check_size`, after any tighter limits of its judge.
     """
+    policies = _policies(request.policies_in(scenario), scenario, find_policy)
+    if "seed" in request.model_fields_set:
+        check_unseen(policies, scenario, request.seed)
     config = RunConfig(
-        **request.model_dump(include={"n_users", "n_rounds", "history_rounds", "seed", "min_effect"}),
+        **request.model_dump(include={"n_users", "n_rounds", "history_rounds", "min_effect"}),
+        seed=unseen_seed(policies, scenario, request.seed),
         tasks_per_round=len(scenario.actions) or request.tasks_per_round,
-        policies=_policies(request.policies_in(scenario), scenario, find_policy),
+        policies=policies,
         scenario=scenario,
         engine_version=ENGINE_VERSION,
         judge=judge,

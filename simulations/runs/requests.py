@@ -12,6 +12,7 @@ from simulations.engine import ENGINE_VERSION
 from simulations.records.config import RunConfig
 from simulations.records.scenario import Scenario
 from simulations.runs.choices import no_such_policy, policy_named, scenario_named
+from simulations.runs.circularity import check_unseen
 from simulations.runs.freezing import (
     ACTION_LEARNER,
     MAX_DECISIONS,
@@ -64,6 +65,7 @@ def repeat(config: RunConfig, seed: int, n_users: int) -> RunConfig:
     """The same frozen scenario and policies on today's engine. Raises `InvalidInput`."""
     RunRequest.checked(seed=seed, n_users=n_users)
     check_repeatable(config.judge)
+    check_unseen(config.policies, config.scenario, seed)
     config = config.model_copy(update={"seed": seed, "n_users": n_users, "engine_version": ENGINE_VERSION})
     check_features(config)
     _check_size(config)

@@ -15,6 +15,7 @@ from policies.models import PolicyVersion
 from policies.selectors import version_named
 from simulations.runs import requests as run_requests
 from simulations.runs.choices import no_such_policy
+from simulations.runs.circularity import check_unseen, unseen_seed
 from simulations.runs.freezing import why_unfit
 from simulations.tuning.by_model.parts import most_calls, sizes_for_a_model
 from simulations.tuning.cycle.config import MAX_USERS, CycleConfig
@@ -49,6 +50,8 @@ def freeze(policy: str, fields: Mapping[str, Any], *, proposer_command: str | No
     world = run_requests.freeze({name: given[name] for name in ("scenario", "seed") if name in given})
     if problem := why_unfit(version.spec, world.scenario):
         raise InvalidInput({"policy": problem})
+    if "seed" in given:
+        check_unseen([version.spec], world.scenario, world.seed)
     request = _Request.checked(**given)
     model = _model(request.proposer, proposer_command)
     if version.spec.is_model and model is None:
@@ -57,6 +60,7 @@ def freeze(policy: str, fields: Mapping[str, Any], *, proposer_command: str | No
     chosen = {
         # The users who accepted a version do not also judge the next one.
         "block": version.version - 1,
+        "seed": unseen_seed([version.spec], world.scenario, world.seed),
         **(sizes_for_a_model() if version.spec.is_model else {}),
         **(dict.fromkeys(_SETS, request.n_users) if request.n_users else {}),
         **{name: value for name, value in given.items() if name not in _Request.model_fields},

@@ -84,6 +84,7 @@ def furnish_the_rest(console, page, furniture):
     experiments = _start_experiments(page)
     _add_a_night_with_an_alert(console, page, api)
     _tune(console)
+    _train(console, page, api, run)
     _serve(page, api.headers)
     remote = _add_a_faulty_service(page, api)
     logs = _add_a_log(page)
@@ -149,6 +150,12 @@ def _tune(console):
     flags = ["--proposer-command", f"printf %s {shlex.quote(json.dumps({'edits': edits}))}", "--n-users=300"]
     tuned = console.run("tune", "--policy=random", "--scenario=keen", *flags)
     assert "Adopt or reject" in tuned.stdout, tuned.stdout + tuned.stderr
+
+
+def _train(console, page, api, run):
+    trained = console.run("policy", "train", "trained-v1", f"--run={run}", "--terms", "priority", "overdue")
+    assert "Registered" in trained.stdout, trained.stdout + trained.stderr
+    _serve(page, api.headers, "/serve/policies/trained-v1")
 
 
 def _serve(page, headers, root="/serve"):

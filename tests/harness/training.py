@@ -42,10 +42,12 @@ def config_with(*specs, **fields):
 def sample_of(config, terms=()):
     """The inputs, and the first policy's picks and rewards."""
     simulation, inputs = played(config), Inputs(config.scenario.feature_list, terms)
-    sample, users = Sample(inputs.terms), np.arange(config.n_users)
+    sample, users = Sample(inputs.terms), np.array([f"u{user}" for user in range(config.n_users)])
+    kept = sample.meet(users, np.full(config.n_users, config.n_rounds))
     for round_, rewards in enumerate(rewards_of(simulation)[0]):
         situation = simulation.world.scene(round_).situation
-        sample.add(users, inputs.values(situation, simulation.events.position[0, round_]), rewards)
+        values = inputs.values(situation.narrowed_to(simulation.events.position[0, round_]))
+        sample.add(users[kept], values[:, kept], rewards[kept])
     return inputs, sample
 
 
@@ -59,7 +61,7 @@ def trained_on(scenario, seed, n_users=2000, n_rounds=50, terms=()):
 
 @cache
 def small_trained_policy():
-    return trained_on("default", seed=1, n_users=300, n_rounds=30)[0]
+    return trained_on("default", seed=1, n_users=150, n_rounds=30)[0]
 
 
 def varied(spec, **parameters):

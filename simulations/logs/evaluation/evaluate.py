@@ -12,6 +12,7 @@ from oo_admin.figures import number, signed
 from policies.algorithms.arrays import Floats
 from simulations.logs.evaluation import diagnostics, reward_model
 from simulations.logs.evaluation.experience import without_head_start
+from simulations.logs.evaluation.held_out import without_trained_on
 from simulations.logs.evaluation.import_doubts import import_doubts
 from simulations.logs.evaluation.playable import playable
 from simulations.logs.evaluation.records import (
@@ -89,9 +90,10 @@ def _with_warning(result: OffPolicyResult, warning: str) -> OffPolicyResult:
 def _evaluate(log: Log, target: Target, seed: int, progress: Progress) -> OffPolicyResult:
     left_out: tuple[str, ...] = ()
     if target.policy and not why_not_evaluable(log):
+        log, held_out = without_trained_on(target.policy, log)
         ready = playable(target.policy, log)
         log, left_out = without_head_start(ready.log) if learns(target.policy) else (ready.log, ())
-        left_out += ready.warnings
+        left_out += ready.warnings + held_out
     if reason := why_not_evaluable(log):
         raise InvalidInput({"": reason})
     assert log.propensity is not None

@@ -51,7 +51,7 @@ def declarable(log: Log) -> tuple[Log, list[str]]:
     kept, notes = dict[str, Column](), []
     lacking = np.zeros(len(log), bool)
     for name, column in [*of_action.items(), *context.items()]:
-        why, gaps = _why_not(name, column, kept), gaps_in(column)
+        why, gaps = why_not_declarable(name, column, kept), gaps_in(column)
         if not why and gaps.any():
             rest = ~(lacking | gaps)
             if (~rest).mean() > MOST_GAPS or why_not_fittable(log.take(rest)):
@@ -72,7 +72,7 @@ def declarable(log: Log) -> tuple[Log, list[str]]:
     return log, notes
 
 
-def _why_not(name: str, column: Column, kept: Mapping[str, Column]) -> str | None:
+def why_not_declarable(name: str, column: Column, kept: Mapping[str, Column]) -> str | None:
     if name in DEFAULT_FEATURES:
         return "a fit takes the hour only if all decisions have it, and priority, overdue and age together"
     if problem := name_problem(name):

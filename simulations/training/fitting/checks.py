@@ -7,9 +7,10 @@ import numpy as np
 from oo_admin.errors import InvalidInput
 from policies.algorithms.arrays import Floats
 from policies.algorithms.feature_list import BIAS
+from policies.algorithms.origin import Role
 from simulations.training.fitting.mixture import FEWEST_REPEATS
 from simulations.training.fitting.report import Prediction
-from simulations.training.fitting.sample import Role, Sample, Sums
+from simulations.training.fitting.sample import Sample, Sums
 
 FEWEST_USERS = 50
 _FEWEST_SET_ASIDE = 3

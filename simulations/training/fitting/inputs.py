@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from oo_admin.errors import InvalidInput
-from policies.algorithms.arrays import Floats, Ints
+from policies.algorithms.arrays import Floats
 from policies.algorithms.catalog import TRAINED, PolicySpec
 from policies.algorithms.feature_list import BIAS, DEFAULT_FEATURES, Feature, mismatch
 from policies.algorithms.features import FEATURE_SETS, HOUR_TERMS, WEEKDAY_TERMS, TermSet
@@ -49,14 +49,14 @@ class Inputs:
         self.terms = self._like.terms
         if lacking := mismatch(self._like.reads, features, "the data"):
             raise InvalidInput({"terms": f"These terms need {lacking}."})
-        self.features = self._like.feature_list
+        self.features, self.reads = self._like.feature_list, self._like.reads
         if not any(parse_term(term, self.features).of_task for term in self.terms):
             raise InvalidInput({"terms": "No term is about the task, so every tip would score the same."})
         self._encoder = TermSet(self.terms, self.features)
 
-    def values(self, situation: Situation, position: Ints) -> Floats:
-        """The terms of the tip at `position` [row] in each row of `situation`: [term, row]."""
-        return self._encoder.encode(situation.narrowed_to(position)).values()[:, 0]
+    def values(self, shown: Situation) -> Floats:
+        """The terms of the one candidate in each row: [term, row]."""
+        return self._encoder.encode(shown).values()[:, 0]
 
     def policy(self, name: str, prior: Prior, description: str = "", **parameters: float) -> PolicySpec:
         """Ready to be registered. Raises `InvalidInput`."""

@@ -1,18 +1,14 @@
 """From a stream of rewards to the sums of a random sample of its users, in bounded memory."""
 
-import hashlib
 import heapq
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from enum import Enum
-from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from oo_admin.errors import InvalidInput
 from policies.algorithms.arrays import Bools, Floats, Ints
-from simulations.records.arrays import pack_arrays, unpack_arrays
+from policies.algorithms.origin import Role, role_of, user_key
 
 MOST_USERS = 10_000
 # Users times terms squared. It bounds both the memory and the time of a fit.
@@ -20,31 +16,6 @@ _MOST_CELLS = 2500 * 64**2
 # Predictions are checked on this many of a user's rewards, from their first.
 CHECKED_REWARDS = 50
 LARGEST_VALUE = 1e12
-
-UserIds = Sequence[str] | Sequence[int] | NDArray[Any]
-
-
-class Role(Enum):
-    FITTING = "fitting"
-    CHOOSING = "choosing"  # decides the number of kinds, and then joins the fit
-    HELD_OUT = "held out"  # never shapes the prior
-
-
-_ROLES = (Role.HELD_OUT, Role.CHOOSING, Role.FITTING, Role.FITTING, Role.FITTING)
-
-
-def is_held_out(user: str | int) -> bool:
-    """True of one user in five. It follows from the id alone, so no training ever learns from them."""
-    return _role(_key(user)) is Role.HELD_OUT
-
-
-def _key(user: str | int) -> int:
-    digest = hashlib.blake2b(str(user).encode(errors="surrogatepass"), digest_size=8, person=b"training")
-    return int.from_bytes(digest.digest()) >> 1
-
-
-def _role(key: int) -> Role:
-    return _ROLES[key % len(_ROLES)]
 
 
 @dataclass(frozen=True)
@@ -102,26 +73,24 @@ class Sample:
         """In the whole stream, like `n_rewards`."""
         return len(self._everyone)
 
-    def add(self, users: UserIds, values: Floats, rewards: Floats) -> None:
-        """One chunk: `users` [row], `values` [term, row] and `rewards` [row].
+    def meet(self, users: Sequence[str], n_rewards: Ints) -> Bools:
+        """Count these distinct users and their next `n_rewards` [user]. Returns who is kept so far."""
+        keys = np.array([user_key(user) for user in users], np.int64)
+        self.n_rewards += int(n_rewards.sum())
+        self._admit(np.unique(keys[n_rewards > 0]))
+        return np.array([key in self._users for key in keys.tolist()], bool)
+
+    def add(self, users: Sequence[str], values: Floats, rewards: Floats) -> None:
+        """One chunk of users who have just been kept: `users` [row], `values` [term, row], `rewards` [row].
 
         A user may be in any number of chunks, with their rewards in the order of time. Raises `InvalidInput`.
         """
-        if values.shape != (len(self.terms), len(users)) or rewards.shape != (len(users),):
-            raise ValueError("A chunk needs a user, a value of each term and a reward in every row.")
-        if not len(users):
-            return
         self._check_sizes(values, rewards)
-        ids = users.tolist() if isinstance(users, np.ndarray) else users
-        key_of = {user: _key(user) for user in set(ids)}
-        keys = np.array([key_of[user] for user in ids])
-        self.n_rewards += len(keys)
-        self._admit(np.unique(keys))
-
-        kept = np.flatnonzero(keys <= -self._highest_first[0])
-        kept = kept[np.argsort(keys[kept], kind="stable")]
-        rows = np.column_stack([values[:, kept].T, rewards[kept], np.ones(len(kept))])
-        owners, starts, counts = np.unique(keys[kept], return_index=True, return_counts=True)
+        key_of = {user: user_key(user) for user in set(users)}
+        keys = np.array([key_of[user] for user in users])
+        order = np.argsort(keys, kind="stable")
+        rows = np.column_stack([values[:, order].T, rewards[order], np.ones(len(order))])
+        owners, starts, counts = np.unique(keys[order], return_index=True, return_counts=True)
         for key, start, count in zip(owners.tolist(), starts, counts, strict=True):
             self._users[key].add(rows[start : start + count])
 
@@ -142,34 +111,11 @@ class Sample:
                     break
                 del self._users[-heapq.heappop(self._highest_first)]
             heapq.heappush(self._highest_first, -key)
-            self._users[key] = _User(len(self.terms) + 2, is_checked=_role(key) is not Role.FITTING)
-
-    def save(self) -> bytes:
-        """All that `restored` needs, to add more or to train. It takes up to about 100 MB."""
-        upper = np.triu_indices(len(self.terms) + 2)
-        users = self._having(Role)
-        arrays = {
-            "n_rewards": np.array(self.n_rewards),
-            "everyone": self._everyone,
-            "products": np.array([user.products[upper] for user in users]),
-            "first_rows": np.array([row for user in users for row in user.first_rows[: user.n_rewards]]),
-        }
-        return pack_arrays(arrays)
-
-    @classmethod
-    def restored(cls, terms: Sequence[str], saved: bytes) -> Self:
-        sample, arrays = cls(terms), unpack_arrays(saved)
-        sample.n_rewards = int(arrays["n_rewards"])
-        sample._admit(arrays["everyone"])
-        upper, rows = np.triu_indices(len(terms) + 2), arrays["first_rows"].reshape(-1, len(terms) + 2)
-        for user, products in zip(sample._having(Role), arrays["products"], strict=True):
-            user.products[upper] = user.products.T[upper] = products
-            room = user.first_rows[: user.n_rewards]
-            room[:], rows = rows[: len(room)], rows[len(room) :]
-        return sample
+            self._users[key] = _User(len(self.terms) + 2, is_checked=role_of(key) is not Role.FITTING)
 
     def _having(self, roles: Iterable[Role]) -> list[_User]:
-        return [self._users[key] for key in sorted(self._users) if _role(key) in roles]
+        users = (self._users[key] for key in sorted(self._users) if role_of(key) in roles)
+        return [user for user in users if user.n_rewards]
 
     def count(self, *roles: Role) -> int:
         """How many of the kept users have one of these roles."""

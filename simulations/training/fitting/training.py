@@ -1,22 +1,20 @@
-"""From a sample to a prior and its report, in turns between which a job can pause."""
+"""From a sample to a prior and its report."""
 
-from dataclasses import fields
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import stats
 
 from policies.algorithms.arrays import Floats
+from policies.algorithms.origin import Role
 from policies.algorithms.prior import Kind, Prior
 from policies.algorithms.trained import Trained
-from simulations.records.arrays import pack_arrays, unpack_arrays
 from simulations.training.fitting import checks
 from simulations.training.fitting.inputs import Inputs
 from simulations.training.fitting.mixture import Belief, Fit, Mixture
 from simulations.training.fitting.prediction import by_user, held_out_prediction, squared_errors
 from simulations.training.fitting.report import Candidate, Report
-from simulations.training.fitting.sample import Role, Sample
+from simulations.training.fitting.sample import Sample
 from simulations.training.fitting.wording import Wording
 
 _KINDS_TRIED = (1, 2, 3, 4, 5, 6, 8, 10, 12)
@@ -25,13 +23,15 @@ _FEWEST_USERS_A_KIND = 20
 _MARGIN, _PATIENCE = 1, 3
 
 
-class Training:
-    """Call `advance` until it gives the report. The same sample always gives the same one.
+def train(inputs: Inputs, sample: Sample, progress: Callable[[float], None] = lambda share: None) -> Report:
+    """The same sample always gives the same report. Raises `InvalidInput` where it cannot train a prior."""
+    return _Search(inputs, sample).run(progress)
 
-    Raises `InvalidInput` where the sample cannot train a prior.
-    """
 
-    def __init__(self, inputs: Inputs, sample: Sample, saved: bytes | None = None) -> None:
+class _Search:
+    """For the number of kinds that best predicts the users who were set aside to choose."""
+
+    def __init__(self, inputs: Inputs, sample: Sample) -> None:
         checks.require_enough(sample)
         self._inputs, self._sample = inputs, sample
         self._choosing = sample.beginnings(Role.CHOOSING)
@@ -44,38 +44,15 @@ class Training:
 
         self._tried: list[Mixture] = []
         self._errors: list[Floats] = []  # of each that was tried: [choosing user]
-        if saved:
-            self._restore(unpack_arrays(saved))
 
-    @property
-    def progress(self) -> float:
-        """From 0 to below 1. The search may end early."""
-        return (len(self._tried) if self._next_size else len(_KINDS_TRIED)) / (len(_KINDS_TRIED) + 1)
-
-    def advance(self) -> Report | None:
-        """Try one more number of kinds, or else finish. Either takes up to several seconds."""
-        if not (n_kinds := self._next_size):
-            return self._report()
-        fit = Fit(self._sample.sums(Role.FITTING), self._variance)
-        start = fit.split(self._tried[0], n_kinds) if self._tried else fit.first_guess(self._level)
-        self._add(fit.settled(start, self._belief(start)))
-        return None
-
-    def save(self) -> bytes:
-        """What has been tried, without the sample."""
-        return pack_arrays(
-            {
-                f"{field.name} {index}": np.asarray(getattr(mixture, field.name))
-                for index, mixture in enumerate(self._tried)
-                for field in fields(Mixture)
-            }
-        )
-
-    def _restore(self, arrays: dict[str, NDArray[Any]]) -> None:
-        names = [field.name for field in fields(Mixture)]
-        for index in range(len(arrays) // len(names)):
-            saved: dict[str, Any] = {name: arrays[f"{name} {index}"][()] for name in names}
-            self._add(Mixture(**saved))
+    def run(self, progress: Callable[[float], None]) -> Report:
+        while n_kinds := self._next_size:
+            progress(len(self._tried) / (len(_KINDS_TRIED) + 1))
+            fit = Fit(self._sample.sums(Role.FITTING), self._variance)
+            start = fit.split(self._tried[0], n_kinds) if self._tried else fit.first_guess(self._level)
+            self._add(fit.settled(start, self._belief(start)))
+        progress(len(_KINDS_TRIED) / (len(_KINDS_TRIED) + 1))
+        return self._report()
 
     def _add(self, mixture: Mixture) -> None:
         learner = Trained(widening=0).starting_from(self._prior(mixture))
@@ -145,11 +122,3 @@ class Training:
             held_out=held_out,
             caveats=tuple(checks.caveats(sample, sums, held_out)),
         )
-
-
-def train(inputs: Inputs, sample: Sample) -> Report:
-    """All the turns at once. Raises `InvalidInput`."""
-    training = Training(inputs, sample)
-    while not (report := training.advance()):
-        pass
-    return report

@@ -7,11 +7,12 @@ import pytest
 from scipy import stats
 
 from policies.algorithms.algorithm import Learner
-from policies.algorithms.catalog import ALGORITHMS, BUILT_IN, PolicySpec
+from policies.algorithms.catalog import ALGORITHMS, BUILT_IN, LATER_BUILT_IN, PolicySpec
 from policies.algorithms.features import FEATURE_SETS
 from policies.algorithms.rule_text import parse_playbook
 from policies.algorithms.situation import Situation
 from simulations.engine.draws import Draws
+from tests.harness.training import small_trained_policy, varied
 
 SPECS = [
     PolicySpec(name=f"{name} on {features}", algorithm=name, feature_set=features)
@@ -20,6 +21,7 @@ SPECS = [
 ]
 _RULES = parse_playbook("avoid overdue tasks of priority 1–2\nfrom 09:00, avoid priority 4")
 SPECS += [BUILT_IN[name].with_rules(_RULES, f"{name} with rules") for name in ("egreedy-v1", "random")]
+SPECS += [*LATER_BUILT_IN.values(), varied(small_trained_policy(), epsilon=0.2, forgetting=0.02)]
 EVERYONE = np.arange(40)
 
 

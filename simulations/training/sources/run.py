@@ -1,0 +1,58 @@
+"""The events of a run's baseline, a shard at a time."""
+
+import numpy as np
+
+from oo_admin.errors import InvalidInput
+from policies.algorithms.origin import Simulated
+from simulations.records.event_rows import USER_PREFIX
+from simulations.records.events import MISSING, Events
+from simulations.records.feature_codes import Codebook
+from simulations.records.tasks import Tasks
+from simulations.runs.circularity import tastes_of
+from simulations.runs.models import Run
+from simulations.runs.selectors import EventsGone, event_batches, require_events
+from simulations.training.fitting.inputs import Inputs
+from simulations.training.fitting.sample import Sample
+from simulations.training.sources import CHUNK, Progress
+
+
+class RunSource:
+    patchy: frozenset[str] = frozenset()
+
+    def __init__(self, run: Run) -> None:
+        try:
+            require_events(run)
+        except EventsGone as gone:
+            raise InvalidInput({"run": str(gone)}) from None
+        self._run, config = run, run.config
+        self._codebook = Codebook(config.scenario)
+        self.features = config.scenario.feature_list
+        self.simulated: Simulated | None = Simulated(
+            scenario=config.scenario.name,
+            tastes=tastes_of(config.scenario),
+            seed=config.seed,
+            n_users=config.n_users,
+        )
+
+    def read(self, inputs: Inputs, sample: Sample, progress: Progress) -> list[str]:
+        try:
+            for users, events in event_batches(self._run):
+                self._add(np.array([f"{USER_PREFIX}{user}" for user in users]), events, inputs, sample)
+                progress(users.stop / self._run.n_users)
+        except EventsGone as gone:
+            raise InvalidInput({"run": str(gone)}) from None
+        return []
+
+    def _add(self, ids: np.ndarray, events: Events, inputs: Inputs, sample: Sample) -> None:
+        rewarded = events.band[0] != MISSING
+        rewarded &= sample.meet(ids.tolist(), rewarded.sum(axis=0))
+        users, rounds = np.nonzero(rewarded.T)
+        for start in range(0, len(users), CHUNK):
+            at = rounds[start : start + CHUNK], users[start : start + CHUNK]
+            shown = at[0], events.position[0][at][np.newaxis], at[1]
+            codes = {name: each[shown if each.ndim == 3 else at] for name, each in events.features.items()}
+            tip = self._codebook.situation(
+                events.hour[at], events.weekday[at], Tasks(events.tasks[shown]), codes
+            )
+            rewards = self._run.config.scenario.rewards.values[events.band[0][at]]
+            sample.add(ids[at[1]].tolist(), inputs.values(tip), rewards)

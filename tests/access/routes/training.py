@@ -1,0 +1,28 @@
+from tests.harness.trainings import finished_training, queued_training
+
+from tests.harness.access import ANALYST, MAINTAINER, VIEWER, Route
+
+
+def finished():
+    return [finished_training().pk]
+
+
+def queued():
+    return [queued_training().pk]
+
+
+def cancelled():
+    return [queued_training(cancelled=True).pk]
+
+
+ROUTES = {
+    "training:list": Route(VIEWER),
+    "training:new": Route(MAINTAINER),
+    "training:detail": Route(VIEWER, finished),
+    "training:download": Route(VIEWER, finished),
+    "api:trainings": Route.api(get=VIEWER, post=MAINTAINER),
+    "api:training": Route.api(finished, get=VIEWER),
+    "api:training_result": Route.api(finished, get=VIEWER),
+    "api:cancel_training": Route.api(queued, post=ANALYST),
+    "api:retry_training": Route.api(cancelled, post=ANALYST),
+}
