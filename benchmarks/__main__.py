@@ -19,6 +19,7 @@ from benchmarks import (
     remote,
     serving,
     speed,
+    training,
     tuning,
     workers,
 )
@@ -38,6 +39,8 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "import": importing.million_rows,
     "serving": serving.scoring,
     "trial": serving.trial,
+    "training": training.gap_closed,
+    "training-memory": training.memory,
     "tuning": tuning.default_cycle,
     "tuning-findings": tuning.findings,
     "off-policy": off_policy.million_rows,
@@ -49,6 +52,8 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
 }
 # These take many minutes each.
 ONLY_WHEN_NAMED = (
+    "training",
+    "training-memory",
     "tuning-findings",
     "forest-calibration",
     "forest-null",

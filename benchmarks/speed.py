@@ -13,7 +13,7 @@ from benchmarks.bench import ROUNDS, Bench
 from benchmarks.processes import measure, one_core
 from benchmarks.report import Row
 
-_RIVALS_PYTHON = Path(__file__).parents[1] / ".venv/rivals/bin/python"
+RIVALS_PYTHON = Path(__file__).parents[1] / ".venv/rivals/bin/python"
 
 
 def against_rivals(bench: Bench) -> Iterator[Row]:
@@ -29,7 +29,7 @@ def against_rivals(bench: Bench) -> Iterator[Row]:
     n_bursts = 3 if bench.quick else 25
     env = {**os.environ, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     with one_core():
-        rivals = measure([str(_RIVALS_PYTHON), "-m", "benchmarks.rivals", str(n_bursts)], env)
+        rivals = measure([str(RIVALS_PYTHON), "-m", "benchmarks.rivals", str(n_bursts)], env)
     fastest: dict[str, float] = {}
     for rival, version, way, rate in map(json.loads, rivals.output.splitlines()):
         fastest[rival] = max(rate, fastest.get(rival, 0))

@@ -12,6 +12,7 @@ from oo_admin.api.conventions import Error, Refused, answer
 from oo_admin.documents import RepeatedKeys
 from oo_admin.errors import ExplainedFailure, InvalidInput
 
+_NOT_AN_OBJECT = "The body must be a JSON object, sent with a Content-Length."
 _BY_STATUS = {
     404: "There is no such path. Paths have no closing slash, and a run's id is a UUID.",
     405: "This path does not take that method. The Allow header lists those that it takes.",
@@ -76,8 +77,11 @@ def as_invalid_input(contexts: list[ValidationErrorContext[Any]]) -> InvalidInpu
     for context in contexts:
         found = InvalidInput.from_pydantic(context.pydantic_validation_error, context.model).problems
         source = context.model.__ninja_param_source__
+        breaks_a_rule = any(
+            each["type"] == "value_error" for each in context.pydantic_validation_error.errors()
+        )
         for place, text in found.items():
             # In a body or a query string, the first part is the name of the route's argument.
             field = place.partition(".")[2] if source in ("body", "query") else place
-            problems[field] = text if field else "The body must be a JSON object, sent with a Content-Length."
+            problems[field] = text if field or breaks_a_rule else _NOT_AN_OBJECT
     return InvalidInput(problems)

@@ -21,8 +21,8 @@ def stream(weights, n, seed=0):
     return values, values @ weights + generator.normal(0, 0.6, n)
 
 
-def taught(learner, values, rewards, state=None):
-    state = state or learner.start(values.shape[1], 1)
+def taught(learner, values, rewards):
+    state = learner.start(values.shape[1], 1)
     for row, reward in zip(values, rewards, strict=True):
         learner.learn(state, row[:, np.newaxis], np.array([reward]), np.ones(1, bool))
     return state
@@ -72,8 +72,13 @@ def test_someone_unlike_every_kind_is_learned_as_a_stranger():
 )
 def test_forgetting_follows_a_user_who_changes(learner):
     def weight_of_priority(rate):
-        state = taught(learner(rate), *stream(PRIOR.means[0], 500))
-        return taught(learner(rate), *stream(PRIOR.means[1], 150, seed=1), state)["weights"][1, 0]
+        """The mean of 50 users, since one who forgets is known only roughly."""
+        own, generator = learner(rate), np.random.default_rng(0)
+        state = own.start(3, 50)
+        for weights in [PRIOR.means[0]] * 500 + [PRIOR.means[1]] * 150:
+            values, rewards = stream(weights, 50, generator)
+            own.learn(state, values.T, rewards, np.ones(50, bool))
+        return state["weights"][1].mean()
 
     assert weight_of_priority(0.02) < 0 < weight_of_priority(0)
 

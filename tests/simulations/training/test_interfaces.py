@@ -2,7 +2,6 @@
 
 import html
 import json
-import re
 
 import pytest
 from django.core.management import call_command
@@ -44,8 +43,9 @@ def test_from_the_form_to_a_comparison_on_new_users(staff_client):
     assert address in staff_client.get("/policies/mine/").text
     assert "mine" in words(staff_client.get("/training/"))
 
-    link = re.search(r'href="([^"]+)">(?:(?!href=).)*Compare with the active', page.text, re.S)[1]
-    form = staff_client.get(html.unescape(link)).context["form"]
+    link = page.context["next"].compare
+    assert f'href="{html.escape(link)}"' in page.text
+    form = staff_client.get(link).context["form"]
     assert [form[name].value() for name in ("baseline", "challengers", "seed")] == [
         "egreedy-v1",
         ["mine"],
