@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from pathlib import Path
 
 from django.conf import settings
 from django.http import HttpResponse
@@ -17,9 +18,11 @@ from oo_admin.metrics.middleware import REQUESTS, SECONDS
 
 class _Everything(Collector):
     def collect(self) -> Iterator[Metric]:
-        if VARIABLE in os.environ:
+        if folder := os.environ.get(VARIABLE):
             # The files of processes that have ended are read too, so no count goes down.
-            yield from MultiProcessCollector(None).collect()  # type: ignore[no-untyped-call]
+            # The collector itself would refuse a folder that a cleaner has removed.
+            files = [str(each) for each in Path(folder).glob("*.db")]
+            yield from MultiProcessCollector.merge(files)  # type: ignore[no-untyped-call]
         else:
             yield from (*REQUESTS.collect(), *SECONDS.collect())
         for collector in settings.OO_METRICS:

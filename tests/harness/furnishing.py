@@ -71,7 +71,7 @@ def furnish_the_rest(console, page, furniture):
     page.goto("/sweeps/new/?policy=linucb-v1")
     page.get_by_label("(alpha)").fill("0.1, 0.3, 3")
     page.get_by_label("Users", exact=True).fill("200")
-    page.get_by_label("Rounds").fill("20")
+    page.get_by_label("Rounds", exact=True).fill("20")
     page.get_by_role("button", name="Start sweep").click()
     expect(page.locator(".chart").first).to_be_visible(timeout=PATIENCE)
 
@@ -134,7 +134,7 @@ def _add_a_night_with_an_alert(console, page, api):
     api("/scenarios", rebels | {"name": "keen", "personas": [rebels["personas"][0] | {"weight": 1}]})
     page.goto("/nightly/1/edit/")
     page.check("[name=scenario][value=keen]")
-    page.get_by_label("Rounds").fill("20")
+    page.get_by_label("Rounds", exact=True).fill("20")
     page.get_by_label("Nights before recommending").fill("1")
     page.get_by_role("button", name="Save schedule").click()
     page.wait_for_url("**/nightly/")
