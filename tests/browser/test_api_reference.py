@@ -1,4 +1,7 @@
+import pytest
 from playwright.sync_api import expect
+
+pytestmark = pytest.mark.drill
 
 
 def test_a_token_from_the_console_works_in_the_api_reference(page):

@@ -1,7 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.harness.crawl import wait_for_charts
 from tests.harness.programs import wait_until
+
+pytestmark = pytest.mark.drill
 
 FITS = """[...document.querySelectorAll(".chart")].every(
     chart => Math.abs(chart.clientWidth - chart.querySelector(".main-svg").clientWidth) < 2)"""

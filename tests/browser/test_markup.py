@@ -1,7 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.harness.crawl import wait_for_charts
 from tests.harness.furnishing import PERSONA, RUN, TASK
+
+pytestmark = pytest.mark.drill
 
 OBEYED = "a[*|href='/planted'], img[src='planted']"
 

@@ -1,8 +1,11 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.harness.furnishing import PERSONA, RUN, TASK
+
+pytestmark = pytest.mark.drill
 
 
 def test_the_home_page_leads_to_whether_to_ship_and_who_is_hurt(visitor):

@@ -14,7 +14,7 @@ from oo_admin.alerts.models import Delivery, Recipient
 from oo_admin.alerts.services import add_recipient, raise_alert, send_ping
 from oo_admin.commands import WorkFailed
 from oo_admin.encryption.columns import stored_secrets
-from oo_admin.encryption.keys import key_file
+from oo_admin.encryption.keys import key_file, may_be_unshared
 from oo_admin.encryption.upgrade import erase_old_rows
 from oo_admin.errors import InvalidInput
 from oo_admin.jobs.execution import execute_here
@@ -40,6 +40,13 @@ URL = f"http://127.0.0.1:8149/{SECRET}"
 @pytest.fixture(autouse=True)
 def _own_home(settings, tmp_path):
     settings.OO_HOME, settings.OO_ENCRYPTION_KEY, settings.OO_OLD_ENCRYPTION_KEYS = tmp_path, "", []
+
+
+def lose_the_key(settings):
+    key_file().unlink()
+    # Where other machines may share the database, the console makes no second key by itself.
+    if may_be_unshared():
+        settings.OO_ENCRYPTION_KEY = "a new key that an operator has set"
 
 
 def store_one_of_each():
@@ -122,10 +129,10 @@ def test_under_a_wrong_key_pages_say_so_and_saving_loses_nothing(settings, staff
     assert secrets_check(staff_client) == "ok"
 
 
-def test_an_alert_waits_for_a_lost_url_to_be_entered_again(staff_client):
+def test_an_alert_waits_for_a_lost_url_to_be_entered_again(settings, staff_client):
     with Webhook() as webhook:
         page = reverse("alerts:url", args=[add_recipient(webhook.url, None).pk])
-        key_file().unlink()
+        lose_the_key(settings)
         raise_alert("key", "failed", "It fell", "", "/")
         deliver_due()
         assert "key is wrong or lost" in Delivery.objects.get().cause
@@ -136,10 +143,10 @@ def test_an_alert_waits_for_a_lost_url_to_be_entered_again(staff_client):
 
 
 @pytest.mark.django_db(transaction=True)
-def test_a_run_fails_for_a_lost_credential_and_goes_on_once_it_is_entered_again(staff_client):
+def test_a_run_fails_for_a_lost_credential_and_goes_on_once_it_is_entered_again(settings, staff_client):
     with PolicyService(token="the-token") as service:
         run = run_of(remote(service.url, token="the-token"))
-        key_file().unlink()
+        lose_the_key(settings)
         execute_here(run.job)
         run.job.refresh_from_db()
         assert (run.job.status, service.calls) == ("failed", [])

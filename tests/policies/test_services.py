@@ -5,7 +5,7 @@ from django.contrib.admin.models import LogEntry
 from django.core.management import call_command
 
 from oo_admin.errors import InvalidInput
-from policies.algorithms.catalog import BUILT_IN
+from policies.algorithms.catalog import BUILT_IN, LATER_BUILT_IN
 from policies.models import PolicyVersion
 from policies.selectors import active_version, available_policies, free_name, version_named
 from policies.services import ActiveChanged, new_version, register, set_active, set_archived
@@ -19,7 +19,7 @@ pytestmark = pytest.mark.django_db
 @pytest.mark.django_db(transaction=True)
 def test_the_built_ins_and_the_active_policy_outlast_a_flush():
     call_command("flush", interactive=False)
-    assert available_policies() == BUILT_IN
+    assert available_policies() == BUILT_IN | LATER_BUILT_IN
     assert active_version().name == "egreedy-v1"
 
 
@@ -33,7 +33,7 @@ def test_a_registered_policy_has_its_defaults_written_out_and_can_be_run(admin_u
 def test_an_unsafe_or_taken_name_is_refused(name):
     with pytest.raises(InvalidInput, match=r"^name: "):
         register(spec_of(name), None)
-    assert PolicyVersion.objects.count() == len(BUILT_IN)
+    assert PolicyVersion.objects.count() == len(BUILT_IN | LATER_BUILT_IN)
 
 
 def test_versions_are_numbered_within_their_family_and_leave_the_parent_alone():

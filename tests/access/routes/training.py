@@ -1,6 +1,10 @@
-from tests.harness.trainings import finished_training, queued_training
-
 from tests.harness.access import ANALYST, MAINTAINER, VIEWER, Route
+from tests.harness.trainings import finished_training, queued_training, serve_as_logged
+
+
+def traffic():
+    serve_as_logged(n_users=1, n_rounds=1)
+    return []
 
 
 def finished():
@@ -20,7 +24,7 @@ ROUTES = {
     "training:new": Route(MAINTAINER),
     "training:detail": Route(VIEWER, finished),
     "training:download": Route(VIEWER, finished),
-    "api:trainings": Route.api(get=VIEWER, post=MAINTAINER),
+    "api:trainings": Route.api(traffic, {"name": "posted", "served": True}, get=VIEWER, post=MAINTAINER),
     "api:training": Route.api(finished, get=VIEWER),
     "api:training_result": Route.api(finished, get=VIEWER),
     "api:cancel_training": Route.api(queued, post=ANALYST),

@@ -52,7 +52,8 @@ def test_policies_beyond_the_limit_are_named():
     schedule = small_schedule(challengers=[])
     run, _ = plan_night(schedule, slot_of(0))
     assert len(run.policies) == 12
-    assert left_out(schedule, run) == ["Left out, since a run takes 12 policies: extra-5, extra-6."]
+    last = "extra-5, extra-6, linucb-intercept, linucb-forgetful"
+    assert left_out(schedule, run) == [f"Left out, since a run takes 12 policies: {last}."]
 
 
 def test_the_control_is_paired_with_its_original_whatever_the_baseline(staff_client, capsys):

@@ -22,6 +22,7 @@ def proposals():
     return list(Alert.objects.filter(kind="proposal").values_list("subject", flat=True))
 
 
+@pytest.mark.study
 def test_a_better_policy_is_registered_and_announced_once_and_nothing_is_shipped(staff_client):
     finished_training("mine", terms=(*FEW_TERMS, "age"), parameters={"epsilon": 0.1})
     small_schedule(retrained="mine", challengers=["linucb-v1"])
