@@ -21,13 +21,13 @@ from policies.algorithms.arrays import Bools, Floats, Ints
 from policies.algorithms.features import Features
 from policies.algorithms.interface import Choice, Noise, State
 from policies.algorithms.prior import Prior
-from policies.algorithms.tie_breaks import count, mostly_greedy
+from policies.algorithms.tie_breaks import mostly_greedy
 
 # A stranger's weights vary independently, each by this share of its variance over all training users,
 _STRANGENESS = 0.3
 # and by a share of the noise's variance, so that a taste that none of those users had can be learned.
-# Products get little: there are many, and each would slow the learning of the plain tastes.
-_UNHEARD_OF, _UNHEARD_OF_PRODUCT = 1, 0.02
+# Only the plain tastes get much: the other terms are many, and each would slow the learning of the rest.
+_UNHEARD_OF, _UNHEARD_OF_PLAIN = 0.02, 0.5
 
 
 @dataclass(frozen=True)
@@ -54,14 +54,14 @@ class Trained(Learner):
         description="The chance, at each reward, that the user has changed. Try 0.02 where tastes drift.",
     )
     widening: float = Field(
-        default=0.3,
+        default=0.4,
         ge=0,
         le=0.99,
         title="Widening",
         description="The chance that a new user is unlike all those that it was trained on.",
     )
     alpha: float = Field(
-        default=1.0, ge=0, le=1e6, title="α", description="How much the policy favours what it is unsure of."
+        default=0.75, ge=0, le=1e6, title="α", description="How much the policy favours what it is unsure of."
     )
     epsilon: float = Field(
         default=0.02,
@@ -80,8 +80,7 @@ class Trained(Learner):
         if self.widening:
             middle = shares @ means
             variances = covariances[0].diagonal() + shares @ np.square(means - middle)
-            is_product = ["*" in term or "×" in term for term in prior.terms]
-            unheard_of = np.where(is_product, _UNHEARD_OF_PRODUCT, _UNHEARD_OF)
+            unheard_of = np.where(np.isin(prior.terms, prior.plain_tastes), _UNHEARD_OF_PLAIN, _UNHEARD_OF)
             covariances.append(np.diag(_STRANGENESS * variances + unheard_of * prior.noise_variance))
             shares, means = np.append((1 - self.widening) * shares, self.widening), np.vstack([means, middle])
             groups.append(1)
@@ -107,21 +106,16 @@ class Trained(Learner):
 
     def choose(self, state: State, features: Features, eligible: Bools, noise: Noise) -> Choice:
         scores = features.dot(state["weights"])
-        scores += self.alpha * self._doubt(state, features, eligible)
+        scores += self.alpha * self._doubt(state, features)
         return mostly_greedy(scores, eligible, self.epsilon, noise)
 
-    def _doubt(self, state: State, features: Features, eligible: Bools) -> Floats:
-        """The standard deviation of each candidate's lead over the average one: [candidate, user].
-
-        Doubt about what all candidates share, such as the user's mood at this hour, is no reason to try any.
-        """
-        leads = features.values()
-        leads = leads - (np.einsum("fcu,cu->fu", leads, eligible) / count(eligible))[:, np.newaxis]
-        shares = np.exp(state["log_shares"])
-        between = np.einsum("kfu,fcu->kcu", state["means"] - state["weights"], leads)
+    def _doubt(self, state: State, features: Features) -> Floats:
+        """The standard deviation of each candidate's expected reward: [candidate, user]."""
+        values, shares = features.values(), np.exp(state["log_shares"])
+        between = np.einsum("kfu,fcu->kcu", state["means"] - state["weights"], values)
         variance = np.einsum("ku,kcu,kcu->cu", shares, between, between)
         for group, root in enumerate(state["roots"]):
-            within = np.einsum("rfu,fcu->rcu", root, leads)
+            within = np.einsum("rfu,fcu->rcu", root, values)
             weight = self._prior.noise_variance * shares[self._prior.groups == group].sum(axis=0)
             variance += weight * np.einsum("rcu,rcu->cu", within, within)
         deviation: Floats = np.sqrt(variance)

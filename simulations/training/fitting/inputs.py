@@ -50,7 +50,11 @@ class Inputs:
         if lacking := mismatch(self._like.reads, features, "the data"):
             raise InvalidInput({"terms": f"These terms need {lacking}."})
         self.features, self.reads = self._like.feature_list, self._like.reads
-        if not any(parse_term(term, self.features).of_task for term in self.terms):
+        parsed = {term: parse_term(term, self.features) for term in self.terms}
+        self.plain_tastes = tuple(
+            term for term, each in parsed.items() if each.of_task and len(each.factors) == 1
+        )
+        if not any(each.of_task for each in parsed.values()):
             raise InvalidInput({"terms": "No term is about the task, so every tip would score the same."})
         self._encoder = TermSet(self.terms, self.features)
 

@@ -97,6 +97,7 @@ class _Search:
         ]
         return Prior(
             terms=self._inputs.terms,
+            plain_tastes=self._inputs.plain_tastes,
             kinds=tuple(sorted(kinds, key=lambda kind: -kind.share)),
             covariance=((covariance + covariance.T) / 2).tolist(),
             noise_variance=mixture.noise_variance,

@@ -3,6 +3,7 @@
 from functools import cache
 
 import pytest
+from scipy import stats
 
 from policies.algorithms.catalog import LATER_BUILT_IN
 from simulations.records.result import Outcome
@@ -18,7 +19,7 @@ from tests.harness.training import (
 
 pytestmark = pytest.mark.study
 
-TRAINING_SEED, SEED = 7001, 7002
+TRAINING_SEED, SEED = 8001, 8002
 
 
 @cache
@@ -57,4 +58,7 @@ def test_two_copies_give_at_most_5_percent_false_winners():
     copies = [small_trained_policy().model_copy(update={"name": f"trained@{label}"}) for label in "ab"]
     configs = (config_with(*copies, seed=seed, n_users=100, n_rounds=20) for seed in range(1000, 1400))
     outcomes = [result_from(config).verdict.outcome for config in configs]
-    assert outcomes.count(Outcome.WINNER) <= 0.05 * len(outcomes)
+    assert outcomes.count(Outcome.BETTER) <= 0.05 * len(outcomes)
+    # A 95% interval tells them apart, one way or the other, one time in twenty.
+    told_apart = outcomes.count(Outcome.BETTER) + outcomes.count(Outcome.WORSE)
+    assert stats.binomtest(told_apart, len(outcomes), 0.05, alternative="greater").pvalue > 0.05
