@@ -28,6 +28,10 @@ def role_of(key: int) -> Role:
     return _ROLES[key % len(_ROLES)]
 
 
+def is_held_out(user: str) -> bool:
+    return role_of(user_key(user)) is Role.HELD_OUT
+
+
 class Simulated(Record):
     """The users of a run."""
 
@@ -42,9 +46,11 @@ class Origin(Record):
 
     description: str  # as it stands within a sentence
     simulated: Simulated | None = None
+    # A log of some run's events, which says neither its scenario nor its seed.
+    is_exported_run: bool = False
 
     def may_have_seen(self, user: str) -> bool:
-        if role_of(user_key(user)) is Role.HELD_OUT:
+        if is_held_out(user):
             return False
         if self.simulated is None:
             return True

@@ -32,7 +32,7 @@ class Prior(Record):
     """
 
     terms: tuple[str, ...] = Field(min_length=1)
-    plain_tastes: tuple[str, ...] = ()  # the terms that are one feature of the task, and no product
+    main_terms: tuple[str, ...] = ()  # the bias, and each feature of the task by itself
     kinds: tuple[Kind, ...] = Field(min_length=1, max_length=MAX_KINDS)
     covariance: tuple[tuple[_Number, ...], ...]  # [term, term]
     noise_variance: float = Field(ge=1 / _LARGEST, le=_LARGEST)

@@ -26,8 +26,8 @@ from policies.algorithms.tie_breaks import mostly_greedy
 # A stranger's weights vary independently, each by this share of its variance over all training users,
 _STRANGENESS = 0.3
 # and by a share of the noise's variance, so that a taste that none of those users had can be learned.
-# Only the plain tastes get much: the other terms are many, and each would slow the learning of the rest.
-_UNHEARD_OF, _UNHEARD_OF_PLAIN = 0.02, 0.5
+# Only the main terms get much: the others are many, and each would slow the learning of the rest.
+_UNHEARD_OF, _UNHEARD_OF_MAIN = 0.02, 0.5
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class Trained(Learner):
         if self.widening:
             middle = shares @ means
             variances = covariances[0].diagonal() + shares @ np.square(means - middle)
-            unheard_of = np.where(np.isin(prior.terms, prior.plain_tastes), _UNHEARD_OF_PLAIN, _UNHEARD_OF)
+            unheard_of = np.where(np.isin(prior.terms, prior.main_terms), _UNHEARD_OF_MAIN, _UNHEARD_OF)
             covariances.append(np.diag(_STRANGENESS * variances + unheard_of * prior.noise_variance))
             shares, means = np.append((1 - self.widening) * shares, self.widening), np.vstack([means, middle])
             groups.append(1)

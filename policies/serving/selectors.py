@@ -12,12 +12,14 @@ from oo_admin.api.conventions import Refused
 from policies.algorithms.catalog import PolicySpec
 from policies.models import PolicyVersion
 from policies.selectors import version_named
+from policies.serving.logged import inputs_of
 from policies.serving.models import Decision, Delivery, Note, Trial
 from policies.serving.split import lot
 
 # In place of a policy's name. No policy can be called this.
 ACTIVE = "active"
 SIMULATED_PREFIX = "sim-"
+_LATEST_REQUESTS = 200
 TRAFFIC_DAYS = 7
 UNDELIVERED = Q(delivery__in=[Delivery.WAITING, Delivery.UNCONFIRMED, Delivery.FAILED])
 _LATEST_REWARDS = 2000
@@ -103,3 +105,18 @@ def recent_notes(version: PolicyVersion) -> list[NoteCount]:
             {(kind, name): times for kind, names in (notes or {}).items() for name in names or [""]}
         )
     return [NoteCount(Note(kind), name, times) for (kind, name), times in counts.most_common()]
+
+
+def why_requests_would_fail(spec: PolicySpec) -> str | None:
+    """A sentence, if some of the latest real requests lack a declared feature that the policy needs."""
+    if not spec.features:
+        return None
+    latest = Decision.objects.filter(simulated=False, scored=True, via_active=True).order_by("-pk")
+    misfits = [inputs_of(each).misfits(spec.features, spec.name) for each in latest[:_LATEST_REQUESTS]]
+    names = ", ".join(sorted({f"'{each.name}'" for found in misfits for each in found}))
+    if not names:
+        return None
+    return (
+        f"{sum(map(bool, misfits)):,} of the latest {len(misfits):,} requests did not send {names} as "
+        f"{spec.name} needs. Once it is active, such requests are refused with a 422."
+    )

@@ -1,7 +1,7 @@
 """The console's own serving log as a `Log`."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import datetime
 
@@ -49,13 +49,16 @@ _MOST_GAPS = 0.01
 
 
 def serving_log(
-    policy: PolicyVersion | None = None, since: datetime | None = None, until: datetime | None = None
+    policy: PolicyVersion | None = None,
+    since: datetime | None = None,
+    until: datetime | None = None,
+    users: Callable[[str], bool] = lambda user: True,
 ) -> Log:
-    """Real traffic from `since` to just before `until`. The notes count all that is left out."""
+    """Real traffic of `users` from `since` to just before `until`. The notes count what else is left out."""
     filters = {"policy": policy, "created_at__gte": since, "created_at__lt": until}
     decisions = Decision.objects.filter(**{name: value for name, value in filters.items() if value})
     context, tasks = ServedFeatures(), ServedFeatures()
-    table = pa.Table.from_batches(_batches(decisions.filter(simulated=False), context, tasks), _SCHEMA)
+    table = pa.Table.from_batches(_batches(decisions.filter(simulated=False), users, context, tasks), _SCHEMA)
     scored, rewarded = mask(table["scored"]), mask(table["reward"].is_valid())
     known = mask(pc.greater(table["propensity"], 0))
     usable = scored & rewarded
@@ -100,14 +103,18 @@ def _with_features(
 
 
 def _batches(
-    decisions: QuerySet[Decision], context: ServedFeatures, tasks: ServedFeatures
+    decisions: QuerySet[Decision],
+    users: Callable[[str], bool],
+    context: ServedFeatures,
+    tasks: ServedFeatures,
 ) -> Iterator[pa.RecordBatch]:
     """By key, so that no query stays open while the service writes. Their own features are added apart."""
     rows = decisions.order_by("pk").values(*_SCHEMA.names, "context")
     last, size = 0, 0
     while found := list(rows.filter(pk__gt=last)[:_BATCH]):
+        last, found = found[-1]["pk"], [row for row in found if users(row["user_id"])]
         batch = pa.RecordBatch.from_pylist(found, _SCHEMA)
-        last, size = found[-1]["pk"], size + batch.nbytes
+        size += batch.nbytes
         context.add(row["context"] for row in found)
         tasks.add(each.get("features", {}) for row in found for each in row["candidates"])
         if size + context.nbytes + tasks.nbytes > MAX_BYTES:

@@ -9,7 +9,7 @@ from policies.models import PolicyVersion
 from policies.selectors import active_version
 from policies.serving.history import why_no_catch_up
 from policies.serving.models import Trial, UserState
-from policies.serving.selectors import running_trial
+from policies.serving.selectors import running_trial, why_requests_would_fail
 from simulations.promotion import shortfalls
 from simulations.promotion.candidates import Candidate, candidate_in_run, candidate_named, obstacle_to
 from simulations.promotion.evidence import Evidence, Finding, RunEvidence
@@ -67,6 +67,8 @@ def propose(basis: Basis, policy: str) -> PromotionProposal:
         lacking = [*shortfalls.of_trial(basis, trial, active.spec)]
     else:
         lacking = [shortfalls.NO_BASIS]
+    if failing := why_requests_would_fail(candidate.spec):
+        lacking.append(failing)
     others = findings_on(Pair(candidate.spec.fingerprint, active.spec.fingerprint), apart_from=basis)
     shown = tuple(_to_show(others))
     covers_history = (run and _run_covers_history(run, active)) or any(

@@ -54,7 +54,7 @@ def failed_checks(policies: Iterable[PolicySpec]) -> Iterator[str]:
 
 
 def _circular(config: RunConfig) -> Iterator[str]:
-    return seen_the_exam(config.policies, config.scenario)
+    return seen_the_exam(config.policies, config.scenario, config.seed)
 
 
 def _missed_history(config: RunConfig) -> Iterator[str]:

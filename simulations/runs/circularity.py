@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 
 from oo_admin.errors import InvalidInput
@@ -45,12 +45,26 @@ def check_unseen(policies: Iterable[PolicySpec], scenario: Scenario, seed: int) 
             raise InvalidInput({"seed": f"{problem} Use another seed, such as {free}."})
 
 
-def seen_the_exam(policies: Iterable[PolicySpec], scenario: Scenario) -> Iterator[str]:
-    """The caveat, if there is cause for one."""
-    if names := list(trained_in(policies, scenario)):
-        was = "was" if len(names) == 1 else "were"
+def seen_the_exam(
+    policies: Sequence[PolicySpec], scenario: Scenario, seed: int | None = None
+) -> Iterator[str]:
+    """The caveats. Only a night's fixed seed can be one that a policy was trained on."""
+    runs = trained_in(policies, scenario)
+    if names := [name for name, run in runs.items() if run.seed == seed]:
+        yield f"{_were_trained(names)} on these very users, so this result is no evidence."
+    if names := [name for name, run in runs.items() if run.seed != seed]:
         yield (
-            f"{listed(names)} {was} trained on this scenario, or on one with the same personas. These users "
+            f"{_were_trained(names)} on this scenario, or on one with the same personas. These users "
             "are new, but their tastes are the ones in the training data, so the result may flatter. "
             "Check it on a different population, and on real users."
         )
+    if names := [each.name for each in policies if each.origin and each.origin.is_exported_run]:
+        yield (
+            f"{_were_trained(names)} on a log of a simulated run. If that run had this scenario, the result "
+            "may flatter, and if it also had this seed, these are the same users. Train on the run itself, "
+            "and the console can tell."
+        )
+
+
+def _were_trained(names: list[str]) -> str:
+    return f"{listed(names)} {'was' if len(names) == 1 else 'were'} trained"

@@ -11,6 +11,7 @@ from oo_admin.pages.forms import refusals_on
 from policies.forms import setting_values
 from policies.selectors import active_version
 from simulations.runs.choices import available_policies, default_baseline, scenario_for
+from simulations.runs.circularity import unseen_seed
 from simulations.runs.freezing import why_unfit
 from simulations.runs.world_forms import RunSettingsForm, run_settings_of
 from simulations.sweeps import requests
@@ -66,6 +67,9 @@ class SweepForm(RunSettingsForm):
         if data is None:
             scenario = scenario_for([policy.name])
             self.initial.setdefault("scenario", scenario.name)
+            self.initial.setdefault(
+                "seed", unseen_seed([policy, active_version().spec], scenario, self.fields["seed"].initial)
+            )
             if why_unfit(active_version().spec, scenario):
                 self.initial.setdefault("baseline", "")
         for name, parameter in parameters_of(policy).items():

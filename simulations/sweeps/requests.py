@@ -10,6 +10,7 @@ from policies.algorithms.catalog import PolicySpec
 from simulations.records.config import RunConfig
 from simulations.runs import requests
 from simulations.runs.choices import available_policies, policy_named
+from simulations.runs.circularity import unseen_seed
 from simulations.runs.freezing import why_unfit
 from simulations.sweeps.parameters import parameters_of
 from simulations.sweeps.records import Axis, SweepConfig, grid
@@ -38,7 +39,8 @@ def freeze(policy: str, values: Mapping[str, str], baseline: str = "", **fields:
     if problem := why_unfit(spec, run.scenario):
         raise InvalidInput({"policy": problem})
     settings = [_setting(spec, changes) for changes in grid(axes)]
-    run = _with_challengers(run, settings, run.seed)
+    seed = run.seed if "seed" in fields else unseen_seed([spec, *run.policies], run.scenario, run.seed)
+    run = _with_challengers(run, settings, seed)
     return SweepConfig(policy=policy, axes=axes, run=run)
 
 

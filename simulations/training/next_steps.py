@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from django.urls import reverse
 
 from policies.algorithms.catalog import PolicySpec
+from policies.algorithms.terms import parse_term
 from policies.selectors import active_version
 from simulations.records.scenario import Scenario
 from simulations.runs.choices import available_scenarios
@@ -21,8 +22,22 @@ class NextSteps:
     sweep: str | None
 
 
+def _can_tell(spec: PolicySpec, scenario: Scenario) -> bool:
+    """Whether the policy can run there, knows some of its levels, and reads something that its users mind."""
+    if why_unfit(spec, scenario):
+        return False
+    features, reads = scenario.feature_list, spec.reads
+    if any(
+        each.levels and not {*each.level_names} & {*features[name].level_names}
+        for name, each in reads.items()
+    ):
+        return False
+    terms = (parse_term(term, features) for persona in scenario.personas for term in persona.terms)
+    return any(factor.of_task and factor.feature in reads for term in terms for factor in term.factors)
+
+
 def next_steps(spec: PolicySpec) -> NextSteps:
-    fitting = [each for each in available_scenarios().values() if not why_unfit(spec, each)]
+    fitting = [each for each in available_scenarios().values() if _can_tell(spec, each)]
     others = [each for each in fitting if not trained_in([spec], each)]
     own = spec.origin.simulated.scenario if spec.origin and spec.origin.simulated else None
     first = next((each for each in fitting if each.name == own), next(iter(fitting), None))

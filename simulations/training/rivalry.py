@@ -3,6 +3,7 @@
 from oo_admin.alerts.services import raise_alert
 from oo_admin.errors import InvalidInput, one_line
 from policies.algorithms.catalog import PolicySpec
+from policies.algorithms.origin import is_held_out
 from policies.models import PolicyVersion
 from simulations.logs.evaluation.evaluate import evaluate
 from simulations.logs.evaluation.records import OffPolicyResult, Target
@@ -11,8 +12,8 @@ from simulations.training.models import Training
 from simulations.training.sources import Progress
 from simulations.training.sources.served import rewarded_decisions, start_of_latest
 
-# A log is held in memory, so only the rival's latest decisions are read.
-_MOST_DECISIONS = 300_000
+# A log is held in memory, so only the rival's latest decisions are read, of which a fifth are kept.
+_MOST_DECISIONS = 1_500_000
 _CANNOT_TELL = "The log cannot tell whether it is better than {rival}, so it was not registered."
 _FINDINGS = {
     "better": "It is worth a trial against {rival}.",
@@ -28,7 +29,8 @@ def check_against(
     """The finding in words, and the estimate if the log allows one."""
     since = start_of_latest(rewarded_decisions(None).filter(policy=rival), _MOST_DECISIONS)
     try:
-        result = evaluate(serving_log(rival, since), Target(kind="policy", policy=spec), progress=progress)
+        log = serving_log(rival, since, users=is_held_out)
+        result = evaluate(log, Target(kind="policy", policy=spec), progress=progress)
     except InvalidInput as refusal:
         return f"{_CANNOT_TELL.format(rival=rival)} {one_line(refusal)}", None
     return f"{_FINDINGS[result.outcome].format(rival=rival)} {result.sentence}", result

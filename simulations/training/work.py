@@ -1,10 +1,12 @@
 """Training as a job of one step, whose policy and report are stored together or not at all."""
 
+from collections.abc import Set
+
 from oo_admin.errors import InvalidInput
 from oo_admin.jobs.kinds import Save
 from oo_admin.jobs.lease import Lease
 from policies.algorithms.catalog import PolicySpec
-from policies.algorithms.origin import Origin
+from policies.algorithms.terms import MAX_TERMS
 from simulations.logs.work import OneStep, refusing
 from simulations.training.fitting.inputs import Inputs, default_terms
 from simulations.training.fitting.report import Report
@@ -50,13 +52,12 @@ def _trained(training: Training, lease: Lease) -> tuple[PolicySpec, Report]:
     inputs = Inputs(source.features, request.terms or default_terms(complete))
     sample = Sample(inputs.terms)
     caveats = source.read(inputs, sample, lambda share: lease.report(_READ * share))
-    if source.patchy and not request.terms:
-        names = ", ".join(f"'{name}'" for name in sorted(source.patchy))
-        caveats.append(f"Features that some decisions lack were not used: {names}. List terms to use them.")
+    if not request.terms:
+        caveats += _unused(source.patchy, "some decisions lack them")
+        caveats += _unused(complete.keys() - inputs.reads.keys(), f"a policy has at most {MAX_TERMS} terms")
     report = train(inputs, sample, lambda share: lease.report(_READ + (_FITTED - _READ) * share))
 
-    origin = Origin(description=training.source, simulated=source.simulated)
-    prior = report.prior.model_copy(update={"origin": origin})
+    prior = report.prior.model_copy(update={"origin": source.origin(training.source)})
     description = f"Starts each user from what {report.n_users:,} others taught, and learns from there."
     spec = inputs.policy(training.name, prior, description, **request.parameters)
     if training.parent:
@@ -64,6 +65,11 @@ def _trained(training: Training, lease: Lease) -> tuple[PolicySpec, Report]:
         read = {name: known[name] for rule in rules for name in rule.reads if name in known}
         spec = spec.model_copy(update={"playbook": rules, "features": read | spec.features})
     return spec, report.model_copy(update={"prior": prior, "caveats": (*report.caveats, *caveats)})
+
+
+def _unused(features: Set[str], reason: str) -> list[str]:
+    names = ", ".join(f"'{name}'" for name in sorted(features))
+    return [f"Some features were not used, since {reason}: {names}. List terms to use them."] if names else []
 
 
 def _source(training: Training) -> Source:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from simulations.records.result import Comparison
+from simulations.runs.circularity import seen_the_exam
 from simulations.tuning.cycle.records import CycleOutcome
 from simulations.tuning.models import Tuning
 
@@ -20,6 +21,7 @@ def document(tuning: Tuning, outcome: CycleOutcome) -> dict[str, Any]:
         "passed": outcome.passed,
         "ending": outcome.ending,
         "sentence": outcome.sentence,
+        "caveats": list(seen_the_exam([config.policy], config.scenario)),
         "edits": [edit.model_dump() for edit in outcome.edits],
         "rejected_edits": [
             {**each.edit.model_dump(), "reason": each.reason, "by": each.by}

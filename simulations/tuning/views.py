@@ -19,6 +19,7 @@ from oo_admin.pages.lists import ListPage
 from oo_admin.pages.requests import submission_key, user_of
 from policies.selectors import free_name
 from simulations.records.result import Comparison
+from simulations.runs.circularity import seen_the_exam
 from simulations.tuning import services
 from simulations.tuning.by_model.parts import most_calls
 from simulations.tuning.forms import AdoptForm, RejectForm, TuningForm, prefill, run_against_parent
@@ -61,6 +62,7 @@ def detail(request: HttpRequest, pk: UUID) -> HttpResponse:
         "tuning": tuning,
         "config": config,
         "most_calls": most_calls(config),
+        "caveats": list(seen_the_exam([config.policy], config.scenario)),
         "again_url": newest and reverse("tuning:new", query=prefill(tuning, newest.name)),
     }
     if tuning.job.is_active:

@@ -9,13 +9,12 @@ from oo_admin.figures import number, percent
 from policies.algorithms.arrays import Floats, Ints
 from simulations.logs.evaluation.propensities import contradiction
 from simulations.logs.evaluation.records import EstimatedReward, Replay, WeightBin
-from simulations.logs.evaluation.targets import Behaviour
+from simulations.logs.evaluation.targets import MIN_KEPT_PER_USER, Behaviour
 from simulations.logs.importer.log import Log
 from simulations.stats.off_policy import effective_size
 
 MIN_EFFECTIVE_ROWS = 100
 MIN_EFFECTIVE_USERS = 10
-MIN_KEPT_PER_USER = 5
 # With fewer rows or users than this behind it, an interval is too narrow more often than it should be.
 FEW = 30
 # A mean weight that differs significantly from 1 is put down to rounded propensities within the first

@@ -20,13 +20,12 @@ from simulations.logs.evaluation.records import (
     EstimatedReward,
     Estimator,
     OffPolicyResult,
-    Replay,
     Target,
 )
 from simulations.logs.evaluation.replay import Progress
 from simulations.logs.evaluation.requirements import why_not_evaluable
 from simulations.logs.evaluation.support import check_support
-from simulations.logs.evaluation.targets import acts_as_logger, behaviour_of, learns
+from simulations.logs.evaluation.targets import Behaviour, acts_as_logger, behaviour_of, learns
 from simulations.logs.importer.log import Log
 from simulations.stats.off_policy import Resampled, effective_size, estimate, with_unseen
 
@@ -143,9 +142,7 @@ def _evaluate(log: Log, target: Target, seed: int, progress: Progress) -> OffPol
             difference = EstimatedReward(value=difference.value, interval=None)
     else:
         outcome = _outcome(difference)
-        sentence = _sentence(
-            target, behaviour.replay, outcome, estimates[headline], _figure(baseline), difference
-        )
+        sentence = _sentence(target, behaviour, outcome, estimates[headline], _figure(baseline), difference)
         advice = _ADVICE[outcome]
         if is_logger:
             advice = _IS_THE_LOGGER
@@ -193,14 +190,18 @@ def _outcome(difference: EstimatedReward) -> _Outcome:
 
 def _sentence(
     target: Target,
-    replay: Replay | None,
+    behaviour: Behaviour,
     outcome: _Outcome,
     earned: EstimatedReward,
     logged: EstimatedReward,
     gain: EstimatedReward,
 ) -> str:
     assert gain.interval is not None
-    opening = f"Over a user's first {replay.kept_per_user:,.0f} tips or so" if replay else "On this log"
+    opening, replay = "On this log", behaviour.replay
+    if replay:
+        opening = f"Over a user's first {replay.kept_per_user:,.0f} tips or so"
+    elif behaviour.follows_history:
+        opening = "Knowing each user's logged history"
     # Click rates and the like need more decimals to show two digits.
     size = max(abs(earned.value), abs(logged.value))
     digits = 1 - math.floor(math.log10(size)) if 1e-9 < size < 0.01 else None

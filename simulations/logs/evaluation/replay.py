@@ -81,6 +81,15 @@ class PolicyReplay:
             kept += int(keep.sum())
         return chances, kept
 
+    def after_history(self, user: Ints, progress: Progress) -> Floats:
+        """Its pick at each decision, as a probability of 1, having learned from all the earlier ones."""
+        chances = np.zeros(self._offsets[-1])
+        for rows, state in self._in_turn(user, progress):
+            batch = self._batch(rows)
+            chances[self._offsets[rows] + self._choose(state, batch, self._noise(len(rows))).position] = 1
+            self._learn(state, batch, rows, np.ones(len(rows), bool))
+        return chances
+
     def is_the_logger(self, user: Ints, progress: Progress) -> bool:
         """Whether, learning from every row, it gives each logged action the logged propensity."""
         tolerance = rounding(self._propensity)

@@ -18,6 +18,7 @@ from simulations.logs.evaluation.replay import PolicyReplay, Progress
 from simulations.logs.importer.log import Log
 from simulations.stats.off_policy import Handicap
 
+MIN_KEPT_PER_USER = 5
 _NO_MODEL = "The direct method and doubly robust are not given, since they need"
 
 
@@ -30,6 +31,7 @@ class Behaviour:
     n_actions: int | None = None  # for a uniform target in a log without candidates
     replay: Replay | None = None
     handicap: Handicap | None = None  # with a replay that kept a row
+    follows_history: bool = False  # in place of a replay, it learned from every earlier row
     may_trail_by_history: bool = False  # the logger may have known the users before the log began
 
 
@@ -124,6 +126,8 @@ def _replayed(spec: PolicySpec, log: Log, player: PolicyReplay, user: Ints, prog
         return Behaviour(log.propensity, None, (note,), tuple(warnings))
     chances, kept = player.replay(user, progress)
     n_users = int(user.max()) + 1
+    if spec.prior and log.user and kept / n_users < MIN_KEPT_PER_USER:
+        return _after_history(spec, log, player.after_history(user, progress), user)
     replay = Replay(rows_kept=kept, kept_per_user=kept / n_users, rows_per_user=len(log) / n_users)
     order = "the file's order, since the log has no times" if log.time is None else "time order"
     note = (
@@ -139,5 +143,19 @@ def _replayed(spec: PolicySpec, log: Log, player: PolicyReplay, user: Ints, prog
         warnings=tuple(warnings),
         replay=replay,
         handicap=experience.handicap(log, user, kept / len(log)) if kept else None,
+        may_trail_by_history=experience.may_have_head_start(log, user),
+    )
+
+
+def _after_history(spec: PolicySpec, log: Log, chances: Floats, user: Ints) -> Behaviour:
+    note = (
+        f"Replay would leave {spec.name} too little to learn from. So at each decision it has learned from "
+        "all of that user's earlier ones, as it would on being promoted, and the estimates are of that one "
+        "tip. They leave out what it would gain or lose by learning from its own picks."
+    )
+    return replace(
+        _among_candidates(log, chances, spec),
+        notes=(note,),
+        follows_history=True,
         may_trail_by_history=experience.may_have_head_start(log, user),
     )

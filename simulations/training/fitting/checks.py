@@ -61,7 +61,7 @@ def caveats(sample: Sample, sums: Sums, held_out: Prediction) -> Iterator[str]:
     if n_users < _FEW_USERS:
         yield f"It was fitted to only {n_users} users, so the prior is wide and may miss kinds of user."
     if n_rewards - n_users < FEWEST_REPEATS:
-        yield "Few users had more than one tip, so it cannot tell how users differ. The prior is wide."
+        yield "Users had too few tips for it to tell how they differ. The prior is wide."
     squares = _squares_around(sums.rewards.sum() / n_rewards, sums)
     if (share := squares.max() / squares.sum()) > max(0.2, 10 / n_users):
         yield f"One user's rewards make {share:.0%} of all the variation. Check them, or cap the rewards."

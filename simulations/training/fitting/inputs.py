@@ -26,11 +26,14 @@ def default_terms(features: Mapping[str, Feature]) -> tuple[str, ...]:
         name: _WAVES.get(name) or [f"{name}={level}" for level in features[name].level_names] or [name]
         for name in sorted(features, key=lambda name: (name in _WAVES, name))
     }
-    own = [factor for name, each in factors.items() if features[name].of_task for factor in each]
-    terms = [BIAS, *own, *["fresh"] * ("age" in features)]
-    if len(terms) > MAX_TERMS:
-        problem = f"The tasks' features make {len(terms)} terms, and a policy has at most {MAX_TERMS}."
+    room, own = MAX_TERMS - 1 - ("age" in features), list[str]()
+    # A category with too many levels gives way to the narrower features.
+    for each in sorted((each for name, each in factors.items() if features[name].of_task), key=len):
+        own += each if len(own) + len(each) <= room else []
+    if not own:
+        problem = f"No feature of the tasks fits into the {MAX_TERMS} terms that a policy may have."
         raise InvalidInput({"terms": f"{problem} List the terms to train on."})
+    terms = [BIAS, *own, *["fresh"] * ("age" in features)]
     for name, each in factors.items():
         group = [*each, *(f"{shared}*{task}" for shared in each for task in own)]
         if not features[name].of_task and len(terms) + len(group) <= MAX_TERMS:
@@ -51,9 +54,8 @@ class Inputs:
             raise InvalidInput({"terms": f"These terms need {lacking}."})
         self.features, self.reads = self._like.feature_list, self._like.reads
         parsed = {term: parse_term(term, self.features) for term in self.terms}
-        self.plain_tastes = tuple(
-            term for term, each in parsed.items() if each.of_task and len(each.factors) == 1
-        )
+        alone = (term for term, each in parsed.items() if len(each.factors) < 2)
+        self.main_terms = tuple(term for term in alone if term == BIAS or parsed[term].of_task)
         if not any(each.of_task for each in parsed.values()):
             raise InvalidInput({"terms": "No term is about the task, so every tip would score the same."})
         self._encoder = TermSet(self.terms, self.features)

@@ -1,6 +1,7 @@
 """From a sample to a prior and its report."""
 
 from collections.abc import Callable
+from itertools import combinations
 
 import numpy as np
 from scipy import stats
@@ -21,6 +22,8 @@ _KINDS_TRIED = (1, 2, 3, 4, 5, 6, 8, 10, 12)
 _FEWEST_USERS_A_KIND = 20
 # More kinds must beat fewer by this many standard errors, and the search ends after this many fail in a row.
 _MARGIN, _PATIENCE = 1, 3
+# Between two kinds, as a share of the rewards' standard deviation.
+_LEAST_GAP = 0.1
 
 
 def train(inputs: Inputs, sample: Sample, progress: Callable[[float], None] = lambda share: None) -> Report:
@@ -38,9 +41,10 @@ class _Search:
         totals = sample.totals(Role.FITTING, Role.CHOOSING)
         moments = totals / totals[-1, -1]
         self._term_means, self._mean = moments[-1, :-2], float(moments[-1, -2])
+        self._term_squares = moments[:-2, :-2]
         self._variance = float(moments[-2, -2] - self._mean**2)
         # The smallest weights that predict the mean reward for every tip.
-        self._level = self._mean * np.linalg.lstsq(moments[:-2, :-2], self._term_means, rcond=1e-10)[0]
+        self._level = self._mean * np.linalg.lstsq(self._term_squares, self._term_means, rcond=1e-10)[0]
 
         self._tried: list[Mixture] = []
         self._errors: list[Floats] = []  # of each that was tried: [choosing user]
@@ -65,9 +69,14 @@ class _Search:
         best = 0
         for index, errors in enumerate(self._errors):
             gains = (self._errors[best] - errors) / self._variance
-            if gains.mean() > max(_MARGIN * stats.sem(gains), 1e-4):
+            if gains.mean() > max(_MARGIN * stats.sem(gains), 1e-4) and self._differ(self._tried[index]):
                 best = index
         return best
+
+    def _differ(self, mixture: Mixture) -> bool:
+        """Whether every two kinds expect rewards that are apart by enough to matter."""
+        gaps = (one - other for one, other in combinations(mixture.means, 2))
+        return all(gap @ self._term_squares @ gap > _LEAST_GAP**2 * self._variance for gap in gaps)
 
     @property
     def _next_size(self) -> int | None:
@@ -97,7 +106,7 @@ class _Search:
         ]
         return Prior(
             terms=self._inputs.terms,
-            plain_tastes=self._inputs.plain_tastes,
+            main_terms=self._inputs.main_terms,
             kinds=tuple(sorted(kinds, key=lambda kind: -kind.share)),
             covariance=((covariance + covariance.T) / 2).tolist(),
             noise_variance=mixture.noise_variance,

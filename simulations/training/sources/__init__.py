@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 from policies.algorithms.feature_list import Feature
-from policies.algorithms.origin import Simulated
+from policies.algorithms.origin import Origin
 from simulations.training.fitting.inputs import Inputs
 from simulations.training.fitting.sample import Sample
 
@@ -19,7 +19,8 @@ class Source(Protocol):
     features: dict[str, Feature]
     # Those of `features` that some decisions lack. Only terms that were asked for may read them.
     patchy: frozenset[str]
-    simulated: Simulated | None
+
+    def origin(self, description: str) -> Origin: ...
 
     def read(self, inputs: Inputs, sample: Sample, progress: Progress) -> list[str]:
         """Fill the sample, and return caveats. Raises `InvalidInput`."""

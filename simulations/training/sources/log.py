@@ -1,12 +1,13 @@
 """An imported log."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
 
 from oo_admin.errors import InvalidInput
 from policies.algorithms.feature_list import ACTION, DEFAULT_FEATURES, Feature
-from policies.algorithms.origin import Simulated
+from policies.algorithms.origin import Origin
 from simulations.logs.features import LogFeatures, gaps_in
 from simulations.logs.fitting.declaration import distribution, why_not_declarable
 from simulations.logs.importer.log import Column, Log, rows_of
@@ -14,6 +15,8 @@ from simulations.logs.situations import Situations
 from simulations.training.fitting.inputs import Inputs
 from simulations.training.fitting.sample import Sample
 from simulations.training.sources import CHUNK, Progress
+
+_SIMULATED_TIP = re.compile(r"u\d+-r\d+-t\d+")
 
 
 def features_in(log: Log) -> tuple[dict[str, Feature], frozenset[str]]:
@@ -38,8 +41,6 @@ def left_out(n_lacking: int, n_read: int) -> Iterator[str]:
 
 
 class LogSource:
-    simulated: Simulated | None = None
-
     def __init__(self, log: Log) -> None:
         if log.cost_like_reward:
             problem = (
@@ -49,6 +50,10 @@ class LogSource:
             raise InvalidInput({"log": problem})
         self._log = log
         self.features, self.patchy = features_in(log)
+
+    def origin(self, description: str) -> Origin:
+        tips = self._log.action.labels if self._log.action else ("",)
+        return Origin(description=description, is_exported_run=all(map(_SIMULATED_TIP.fullmatch, tips)))
 
     def read(self, inputs: Inputs, sample: Sample, progress: Progress) -> list[str]:
         log, source = self._log, LogFeatures.of_chosen(self._log)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from oo_admin.errors import InvalidInput
-from policies.algorithms.origin import Simulated
+from policies.algorithms.origin import Origin, Simulated
 from simulations.records.event_rows import USER_PREFIX
 from simulations.records.events import MISSING, Events
 from simulations.records.feature_codes import Codebook
@@ -27,12 +27,14 @@ class RunSource:
         self._run, config = run, run.config
         self._codebook = Codebook(config.scenario)
         self.features = config.scenario.feature_list
-        self.simulated: Simulated | None = Simulated(
-            scenario=config.scenario.name,
-            tastes=tastes_of(config.scenario),
-            seed=config.seed,
-            n_users=config.n_users,
+
+    def origin(self, description: str) -> Origin:
+        config = self._run.config
+        tastes = tastes_of(config.scenario)
+        run = Simulated(
+            scenario=config.scenario.name, tastes=tastes, seed=config.seed, n_users=config.n_users
         )
+        return Origin(description=description, simulated=run)
 
     def read(self, inputs: Inputs, sample: Sample, progress: Progress) -> list[str]:
         try:

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 
 from oo_admin.errors import InvalidInput
 from policies.algorithms.feature_list import Feature
-from policies.algorithms.origin import Simulated
+from policies.algorithms.origin import Origin
 from policies.algorithms.situation import Situation
 from policies.serving import inputs as requests
 from policies.serving.logged import rewarded_inputs
@@ -51,13 +51,14 @@ def require_served(since: datetime | None) -> None:
 
 
 class ServedSource:
-    simulated: Simulated | None = None
-
     def __init__(self, since: datetime | None) -> None:
         require_served(since)
         self._since = since
         recent = serving_log(since=start_of_latest(_real(since), _RECENT) or since)
         self.features, self.patchy = features_in(recent)
+
+    def origin(self, description: str) -> Origin:
+        return Origin(description=description)
 
     def read(self, inputs: Inputs, sample: Sample, progress: Progress) -> list[str]:
         decisions = rewarded_decisions(self._since).order_by("pk")

@@ -9,7 +9,7 @@ from policies.algorithms.trained import Trained, resemblance
 
 PRIOR = Prior(
     terms=("bias", "priority", "overdue"),
-    plain_tastes=("priority", "overdue"),
+    main_terms=("bias", "priority", "overdue"),
     kinds=(Kind(share=0.7, weights=(0.1, 0.8, -0.3)), Kind(share=0.3, weights=(0.4, -0.6, 0.5))),
     covariance=((0.05, 0.01, 0), (0.01, 0.08, -0.02), (0, -0.02, 0.04)),
     noise_variance=0.4,

@@ -7,6 +7,7 @@ from policies.selectors import active_version, version_named
 from policies.services import set_archived
 from simulations.nightly.models import Night
 from tests.harness.pages import words
+from tests.harness.policies import registered
 from tests.harness.schedules import small_schedule
 from tests.harness.trainings import FEW_TERMS, finished_training, serve_as_logged
 
@@ -26,14 +27,17 @@ def proposals():
 def test_a_better_policy_is_registered_and_announced_once_and_nothing_is_shipped(staff_client):
     finished_training("mine", terms=(*FEW_TERMS, "age"), parameters={"epsilon": 0.1})
     small_schedule(retrained="mine", challengers=["linucb-v1"])
-    ActivePolicy.objects.update(version=version_named("random"))
-    serve_as_logged("random", n_users=800, n_rounds=30, tasks_per_round=3)
+    ActivePolicy.objects.update(
+        version=registered("curious", algorithm="egreedy", parameters={"epsilon": 0.6})
+    )
+    serve_as_logged("curious", n_users=1500, n_rounds=20)
 
     training = night_of(10).training
-    assert (training.version.name, training.version.family) == ("mine-v2", "mine"), training.finding
+    assert training.version, training.finding
+    assert (training.version.name, training.version.family) == ("mine-v2", "mine")
     assert training.version.spec.parameters["epsilon"] == 0.1
     assert training.rival_check.users == training.report.held_out.n_users
-    assert (proposals(), active_version().name) == (["mine-v2 is worth a trial"], "random")
+    assert (proposals(), active_version().name) == (["mine-v2 is worth a trial"], "curious")
     assert "Start a trial" in words(staff_client.get(training.get_absolute_url()))
 
     waiting = night_of(11)

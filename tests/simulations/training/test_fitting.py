@@ -99,3 +99,8 @@ def test_data_that_cannot_train_a_prior_is_refused(n_users, change, cause):
     users, values, rewards = planted(n_users)
     with pytest.raises(InvalidInput, match=cause):
         trained(users, values, change(rewards))
+
+
+@pytest.mark.parametrize("n_users", [300, 600, 1000, 1500])
+def test_users_who_are_all_alike_are_of_one_kind(n_users):
+    assert len(trained(*planted(n_users, 10, TWO_KINDS[:1])).prior.kinds) == 1

@@ -13,6 +13,7 @@ from policies.serving.models import Decision, UserState
 from simulations.promotion.proposals import propose
 from simulations.training.models import Training
 from tests.harness.api import Caller, refusal
+from tests.harness.declared_worlds import task_world
 from tests.harness.pages import charts, words
 from tests.harness.runs import finished_run
 from tests.harness.serving import ServeCaller, candidate, reward_body, score_body
@@ -115,3 +116,14 @@ def test_promotion_warns_of_a_policy_that_does_not_explore():
         )
     sure = [name for name, spec in BUILT_IN.items() if spec.never_explores]
     assert sure == ["linucb-v1", "linucb-v2", "priority-first"]
+
+
+def test_promotion_says_when_clients_do_not_send_what_the_policy_needs():
+    run = training_run(scenario=task_world(**{"channel=call": 2}), policies=["random"])
+    finished_training("mine", run=run.pk, terms=("channel=call", "priority"))
+    serve = ServeCaller("analyst")
+    serve.post("/active/score", score_body(candidates=[candidate(channel="call")]))
+    assert not any("422" in each for each in propose(None, "mine").evidence.shortfalls)
+    serve.post("/active/score", score_body())
+    shortfalls = propose(None, "mine").evidence.shortfalls
+    assert any(each.startswith("1 of the latest 2 requests did not send 'channel'") for each in shortfalls)

@@ -64,7 +64,7 @@ def test_a_served_feature_with_gaps_is_used_only_when_asked_for():
         decision.save()
     usual = finished_training(served=True)
     assert usual.version.spec.feature_set == "detailed"
-    assert any("were not used: 'place'" in caveat for caveat in usual.report.caveats)
+    assert any("some decisions lack them: 'place'" in caveat for caveat in usual.report.caveats)
 
     asked = finished_training(served=True, terms=("priority", "place=bus*priority"))
     assert set(asked.version.spec.features["place"].level_names) == {"home", "bus", "desk"}
@@ -128,3 +128,10 @@ def test_retraining_makes_a_new_version_that_keeps_the_terms_the_options_and_the
     for kept in ("terms", "parameters", "playbook"):
         assert getattr(again.spec, kept) == getattr(ruled.spec, kept)
     assert again.spec.prior.kinds != version_named("mine").spec.prior.kinds == first.spec.prior.kinds
+
+
+def test_a_category_with_too_many_levels_gives_way_to_the_other_features():
+    features = {"project": {"of": "task", "levels": [f"p{number}" for number in range(70)]}}
+    training = finished_training(run=training_run(scenario=task_world(features, priority=2)).pk)
+    assert "priority" in training.report.prior.terms
+    assert any("at most 64 terms: 'project'" in caveat for caveat in training.report.caveats)

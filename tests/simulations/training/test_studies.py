@@ -2,12 +2,17 @@
 
 from functools import cache
 
+import numpy as np
 import pytest
 from scipy import stats
 
 from policies.algorithms.catalog import LATER_BUILT_IN
+from simulations.logs.evaluation.evaluate import evaluate
+from simulations.logs.evaluation.records import Target
+from simulations.logs.evaluation.replay import PolicyReplay
 from simulations.records.result import Outcome
-from tests.harness.engine import result_from
+from tests.harness.engine import config_of, result_from, simulation_of
+from tests.harness.logs import engine_log
 from tests.harness.training import (
     config_with,
     gaps_closed,
@@ -62,3 +67,22 @@ def test_two_copies_give_at_most_5_percent_false_winners():
     # A 95% interval tells them apart, one way or the other, one time in twenty.
     told_apart = outcomes.count(Outcome.BETTER) + outcomes.count(Outcome.WORSE)
     assert stats.binomtest(told_apart, len(outcomes), 0.05, alternative="greater").pvalue > 0.05
+
+
+def test_on_a_learners_log_the_estimate_of_the_next_tip_covers_the_truth():
+    spec, covered = small_trained_policy(), 0
+    greedy = spec.model_copy(update={"parameters": spec.parameters | {"epsilon": 0}})
+    for seed in range(40):
+        log = engine_log(n_users=600, n_rounds=30, seed=SEED + seed)
+        result = evaluate(log, Target(kind="policy", policy=greedy))
+        assert result.replay is None
+
+        simulation = simulation_of(config_of("random", n_users=600, n_rounds=30, seed=SEED + seed))
+        scenes = map(simulation.world.scene, range(30))
+        expected = np.array([simulation.judge.expected_rewards(scene).T for scene in scenes]).ravel()
+        picks = PolicyReplay(greedy, log, np.random.default_rng(0)).after_history(
+            log.user.codes, lambda _: None
+        )
+        low, high = result.estimates[result.headline].interval
+        covered += low <= picks @ expected / len(log) <= high
+    assert stats.binomtest(int(covered), 40, 0.95, alternative="less").pvalue > 0.01
