@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from oo_admin.tables.cells import Categories
-from oo_admin.tables.names import match_key
+from oo_admin.tables.names import match_key, quoted
 from oo_admin.tables.options import FROM_THE_FILE, ReadOptions
 from oo_admin.tables.reader import Source, preview_table, read_table
 from oo_admin.tables.table import Table
@@ -51,6 +51,12 @@ def log_from_table(table: Table, mapping: ColumnMapping) -> Log:
     context = sorted(mapping.context, key=match_key)
     of_action = headers_by_name(sorted(mapping.action_features, key=match_key))
     action_features = {name: read_feature(table, header) for name, header in of_action.items()}
+    notes += [
+        f"The column {quoted(header)} was not read as a feature, since a default feature has that name. "
+        "Give it the role of that feature, or another header."
+        for header in mapping.action_features
+        if header not in of_action.values()
+    ]
     log = replace(
         outcomes,
         action=action,

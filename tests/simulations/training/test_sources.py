@@ -135,3 +135,11 @@ def test_a_category_with_too_many_levels_gives_way_to_the_other_features():
     training = finished_training(run=training_run(scenario=task_world(features, priority=2)).pk)
     assert "priority" in training.report.prior.terms
     assert any("at most 64 terms: 'project'" in caveat for caveat in training.report.caveats)
+
+
+def test_a_log_without_features_of_its_tasks_is_refused_and_its_import_says_why():
+    rows = "".join(f"t{row},u{row % 60},{row % 3},{row % 4 + 1}\n" for row in range(600))
+    columns = {"action": "tip", "reward": "reward", "user": "user", "action_features": ["priority"]}
+    log = imported(f"tip,user,reward,priority\n{rows}", columns)
+    assert any("was not read as a feature" in note for note in log.contents.notes)
+    assert "no feature of the tasks" in finished_training(log=log.pk).refusal
