@@ -28,7 +28,7 @@ class Schedule(models.Model):
     # Families of policies, of which each night tunes the newest version.
     tuned = models.JSONField(default=list, blank=True)
     # A policy's name. Each night retrains the newest of its family, which the first good result starts.
-    retrained = models.CharField(max_length=60, blank=True, db_default="")
+    retrained = models.CharField(max_length=60, blank=True, default="", db_default="")
     nights_to_recommend = models.PositiveSmallIntegerField(default=5)
     ping_url = SecretField(blank=True)
     paused = models.BooleanField(default=False)
@@ -74,7 +74,7 @@ class Night(Requested):
     tunings = models.ManyToManyField(Tuning, related_name="nights")
     training = models.OneToOneField(Training, null=True, on_delete=models.SET_NULL, related_name="night")
     # Why it has none, though its schedule asks for one.
-    not_retrained = models.TextField(blank=True, db_default="")
+    not_retrained = models.TextField(blank=True, default="", db_default="")
     findings = models.JSONField(null=True)
     # Goes up each time the night is opened again, after which it is closed anew.
     attempt = models.PositiveIntegerField(default=1)

@@ -1,4 +1,7 @@
+import pytest
 from playwright.sync_api import expect
+
+pytestmark = pytest.mark.drill
 
 
 def test_a_run_that_someone_else_starts_appears_on_an_open_home_page(console, page):

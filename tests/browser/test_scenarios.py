@@ -1,4 +1,7 @@
+import pytest
 from playwright.sync_api import expect
+
+pytestmark = pytest.mark.drill
 
 
 def test_a_clone_is_edited_with_a_preview_that_follows_the_typing(page):

@@ -1,4 +1,7 @@
+import pytest
 from playwright.sync_api import expect
+
+pytestmark = pytest.mark.drill
 
 
 def test_the_sidebar_fits_a_laptop_and_keeps_its_place_in_a_lower_window(page):

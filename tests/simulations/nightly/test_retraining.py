@@ -5,8 +5,8 @@ from oo_admin.alerts.models import Alert
 from policies.models import ActivePolicy, PolicyVersion
 from policies.selectors import active_version, version_named
 from policies.services import set_archived
-from simulations.nightly.models import Night
-from tests.harness.pages import words
+from simulations.nightly.models import Night, Schedule
+from tests.harness.pages import opened, words
 from tests.harness.policies import registered
 from tests.harness.schedules import small_schedule
 from tests.harness.trainings import FEW_TERMS, finished_training, serve_as_logged
@@ -71,3 +71,11 @@ def test_too_little_traffic_is_told_on_the_page_and_alerts_nobody(staff_client, 
 def test_a_schedule_refuses_what_cannot_be_retrained(staff_client, name, cause):
     page = staff_client.post("/nightly/new/", {"retrained": name})
     assert cause in page.context["form"].errors["retrained"][0]
+
+
+def test_a_new_schedule_is_saved_with_a_policy_to_retrain(staff_client):
+    page = staff_client.get("/nightly/new/")
+    shown = {field.name: field.value() for field in page.context["form"] if field.value() is not None}
+    assert not shown.get("retrained")
+    staff_client.post("/nightly/new/", shown | {"opened": opened(page), "name": "mine", "retrained": "warm"})
+    assert Schedule.objects.get(name="mine").retrained == "warm"

@@ -33,7 +33,8 @@ def statuses(home):
         return [status for (status,) in database.execute("SELECT status FROM jobs_job ORDER BY created_at")]
 
 
-@pytest.mark.parametrize("workers", [1, pytest.param(2, marks=pytest.mark.drill)])
+@pytest.mark.drill
+@pytest.mark.parametrize("workers", [1, 2])
 def test_workers_with_another_hash_salt_give_the_same_result(local_file, workers, tmp_path):
     out = tmp_path / "queued.json"
     with Console(tmp_path / "home", workers=workers, env={"PYTHONHASHSEED": str(1 + workers)}) as console:
