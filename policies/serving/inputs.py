@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from oo_admin.text import storable
 from policies.algorithms.catalog import PolicySpec
@@ -30,8 +31,14 @@ def needs_of(spec: PolicySpec) -> dict[str, Feature]:
     return needs
 
 
-def is_declared_number(name: str, feature: Feature) -> bool:
-    return name not in DEFAULT_FEATURES and feature.kind == "number"
+def as_array(name: str, feature: Feature, values: list[Any]) -> tuple[NDArray[Any], tuple[str, ...]]:
+    """Sent values as a `Situation` holds them, and the levels that a category's places stand for."""
+    if feature.levels:
+        # A new level comes after the declared ones, where no term looks.
+        places = {level: n for n, level in enumerate(dict.fromkeys([*feature.levels, *values]))}
+        return np.array([places[value] for value in values]), tuple(places)
+    is_declared_number = name not in DEFAULT_FEATURES and feature.kind == "number"
+    return np.array(values, float if is_declared_number else None), ()
 
 
 def present(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -95,15 +102,11 @@ class Inputs:
         """For one user. There must be no `misfits`. Without a weekday it is Monday: see `undated_policy`."""
         arrays, levels = {"weekday": np.array([self.context.get(WEEKDAY, 0)])}, {}
         for name, feature in needs.items():
-            values = self.values(name, feature)
-            if feature.levels:
-                # A new level comes after the declared ones, where no term looks.
-                places = {level: n for n, level in enumerate(dict.fromkeys([*feature.levels, *values]))}
-                levels[name], array = tuple(places), np.array([places[value] for value in values])
-            else:
-                array = np.array(values, float if is_declared_number(name, feature) else None)
+            array, levels[name] = as_array(name, feature, self.values(name, feature))
             arrays[name] = array[:, np.newaxis] if feature.of_task else array
-        return Situation.of((len(self.tasks), 1), arrays, levels)
+        return Situation.of(
+            (len(self.tasks), 1), arrays, {name: each for name, each in levels.items() if each}
+        )
 
     def beyond(self, declared: Mapping[str, Feature]) -> Iterator[tuple[str, Feature]]:
         """The features with a number out of range or a new level. There must be no `misfits`."""

@@ -1,16 +1,17 @@
 from typing import Any
 from uuid import UUID
 
-from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_http_methods, require_safe
 
+from oo_admin.files import as_json
 from oo_admin.pages.access import requires
 from oo_admin.pages.charts import Figure, Line, line_chart
 from oo_admin.pages.forms import refusals_on
 from oo_admin.pages.lists import ListPage
 from oo_admin.pages.requests import submission_key, user_of
+from oo_admin.pages.spreadsheets import attachment
 from policies.algorithms.trained import Trained
 from simulations.training import wording
 from simulations.training.fitting.report import Prediction
@@ -66,12 +67,11 @@ def detail(request: HttpRequest, pk: UUID) -> HttpResponse:
 
 
 @require_safe
-def download(request: HttpRequest, pk: UUID) -> HttpResponse:
+def download(request: HttpRequest, pk: UUID) -> StreamingHttpResponse:
     training = get_object_or_404(Training, pk=pk)
     if not training.report:
         raise Http404("This training has no result.")
-    disposition = content_disposition_header(True, f"{training.name}.json") or ""
-    return JsonResponse(document(training), headers={"Content-Disposition": disposition})
+    return attachment([as_json(document(training))], training.name, "json", "application/json")
 
 
 def _errors_chart(held_out: Prediction) -> Figure:

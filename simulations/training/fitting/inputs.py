@@ -22,6 +22,8 @@ def default_terms(features: Mapping[str, Feature]) -> tuple[str, ...]:
     """
     if features.keys() == DEFAULT_FEATURES.keys():
         return FEATURE_SETS["detailed"].names
+    if not any(each.of_task for each in features.values()):
+        raise InvalidInput({"": "The data has no feature of the tasks, so every tip would score the same."})
     factors = {
         name: _WAVES.get(name) or [f"{name}={level}" for level in features[name].level_names] or [name]
         for name in sorted(features, key=lambda name: (name in _WAVES, name))
@@ -30,8 +32,6 @@ def default_terms(features: Mapping[str, Feature]) -> tuple[str, ...]:
     # A category with too many levels gives way to the narrower features.
     for each in sorted((each for name, each in factors.items() if features[name].of_task), key=len):
         own += each if len(own) + len(each) <= room else []
-    if not any(each.of_task for each in features.values()):
-        raise InvalidInput({"": "The data has no feature of the tasks, so every tip would score the same."})
     if not own:
         problem = f"No feature of the tasks fits into the {MAX_TERMS} terms that a policy may have."
         raise InvalidInput({"terms": f"{problem} List the terms to train on."})

@@ -87,12 +87,8 @@ class ServedSource:
 
 def _side_by_side(tips: Sequence[requests.Inputs], needs: Mapping[str, Feature]) -> Situation:
     """Each decision as if it were a user's, with the tip that was shown as the one candidate."""
-    arrays, levels = {}, {name: feature.level_names for name, feature in needs.items() if feature.levels}
+    arrays, levels = {}, {}
     for name, feature in needs.items():
-        values = [tip.values(name, feature)[0] for tip in tips]
-        if feature.levels:
-            places = {level: place for place, level in enumerate(levels[name])}
-            values = [places.get(value, -1) for value in values]
-        array = np.array(values, float if requests.is_declared_number(name, feature) else None)
+        array, levels[name] = requests.as_array(name, feature, [tip.values(name, feature)[0] for tip in tips])
         arrays[name] = array[np.newaxis] if feature.of_task else array
     return Situation.of((1, len(tips)), arrays, levels)
