@@ -116,7 +116,5 @@ def why_requests_would_fail(spec: PolicySpec) -> str | None:
     names = ", ".join(sorted({f"'{each.name}'" for found in misfits for each in found}))
     if not names:
         return None
-    return (
-        f"{sum(map(bool, misfits)):,} of the latest {len(misfits):,} requests did not send {names} as "
-        f"{spec.name} needs. Once it is active, such requests are refused with a 422."
-    )
+    # It holds no count, since a promotion is refused if this changes while its page is open.
+    return f"Recent requests did not send {names} as {spec.name} needs. Once it is active, they get a 422."

@@ -23,10 +23,10 @@ TINY = ForestSize(5, 3, 2, 5, 20)
 NEVER = GraduationRule(min_lift=100)
 
 
-def simulated_experiment(n_rounds=3, **settings):
-    treatments = ("random", "priority-first")
+def simulated_experiment(n_rounds=3, challenger=BUILT_IN["priority-first"], **settings):
+    treatments = ("random", challenger.name)
     simulation = SimulatedConfig.checked(
-        policies=[BUILT_IN[name] for name in treatments],
+        policies=[BUILT_IN["random"], challenger],
         scenario=shipped_scenarios()["default"],
         visit_tips=1,
     )

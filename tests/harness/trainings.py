@@ -38,8 +38,6 @@ def serve_as_logged(policy="random", **sizes):
     version, start = version_named(policy), timezone.now() - timedelta(days=1)
     decisions = []
     for number, row in enumerate(log_rows(engine_log(policy, **sizes))):
-        times = {"hour_of_day": row["hour"], "day_of_week": row["day_of_week"]}
-        shown = next(each for each in row["candidates"] if each["id"] == row["tip_id"])
         decisions.append(
             Decision(
                 policy=version,
@@ -47,7 +45,6 @@ def serve_as_logged(policy="random", **sizes):
                 created_at=start + timedelta(seconds=number),
                 hour=row["hour"],
                 weekday=row["day_of_week"],
-                reward_features={name: each for name, each in shown.items() if name != "id"} | times,
                 **{
                     name: row.get(name)
                     for name in ("user_id", "tip_id", "candidates", "propensity", "reward")

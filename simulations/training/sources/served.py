@@ -13,7 +13,7 @@ from policies.algorithms.feature_list import Feature
 from policies.algorithms.origin import Origin
 from policies.algorithms.situation import Situation
 from policies.serving import inputs as requests
-from policies.serving.logged import rewarded_inputs
+from policies.serving.logged import inputs_of
 from policies.serving.models import Decision
 from simulations.logs.from_serving import serving_log
 from simulations.training.fitting.inputs import Inputs
@@ -69,8 +69,8 @@ class ServedSource:
             counts = Counter(user for _, user in batch)
             wanted = set(compress(counts, sample.meet(list(counts), np.array(list(counts.values())))))
             kept = decisions.filter(pk__in=[pk for pk, user in batch if user in wanted])
-            rows = list(kept.values_list("user_id", "reward", "tip_id", "reward_features"))
-            tips = [(user, reward, rewarded_inputs(tip, shown)) for user, reward, tip, shown in rows if shown]
+            rows = list(kept.only("user_id", "reward", "tip_id", "hour", "weekday", "context", "candidates"))
+            tips = [(row.user_id, row.reward, inputs_of(row).of_tip(row.tip_id)) for row in rows]
             if tips := [each for each in tips if not each[2].misfits(inputs.reads, "")]:
                 users, rewards, sent = zip(*tips, strict=True)
                 sample.add(users, inputs.values(_side_by_side(sent, inputs.reads)), np.array(rewards))

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from oo_admin.errors import InvalidInput
+from oo_admin.jobs.execution import execute_here
 from oo_admin.tables.options import ReadOptions
+from simulations.experiments.services import simulate_rounds
 from simulations.logs.evaluation.evaluate import evaluate
 from simulations.logs.evaluation.records import Target
 from simulations.logs.importer.guess import guess_mapping
@@ -18,6 +20,7 @@ from simulations.scenarios.shipped import shipped_scenarios
 from simulations.sweeps import requests as sweeps
 from simulations.training.next_steps import next_steps
 from simulations.tuning import requests as tuning
+from tests.harness.experiments import simulated_experiment
 from tests.harness.logs import engine_log
 from tests.harness.pages import words
 from tests.harness.runs import finished_run
@@ -104,3 +107,9 @@ def test_a_policy_from_a_runs_exported_events_keeps_a_caveat(tmp_path):
 def test_the_other_population_that_is_offered_has_tastes_and_is_not_the_training_one():
     spec = finished_training().version.spec
     assert "scenario=commute" in next_steps(spec).compare_elsewhere
+
+
+def test_a_simulated_experiment_on_the_training_population_has_the_caveat(staff_client):
+    experiment = simulated_experiment(1, finished_training("mine").version.spec)
+    execute_here(simulate_rounds(experiment.pk, 0, None))
+    assert "mine was trained on this scenario" in words(staff_client.get(experiment.get_absolute_url()))

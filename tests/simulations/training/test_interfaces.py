@@ -9,16 +9,20 @@ from django.core.management import call_command
 from oo_admin.commands import BadInput
 from policies.algorithms.catalog import BUILT_IN
 from policies.selectors import version_named
+from policies.services import with_rules
 from policies.serving.models import Decision, UserState
 from simulations.promotion.proposals import propose
 from simulations.training.models import Training
 from tests.harness.api import Caller, refusal
 from tests.harness.declared_worlds import task_world
 from tests.harness.pages import charts, words
+from tests.harness.policies import rules_of
 from tests.harness.runs import finished_run
 from tests.harness.serving import ServeCaller, candidate, reward_body, score_body
 from tests.harness.stored_logs import imported_tips, worked
+from tests.harness.sweeps import finished_sweep
 from tests.harness.trainings import FEW_TERMS, finished_training, training_run
+from tests.harness.trials import is_tried, started
 
 pytestmark = pytest.mark.django_db
 
@@ -125,5 +129,24 @@ def test_promotion_says_when_clients_do_not_send_what_the_policy_needs():
     serve.post("/active/score", score_body(candidates=[candidate(channel="call")]))
     assert not any("422" in each for each in propose(None, "mine").evidence.shortfalls)
     serve.post("/active/score", score_body())
-    shortfalls = propose(None, "mine").evidence.shortfalls
-    assert any(each.startswith("1 of the latest 2 requests did not send 'channel'") for each in shortfalls)
+    opened = propose(None, "mine")
+    assert any(
+        each.startswith("Recent requests did not send 'channel'") for each in opened.evidence.shortfalls
+    )
+    serve.post("/active/score", score_body())
+    assert propose(None, "mine").digest == opened.digest
+
+
+def test_it_is_swept_given_rules_tried_live_and_caught_up_on_history():
+    version = with_rules(finished_training("mine").version, rules_of("avoid priority 1"), None)
+    assert finished_sweep({"epsilon": "0, 0.5"}, policy=version.name).job.status == "done"
+
+    serve = ServeCaller("analyst")
+    for user in (users := [f"person-{number}" for number in range(12)]):
+        serve.post("/active/score", score_body(user_id=user))
+        serve.post("/active/reward", reward_body(user_id=user))
+    trial = started(version.name, share=0.5)
+    for user in users:
+        serve.post("/active/score", score_body(user_id=user))
+    caught_up = dict(UserState.objects.filter(policy=version).values_list("user_id", "pulls"))
+    assert caught_up == {user: 1 for user in users if is_tried(trial, user)} != {}

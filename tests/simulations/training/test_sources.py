@@ -58,9 +58,7 @@ def test_a_teams_own_features_are_learned_without_listing_terms(world, taste):
 def test_a_served_feature_with_gaps_is_used_only_when_asked_for():
     serve_as_logged(n_users=80, n_rounds=10)
     for number, decision in enumerate(Decision.objects.order_by("pk")[:600]):
-        decision.context = decision.reward_features["context"] = {
-            "place": ["home", "bus", "desk"][number % 3]
-        }
+        decision.context = {"place": ["home", "bus", "desk"][number % 3]}
         decision.save()
     usual = finished_training(served=True)
     assert usual.version.spec.feature_set == "detailed"
