@@ -33,6 +33,11 @@ def statuses(home):
         return [status for (status,) in database.execute("SELECT status FROM jobs_job ORDER BY created_at")]
 
 
+def is_past_its_first_shard(home):
+    with closing(sqlite3.connect(home / "oo-admin.sqlite3")) as database:
+        return database.execute("SELECT 1 FROM jobs_job WHERE status = 'running' AND steps_done").fetchone()
+
+
 @pytest.mark.drill
 @pytest.mark.parametrize("workers", [1, 2])
 def test_workers_with_another_hash_salt_give_the_same_result(local_file, workers, tmp_path):
@@ -72,7 +77,8 @@ def test_ctrl_c_cancels_the_run_and_writes_no_file(home, tmp_path):
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         try:
-            wait_until(lambda: statuses(home)[-1] == "running", "the run to start")
+            # Under `-m`, Python ends by the signal if it lands while an import is building a dataclass.
+            wait_until(lambda: is_past_its_first_shard(home), "the run to get going")
             process.send_signal(signal.SIGINT)
             errors = process.communicate(timeout=30)[1]
         finally:
