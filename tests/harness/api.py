@@ -5,10 +5,14 @@ import json
 from django.test import Client
 
 from tests.harness.access import present_token, staff_member
+from tests.harness.openapi import checked
 
 
 class Caller:
-    """A new user with this role, and their token. Paths start after `/api/v1`, or are whole URLs."""
+    """A new user with this role, and their token. Paths start after `/api/v1`, or are whole URLs.
+
+    Every answer is checked against the OpenAPI document.
+    """
 
     def __init__(self, role, username=None):
         self.client, self.user = Client(enforce_csrf_checks=True), staff_member(role, username)
@@ -17,7 +21,7 @@ class Caller:
     def __call__(self, method, path, body="", **headers):
         url = path if path.startswith("http") else f"/api/v1{path}"
         data = body if isinstance(body, str | bytes) else json.dumps(body)
-        return self.client.generic(method, url, data, "application/json", headers=headers)
+        return checked(self.client.generic(method, url, data, "application/json", headers=headers))
 
     def get(self, path):
         response = self("GET", path)
