@@ -5,15 +5,18 @@ import doctest
 import numpy as np
 import pytest
 
+import simulations
 from policies import plugin
 from simulations.experiments import sequential
 
 TYPE_ALIASES = {"Bools", "Floats", "Ints", "Noise", "State"}
+# The example of the function that gives one stands for these.
+RESULTS = {"Analysis", "Evaluation", "StudyResult"}
 PUBLIC = [
     pytest.param(module, name, id=name)
-    for module in (plugin, sequential)
+    for module in (plugin, sequential, simulations)
     for name in module.__all__
-    if name not in TYPE_ALIASES
+    if name not in TYPE_ALIASES | RESULTS
 ]
 
 

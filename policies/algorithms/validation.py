@@ -36,7 +36,7 @@ def checked_settings(spec: PolicySpec) -> PolicySpec:
         untrained = spec.algorithm == TRAINED and TRAINED not in entry_points()
         problem = "A trained policy needs a prior, which training makes." if untrained else str(error)
         raise InvalidInput({"algorithm": problem}) from None
-    _check_inputs(spec, algorithm)
+    check_inputs(spec, algorithm)
     if spec.prior and tuple(term.strip() for term in spec.feature_names) != spec.prior.terms:
         problem = "Its prior was trained on other terms. Keep those, or train again on these."
         raise InvalidInput({"feature_set" if spec.feature_set else "terms": problem})
@@ -59,7 +59,8 @@ def checked_parameters(algorithm: Algorithm, given: dict[str, float]) -> dict[st
     return {name: float(value) for name, value in parameters.items()}
 
 
-def _check_inputs(spec: PolicySpec, algorithm: Algorithm) -> None:
+def check_inputs(spec: PolicySpec, algorithm: Algorithm) -> None:
+    """Whether its feature set or terms suit the algorithm. Raises `InvalidInput`."""
     if not issubclass(algorithm, Learner):
         if spec.feature_set:
             problem = f"{algorithm.label} learns nothing, so it takes no feature set."

@@ -9,13 +9,13 @@ import numpy as np
 
 from policies.algorithms.arrays import Bools, Floats, Ints
 from policies.algorithms.interface import Choice, Noise, State
-from policies.algorithms.request_values import context_of, features_of_tasks
+from policies.algorithms.request_values import context_of
 from policies.algorithms.situation import Situation
 from policies.remote.call_log import CallFault, CallLog
 from policies.remote.client import CallFailed, PolicyClient
 from policies.remote.outage import OutageWatch, ServiceDown
 from policies.remote.service import Service
-from policies.remote.wire import ScoreAnswer, Tip
+from policies.remote.wire import ScoreAnswer, tips_of
 
 _POLL_SECONDS = 0.1
 # With more of its users failed than this, a shard is far past being valid, and waiting would gain nothing.
@@ -61,7 +61,7 @@ class RemotePolicy:
 
     def choose(self, state: State, situation: Situation, eligible: Bools, noise: Noise) -> Choice:
         def score(client: PolicyClient, user: int, retry: bool) -> tuple[int, ScoreAnswer]:
-            tips = _tips(situation, user)
+            tips = tips_of(situation, user)
             offered = [tip for tip, is_eligible in zip(tips, eligible[:, user], strict=True) if is_eligible]
             pick = client.score(self._user_ids[user], context_of(situation, user), offered, retry)
             return [tip.id for tip in tips].index(pick.tip_id), pick
@@ -75,7 +75,7 @@ class RemotePolicy:
 
     def learn(self, state: State, situation: Situation, position: Ints, reward: Floats, ok: Bools) -> Bools:
         def send(client: PolicyClient, user: int, retry: bool) -> None:
-            tip = _tips(situation, user)[position[user]]
+            tip = tips_of(situation, user)[position[user]]
             client.reward(self._user_ids[user], context_of(situation, user), tip, float(reward[user]), retry)
 
         learned = np.zeros_like(ok)
@@ -129,10 +129,3 @@ class RemotePolicy:
             except Empty:
                 continue
             yield pending.pop(future), future
-
-
-def _tips(situation: Situation, user: int) -> list[Tip]:
-    if situation.tip_names is None:
-        raise ValueError("A remote policy needs a situation that names its tips.")
-    pairs = zip(situation.tip_names(user), features_of_tasks(situation, user), strict=True)
-    return [Tip(*names, features) for names, features in pairs]

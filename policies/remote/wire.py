@@ -8,6 +8,8 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from policies.algorithms.feature_list import WIRE_NAMES, Value
+from policies.algorithms.request_values import features_of_tasks
+from policies.algorithms.situation import Situation
 
 _HOUR, _WEEKDAY = WIRE_NAMES["hour"], WIRE_NAMES["weekday"]
 
@@ -43,6 +45,13 @@ class StatsAnswer(ServiceAnswer):
     theta: list[float] | None = None
     # Optional, so a value that is no time is as good as none.
     last_updated: datetime | JsonValue = Field(default=None, union_mode="left_to_right")
+
+
+def tips_of(situation: Situation, user: int) -> list[Tip]:
+    if situation.tip_names is None:
+        raise ValueError("A remote policy needs a situation that names its tips.")
+    pairs = zip(situation.tip_names(user), features_of_tasks(situation, user), strict=True)
+    return [Tip(*names, features) for names, features in pairs]
 
 
 def score_body(user_id: str, context: Context, tips: list[Tip]) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from simulations.runs.explorer.feature_filters import PREFIX
 from simulations.runs.freezing import PolicyEntry
 from simulations.runs.models import Run
 from simulations.runs.requests import RunRequest, freeze
-from simulations.runs.result_file import config_document
+from simulations.runs.result_fields import config_document
 
 
 class NewRun(RunRequest):

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 
 from policies.algorithms.catalog import PolicySpec
 from policies.remote.conformance.selectors import address_of, failed_parts
-from simulations.records.config import RunConfig, with_audience
-from simulations.records.result import Outcome, Verdict
-from simulations.runs.circularity import seen_the_exam
+from simulations.records.config import RunConfig
+from simulations.records.result import Verdict
+from simulations.runs.config_caveats import config_caveats, with_caveats
 from simulations.stats.verdict import listed
 
 # By the part of a conformance report. Speed is missing, since it does not bear on a verdict.
@@ -28,19 +28,17 @@ _FAILURES = {
 
 def qualified(verdict: Verdict, config: RunConfig) -> Verdict:
     """A verdict as it is stored or computed, made fit to show."""
-    is_invalid = verdict.outcome is Outcome.INVALID
-    sentence = verdict.sentence if is_invalid else with_audience(verdict.sentence, config.audience)
-    return verdict.model_copy(update={"sentence": sentence, "caveats": caveats_of(config)})
+    return with_caveats(verdict, config, caveats_of(config))
 
 
 def caveats_of(config: RunConfig) -> tuple[str, ...]:
     """Every kind is gathered here, and `may_have_caveats` must allow for each."""
-    return (*failed_checks(config.policies), *_missed_history(config), *_circular(config))
+    return (*failed_checks(config.policies), *config_caveats(config))
 
 
 def may_have_caveats(config: RunConfig) -> bool:
     """Now or later. It is stored with a run, so that lists need not read the configs of the others."""
-    return not all(policy.is_local for policy in config.policies) or any(_circular(config))
+    return not all(policy.is_local for policy in config.policies) or any(config_caveats(config))
 
 
 def failed_checks(policies: Iterable[PolicySpec]) -> Iterator[str]:
@@ -51,16 +49,3 @@ def failed_checks(policies: Iterable[PolicySpec]) -> Iterator[str]:
     for address, served in names.items():
         failed = failed_parts(address)
         yield from (text.format(names=listed(served)) for part, text in _FAILURES.items() if part in failed)
-
-
-def _circular(config: RunConfig) -> Iterator[str]:
-    return seen_the_exam(config.policies, config.scenario, config.seed)
-
-
-def _missed_history(config: RunConfig) -> Iterator[str]:
-    remote = [policy.name for policy in config.policies[1:] if not policy.is_local]
-    if config.history_rounds and remote:
-        yield (
-            f"{listed(remote)} started without the users’ history, as after a real promotion: a remote "
-            "policy cannot learn from the picks of another. The verdict includes that cost."
-        )

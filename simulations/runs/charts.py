@@ -8,6 +8,7 @@ from simulations.records.result import Comparison, PolicySummary, Result
 
 @dataclass(frozen=True)
 class CurveChart:
+    name: str
     title: str
     explanation: str
     figure: Figure
@@ -43,7 +44,8 @@ def curve_charts(result: Result) -> list[CurveChart]:
             if (curve := policy.curves.get(name)) and not result.is_invalid(policy)
         ]
         if lines:
-            charts.append(CurveChart(title, explanation, line_chart(lines, x_title="Round", y_title=y_title)))
+            figure = line_chart(lines, x_title="Round", y_title=y_title)
+            charts.append(CurveChart(name, title, explanation, figure))
     return charts
 
 

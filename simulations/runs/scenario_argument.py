@@ -1,13 +1,12 @@
 """What `--scenario` means on the command line."""
 
-import os
 from pathlib import Path
 
 from oo_admin.commands import BadInput
 from oo_admin.errors import InvalidInput
 from simulations.records.scenario import Scenario
 from simulations.runs.choices import scenario_named
-from simulations.scenarios.files import read_scenario_at
+from simulations.scenarios.files import looks_like_a_file, read_scenario_at
 
 
 def scenario_argument(text: str, folder: Path = Path(), source: str = "--scenario") -> str | Scenario:
@@ -15,13 +14,9 @@ def scenario_argument(text: str, folder: Path = Path(), source: str = "--scenari
 
     A refusal starts with `source`.
     """
-    path = folder / text
-    if not text or "\x00" in text:
-        return text
-    is_path = "/" in text or text.lower().endswith((".json", ".toml")) or os.access(path, os.F_OK)
-    if not is_path or scenario_named(text):
+    if not looks_like_a_file(text, folder) or scenario_named(text):
         return text
     try:
-        return read_scenario_at(path)
+        return read_scenario_at(folder / text)
     except InvalidInput as refusal:
         raise BadInput("\n".join(f"{source}: {text}: {line}" for line in str(refusal).split("\n"))) from None

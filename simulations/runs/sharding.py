@@ -70,6 +70,11 @@ def work_per_user(config: RunConfig) -> int:
     )
 
 
+def shards_of(config: RunConfig) -> list[range]:
+    size = users_per_shard(config)
+    return [range(config.n_users)[start : start + size] for start in range(0, config.n_users, size)]
+
+
 def count_shards(config: RunConfig) -> int:
     return _divide_up(config.n_users, users_per_shard(config))
 

@@ -17,6 +17,7 @@ from simulations.records.result import Result
 from simulations.runs.models import Run
 from simulations.runs.result_file import result_json
 from simulations.runs.selectors import EventsGone, result_of
+from simulations.runs.summary_table import summary_table
 
 
 def deliver(run: Run, out: Path | None, with_events: bool, more: dict[str, Any] | None = None) -> Result:
@@ -36,7 +37,7 @@ def deliver(run: Run, out: Path | None, with_events: bool, more: dict[str, Any] 
     console = Console(markup=False, highlight=False, emoji=False)
     if not console.is_terminal:
         console.width = 200
-    console.print(_table(result, with_gap=run.config.judge.is_rule))
+    console.print(_table(*summary_table(run.config, result)))
     for line in _about_the_judge(run):
         console.print(line, soft_wrap=True)
     console.print(result.verdict.sentence, style="bold", soft_wrap=True)
@@ -61,28 +62,10 @@ def _about_the_judge(run: Run) -> Iterator[str]:
         yield from (f"{each.kind.label}: {each.count:,}. {each.message}" for each in usage.failures)
 
 
-def _table(result: Result, with_gap: bool) -> Table:
-    gap = ["Gap closed"] if with_gap else []
-    table = Table("Policy", box=box.SIMPLE_HEAD, pad_edge=False)
-    for heading in ("Reward per tip", *gap, "Difference", f"{result.verdict.level:.2%} interval"):
-        table.add_column(heading.replace(".00%", "%"), justify="right")
-    table.add_column("Verdict")
-    for policy, comparison in zip(result.policies, (None, *result.verdict.comparisons), strict=True):
-        own = [policy.name, _shown(policy.mean_reward, ".4f")]
-        if with_gap:
-            own.append(_shown(policy.gap_closed, ".0%"))
-        if result.is_invalid(policy):
-            own[1:] = ["unknown"] * len(own[1:])
-        if comparison is None:
-            table.add_row(*own, "", "", "baseline")
-            continue
-        interval = "{:+.4f} to {:+.4f}".format(*comparison.interval) if comparison.interval else "none"
-        outcome = comparison.role or comparison.outcome
-        if comparison.control_against:
-            outcome += f" (against {comparison.control_against}, 95% interval)"
-        table.add_row(*own, _shown(comparison.difference, "+.4f"), interval, outcome)
+def _table(headings: list[str], *rows: list[str]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for heading in headings:
+        table.add_column(heading, justify="left" if heading in ("Policy", "Verdict") else "right")
+    for row in rows:
+        table.add_row(*row)
     return table
-
-
-def _shown(value: float | None, spec: str) -> str:
-    return "undefined" if value is None else format(value, spec)

@@ -17,15 +17,13 @@ from simulations.engine.rule_judge import RuleJudge
 from simulations.engine.tally import tally
 from simulations.engine.world import World
 from simulations.records.config import RunConfig
-from simulations.records.result import GOAL_THRESHOLD
 from simulations.runs.engine_check import require_this_engine
 from simulations.runs.file_judging.work import play_wave
 from simulations.runs.model_judging.storage import store_records
 from simulations.runs.models import EventBatch, Run, Shard, StoredResult
 from simulations.runs.selectors import add_up_shards, user_totals
 from simulations.runs.service_calls import calls_of, store_calls
-from simulations.stats.reward_audit import audit_rewards
-from simulations.stats.summary import summarise
+from simulations.stats.summary import final_result
 
 
 @contextmanager
@@ -131,8 +129,7 @@ class RunWork:
         sums = add_up_shards(run)
         if sums is None or sums.users.sum() != run.n_users:
             raise JobFailed("Some of this run's shards are missing from the database: start the run again.")
-        audit = audit_rewards(run.config, (totals for _, totals in user_totals(run)), GOAL_THRESHOLD)
-        result = summarise(run.config, sums).model_copy(update={"reward_audit": audit})
+        result = final_result(run.config, sums, (totals for _, totals in user_totals(run)))
         stored = StoredResult(run=run, summary=result.model_dump(mode="json"), tally=sums.to_bytes())
         calls = calls_of(run)
 

@@ -1,6 +1,7 @@
 """A scenario as one JSON or TOML file."""
 
 import json
+import os
 import tomllib
 from io import BytesIO
 from pathlib import Path
@@ -62,6 +63,13 @@ def _read_fields(file: IO[bytes], noun: str) -> dict[str, Any]:
     if not isinstance(fields, dict):
         raise _refusal(f"The file must hold one {noun}, not a list.")
     return fields
+
+
+def looks_like_a_file(text: str, folder: Path = Path()) -> bool:
+    """Of what could also be a name."""
+    if not text or "\x00" in text:
+        return False
+    return "/" in text or text.lower().endswith((".json", ".toml")) or os.access(folder / text, os.F_OK)
 
 
 def read_scenario_at(path: Path) -> Scenario:

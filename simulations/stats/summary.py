@@ -1,14 +1,23 @@
 """From a tally to a result."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from policies.algorithms.arrays import Floats
 from simulations.records.config import RunConfig
-from simulations.records.result import Curve, PersonaTotal, PolicySummary, Result
-from simulations.records.totals import CURVES, Tally, curve_rounds
+from simulations.records.result import GOAL_THRESHOLD, Curve, PersonaTotal, PolicySummary, Result
+from simulations.records.totals import CURVES, Tally, UserTotals, curve_rounds
 from simulations.stats.comparison import ALPHA
 from simulations.stats.estimate import Estimate, t_quantile
+from simulations.stats.reward_audit import audit_rewards
 from simulations.stats.verdict import reach_verdict
+
+
+def final_result(config: RunConfig, tally: Tally, totals: Iterable[UserTotals]) -> Result:
+    """Of a finished run, with the `totals` of each shard."""
+    audit = audit_rewards(config, totals, GOAL_THRESHOLD)
+    return summarise(config, tally).model_copy(update={"reward_audit": audit})
 
 
 def summarise(config: RunConfig, tally: Tally) -> Result:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from policies.algorithms.policy_file import policy_document
 from simulations.training.models import Training
 
 
@@ -14,6 +15,8 @@ def document(training: Training) -> dict[str, Any]:
         "policy": version.name if version else None,
         "source": training.source,
         "parameters": version.spec.parameters if version else None,
+        # With these, `policy` and `prior`, it is also the policy's file.
+        "settings": policy_document(version.spec)["settings"] if version else None,
         **training.report.model_dump(mode="json"),
         "finding": training.finding or None,
         "check": check.model_dump(mode="json", exclude={"target"}) if check else None,

@@ -6,15 +6,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pydantic import ValidationError
+
 from oo_admin.errors import InvalidInput
 from oo_admin.tables.options import ReadOptions
-from oo_admin.tables.reader import read_table
+from oo_admin.tables.reader import Source, read_table
+from oo_admin.text import decode
 from simulations.experiments.core.checks import check_round
 from simulations.experiments.core.data import RoundData
 from simulations.experiments.core.leakage import find_leaks
 from simulations.experiments.core.settings import Settings
 from simulations.experiments.core.state import ExperimentState
 from simulations.experiments.core.step import FittedRound, step
+from simulations.experiments.model.calibration import Calibration
 from simulations.experiments.sources.mapping import ResultsMapping
 from simulations.experiments.sources.results import read_results, treatments_in
 
@@ -24,60 +28,70 @@ _UNCALIBRATED = "The intervals are not calibrated, so they may cover less often 
 @dataclass(frozen=True)
 class RoundFiles:
     start: ExperimentState
-    paths: Sequence[Path]
+    names: Sequence[str]
     rounds: Sequence[RoundData]
     warnings: Sequence[str]
 
 
 def read_rounds(
-    paths: Sequence[Path],
+    sources: Sequence[tuple[str, Source]],
     control: str,
     settings: Mapping[str, Any],
     options: ReadOptions,
     mapping: ResultsMapping,
 ) -> RoundFiles:
-    """Check every file, and fit nothing. `settings` lacks the treatments, which the first file names."""
-    with _about(paths[0]):
-        table = read_table(paths[0], options)
+    """Check every named source, and fit nothing. `settings` lacks the treatments: the first gives them."""
+    names = [name for name, _ in sources]
+    with _about(names[0]):
+        table = read_table(sources[0][1], options)
         treatments = treatments_in(table, control, mapping)
     start = ExperimentState.start(Settings.checked(treatments=treatments, **settings))
     rounds: list[RoundData] = []
     warnings = []
-    for path in paths:
-        with _about(path):
+    for name, source in sources:
+        with _about(name):
             if rounds:
-                table = read_table(path, options)
+                table = read_table(source, options)
             results = read_results(table, start.plan, rounds, mapping, planned=False)
             check_round(start, rounds, results.data)
         rounds.append(results.data)
-        warnings += [f"{path}: {warning}" for warning in results.warnings]
+        warnings += [f"{name}: {warning}" for warning in results.warnings]
     warnings += [leak.warning for leak in find_leaks(rounds)]
-    if mapping.split and len(paths) < (needed := start.settings.graduation_rule.sustained_rounds):
+    if mapping.split and len(names) < (needed := start.settings.graduation_rule.sustained_rounds):
         warnings.append(
             f"Each file is one round, and graduation needs {needed} running. "
-            f"If this is the whole test, add --sustained-rounds {len(paths)}."
+            f"If this is the whole test, add --sustained-rounds {len(names)}."
         )
     if start.settings.calibration is None:
         warnings.append(_UNCALIBRATED)
     else:
         warnings += start.settings.calibration.warnings
-    return RoundFiles(start, paths, rounds, warnings)
+    return RoundFiles(start, names, rounds, warnings)
 
 
-def analyse(files: RoundFiles, progress: Callable[[str], None]) -> FittedRound:
+def read_calibration(path: Path) -> Calibration:
+    try:
+        return Calibration.model_validate_json(decode(path.read_bytes()))
+    except OSError as error:
+        raise InvalidInput({"": f"cannot read {path}: {error.strerror}."}) from None
+    except (InvalidInput, ValidationError):
+        raise InvalidInput({"": f"{path} is not a calibration's JSON file."}) from None
+
+
+def analyse(files: RoundFiles, on_round: Callable[[int], None]) -> FittedRound:
     """Take a step for each round, because graduation asks how long its rule has held. Gives the last."""
     state = files.start
-    for count, path in enumerate(files.paths, start=1):
-        progress(f"Fitting round {count} of {len(files.paths)}")
-        with _about(path):
+    for count, name in enumerate(files.names, start=1):
+        on_round(count)
+        with _about(name):
             last = step(state, files.rounds[:count])
         state = last.state
     return last
 
 
 @contextmanager
-def _about(path: Path) -> Iterator[None]:
+def _about(name: str) -> Iterator[None]:
     try:
         yield
     except InvalidInput as refusal:
-        raise InvalidInput({str(path): str(refusal)}) from None
+        raise InvalidInput({name: str(refusal)}) from None

@@ -8,6 +8,7 @@ from simulations.experiments.core.report import Lift, RoundReport
 from simulations.experiments.core.summary import in_words, whom
 
 FORMAT = 1
+EFFECTS_COLUMNS = ("visitor_id", "treatment", "lift", "low", "high")
 
 
 def document(report: RoundReport) -> dict[str, Any]:

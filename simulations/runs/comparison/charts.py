@@ -37,7 +37,7 @@ def difference_chart(entries: Sequence[ComparedRun]) -> Figure | None:
 
 def curve_charts(entries: Sequence[ComparedRun]) -> list[CurveChart]:
     return [
-        CurveChart(title, "Means over users. Each curve ends at its run’s last round.", figure)
+        CurveChart(name, title, "Means over users. Each curve ends at its run’s last round.", figure)
         for name, title, y_title in _OVERLAID
         if (figure := _overlay(entries, name, y_title))
     ]

@@ -3,17 +3,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pydantic import ValidationError
-
 from oo_admin.commands import BadInput, ConsoleCommand, flag_errors, flag_of
 from oo_admin.errors import InvalidInput
 from oo_admin.files import as_json, check_writable, write_whole
 from oo_admin.pages.spreadsheets import csv_chunks
 from oo_admin.tables.options import ReadOptions, add_read_options
-from oo_admin.text import decode, printable
+from oo_admin.text import printable
 from simulations.experiments.core.settings import GraduationRule, Settings
 from simulations.experiments.model.calibration import Calibration
-from simulations.experiments.sources.analysis_output import document, terminal_lines
+from simulations.experiments.sources.analysis_output import EFFECTS_COLUMNS, document, terminal_lines
 from simulations.experiments.sources.mapping import REPEATS, ResultsMapping
 
 if TYPE_CHECKING:
@@ -97,12 +95,15 @@ class Command(ConsoleCommand):
         _check_outputs(options)
         settings, mapping = _settings(options), _mapping(options)
         try:
+            sources = [(str(path), path) for path in options["rounds"]]
             files = analysis.read_rounds(
-                options["rounds"], options["control"], settings, ReadOptions.from_flags(options), mapping
+                sources, options["control"], settings, ReadOptions.from_flags(options), mapping
             )
             for warning in files.warnings:
                 self._tell(f"Warning: {warning}")
-            last = analysis.analyse(files, self._tell)
+            last = analysis.analyse(
+                files, lambda count: self._tell(f"Fitting round {count} of {len(sources)}")
+            )
         except InvalidInput as refusal:
             raise BadInput(printable(str(refusal))) from None
         _write(options, last, files.warnings)
@@ -144,17 +145,17 @@ def _mapping(options: dict[str, Any]) -> ResultsMapping:
 
 
 def _calibration(path: Path | None) -> Calibration | None:
+    from simulations.experiments.sources.analysis import read_calibration
+
     try:
-        return Calibration.model_validate_json(decode(path.read_bytes())) if path else None
-    except OSError as error:
-        raise BadInput(f"--calibration: cannot read {path}: {error.strerror}.") from None
-    except (InvalidInput, ValidationError):
-        raise BadInput(f"--calibration: {path} is not a calibration's JSON file.") from None
+        return read_calibration(path) if path else None
+    except InvalidInput as refusal:
+        raise BadInput(f"--calibration: {refusal}") from None
 
 
 def _write(options: dict[str, Any], last: "FittedRound", warnings: Sequence[str]) -> None:
     if options["effects"]:
-        chunks = csv_chunks(("visitor_id", "treatment", "lift", "low", "high"), last.effects.rows())
+        chunks = csv_chunks(EFFECTS_COLUMNS, last.effects.rows())
         # Scripts read this file, and most would take a byte order mark for part of the first header.
         write_whole(options["effects"], (chunk.decode("utf-8-sig") for chunk in chunks))
     if options["next_plan"]:

@@ -1,0 +1,1 @@
+"""The Python API, which needs no database and no home. `simulations` gives its public names."""
