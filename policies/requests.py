@@ -10,6 +10,7 @@ from oo_admin.record import Record
 from oo_admin.text import no_nul
 from policies.algorithms.catalog import MODEL, PolicySpec
 from policies.algorithms.feature_list import DeclaredFeatures, Feature
+from policies.algorithms.memory import without_memory
 from policies.algorithms.rule_text import PlaybookError, parse_playbook
 from policies.algorithms.validation import checked_settings
 from policies.names import name_problem
@@ -31,7 +32,7 @@ class PolicyRequest(Record):
         """A feature that it does not declare is taken from `offered`. Raises `InvalidInput`."""
         if problem := name_problem(self.name):
             raise InvalidInput({"name": problem})
-        features = {**(offered or {}), **self.features}
+        features = without_memory(offered or {}) | self.features
         settings: dict[str, Any] = dict(self) | {"features": features, "playbook": ()}
         if self.algorithm == MODEL:
             settings["prose"] = self.playbook

@@ -19,6 +19,7 @@ from policies.algorithms.fixed_rules import PriorityFirst, Random
 from policies.algorithms.installed import Algorithm, PluginError
 from policies.algorithms.interface import Policy
 from policies.algorithms.linucb import LinUCB
+from policies.algorithms.memory import MEMORY_FEATURES, is_memory
 from policies.algorithms.origin import Origin
 from policies.algorithms.playbook import Rule, following
 from policies.algorithms.prior import Prior
@@ -143,7 +144,7 @@ class PolicySpec(Record):
 
     @property
     def feature_list(self) -> dict[str, Feature]:
-        return DEFAULT_FEATURES | self.features
+        return DEFAULT_FEATURES | MEMORY_FEATURES | self.features
 
     @property
     def encoder(self) -> FeatureSet | TermSet | None:
@@ -160,6 +161,11 @@ class PolicySpec(Record):
         elif (algorithm := self.algorithm_class) and issubclass(algorithm, FixedRule):
             names |= set(algorithm.reads)
         return {name: feature for name, feature in self.feature_list.items() if name in names}
+
+    @property
+    def remembered(self) -> list[str]:
+        """The features that it reads which follow from the user's past tips, and so are never sent."""
+        return [name for name, feature in self.reads.items() if is_memory(name, feature)]
 
     @property
     def algorithm_class(self) -> Algorithm | None:

@@ -46,6 +46,9 @@ class Situation:
     levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     # A catalogue's actions have no priority, due date or age, so those three arrays mean nothing.
     is_catalogue: bool = False
+    # Where users remember, the places that hold a candidate: [candidate, user]. A user with none gets no tip,
+    # and whatever is picked for them is dropped. None means all of them.
+    offered: Bools | None = None
 
     @classmethod
     def of(
@@ -66,6 +69,11 @@ class Situation:
             features={name: each for name, each in values.items() if name not in defaults},
             levels=levels,
         )
+
+    @property
+    def gets_a_tip(self) -> Bools:
+        """[user]"""
+        return np.ones(len(self.hour), bool) if self.offered is None else np.asarray(self.offered.any(axis=0))
 
     def value(self, name: str) -> NDArray[Any]:
         """A feature by its name, whether default or declared."""

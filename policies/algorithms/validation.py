@@ -7,6 +7,7 @@ from policies.algorithms.algorithm import Learner
 from policies.algorithms.catalog import TRAINED, PolicySpec, algorithm_named
 from policies.algorithms.features import FEATURE_SETS
 from policies.algorithms.installed import Algorithm, PluginError, entry_points
+from policies.algorithms.memory import without_memory
 from policies.algorithms.playbook import MAX_RULES, conflict
 from policies.algorithms.prose import prose_problem
 from policies.algorithms.terms import MAX_TERMS, Term, TermError, parse_term
@@ -44,7 +45,9 @@ def checked_settings(spec: PolicySpec) -> PolicySpec:
         update={
             "parameters": checked_parameters(algorithm, spec.parameters),
             "terms": tuple(term.strip() for term in spec.terms),
-            "features": {name: feature for name, feature in spec.features.items() if name in spec.reads},
+            "features": {
+                name: each for name, each in without_memory(spec.features).items() if name in spec.reads
+            },
         }
     )
 

@@ -64,11 +64,12 @@ class RemotePolicy:
             tips = tips_of(situation, user)
             offered = [tip for tip, is_eligible in zip(tips, eligible[:, user], strict=True) if is_eligible]
             pick = client.score(self._user_ids[user], context_of(situation, user), offered, retry)
-            return [tip.id for tip in tips].index(pick.tip_id), pick
+            places = {tip.id: place for place, tip in enumerate(tips) if eligible[place, user]}
+            return places[pick.tip_id], pick
 
         n = len(self._user_ids)
         choice = Choice(np.zeros(n, np.intp), np.zeros(n), np.full(n, np.nan), np.zeros(n, bool))
-        for user, (position, pick) in self._for_each(np.ones(n, bool), state, score, scoring=True):
+        for user, (position, pick) in self._for_each(situation.gets_a_tip, state, score, scoring=True):
             choice.position[user], choice.score[user], choice.ok[user] = position, pick.score, True
             choice.propensity[user] = pick.propensity or np.nan
         return choice

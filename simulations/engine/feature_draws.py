@@ -21,15 +21,15 @@ class FeatureDraws:
             if feature.of == "user"
         }
 
-    def codes(self, round_: int) -> dict[str, Ints]:
+    def codes(self, round_: int, n_tasks: int | None = None) -> dict[str, Ints]:
         """[candidate, user] for a task's feature, or else [user]."""
-        return {name: self._codes(name, round_) for name in self._features}
+        return {name: self._codes(name, round_, n_tasks or self._n_tasks) for name in self._features}
 
-    def _codes(self, name: str, round_: int) -> Ints:
+    def _codes(self, name: str, round_: int, n_tasks: int) -> Ints:
         if name in self._of_users:
             return self._of_users[name]
         of_task = self._features[name].of_task
-        uniform = self._draws[name].uniform(round_, self._n_tasks if of_task else 1)
+        uniform = self._draws[name].uniform(round_, n_tasks if of_task else 1)
         return _drawn(self._chances[name], uniform if of_task else uniform[0])
 
     def _user_codes(self, name: str, scenario: Scenario, personas: Ints) -> Ints:

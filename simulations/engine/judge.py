@@ -18,10 +18,13 @@ class Reactions:
 
 class Judge(Protocol):
     def react(self, scene: Scene, position: Ints, wanted: Bools) -> Reactions:
-        """Judge the `wanted` picks [policy, user]. The same pick must get the same reaction."""
+        """Judge the `wanted` picks [policy, user]. Each policy picked in `scene.of(policy)`.
+
+        The same pick in the same situation must get the same reaction.
+        """
 
     def expected_rewards(self, scene: Scene) -> Floats | None:
-        """[candidate, user], or None from a judge that cannot say."""
+        """Of one policy's scene: [candidate, user], or None from a judge that cannot say."""
 
 
 @runtime_checkable

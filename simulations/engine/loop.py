@@ -11,19 +11,20 @@ from policies.algorithms.interface import Choice, Policy
 from policies.algorithms.tie_breaks import pick_evenly
 from simulations.engine.draws import Draws
 from simulations.engine.judge import Judge, KeepsRecords, Reactions
+from simulations.engine.memory import Memory
 from simulations.engine.oracle import Oracle
 from simulations.engine.rule_judge import RuleJudge
 from simulations.engine.world import Scene, World
 from simulations.records.arrays import pack_arrays, unpack_arrays
 from simulations.records.config import RunConfig
-from simulations.records.events import MISSING, Events
+from simulations.records.events import MISSING, NO_TIP, Events
 
 
 class Simulation:
     """Several policies in one world, for one set of users.
 
     `advance` plays whole rounds. Where judgments arrive later, call `choose` for a wave of rounds, and
-    then `judge_and_learn` for each of them in order.
+    then `judge_and_learn` for each of them in order. Where users remember, a wave is one round.
 
     In the world's history, the first policy alone picks. Those rounds teach, and leave no events.
     """
@@ -38,13 +39,12 @@ class Simulation:
         n_users = len(world.users)
         self.rounds_done = -world.history_rounds
         self.states = [policy.start(n_users) for policy in self.policies]
-        self.events = Events.blank(
-            len(policies), world.n_rounds, world.tasks_per_round, world.personas, world.features.codes(0)
-        )
+        self.memory = Memory(world, len(policies)) if world.scenario.remembers else None
+        self.events = self._blank_events()
         # Expected reward forgone against the oracle, [policy, round, user]; NaN where the judge cannot say.
         self.regret = np.full(self.events.band.shape, np.nan, np.float32)
-        # The same for picking at random, summed over rounds: [user].
-        self.random_regret = np.zeros(n_users)
+        # The same for picking at random, summed over rounds: [user], or [policy, user] where users remember.
+        self.random_regret = np.zeros((len(policies), n_users) if self.memory else n_users)
         # Whom each policy is compared with.
         self.paired_with = [0] * len(policies)
         # The challengers that learn from the history.
@@ -56,6 +56,16 @@ class Simulation:
         self._everything = np.ones((world.tasks_per_round, n_users), dtype=bool)
         self._reward_of_band = world.scenario.rewards.values
         self._expected: Floats | None = None
+
+    def _blank_events(self) -> Events:
+        world, size = self.world, (len(self.policies), self.world.n_rounds)
+        if not self.memory:
+            return Events.blank(*size, world.tasks_per_round, world.personas, world.features.codes(0))
+        codes = self.scene(self.rounds_done).of(0).codes
+        own = [
+            name for name, each in codes.items() if each.ndim == 2 or name in world.scenario.memory_features
+        ]
+        return Events.blank_with_memory(*size, world.personas, codes, own)
 
     @classmethod
     def of(
@@ -87,10 +97,15 @@ class Simulation:
     def progress(self) -> float:
         return self.world.rounds_before(self.rounds_done) / self.world.rounds_before(self.world.n_rounds)
 
+    def scene(self, round_: int) -> Scene:
+        """Where users remember, only the next round to be judged can be seen."""
+        assert not self.memory or round_ == self.rounds_done
+        return (self.memory or self.world).scene(round_)
+
     def advance(self, n_rounds: int | None = None) -> None:
         """Play that many more rounds, or all that are left."""
         for round_ in range(self.rounds_done, self.world.n_rounds)[:n_rounds]:
-            scene = self.world.scene(round_)
+            scene = self.scene(round_)
             if round_ < 0:
                 self._play_history(scene)
             else:
@@ -98,26 +113,32 @@ class Simulation:
                 self.judge_and_learn(scene)
 
     def _play_history(self, scene: Scene) -> None:
-        self._expected = self.judge.expected_rewards(scene)
-        choice = self._choice_of(0, scene)
-        position = (choice.position * choice.ok).astype(np.uint8)
-        reactions = self.judge.react(scene, position[np.newaxis], choice.ok[np.newaxis])
+        situation, choice = scene.of(0).situation, self._choice_of(0, scene)
+        picked = choice.ok & situation.gets_a_tip
+        position = (choice.position * picked).astype(np.uint8)
+        reactions = self.judge.react(scene, position[np.newaxis], picked[np.newaxis])
         _, rewards = self._bands_and_rewards(reactions)
 
         def teach(index: int, ok: Bools) -> Bools:
-            return ok & self.policies[index].learn(
-                self.states[index], scene.situation, position, rewards[0], ok
-            )
+            return ok & self.policies[index].learn(self.states[index], situation, position, rewards[0], ok)
 
-        rewarded = teach(0, choice.ok & reactions.ok[0])
-        self._history_failed[0] |= ~rewarded
+        rewarded = teach(0, picked & reactions.ok[0])
+        self._history_failed[0] |= situation.gets_a_tip & ~rewarded
         for index in self.catching_up:
             self._history_failed[index] |= rewarded & ~teach(index, rewarded)
+        if self.memory:
+            self.memory.move_on(scene, position[np.newaxis], reactions.action, picked & reactions.ok)
         self.rounds_done = scene.round + 1
 
     def _choice_of(self, index: int, scene: Scene) -> Choice:
         noise = self._draws[index].noise(self.world.rounds_before(scene.round))
-        return self.policies[index].choose(self.states[index], scene.situation, self._everything, noise)
+        view, eligible = scene.of(index), self._everything
+        self._expected = self.judge.expected_rewards(view)
+        if view.situation.offered is not None:
+            eligible = view.situation.offered.copy()
+            # Every user must have a candidate. This one's pick is dropped.
+            eligible[0] |= ~view.situation.gets_a_tip
+        return self.policies[index].choose(self.states[index], view.situation, eligible, noise)
 
     def _bands_and_rewards(self, reactions: Reactions) -> tuple[Ints, Floats]:
         bands = self.world.scenario.rewards.bands(reactions.action, reactions.dwell_ms)
@@ -127,11 +148,6 @@ class Simulation:
         events, now, situation = self.events, scene.round, scene.situation
         events.hour[now] = situation.hour
         events.weekday[now] = situation.weekday
-        events.tasks[now] = scene.tasks.codes
-        for name, codes in scene.codes.items():
-            events.features[name][now] = codes
-        self._expected = self.judge.expected_rewards(scene)
-
         for index in range(len(self.policies)):
             choice = self._choice_of(index, scene)
             events.position[index, now] = choice.position
@@ -140,32 +156,61 @@ class Simulation:
                 events.position[index, now, ~choice.ok] = MISSING
                 events.propensity[index, now, ~choice.ok] = np.nan
 
+        if self.memory:
+            position = events.position[:, now]
+            position[~np.stack([view.situation.gets_a_tip for view in scene.views])] = NO_TIP
+            self.memory.record_picks(scene, position * (position < NO_TIP), events)
+        else:
+            events.tasks[now] = scene.tasks.codes
+            for name, codes in scene.codes.items():
+                events.features[name][now] = codes
+
     def judge_and_learn(self, scene: Scene) -> None:
-        picked = self.events.position[:, scene.round] != MISSING
+        picked = self.events.position[:, scene.round] < NO_TIP
         position = self.events.position[:, scene.round] * picked
         self._measure_regret(scene, position)
-        self._learn(scene, position, picked, self.judge.react(scene, position, picked))
+        reactions = self.judge.react(scene, position, picked)
+        self._learn(scene, position, picked, reactions)
+        if self.memory:
+            self.events.band[:, scene.round][self.events.position[:, scene.round] == NO_TIP] = NO_TIP
+            self.memory.move_on(scene, position, reactions.action, picked & reactions.ok)
+            self.events.memory["present"][scene.round] = self.memory.present
         self.rounds_done = scene.round + 1
 
     def _learn(self, scene: Scene, position: Ints, picked: Bools, reactions: Reactions) -> None:
         bands, rewards = self._bands_and_rewards(reactions)
         for index, policy in enumerate(self.policies):
             judged = picked[index] & reactions.ok[index]
-            ok = policy.learn(self.states[index], scene.situation, position[index], rewards[index], judged)
+            situation = scene.of(index).situation
+            ok = policy.learn(self.states[index], situation, position[index], rewards[index], judged)
             bands[index, ~(judged & ok)] = MISSING
         bands[self._history_failed] = MISSING
         self.events.band[:, scene.round] = bands
         self.events.dwell_ms[:, scene.round] = reactions.dwell_ms
 
     def _measure_regret(self, scene: Scene, position: Ints) -> None:
-        expected = self.judge.expected_rewards(scene)
+        expected = self.judge.expected_rewards(scene.of(0))
         if expected is None:
             self.random_regret[:] = np.nan
+            return
+        if scene.views:
+            for index, view in enumerate(scene.views):
+                self._measure_own_regret(index, view, position[index])
             return
         forgone = expected.max(axis=0) - expected
         self.regret[:, scene.round] = at(forgone, position)
         self.random_regret += forgone.sum(axis=0) / len(forgone)
         self.events.best[scene.round] = pick_evenly(forgone == 0, np.zeros(1))
+
+    def _measure_own_regret(self, index: int, view: Scene, position: Ints) -> None:
+        """Against the best of what this policy's user had waiting, and for this tip alone."""
+        expected, offered = self.judge.expected_rewards(view), view.situation.offered
+        assert expected is not None
+        assert offered is not None
+        best = np.where(offered, expected, expected.min()).max(axis=0)
+        self.regret[index, view.round] = best - at(expected, position)
+        n_offered = offered.view(np.uint8).sum(axis=0, dtype=np.uint8)
+        self.random_regret[index] += ((best - expected) * offered).sum(axis=0) / np.maximum(n_offered, 1)
 
     def save(self) -> bytes:
         """All that `restore` needs to go on from here, in a simulation that was set up the same way."""
@@ -194,6 +239,8 @@ class Simulation:
             "regret": self.regret,
             "random_regret": self.random_regret,
         }
+        if self.memory:
+            arrays |= {f"remembered {name}": each for name, each in self.memory.arrays().items()}
         if self.world.history_rounds:
             arrays["history_failed"] = self._history_failed
         return arrays

@@ -57,6 +57,7 @@ class Tastes:
         self._others = [
             (parse_term(terms[index], features), coefficients[:, index, np.newaxis])
             for index in range(len(TERMS), len(terms))
+            if coefficients[:, index].any()
         ]
 
     def forecast(self, situation: Situation) -> Forecast:
@@ -123,26 +124,33 @@ class RuleJudge:
         self._before = self._after = Tastes(scenario, world.personas, deviations)
         if any(persona.later for persona in scenario.personas):
             self._after = Tastes(scenario, world.personas, deviations, later=True)
-        self._latest: tuple[Situation, Forecast] | None = None
+        # Of the latest round's scenes, by the identity of their situations, which are kept so that it lasts.
+        self._known: dict[int, tuple[Scene, Forecast]] = {}
 
     def forecast(self, scene: Scene) -> Forecast:
-        if self._latest is None or self._latest[0] is not scene.situation:
+        if id(scene.situation) not in self._known:
             tastes = self._after if self._world.has_changed(scene.round) else self._before
-            self._latest = scene.situation, tastes.forecast(scene.situation)
-        return self._latest[1]
+            self._known = {key: each for key, each in self._known.items() if each[0].luck is scene.luck}
+            self._known[id(scene.situation)] = scene, tastes.forecast(scene.situation)
+        return self._known[id(scene.situation)][1]
 
     def expected_rewards(self, scene: Scene) -> Floats:
         return self.forecast(scene).reward
 
     def react(self, scene: Scene, position: Ints, wanted: Bools) -> Reactions:
-        forecast = self.forecast(scene)
+        def of_picks(name: str) -> Floats:
+            if not scene.views:
+                return at(getattr(self.forecast(scene), name), position)
+            pairs = zip(scene.views, position, strict=True)
+            return np.stack([at(getattr(self.forecast(view), name), pick) for view, pick in pairs])
+
         action_luck, dwell_luck = scene.luck
-        done_below = at(forecast.done, position)
+        done_below = of_picks("done")
         done = action_luck < done_below
-        kept = action_luck < done_below + at(forecast.snooze, position)
+        kept = action_luck < done_below + of_picks("snooze")
         action = np.add(done, kept, dtype=np.uint8)
 
         stretch = self._before.dwell_spread * np.log(dwell_luck / (1 - dwell_luck))
-        dwell = np.exp(at(forecast.log_median_dwell_ms, position) + stretch)
+        dwell = np.exp(of_picks("log_median_dwell_ms") + stretch)
         dwell *= np.where(action == Action.DONE.value, 1, GLANCE)
         return Reactions(action, np.minimum(dwell, MAX_DWELL_MS).astype(np.int32), wanted)

@@ -1,9 +1,14 @@
 """From a finished simulation to its sums."""
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from policies.algorithms.arrays import Bools, Floats, Ints
 from simulations.engine.loop import Simulation
+from simulations.engine.memory_tally import memory_tally, paired_counts
 from simulations.records.events import MISSING
 from simulations.records.totals import Tally, UserTotals, curve_rounds
 
@@ -19,24 +24,36 @@ def tally(simulation: Simulation) -> tuple[Tally, UserTotals]:
     counts = np.stack(  # [policy, band, user]
         [(events.band == band).view(np.uint8).sum(axis=1, dtype=np.uint16) for band in range(n_bands)], axis=1
     )
+    totals, others = UserTotals(world.personas.astype(np.uint8), counts), simulation.paired_with
     wide = counts.astype(np.int64)
-    complete = wide.sum(axis=1) == world.n_rounds  # [policy, user]
+    differences: NDArray[Any] = wide - wide[others]
+    memory = None
+    if simulation.memory:
+        failures = (events.band == MISSING).sum(axis=1, dtype=np.uint16)
+        differences = paired_counts(simulation)
+        per_tip = np.einsum("b,pbu->pu", values / world.n_rounds, differences)
+        totals = replace(totals, failures=failures, differences=per_tip, stayed=simulation.memory.present)
+        reached = (counts.any(axis=1) | (failures > 0)).any(axis=0)
+        memory = memory_tally(simulation, reached, failures == 0, members)
+    complete = totals.complete(world.n_rounds)  # [policy, user]
     own = _moments(wide, complete, members)
-    others = simulation.paired_with
-    paired = _moments(wide - wide[others], complete & complete[others], members)
+    paired = _moments(differences, complete & complete[others], members)
 
     reward_of = np.zeros(MISSING + 1)
     reward_of[:n_bands] = values
     time_cell = (events.weekday.astype(np.intp) * _TIMES[1] + events.hour) * (MISSING + 1)
-    by_time, by_round, curves = [], [], []
+    by_time, by_round, curves = [], [], list[Floats]()
     for bands, regret, whole in zip(events.band, simulation.regret, complete, strict=True):
         cells = np.bincount((time_cell + bands).ravel(), minlength=np.prod(_TIMES) * (MISSING + 1))
         by_time.append(cells.reshape(*_TIMES, -1)[..., :n_bands])
         rewards = reward_of.take(bands)
         by_round.append(rewards.sum(axis=1))
-        curves.append(
-            _curves(rewards, regret) if whole.all() else _curves(rewards[:, whole], regret[:, whole])
-        )
+        if memory:
+            curves.append(np.zeros((2, 0, 0)))
+        else:
+            curves.append(
+                _curves(rewards, regret) if whole.all() else _curves(rewards[:, whole], regret[:, whole])
+            )
 
     sums = Tally(
         users=members.sum(axis=1),
@@ -53,8 +70,9 @@ def tally(simulation: Simulation) -> tuple[Tally, UserTotals]:
         curve_sums=np.array(curves)[:, 0],
         curve_squares=np.array(curves)[:, 1],
         random_regret=(simulation.random_regret * complete).sum(axis=1),
+        memory=memory,
     )
-    return sums, UserTotals(world.personas.astype(np.uint8), counts)
+    return sums, totals
 
 
 def _moments(counts: Ints, included: Bools, members: Bools) -> tuple[Ints, Ints, Ints]:

@@ -11,7 +11,15 @@ from simulations.engine.draws import Draws, weighted
 from simulations.engine.feature_draws import FeatureDraws
 from simulations.records.feature_codes import Codebook
 from simulations.records.scenario import Scenario, TaskKind
-from simulations.records.tasks import AGE_STEP_DAYS, AGE_STEPS, TITLE_SHIFT, Tasks, pack, title_table
+from simulations.records.tasks import (
+    AGE_STEP_DAYS,
+    AGE_STEPS,
+    TITLE_SHIFT,
+    Tasks,
+    arrival_of,
+    pack,
+    title_table,
+)
 
 FIRST_HOUR, LAST_HOUR = 6, 22
 
@@ -25,6 +33,12 @@ class Scene:
     tasks: Tasks  # [candidate, user]
     luck: Floats  # [2, user]: for the action and for the dwell, whichever tip is picked
     codes: dict[str, Ints]  # of the drawn features, as events store them
+    numbers: Ints | None = None  # [candidate, user]: each task's `tip_number`, in a backlog
+    # Where users remember, what each policy meets. The fields above then hold only what all of them share.
+    views: tuple["Scene", ...] = ()
+
+    def of(self, policy: int) -> "Scene":
+        return self.views[policy] if self.views else self
 
 
 class World:
@@ -47,7 +61,7 @@ class World:
         self.users = users
         self.n_rounds = n_rounds
         self.history_rounds = history_rounds
-        self.tasks_per_round = len(scenario.actions) or tasks_per_round
+        self.tasks_per_round = scenario.n_candidates(tasks_per_round)
         self.sample = sample
         weights = np.array([persona.weight for persona in scenario.personas])
         self.personas = weighted(weights, Draws(seed, "persona", users).uniform(0, 1)[0])
@@ -57,7 +71,7 @@ class World:
         self._luck = Draws(seed, "luck", users, sample)
         self._task_codes = task_codes(scenario.tasks) if scenario.tasks else None
         self.features = FeatureDraws(scenario, seed, users, self.personas, self.tasks_per_round)
-        self._codebook = Codebook(scenario)
+        self.codebook = Codebook(scenario)
 
     def rounds_before(self, round_: int) -> int:
         """With the history's. Draws are addressed by this."""
@@ -67,33 +81,50 @@ class World:
         """Whether personas have their later preferences by now."""
         return self.rounds_before(round_) >= self.scenario.change_at * self.rounds_before(self.n_rounds)
 
-    def scene(self, round_: int) -> Scene:
-        elapsed = self.rounds_before(round_)
+    def scene(self, round_: int, n_tasks: int | None = None) -> Scene:
+        """With fresh tasks. Where users remember, a round is played from `Simulation.scene`."""
+        elapsed, n_tasks = self.rounds_before(round_), n_tasks or self.tasks_per_round
         hour, weekday, first_title = self._moments.shorts(elapsed, 3)
-        tasks, codes = self._tasks_of(elapsed, first_title), self.features.codes(elapsed)
-        situation = self._codebook.situation(
-            FIRST_HOUR + _integers_below(LAST_HOUR - FIRST_HOUR + 1, hour),
-            _integers_below(7, weekday),
-            tasks,
-            codes,
-        )
-        situation = replace(situation, tip_names=partial(self._tip_names, round_, tasks))
+        tasks, codes = self._tasks_of(elapsed, first_title, n_tasks), self.features.codes(elapsed, n_tasks)
+        situation = self.codebook.situation(*self._time(elapsed, hour, weekday), tasks, codes)
+        situation = replace(situation, tip_names=partial(self.tip_names, round_, tasks, None))
         return Scene(round_, situation, tasks, self._luck.uniform(elapsed, 2), codes)
 
-    def _tasks_of(self, elapsed: int, first_title: Ints) -> Tasks:
-        slots = np.arange(self.tasks_per_round, dtype=np.uint16)[:, np.newaxis]
+    def fresh_tasks(self, elapsed: int, n_tasks: int) -> Tasks:
+        return self._tasks_of(elapsed, self._moments.shorts(elapsed, 3)[2], n_tasks)
+
+    def _time(self, elapsed: int, hour: Ints, weekday: Ints) -> tuple[Ints, Ints]:
+        """From two 16-bit draws. Tasks that age need a clock, which passes over the nights."""
+        n_hours = LAST_HOUR - FIRST_HOUR + 1
+        if not (backlog := self.scenario.backlog):
+            return FIRST_HOUR + _integers_below(n_hours, hour), _integers_below(7, weekday)
+        days = self._first_moments + (elapsed + hour / (1 << 16)) * backlog.round_days
+        whole_days, hours = np.divmod((days * n_hours).astype(np.intp), n_hours)
+        return FIRST_HOUR + hours, whole_days % 7
+
+    @cached_property
+    def _first_moments(self) -> Floats:
+        """When in the week each user starts, in days."""
+        days: Floats = 7 * Draws(self.seed, "first moment", self.users).uniform(0, 1)[0]
+        return days
+
+    def _tasks_of(self, elapsed: int, first_title: Ints, n_tasks: int) -> Tasks:
+        slots = np.arange(n_tasks, dtype=np.uint16)[:, np.newaxis]
         if self._task_codes is None:
             return Tasks((slots << TITLE_SHIFT).repeat(len(self.users), axis=1))
-        codes = self._task_codes.take(self._tasks.shorts(elapsed, self.tasks_per_round))
+        codes = self._task_codes.take(self._tasks.shorts(elapsed, n_tasks))
         # Consecutive slots keep a title from showing twice in a round, while the titles last.
         codes |= (first_title + slots) << TITLE_SHIFT
         return Tasks(codes)
 
-    def _tip_names(self, round_: int, tasks: Tasks, user: int) -> list[tuple[str, str]]:
-        """As the run's events will show them."""
-        prefix = f"u{self.users[user]}-r{round_}-t"
-        titles = Tasks(tasks.codes[:, user]).title_index.tolist()
-        return [(f"{prefix}{position}", self._titles[title]) for position, title in enumerate(titles)]
+    def tip_names(self, round_: int, tasks: Tasks, numbers: Ints | None, user: int) -> list[tuple[str, str]]:
+        """As the run's events will show them. A task in a backlog is named after the round it came in."""
+        titles = [self._titles[title] for title in Tasks(tasks.codes[:, user]).title_index.tolist()]
+        came, places = [round_] * len(titles), list(range(len(titles)))
+        if numbers is not None:
+            came, places = (each.tolist() for each in arrival_of(numbers[:, user], self.history_rounds))
+        prefix = f"u{self.users[user]}"
+        return [(f"{prefix}-r{r}-t{t}", title) for r, t, title in zip(came, places, titles, strict=True)]
 
     @cached_property
     def _titles(self) -> list[str]:

@@ -22,10 +22,10 @@ def unpack_arrays(data: bytes | memoryview) -> dict[str, NDArray[Any]]:
 
 @dataclass(frozen=True)
 class ArrayRecord:
-    """A record whose fields are all arrays."""
+    """A record whose fields are all arrays. One that is None is left out."""
 
     def arrays(self) -> dict[str, NDArray[Any]]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {each.name: array for each in fields(self) if (array := getattr(self, each.name)) is not None}
 
     def to_bytes(self) -> bytes:
         return pack_arrays(self.arrays())

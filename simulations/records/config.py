@@ -91,7 +91,9 @@ class RunConfig(Record):
 
     @property
     def most_judgments_per_user(self) -> int:
-        """Policies that pick the same tip share one."""
+        """Policies that pick the same tip share one, unless users remember."""
+        if self.scenario.remembers:
+            return self.history_rounds + self.n_rounds * len(self.policies)
         return self.history_rounds + self.n_rounds * min(len(self.policies), self.tasks_per_round)
 
     @property
@@ -104,5 +106,5 @@ class RunConfig(Record):
 
     @property
     def n_decisions(self) -> int:
-        """Those that become events, which the history's do not."""
+        """Those that become events, which the history's do not. Where users remember, it is the most."""
         return self.n_users * self.n_rounds * len(self.policies)

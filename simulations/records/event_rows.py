@@ -12,10 +12,10 @@ from policies.algorithms.arrays import Ints
 from policies.algorithms.feature_list import DEFAULT_FEATURES, WIRE_NAMES
 from policies.algorithms.rewards import Action
 from simulations.records.config import RunConfig
-from simulations.records.events import MISSING, Events
+from simulations.records.events import MISSING, NO_TIP, Events
 from simulations.records.feature_codes import Codebook
 from simulations.records.scenario import Scenario
-from simulations.records.tasks import Tasks, title_table
+from simulations.records.tasks import Tasks, arrival_of, title_table
 
 USER_PREFIX = "u"
 EVENT_SCHEMA = pa.schema(
@@ -61,10 +61,16 @@ def event_rows(
     user, round_, policy = np.unravel_index(rows, events.band.shape[::-1])
     position, band = events.position[policy, round_, user], events.band[policy, round_, user]
     no_tip, no_reaction = position == MISSING, band == MISSING
-    picked = round_, np.where(no_tip, 0, position), user
+    picked = round_, events.slots(policy, position), user
     tips = Tasks(events.tasks[picked])
     propensity = events.propensity[policy, round_, user]
     user_id = _joined(USER_PREFIX, users.start + user)
+
+    came, place = (
+        arrival_of(events.memory["tip"][picked], config.history_rounds)
+        if events.memory
+        else (round_, position)
+    )
 
     def named(names: list[str], indexes: Ints, mask: NDArray[np.bool_] | None = None) -> pa.Array:
         return pa.array([text(name) for name in names]).take(pa.array(indexes, mask=mask))
@@ -89,7 +95,7 @@ def event_rows(
             "user_id": user_id,
             "persona": named(config.persona_names, events.persona[user]),
             "policy": named(config.policy_names, policy),
-            "tip_id": _joined(user_id, "-r", round_, "-t", pa.array(position, mask=no_tip)),
+            "tip_id": _joined(user_id, "-r", came, "-t", pa.array(place, mask=no_tip)),
             "tip_content": named(title_table(config.scenario.titles), tips.title_index, no_tip),
             "priority": pa.array(tips.priority, pa.int8(), mask=no_tip),
             "is_overdue": pa.array(tips.overdue, mask=no_tip),
@@ -106,9 +112,10 @@ def event_rows(
 
 
 def all_event_rows(config: RunConfig, users: range, events: Events) -> Iterator[pa.Table]:
-    n_rows = events.band.size
-    for start in range(0, n_rows, _ROWS_AT_ONCE):
-        yield event_rows(config, users, events, np.arange(start, min(start + _ROWS_AT_ONCE, n_rows)))
+    """A round without a tip has no row."""
+    rows = np.flatnonzero(events.band.T != NO_TIP)
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        yield event_rows(config, users, events, rows[start : start + _ROWS_AT_ONCE])
 
 
 def _joined(*parts: Any) -> pa.Array:

@@ -1,7 +1,7 @@
 """The events of a range of users, as arrays and as Parquet."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -14,13 +14,20 @@ from simulations.records.arrays import ArrayRecord
 
 # As a position: no tip was picked. As a band: the decision failed and has no reward.
 MISSING = 255
+# As either: the user had left or had no task, so there was nothing to decide. Real values are below both.
+NO_TIP = 254
 
 _PER_POLICY = ("position", "band", "dwell_ms", "propensity")
-_FEATURE = "feature "
+_FEATURE, _MEMORY = "feature ", "memory "
 
 
 @dataclass(frozen=True)
 class Events(ArrayRecord):
+    """Where users remember, policies meet different candidates, and only each one's pick is kept.
+
+    The policy then takes the place of the candidate as an axis. `slots` hides the difference.
+    """
+
     persona: Ints  # [user]
     hour: Ints  # [round, user]
     weekday: Ints  # [round, user]
@@ -32,6 +39,9 @@ class Events(ArrayRecord):
     propensity: Floats  # [policy, round, user]
     # The codes of the drawn features: [round, candidate, user] for a task's, or else [round, user].
     features: dict[str, Ints] = field(default_factory=dict)
+    # Where users remember, each [round, policy, user]: the `tip`'s number, the size of the `backlog`, and
+    # whether the user is still `present` after the round.
+    memory: dict[str, Ints] = field(default_factory=dict)
 
     @classmethod
     def blank(
@@ -53,10 +63,40 @@ class Events(ArrayRecord):
             features={name: np.zeros((n_rounds, *each.shape), each.dtype) for name, each in codes.items()},
         )
 
+    @classmethod
+    def blank_with_memory(
+        cls,
+        n_policies: int,
+        n_rounds: int,
+        personas: Ints,
+        codes: Mapping[str, Ints],
+        per_policy: Collection[str],
+    ) -> Self:
+        """`per_policy` names the features whose values follow the policy."""
+        shape = n_policies, len(personas)
+        picked = {name: np.zeros(shape, codes[name].dtype) for name in per_policy}
+        kinds = {"tip": np.uint32, "backlog": np.uint8, "present": np.uint8}
+        memory = {name: np.zeros((n_rounds, *shape), kind) for name, kind in kinds.items()}
+        return replace(
+            cls.blank(n_policies, n_rounds, n_policies, personas, {**codes, **picked}), memory=memory
+        )
+
+    def slots(self, policy: Ints | int, position: Ints) -> Ints:
+        """Where on the candidates' axis a policy's pick is kept. Any place, where it made none."""
+        return (
+            np.broadcast_to(policy, position.shape)
+            if self.memory
+            else np.where(position < NO_TIP, position, 0)
+        )
+
     def arrays(self) -> dict[str, NDArray[Any]]:
         arrays = super().arrays()
-        del arrays["features"]
-        return arrays | {f"{_FEATURE}{name}": codes for name, codes in self.features.items()}
+        del arrays["features"], arrays["memory"]
+        return arrays | self._named()
+
+    def _named(self) -> dict[str, Ints]:
+        features = {f"{_FEATURE}{name}": codes for name, codes in self.features.items()}
+        return features | {f"{_MEMORY}{name}": values for name, values in self.memory.items()}
 
     def codes_at(self, round_: int) -> dict[str, Ints]:
         return {name: codes[round_] for name, codes in self.features.items()}
@@ -66,8 +106,8 @@ class Events(ArrayRecord):
         columns = {name: _column(getattr(self, name)) for name in ("hour", "weekday", "best")}
         columns["persona"] = _column(np.broadcast_to(self.persona, self.hour.shape))
         columns["tasks"] = _candidates_column(self.tasks)
-        for name, codes in self.features.items():
-            columns[f"{_FEATURE}{name}"] = _candidates_column(codes) if codes.ndim == 3 else _column(codes)
+        for name, codes in self._named().items():
+            columns[name] = _candidates_column(codes) if codes.ndim == 3 else _column(codes)
         for name in _PER_POLICY:
             for policy, values in enumerate(getattr(self, name)):
                 columns[f"{name}_{policy}"] = _column(values)
@@ -110,14 +150,21 @@ class Events(ArrayRecord):
             flat = np.frombuffer(column.buffers()[1], dtype, count=len(column) * n_candidates)
             return flat.reshape(-1, n_users, n_candidates).transpose(0, 2, 1)
 
-        features = [name for name in table.column_names if name.startswith(_FEATURE)]
+        def named(prefix: str) -> dict[str, Ints]:
+            return {
+                name.removeprefix(prefix): codes(name)
+                for name in table.column_names
+                if name.startswith(prefix)
+            }
+
         return cls(
             persona=grid("persona")[0],
             hour=grid("hour"),
             weekday=grid("weekday"),
             best=grid("best"),
             tasks=codes("tasks"),
-            features={name.removeprefix(_FEATURE): codes(name) for name in features},
+            features=named(_FEATURE),
+            memory=named(_MEMORY),
             **{name: np.stack([grid(f"{name}_{i}") for i in range(n_policies)]) for name in _PER_POLICY},
         )
 

@@ -22,6 +22,10 @@ class Difference(LenientRecord):
     mean: float
     interval: Interval | None
 
+    @property
+    def is_loss(self) -> bool:
+        return self.interval is not None and self.interval[1] < 0
+
 
 class PersonaEffect(LenientRecord):
     """A challenger against the baseline, among one persona's users."""
@@ -30,10 +34,15 @@ class PersonaEffect(LenientRecord):
     users: int
     reward: Difference
     dismiss_rate: Difference
+    retention: Difference | None = None  # None where nobody can leave
 
     @property
     def harmed(self) -> bool:
-        return self.reward.interval is not None and self.reward.interval[1] < 0
+        return self.reward.is_loss or self.loses_users
+
+    @property
+    def loses_users(self) -> bool:
+        return self.retention is not None and self.retention.is_loss
 
     @property
     def helped(self) -> bool:
@@ -57,6 +66,17 @@ class Comparison(LenientRecord):
     users_needed: int | None = None
     personas: tuple[PersonaEffect, ...] = ()
     control_against: str | None = None  # for a control, the policy that it is compared with
+    # The guardrail: of the share of users who are still there at the end. None where nobody can leave.
+    retention: Difference | None = None
+
+    @property
+    def loses_users(self) -> bool:
+        return self.retention is not None and self.retention.is_loss
+
+    @property
+    def recommended(self) -> bool:
+        """Whatever acts on a comparison asks this, and not whether the outcome is better."""
+        return self.outcome is Outcome.BETTER and not self.loses_users and not self.role
 
     @property
     def role(self) -> str | None:
@@ -81,13 +101,17 @@ class Verdict(LenientRecord):
     # Reasons to doubt it, as sentences. Whatever shows a verdict shows these too.
     caveats: tuple[str, ...] = ()
 
+    @property
+    def lead(self) -> Comparison | None:
+        return next((each for each in self.comparisons if each.challenger == self.subject), None)
+
 
 class Curve(LenientRecord):
     """Means over users, with a 95% band at each point where there are two users or more."""
 
-    mean: tuple[float, ...]
-    low: tuple[float, ...] | None
-    high: tuple[float, ...] | None
+    mean: tuple[float | None, ...]  # None where nobody is left to measure
+    low: tuple[float | None, ...] | None
+    high: tuple[float | None, ...] | None
 
 
 class PersonaTotal(LenientRecord):
@@ -95,10 +119,22 @@ class PersonaTotal(LenientRecord):
     users: int
     n_pulls: int
     total_reward: float
+    retention: float | None = 1.0
 
     @property
     def mean_reward(self) -> float | None:
         return self.total_reward / self.n_pulls if self.n_pulls else None
+
+
+class MemorySummary(LenientRecord):
+    """Means over the users who were there when round 0 began."""
+
+    tasks_done: float
+    share_without_tip: float  # of the rounds that a user was there for
+    # None without a backlog. The first two are of the last round.
+    backlog_size: float | None
+    backlog_age_days: float | None
+    turned_away: float | None
 
 
 class PolicySummary(LenientRecord):
@@ -113,7 +149,9 @@ class PolicySummary(LenientRecord):
     regret: float | None
     gap_closed: float | None  # 0 is as good as random and 1 as the oracle; None where the two are equal
     personas: tuple[PersonaTotal, ...]
-    curves: dict[str, Curve]  # by the names in totals.CURVES; one that cannot be known is left out
+    curves: dict[str, Curve]  # by the names in `totals`; one that cannot be known is left out
+    retention: float | None = 1.0  # None if there is nobody to count
+    memory: MemorySummary | None = None
 
 
 class PolicyAudit(LenientRecord):

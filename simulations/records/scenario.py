@@ -16,8 +16,10 @@ from pydantic import (
 from oo_admin.record import Record, refuse_at
 from oo_admin.text import no_nul
 from policies.algorithms.feature_list import BIAS, DEFAULT_FEATURES, DeclaredFeatures, Distribution, Feature
+from policies.algorithms.memory import MEMORY_FEATURES
 from policies.algorithms.rewards import RewardTable
 from policies.algorithms.terms import TermError, parse_term
+from simulations.records.backlog import Backlog
 from simulations.records.catalogue import ACTION, CatalogueAction, action_feature, catalogue_problems
 from simulations.records.tasks import TITLE_SLOTS
 
@@ -43,11 +45,15 @@ def _one_line(text: str) -> str:
     return no_nul(text)
 
 
+def _takes_booleans(key: str, value: Any, depth: int) -> bool:
+    return depth == 6 and (key == "actions" or (key == "backlog" and isinstance(value, bool)))
+
+
 def _without_booleans(value: Any, depth: int = 6) -> Any:
-    """Pydantic would read true as 1. Outside the catalogue, put in its place what no field takes."""
+    """Pydantic would read true as 1. Where it is no answer, put in its place what no field takes."""
     if isinstance(value, dict) and depth:
         return {
-            key: each if (key, depth) == ("actions", 6) else _without_booleans(each, depth - 1)
+            key: each if _takes_booleans(key, each, depth) else _without_booleans(each, depth - 1)
             for key, each in value.items()
         }
     if isinstance(value, list | tuple) and depth:
@@ -64,11 +70,13 @@ Weight = Annotated[float, Field(ge=0, le=1e9)]
 
 
 class Preferences(Record):
-    """Three sums of coefficient × term."""
+    """Sums of coefficient × term."""
 
     done: Coefficients = {}  # log-odds of doing the tip
     snooze: Coefficients = {}  # log-odds of snoozing, not dismissing, a tip that is not done
     dwell: Coefficients = {}  # logarithm of the factor on the persona's median dwell
+    # Log-odds of leaving for good after a round. Without any term, nobody leaves.
+    quit: Coefficients = Field(default={}, exclude_if=lambda terms: not terms)
 
 
 class Persona(Record):
@@ -118,6 +126,11 @@ class Scenario(Record):
         exclude_if=lambda actions: not actions,
         description=f"A catalogue of 2 to {TITLE_SLOTS}, all offered in every round in place of `tasks`.",
     )
+    backlog: Backlog | None = Field(
+        default=None,
+        exclude_if=lambda backlog: backlog is None,
+        description="Tasks stay until they are done. `true` stands for the defaults.",
+    )
     personas: tuple[Persona, ...] = Field(min_length=1, max_length=20)
     tasks: tuple[TaskKind, ...] = Field(
         default=(),
@@ -150,6 +163,17 @@ class Scenario(Record):
             refuse_at(dict(catalogue_problems(actions, info.data["features"])))
         return actions
 
+    @field_validator("backlog", mode="before", json_schema_input_type=Backlog | bool | None)
+    @classmethod
+    def _of_tasks(cls, backlog: Any, info: ValidationInfo) -> Any:
+        if backlog is False or backlog is None:
+            return None
+        if not isinstance(backlog, bool | dict | Backlog):
+            raise ValueError("must be true, false, or a group of settings")
+        if info.data.get("actions"):
+            raise ValueError("a catalogue's actions are never used up, so they cannot wait in a backlog")
+        return Backlog() if backlog is True else backlog
+
     @field_validator("tasks")
     @classmethod
     def _tasks_or_actions(cls, kinds: tuple[TaskKind, ...], info: ValidationInfo) -> tuple[TaskKind, ...]:
@@ -166,7 +190,7 @@ class Scenario(Record):
         """With every term in its usual spelling."""
         if not {"features", "actions"} <= info.data.keys():
             return personas
-        features = _feature_list(info.data["features"], info.data["actions"])
+        features = _feature_list(MEMORY_FEATURES | info.data["features"], info.data["actions"])
         problems: _Problems = {}
         personas = tuple(
             _respelled(each, features, (index,), problems) for index, each in enumerate(personas)
@@ -208,7 +232,29 @@ class Scenario(Record):
     @property
     def feature_list(self) -> dict[str, Feature]:
         """All that it has. With a catalogue, that includes `action` but no priority, overdue or age."""
-        return _feature_list(self.features, self.actions)
+        return _feature_list(self.memory_features | self.features, self.actions)
+
+    @property
+    def users_can_leave(self) -> bool:
+        return any(each.preferences.quit or (each.later and each.later.quit) for each in self.personas)
+
+    @property
+    def remembers(self) -> bool:
+        """Whether a pick can change what follows it, other than through what a policy learns."""
+        if self.backlog or self.users_can_leave:
+            return True
+        factors = {part for each in self.personas for term in each.terms for part in term.split("*")}
+        return any(name in factors and name not in self.features for name in MEMORY_FEATURES)
+
+    @property
+    def memory_features(self) -> dict[str, Feature]:
+        """They give way to declared features of the same names."""
+        unclaimed = {name: each for name, each in MEMORY_FEATURES.items() if name not in self.features}
+        return unclaimed if self.remembers else {}
+
+    def n_candidates(self, asked: int) -> int:
+        """The most that a round can offer, in a run that `asked` for so many."""
+        return self.backlog.cap if self.backlog else len(self.actions) or asked
 
     @property
     def declared(self) -> dict[str, Feature]:

@@ -6,6 +6,7 @@ catalogue has only a title slot, which is its place in the catalogue.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -14,12 +15,27 @@ from policies.algorithms.arrays import Bools, Floats, Ints
 AGE_STEPS = 128
 AGE_STEP_DAYS = 0.5
 TITLE_SLOTS = 64
-TITLE_SHIFT = 10
+OVERDUE_SHIFT, AGE_SHIFT, TITLE_SHIFT = 2, 3, 10
+# More than a round can bring.
+_PLACES = 128
+
+Number = TypeVar("Number", int, Ints)
+
+
+def tip_number(elapsed: int, place: Number) -> Number:
+    """What tells a user's tasks apart: the rounds played before it came, and its place among that round's."""
+    return elapsed * _PLACES + place
+
+
+def arrival_of(number: Ints, history_rounds: int) -> tuple[Ints, Ints]:
+    """The round and the place that a tip's id names."""
+    elapsed, place = np.divmod(number.astype(np.intp), _PLACES)
+    return elapsed - history_rounds, place
 
 
 def pack(priority: Ints, overdue: Ints, age_step: Ints) -> Ints:
     """Codes with title slot 0."""
-    return ((priority - 1) | (overdue << 2) | (age_step << 3)).astype(np.uint16)
+    return ((priority - 1) | (overdue << OVERDUE_SHIFT) | (age_step << AGE_SHIFT)).astype(np.uint16)
 
 
 @dataclass(frozen=True)
@@ -39,7 +55,7 @@ class Tasks:
 
     @property
     def age_days(self) -> Floats:
-        return ((self.codes >> 3) & (AGE_STEPS - 1)).astype(np.float32) * AGE_STEP_DAYS
+        return ((self.codes >> AGE_SHIFT) & (AGE_STEPS - 1)).astype(np.float32) * AGE_STEP_DAYS
 
     @property
     def title_slot(self) -> Ints:

@@ -87,14 +87,23 @@ def frozen_config(
     config = RunConfig(
         **request.model_dump(include={"n_users", "n_rounds", "history_rounds", "min_effect"}),
         seed=unseen_seed(policies, scenario, request.seed),
-        tasks_per_round=len(scenario.actions) or request.tasks_per_round,
+        tasks_per_round=scenario.n_candidates(request.tasks_per_round),
         policies=policies,
         scenario=scenario,
         engine_version=ENGINE_VERSION,
-        judge=judge,
+        judge=_waves_for(scenario, judge),
     )
     check_features(config)
     return config
+
+
+def _waves_for(scenario: Scenario, judge: JudgeSpec) -> JudgeSpec:
+    if judge.mode != "file" or not scenario.remembers:
+        return judge
+    if (judge.wave_rounds or 1) > 1:
+        problem = "These users remember, so a round's tasks depend on the last one's reactions. It must be 1."
+        raise InvalidInput({"wave_rounds": problem})
+    return judge.model_copy(update={"wave_rounds": 1})
 
 
 def action_learner(scenario: Scenario) -> PolicySpec:
@@ -112,7 +121,12 @@ def action_learner(scenario: Scenario) -> PolicySpec:
 def why_unfit(policy: PolicySpec, scenario: Scenario) -> str | None:
     """A sentence, if the policy reads a feature that the scenario lacks or declares as another kind."""
     needs = mismatch(policy.reads, scenario.feature_list, f"the scenario '{scenario.name}'")
-    return needs and f"{policy.name} needs {needs}."
+    hint = (
+        " Only users who remember have times_shown and fatigue."
+        if policy.remembered and not scenario.remembers
+        else ""
+    )
+    return needs and f"{policy.name} needs {needs}.{hint}"
 
 
 def built_in_for(scenario: Scenario) -> dict[str, PolicySpec]:

@@ -8,6 +8,7 @@ import numpy as np
 from policies.algorithms.catalog import ALGORITHMS
 from simulations.engine.loop import Simulation
 from simulations.records.config import RunConfig
+from simulations.records.events import NO_TIP
 from simulations.runs.requests import MAX_USERS
 from simulations.runs.sharding import work_per_user
 
@@ -48,7 +49,10 @@ def run_pilot(config: RunConfig) -> Pilot:
     n_rounds, pace = _play(simulation, short.n_rounds, began + _MOST_SECONDS)
     seconds = history_pace * config.history_rounds + pace * config.n_rounds
 
-    rewards = config.scenario.rewards.values[simulation.events.band[:, :n_rounds]].mean(axis=1)
+    bands = simulation.events.band[:, :n_rounds]
+    tipped = bands < NO_TIP
+    earned = (config.scenario.rewards.values.take(bands, mode="clip") * tipped).sum(axis=1)
+    rewards = earned / np.maximum(tipped.sum(axis=1), 1)
     deviations = (rewards[1:] - rewards[0]).std(axis=1, ddof=1).tolist()
     by_challenger = dict(zip(config.policy_names[1:], deviations, strict=True))
     return Pilot(n_users, n_rounds, history_rounds, by_challenger, seconds / n_users)

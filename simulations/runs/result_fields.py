@@ -6,7 +6,7 @@ from typing import Any, TypedDict
 from policies.algorithms.arrays import Floats
 from policies.algorithms.rewards import Action
 from simulations.records.config import RunConfig
-from simulations.records.result import Comparison, PersonaEffect, PolicySummary, Result
+from simulations.records.result import Comparison, Difference, PersonaEffect, PolicySummary, Result
 from simulations.records.totals import Tally
 
 FORMAT = 1
@@ -19,6 +19,8 @@ class SummaryDocument(TypedDict):
     failures: int
     regret: float | None
     gap_closed: float | None
+    retention: float | None
+    memory: dict[str, float | None] | None
     action_counts: dict[str, int]
     cumulative_rewards: list[float]
 
@@ -31,6 +33,8 @@ class ComparisonDocument(TypedDict):
     users_needed: int | None
     users: int
     affected_users: int
+    retention: dict[str, Any]
+    recommended: bool
     harmed_personas: list[str]
     personas: dict[str, dict[str, Any]]
 
@@ -120,6 +124,8 @@ def _summary(policy: PolicySummary, cumulative_rewards: Floats) -> SummaryDocume
         "mean_reward": policy.mean_reward,
         "regret": policy.regret,
         "gap_closed": policy.gap_closed,
+        "retention": policy.retention,
+        "memory": policy.memory.model_dump() if policy.memory else None,
         "action_counts": actions,
         "cumulative_rewards": cumulative_rewards.round(9).tolist(),
     }
@@ -134,6 +140,8 @@ def _comparison(comparison: Comparison) -> ComparisonDocument:
         "interval": list(comparison.interval) if comparison.interval else None,
         "p_value": comparison.p_value,
         "users_needed": comparison.users_needed,
+        "retention": _retention(comparison.retention, is_known=comparison.difference is not None),
+        "recommended": comparison.recommended,
         "harmed_personas": comparison.harmed_personas,
         "personas": {effect.persona: _persona_effect(effect) for effect in comparison.personas},
     }
@@ -145,15 +153,24 @@ def _control(comparison: Comparison) -> dict[str, Any]:
 
 
 def _persona_effect(effect: PersonaEffect) -> dict[str, Any]:
-    differences = {"reward": effect.reward, "dismiss_rate": effect.dismiss_rate}
     return {
         "users": effect.users,
         "harmed": effect.harmed,
-        **{
-            name: {"difference": each.mean, "interval": each.interval and list(each.interval)}
-            for name, each in differences.items()
-        },
+        "reward": _difference(effect.reward),
+        "dismiss_rate": _difference(effect.dismiss_rate),
+        "retention": _retention(effect.retention),
     }
+
+
+def _retention(measured: Difference | None, is_known: bool = True) -> dict[str, Any]:
+    """Where nobody can leave, it is known to be zero."""
+    if not is_known:
+        return {"difference": None, "interval": None}
+    return _difference(measured or Difference(mean=0, interval=(0, 0)))
+
+
+def _difference(difference: Difference) -> dict[str, Any]:
+    return {"difference": difference.mean, "interval": difference.interval and list(difference.interval)}
 
 
 def _timestamp(moment: datetime | None) -> str | None:

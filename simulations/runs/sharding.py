@@ -64,8 +64,10 @@ def _state_values_per_user(config: RunConfig) -> int:
 
 def work_per_user(config: RunConfig) -> int:
     """Roughly, in multiplications. Terms are weighed for each candidate, and most of a feature set once."""
+    # Where users remember, the judge looks at each policy's candidates apart.
+    judging = 150 if config.scenario.remembers else 50
     return config.rounds_played * sum(
-        8 * len(policy.feature_names) ** 2 + (50 + len(policy.terms) ** 2) * config.tasks_per_round
+        8 * len(policy.feature_names) ** 2 + (judging + len(policy.terms) ** 2) * config.tasks_per_round
         for policy in config.policies
     )
 

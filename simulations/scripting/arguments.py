@@ -16,6 +16,7 @@ from policies.algorithms.algorithm import FixedRule, Learner, LearningPolicy
 from policies.algorithms.catalog import BUILT_IN, LATER_BUILT_IN, PolicySpec
 from policies.algorithms.checked_policy import CheckedPolicy
 from policies.algorithms.interface import Policy
+from policies.algorithms.memory import without_memory
 from policies.algorithms.policy_file import read_policy
 from policies.algorithms.validation import check_inputs
 from policies.names import name_problem
@@ -150,7 +151,7 @@ class Policies:
             algorithm=_OWN_CODE,
             feature_set=policy.feature_set or ("base" if needs_inputs else None),
             terms=policy.terms,
-            features=self.scenario.declared,
+            features=without_memory(self.scenario.declared),
         )
         check_inputs(spec, type(algorithm))
         if isinstance(algorithm, FixedRule):

@@ -41,11 +41,11 @@ class ObjectsPolicy:
     def choose(self, state: State, situation: Situation, eligible: Bools, noise: Noise) -> Choice:
         n_users = len(self._objects)
         position = np.zeros(n_users, np.intp)
-        for user, each in enumerate(self._objects):
+        for user in np.flatnonzero(situation.gets_a_tip).tolist():
             context, candidates = _request(situation, user)
             places = {one["id"]: place for place, one in enumerate(candidates) if eligible[place, user]}
             offered = [candidates[place] for place in places.values()]
-            answer = self._call(user, "choose()", each.choose, context, offered)
+            answer = self._call(user, "choose()", self._objects[user].choose, context, offered)
             if not isinstance(answer, str) or answer not in places:
                 raise self._failure(user, "choose()", _wrong_answer(answer))
             position[user] = places[answer]

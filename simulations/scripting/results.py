@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from oo_admin.errors import InvalidInput
 from simulations.records.config import RunConfig
-from simulations.records.event_rows import all_event_rows
+from simulations.records.event_rows import all_event_rows, event_schema
 from simulations.records.events import Events
 from simulations.records.result import Result
 from simulations.runs.charts import audit_chart, curve_charts, difference_chart
@@ -47,11 +47,12 @@ class StudyResult:
         """A row for each decision, by user, round and policy. Raises `InvalidInput` if none were kept."""
         if not self._batches:
             raise InvalidInput({"keep_events": "It was False, so this study has no events. Run it again."})
-        return pa.concat_tables(
+        tables = (
             table
             for users, parquet in self._batches
             for table in all_event_rows(self._config, users, Events.from_parquet(parquet, len(users)))
         )
+        return pa.concat_tables([event_schema(self._config.scenario).empty_table(), *tables])
 
     def figures(self) -> dict[str, "Figure"]:
         """The charts of a run's page, by name. One that has nothing to show is left out."""

@@ -11,6 +11,7 @@ from simulations.records.result import Comparison, Difference, Interval, Outcome
 from simulations.records.totals import Tally
 from simulations.stats.estimate import Estimate
 from simulations.stats.power import NEGLIGIBLE, POWER, users_to_detect
+from simulations.stats.retention import retention_difference
 
 ALPHA = 0.05
 MAX_AFFECTED_SHARE = 0.01
@@ -47,11 +48,26 @@ def paired_estimate(tally: Tally, policy: int, values: Floats, persona: int | No
     )
 
 
+def own_estimate(config: RunConfig, tally: Tally, policy: int) -> Estimate:
+    """A policy's reward per tip, over its complete users, of whom there must be one."""
+    sums = (
+        int(tally.own_users[policy].sum()),
+        tally.own_sums[policy].sum(axis=0),
+        tally.own_products[policy].sum(axis=0),
+    )
+    values = config.scenario.rewards.values
+    return (
+        Estimate.per_tip(*sums, values)
+        if tally.memory
+        else Estimate.from_counts(*sums, values / config.n_rounds)
+    )
+
+
 def compare(config: RunConfig, tally: Tally, policy: int, mix: Floats | None = None) -> Comparison:
     """`mix` gives each persona a known share, in place of the share of the users that it drew."""
     spec = config.policies[policy]
     is_control = spec.name in config.controls
-    users, everyone = int(tally.paired_users[policy].sum()), int(tally.users.sum())
+    users, everyone = int(tally.paired_users[policy].sum()), tally.n_reached
     invalid = Comparison(
         challenger=spec.name,
         is_reference=spec.is_reference,
@@ -62,6 +78,8 @@ def compare(config: RunConfig, tally: Tally, policy: int, mix: Floats | None = N
     )
     if too_many_affected(users, everyone):
         return invalid
+    if not users:
+        return invalid.model_copy(update={"outcome": Outcome.INCONCLUSIVE})
 
     n_challengers = 1 if is_control else config.n_challengers
     level = corrected_level(n_challengers)
@@ -84,8 +102,18 @@ def compare(config: RunConfig, tally: Tally, policy: int, mix: Floats | None = N
             "p_value": min(1.0, estimate.p_value * n_challengers),
             "users_needed": _users_to_settle(estimate, config.min_effect, level) if unsettled else None,
             "personas": () if is_control else _persona_effects(config, tally, policy, present),
+            "retention": _retention(config, tally, policy, level, mix),
         }
     )
+
+
+def _retention(
+    config: RunConfig, tally: Tally, policy: int, level: float, mix: Floats | None
+) -> Difference | None:
+    if not (tally.memory and config.scenario.users_can_leave):
+        return None
+    counts = tally.memory.paired[policy], tally.memory.kept[policy], tally.memory.lost[policy]
+    return retention_difference(*counts, level, mix)
 
 
 def _users_to_settle(estimate: Estimate, min_effect: float, level: float) -> int | None:
@@ -116,6 +144,7 @@ def _persona_effects(
             users=int(tally.paired_users[policy, persona]),
             reward=difference(persona, rewards),
             dismiss_rate=difference(persona, dismissals),
+            retention=_retention(config, tally, policy, level, np.eye(len(tally.users))[persona]),
         )
         for persona in present
     )

@@ -38,7 +38,14 @@ class Estimate:
         # Centred in whole numbers, so that equal users give a variance of exactly zero.
         scatter = n * products - np.outer(sums, sums)
         spread = unless_rounding(values @ scatter @ values, abs(values) @ abs(scatter) @ abs(values))
-        return cls(n, mean, math.sqrt(spread / (n - 1)) / n)
+        return cls(n, mean, math.sqrt(max(spread, 0) / (n - 1)) / n)
+
+    @classmethod
+    def per_tip(cls, n: int, sums: Ints, products: Ints, values: Floats) -> Self:
+        """The same sums' `values`·x over all their tips, where users get unequal numbers of them."""
+        ratio = float(values @ sums / sums.sum())
+        error = cls.from_counts(n, sums, products, (values - ratio) * n / sums.sum()).standard_error
+        return cls(n, ratio, error)
 
     @classmethod
     def stratified(cls, strata: Sequence[tuple[float, Self]]) -> Self:

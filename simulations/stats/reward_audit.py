@@ -24,8 +24,9 @@ def audit_rewards(config: RunConfig, shards: Iterable[UserTotals], goal: float) 
     """Exact over all users, with one shard in memory at a time."""
     audits = [_Audit(config, goal) for _ in config.policies]
     for totals in shards:
-        for audit, bands in zip(audits, totals.bands, strict=True):
-            audit.add(bands)
+        users = zip(totals.scaled_bands(config.n_rounds), totals.complete(config.n_rounds), strict=True)
+        for audit, (bands, complete) in zip(audits, users, strict=True):
+            audit.add(bands.compress(complete, axis=1))
     return RewardAudit(goal=goal, policies=tuple(audit.result() for audit in audits))
 
 
@@ -41,14 +42,14 @@ class _Audit:
         self.n, self.sums, self.products = 0, np.zeros(size, np.int64), np.zeros((size, size), np.int64)
         self.sample: list[tuple[float, float]] = []
 
-    def add(self, bands: Ints) -> None:
+    def add(self, bands: Ints | Floats) -> None:
         """`bands` is [band, user]."""
-        counts = bands.compress(bands.sum(axis=0) == self.n_rounds, axis=1).astype(np.int64)
+        counts = bands.astype(np.result_type(bands, np.int64))
         done_share = counts[Action.DONE :].sum(axis=0) / self.n_rounds
-        x = np.vstack([counts, done_share > self.goal])
+        x = np.vstack([counts, done_share.round(12) > self.goal])
         self.n += len(done_share)
-        self.sums += x.sum(axis=1)
-        self.products += np.einsum("au,bu->ab", x, x)
+        self.sums = self.sums + x.sum(axis=1)
+        self.products = self.products + np.einsum("au,bu->ab", x, x)
         room = self.n_points - len(self.sample)
         rewards = self.reward @ x[:, :room] / self.n_rounds
         self.sample += zip(rewards.round(4).tolist(), done_share[:room].round(4).tolist(), strict=True)

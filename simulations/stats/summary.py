@@ -8,8 +8,9 @@ from policies.algorithms.arrays import Floats
 from simulations.records.config import RunConfig
 from simulations.records.result import GOAL_THRESHOLD, Curve, PersonaTotal, PolicySummary, Result
 from simulations.records.totals import CURVES, Tally, UserTotals, curve_rounds
-from simulations.stats.comparison import ALPHA
-from simulations.stats.estimate import Estimate, t_quantile
+from simulations.stats.comparison import ALPHA, own_estimate
+from simulations.stats.estimate import t_quantile
+from simulations.stats.memory import memory_curves, memory_summary, share_kept
 from simulations.stats.reward_audit import audit_rewards
 from simulations.stats.verdict import reach_verdict
 
@@ -29,6 +30,11 @@ def summarise(config: RunConfig, tally: Tally) -> Result:
         for policy in policies
         if not policy.is_reference and policy.name not in config.controls and policy.mean_reward is not None
     }
+    if tally.memory:
+        # A mean over the tips shown rises when unhappy users leave. The paired differences do not.
+        gains = {each.challenger: each.difference for each in verdict.comparisons if not each.loses_users}
+        gains[verdict.baseline] = 0.0
+        means = {name: gain for name in means if (gain := gains.get(name)) is not None}
     return Result(
         n_users=int(tally.users.sum()),
         curve_rounds=tuple(curve_rounds(config.n_rounds).tolist()),
@@ -47,25 +53,27 @@ def _policy_summary(config: RunConfig, tally: Tally, policy: int) -> PolicySumma
     interval = regret = gap_closed = None
     curves = {}
     if complete:
-        sums, products = tally.own_sums[policy].sum(axis=0), tally.own_products[policy].sum(axis=0)
-        interval = Estimate.from_counts(complete, sums, products, values / config.n_rounds).interval(
-            1 - ALPHA
-        )
+        interval = own_estimate(config, tally, policy).interval(1 - ALPHA)
+    if complete and tally.memory:
+        curves = memory_curves(config, tally.memory, policy)
+        forgone, tips = tally.memory.regret[policy], tally.own_sums[policy].sum()
+    elif complete:
         curves = {
             name: _curve(complete, tally.curve_sums[policy, index], tally.curve_squares[policy, index])
             for index, name in enumerate(CURVES)
             if np.isfinite(tally.curve_sums[policy, index]).all()
         }
-    if "cumulative_regret" in curves:
         forgone = tally.curve_sums[policy, CURVES.index("cumulative_regret"), -1]
-        regret = forgone / (complete * config.n_rounds)
+        tips = complete * config.n_rounds
+    if complete and np.isfinite(forgone):
+        regret = forgone / tips
         gap_closed = 1 - forgone / tally.random_regret[policy] if tally.random_regret[policy] else None
 
     return PolicySummary(
         name=config.policies[policy].name,
         is_reference=config.policies[policy].is_reference,
         n_pulls=n_pulls,
-        failures=int(tally.users.sum()) * config.n_rounds - n_pulls,
+        failures=int(tally.failures(config.n_rounds)[policy].sum()),
         total_reward=total,
         mean_reward=total / n_pulls if n_pulls else None,
         interval=interval,
@@ -74,14 +82,20 @@ def _policy_summary(config: RunConfig, tally: Tally, policy: int) -> PolicySumma
         gap_closed=gap_closed,
         personas=tuple(
             PersonaTotal(
-                persona=name, users=int(users), n_pulls=int(counts.sum()), total_reward=values @ counts
+                persona=name,
+                users=int(users),
+                n_pulls=int(counts.sum()),
+                total_reward=values @ counts,
+                retention=share_kept(tally, policy, persona),
             )
-            for name, users, counts in zip(
-                config.persona_names, tally.users, tally.bands[policy], strict=True
+            for persona, (name, users, counts) in enumerate(
+                zip(config.persona_names, tally.users, tally.bands[policy], strict=True)
             )
             if users
         ),
         curves=curves,
+        retention=share_kept(tally, policy),
+        memory=memory_summary(config, tally, policy, curves) if curves else None,
     )
 
 

@@ -31,13 +31,13 @@ _FEW_USERS = 30
 def reach_verdict(config: RunConfig, tally: Tally, mix: Floats | None = None) -> Verdict:
     baseline = config.policies[0].name
     comparisons = tuple(compare(config, tally, policy, mix) for policy in range(1, len(config.policies)))
-    everyone, complete = int(tally.users.sum()), int(tally.own_users[0].sum())
+    everyone, complete = tally.n_reached, int(tally.own_users[0].sum())
     baseline_failed = too_many_affected(complete, everyone)
     challengers = [each for each in comparisons if not each.control_against]
     # A reference is left out of the sentence, unless its failures are why the run is invalid.
     contenders = sorted(
         (each for each in challengers if not each.is_reference or each.outcome is Outcome.INVALID),
-        key=lambda comparison: (_PRECEDENCE.index(comparison.outcome), -(comparison.difference or 0)),
+        key=lambda each: (_PRECEDENCE.index(each.outcome), each.loses_users, -(each.difference or 0)),
     )
 
     lead = contenders[0] if contenders else None
@@ -49,11 +49,17 @@ def reach_verdict(config: RunConfig, tally: Tally, mix: Floats | None = None) ->
             f"{everyone - complete:,} of {everyone:,} users."
         )
         advice = _FIX_FAILURES
+    elif not everyone:
+        sentence = "No user got a tip: they had all left, or had no task, by the end of the history."
+        advice = "Use a shorter history, or more users."
     elif lead is None:
         sentence = f"{baseline} had no challenger that could be shipped, so there is nothing to decide."
         advice = "Run it beside another policy to get a verdict."
     else:
-        clauses = [_lead_clause(lead, baseline, config.min_effect), *_other_clauses(contenders[1:])]
+        clauses = [
+            _lead_clause(lead, baseline, config.min_effect) + _also_lost(lead),
+            *_other_clauses(contenders[1:]),
+        ]
         sentence, advice = "; ".join(clauses) + ".", _advice(lead, config.policies[0])
     if not config.policies_learn:
         advice = f"{advice} {_NOBODY_LEARNED}" if outcome is Outcome.INVALID else _NOBODY_LEARNED
@@ -95,6 +101,11 @@ def _lead_clause(lead: Comparison, baseline: str, min_effect: float) -> str:
         same = f"{name} is equivalent to {baseline}: they differ by at most {min_effect:g} reward per tip"
         return same + _harm(lead)
     nearest, farthest = sorted(map(abs, lead.interval))
+    if lead.outcome is Outcome.BETTER and lead.loses_users:
+        return (
+            f"{name} is not recommended: it earns {number(lead.difference)} more reward per tip than "
+            f"{baseline} (between {number(nearest)} and {number(farthest)}), but {users_lost(lead)}"
+        )
     clause = (
         f"{name} is {lead.outcome} than {baseline} by {number(abs(lead.difference))} reward per tip "
         f"(between {number(nearest)} and {number(farthest)})"
@@ -102,14 +113,32 @@ def _lead_clause(lead: Comparison, baseline: str, min_effect: float) -> str:
     return clause + (_harm(lead) if lead.outcome is Outcome.BETTER else "")
 
 
+def users_lost(comparison: Comparison) -> str:
+    """As words that follow the name of a challenger that `loses_users`."""
+    assert comparison.retention
+    assert comparison.retention.interval
+    mean, (most, least) = comparison.retention.mean, comparison.retention.interval
+    return f"loses {_of_100(mean)} more users in every 100 (between {_of_100(least)} and {_of_100(most)})"
+
+
+def _of_100(share: float) -> str:
+    return f"{-100 * share:.1f}"
+
+
+def _also_lost(lead: Comparison) -> str:
+    return f", and it {users_lost(lead)}" if lead.loses_users and lead.outcome is not Outcome.BETTER else ""
+
+
 def _other_clauses(others: Sequence[Comparison]) -> list[str]:
     clauses = []
+    losing = [each for each in others if each.loses_users and each.outcome is not Outcome.WORSE]
     for outcome in _PRECEDENCE:
-        group = [comparison for comparison in others if comparison.outcome is outcome]
+        group = [each for each in others if each.outcome is outcome and each not in losing]
         harmful = [each for each in group if outcome is Outcome.BETTER and each.harmed_personas]
         if names := [each.challenger for each in group if each not in harmful]:
             clauses.append(f"{listed(names)} {'is' if len(names) == 1 else 'are'} {_IN_BRIEF[outcome]}")
         clauses += [f"{each.challenger} is better{_harm(each)}" for each in harmful]
+    clauses += [f"{each.challenger} is not recommended, since it {users_lost(each)}" for each in losing]
     return clauses
 
 
@@ -125,6 +154,8 @@ def _advice(lead: Comparison, baseline: PolicySpec) -> str:
         return _FIX_FAILURES
     if baseline.is_reference:
         return f"{baseline.name} cannot be shipped. To decide, make the policy that you serve the baseline."
+    if lead.loses_users:
+        return f"Keep {baseline.name}. The stories of users who left show what drove them away."
     if may_agree_by_luck(lead):
         return (
             f"So few users cannot show that: all {lead.users} may agree by luck. Run again with more users."
@@ -132,7 +163,8 @@ def _advice(lead: Comparison, baseline: PolicySpec) -> str:
     if lead.outcome is Outcome.BETTER:
         if lead.harmed_personas:
             return f"Look at who is hurt before you ship {lead.challenger}."
-        return f"The evidence favours shipping {lead.challenger}; no persona is measurably harmed."
+        favoured = f"The evidence favours shipping {lead.challenger}; no persona is measurably harmed."
+        return favoured + _unseen_loss(lead)
     if lead.outcome is Outcome.INCONCLUSIVE:
         if lead.users_needed:
             return f"About {lead.users_needed:,} users should settle it, if the difference holds."
@@ -140,6 +172,13 @@ def _advice(lead: Comparison, baseline: PolicySpec) -> str:
     if lead.outcome is Outcome.EQUIVALENT:
         return f"Keep {baseline.name}, unless {lead.challenger} is simpler or cheaper to run."
     return f"Keep {baseline.name}."
+
+
+def _unseen_loss(lead: Comparison) -> str:
+    """A guardrail that was not raised has not shown that nobody is lost."""
+    if not (lead.retention and lead.retention.interval and lead.retention.interval[0] < 0):
+        return ""
+    return f" It could still lose up to {_of_100(lead.retention.interval[0])} more users in every 100."
 
 
 def listed(names: Sequence[str]) -> str:

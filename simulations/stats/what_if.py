@@ -60,6 +60,6 @@ def scarce_personas(config: RunConfig, tally: Tally, mix: Floats) -> list[str]:
     """Those with a share in `mix`, and under two users in some valid comparison."""
     fewest = tally.users
     for users in tally.paired_users[1:]:
-        if not too_many_affected(int(users.sum()), int(tally.users.sum())):
+        if not too_many_affected(int(users.sum()), tally.n_reached):
             fewest = np.minimum(fewest, users)
     return [config.persona_names[persona] for persona in np.flatnonzero((mix > 0) & (fewest < 2))]

@@ -30,15 +30,16 @@ class Extremes:
     n_lost: int
     n_tied: int
     n_won: int
-    n_left_out: int  # a decision for them failed
+    n_left_out: int  # a decision for them failed, or they got no tip
 
 
 def per_tip(config: RunConfig, totals: UserTotals) -> tuple[Floats, Floats, Bools]:
     """Reward, its difference from the baseline's, and whether both had no failure: each [policy, user]."""
-    rewards = np.einsum("b,pbu->pu", config.scenario.rewards.values, totals.bands) / config.n_rounds
-    complete = totals.bands.sum(axis=1) == config.n_rounds
+    bands, complete = totals.scaled_bands(config.n_rounds), totals.complete(config.n_rounds)
+    rewards = np.einsum("b,pbu->pu", config.scenario.rewards.values, bands) / config.n_rounds
+    differences = rewards - rewards[0] if totals.differences is None else totals.differences
     # Rounded, so that equal sums of different rewards tie.
-    return rewards, (rewards - rewards[0]).round(12), complete & complete[0]
+    return rewards, differences.round(12), complete & complete[0]
 
 
 def extremes(run: Run, challenger: int, persona: int | None, count: int = 15) -> Extremes:

@@ -10,7 +10,7 @@ import numpy as np
 
 from policies.algorithms.arrays import Bools
 from policies.algorithms.feature_list import Feature
-from simulations.records.events import MISSING, Events
+from simulations.records.events import NO_TIP, Events
 from simulations.records.feature_codes import Codebook
 from simulations.records.scenario import Scenario
 from simulations.records.tasks import Tasks
@@ -51,8 +51,9 @@ class FeatureFilter:
 def passing(filters: Sequence[FeatureFilter], scenario: Scenario, events: Events) -> Bools:
     """The decisions that pass them all: [policy, round, user]."""
     codebook, tasks = Codebook(scenario), Tasks(events.tasks)
-    picked = events.position != MISSING
-    positions = np.where(picked, events.position, 0).transpose(1, 0, 2)
+    picked = events.position < NO_TIP
+    policies = np.arange(len(picked))[:, np.newaxis, np.newaxis]
+    positions = events.slots(policies, events.position).transpose(1, 0, 2)
     passed = np.ones(picked.shape, bool)
     for each in filters:
         codes = {name: codes for name, codes in events.features.items() if name == each.name}

@@ -15,7 +15,7 @@ from policies.algorithms.arrays import Ints
 from policies.algorithms.rewards import Action
 from simulations.records.config import RunConfig
 from simulations.records.event_rows import USER_PREFIX, event_rows, event_schema
-from simulations.records.events import MISSING, Events
+from simulations.records.events import MISSING, NO_TIP, Events
 from simulations.records.scenario import Scenario
 from simulations.records.totals import Tally
 from simulations.runs.explorer.feature_filters import PREFIX, FeatureFilter, passing
@@ -90,11 +90,11 @@ class EventFilter:
     def most_in(self, tally: Tally, n_rounds: int) -> int:
         """How many of a tally's events have the policy, persona and action, whatever else is asked."""
         bands = tally.bands[_only(self.policy), _only(self.persona)]
-        decisions = len(bands) * int(tally.users[_only(self.persona)].sum()) * n_rounds
+        failures = int(tally.failures(n_rounds)[_only(self.policy), _only(self.persona)].sum())
         if self.action is None:
-            return decisions
+            return int(bands.sum()) + failures
         if self.action == FAILED:
-            return decisions - int(bands.sum())
+            return failures
         return int(bands[..., _bands(self.action)].sum())
 
     def rows_in(self, scenario: Scenario, users: range, events: Events) -> Ints:
@@ -102,6 +102,7 @@ class EventFilter:
         wanted = np.zeros(events.band.shape, bool)
         user = None if self.user is None else self.user - users.start
         wanted[_only(self.policy), _only(self.round), _only(user)] = True
+        wanted &= events.band != NO_TIP
         if self.persona is not None:
             wanted &= events.persona == self.persona
         if self.action is not None:
@@ -138,7 +139,7 @@ def find_events(
     high = config.n_decisions if before is None else min(max(before, 0), config.n_decisions)
 
     most = wanted.most_in(tally_of(run), config.n_rounds)
-    total = _total(wanted, most, config.n_rounds)
+    total = _total(wanted, most, config)
     shards = range(low // per_shard, -(-high // per_shard) if most else 0)
     if wanted.user is not None:
         index = wanted.user // run.users_per_shard
@@ -196,12 +197,12 @@ def _promising(run: Run, wanted: EventFilter, shards: range) -> Iterator[int]:
     return (index for index, tally in shard_tallies(run, shards) if wanted.most_in(tally, run.n_rounds))
 
 
-def _total(wanted: EventFilter, most: int, n_rounds: int) -> int | None:
+def _total(wanted: EventFilter, most: int, config: RunConfig) -> int | None:
     if wanted.features and most:
         return None
     if wanted.round is None or not most:
         return most
-    return most // n_rounds if wanted.action is None else None
+    return most // config.n_rounds if wanted.action is None and not config.scenario.remembers else None
 
 
 def _only(index: int | None) -> slice:
@@ -212,4 +213,4 @@ def _bands(action: str) -> slice:
     if action == FAILED:
         return _only(MISSING)
     band = Action[action.upper()].value
-    return slice(band, MISSING) if band == Action.DONE else _only(band)
+    return slice(band, NO_TIP) if band == Action.DONE else _only(band)

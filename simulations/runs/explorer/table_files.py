@@ -86,8 +86,12 @@ def _users(run: Run) -> Rows:
     personas, policies = config.persona_names, config.policy_names
     for users, totals in user_totals(run):
         rewards, differences, paired = per_tip(config, totals)
-        failures = config.n_rounds - totals.bands.sum(axis=1, dtype=int)
-        shown = failures, np.where(failures, np.nan, rewards), np.where(paired, differences, np.nan)
+        failures = totals.n_failures(config.n_rounds)
+        shown = (
+            failures,
+            np.where(totals.complete(config.n_rounds), rewards, np.nan),
+            np.where(paired, differences, np.nan),
+        )
         for user, persona, *values in zip(
             users, totals.persona, *(each.T.tolist() for each in shown), strict=True
         ):

@@ -1,14 +1,18 @@
 """A wave in which some policies are services. They get its rewards when its responses have come."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from oo_admin.jobs.kinds import Wait
 from oo_admin.jobs.lease import Lease
+from policies.algorithms.arrays import Ints
+from policies.algorithms.situation import Situation
 from policies.remote.call_log import CallLog
 from simulations.engine.loop import Simulation
-from simulations.records.events import MISSING
+from simulations.records.events import MISSING, NO_TIP
+from simulations.records.tasks import Tasks
 from simulations.runs.file_judging.models import Wave
 from simulations.runs.file_judging.work import play_wave
 from simulations.runs.models import Run
@@ -42,12 +46,23 @@ def _teach_again(simulation: Simulation, index: int) -> None:
     world, events = simulation.world, simulation.events
     for round_ in range(simulation.rounds_done):
         band = events.band[index, round_]
-        judged = band != MISSING
+        judged = band < NO_TIP
+        situation, position = _as_shown(simulation, index, round_)
+        rewards = world.scenario.rewards.values.take(band, mode="clip")
         learned = simulation.policies[index].learn(
-            simulation.states[index],
-            world.scene(round_).situation,
-            events.position[index, round_] * judged,
-            world.scenario.rewards.values.take(band, mode="clip"),
-            judged,
+            simulation.states[index], situation, position * judged, rewards, judged
         )
-        band[~learned] = MISSING
+        band[~learned & (band != NO_TIP)] = MISSING
+
+
+def _as_shown(simulation: Simulation, index: int, round_: int) -> tuple[Situation, Ints]:
+    """A past round and the picks in it. Where users remember, only those picks are left to show."""
+    world, events = simulation.world, simulation.events
+    if not events.memory:
+        return world.scene(round_).situation, events.position[index, round_]
+    everyone = np.arange(len(world.users))
+    situation = world.codebook.picks(events, index, np.full_like(everyone, round_), everyone)
+    tasks, numbers = Tasks(events.tasks[round_, [index]]), events.memory["tip"][round_, [index]]
+    return replace(situation, tip_names=partial(world.tip_names, round_, tasks, numbers)), np.zeros_like(
+        everyone
+    )

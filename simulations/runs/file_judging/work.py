@@ -32,10 +32,13 @@ def play_wave(
             return Wait(checkpoint)
         before_rewards()
         for round_ in waves[number - 1]:
-            simulation.judge_and_learn(simulation.world.scene(round_))
+            simulation.judge_and_learn(simulation.scene(round_))
         lease.report(simulation.rounds_done / run.n_rounds)
-    if simulation.finished:
-        return simulation
-
-    requests = list(score(simulation, Stamp.of(run.pk, number + 1), waves[number]))
-    return Wait(simulation.save(), Wave(run=run, number=number + 1, requests=requests).save)
+    while not simulation.finished:
+        number += 1
+        if requests := list(score(simulation, Stamp.of(run.pk, number), waves[number - 1])):
+            return Wait(simulation.save(), Wave(run=run, number=number, requests=requests).save)
+        # Nobody got a tip, so there is nothing to wait for.
+        for round_ in waves[number - 1]:
+            simulation.judge_and_learn(simulation.scene(round_))
+    return simulation

@@ -59,10 +59,9 @@ class ModelJudge(Recording):
 
     def _compare(self, scene: Scene, position: Ints, case_of: Ints, reactions: Reactions) -> None:
         by_rule = self._rule_judge.react(scene, position, reactions.ok).action
-        forecast = self._rule_judge.forecast(scene)
         one_of_each = {case_of[policy, user]: (policy, user) for policy, user in np.argwhere(reactions.ok)}
         for policy, user in one_of_each.values():
-            tip = position[policy, user], user
+            forecast, tip = self._rule_judge.forecast(scene.of(policy)), (position[policy, user], user)
             done, snooze = float(forecast.done[tip]), float(forecast.snooze[tip])
             chances = np.array([1 - done - snooze, snooze, done])
             persona = self._world.personas[user]

@@ -64,34 +64,41 @@ class CaseBatch:
 
 def case_batch(world: World, scene: Scene, position: Ints, wanted: Bools) -> CaseBatch:
     """`position` and `wanted` are [policy, user], as a judge gets them."""
-    scenario, situation = world.scenario, scene.situation
+    scenario = world.scenario
     titles = title_table(scenario.titles)
     descriptions = [describe(persona, world.has_changed(scene.round)) for persona in scenario.personas]
 
+    def case_at(view: Scene, column: int, pick: int) -> Case:
+        situation, tasks, persona = view.situation, Tasks(view.tasks.codes[:, column]), world.personas[column]
+        features = declared_context(situation, column) | declared_of_tasks(situation, column)[pick]
+        return Case(
+            round=world.rounds_before(scene.round),
+            hour=int(situation.hour[column]),
+            day_of_week=int(situation.weekday[column]),
+            persona_name=scenario.personas[persona].name,
+            persona_description=descriptions[persona],
+            tip_content=titles[tasks.title_index[pick]],
+            priority=None if scenario.actions else int(tasks.priority[pick]),
+            is_overdue=None if scenario.actions else bool(tasks.overdue[pick]),
+            age_days=None if scenario.actions else float(tasks.age_days[pick]),
+            features=tuple(sorted(features.items())),
+        )
+
     batch = CaseBatch([], [], [], np.full(position.shape, -1))
-    for column, (user, persona) in enumerate(zip(world.users.tolist(), world.personas, strict=True)):
-        tasks = Tasks(scene.tasks.codes[:, column])
-        shared, own = declared_context(situation, column), declared_of_tasks(situation, column)
+    for column, user in enumerate(world.users.tolist()):
+        picks = {
+            policy: int(position[policy, column]) for policy in np.flatnonzero(wanted[:, column]).tolist()
+        }
+        cases = {policy: case_at(scene.of(policy), column, pick) for policy, pick in picks.items()}
         seen: dict[Case, int] = {}  # two candidates can be alike in all that a judge sees
-        for pick in np.unique(position[wanted[:, column], column]).tolist():
-            case = Case(
-                round=world.rounds_before(scene.round),
-                hour=int(situation.hour[column]),
-                day_of_week=int(situation.weekday[column]),
-                persona_name=scenario.personas[persona].name,
-                persona_description=descriptions[persona],
-                tip_content=titles[tasks.title_index[pick]],
-                priority=None if scenario.actions else int(tasks.priority[pick]),
-                is_overdue=None if scenario.actions else bool(tasks.overdue[pick]),
-                age_days=None if scenario.actions else float(tasks.age_days[pick]),
-                features=tuple(sorted((shared | own[pick]).items())),
-            )
-            if case not in seen:
+        for policy in sorted(picks, key=lambda each: (picks[each], repr(cases[each]) if scene.views else "")):
+            if (case := cases[policy]) not in seen:
+                # Where policies meet different candidates, a position does not tell cases apart.
+                batch.positions.append(len(seen) if scene.views else picks[policy])
                 seen[case] = len(batch.cases)
                 batch.cases.append(case)
                 batch.users.append(user)
-                batch.positions.append(pick)
-            batch.case_of[wanted[:, column] & (position[:, column] == pick), column] = seen[case]
+            batch.case_of[policy, column] = seen[case]
     return batch
 
 

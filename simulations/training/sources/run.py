@@ -5,9 +5,8 @@ import numpy as np
 from oo_admin.errors import InvalidInput
 from policies.algorithms.origin import Origin, Simulated
 from simulations.records.event_rows import USER_PREFIX
-from simulations.records.events import MISSING, Events
+from simulations.records.events import NO_TIP, Events
 from simulations.records.feature_codes import Codebook
-from simulations.records.tasks import Tasks
 from simulations.runs.circularity import tastes_of
 from simulations.runs.models import Run
 from simulations.runs.selectors import EventsGone, event_batches, require_events
@@ -46,15 +45,11 @@ class RunSource:
         return []
 
     def _add(self, ids: np.ndarray, events: Events, inputs: Inputs, sample: Sample) -> None:
-        rewarded = events.band[0] != MISSING
+        rewarded = events.band[0] < NO_TIP
         rewarded &= sample.meet(ids.tolist(), rewarded.sum(axis=0))
         users, rounds = np.nonzero(rewarded.T)
         for start in range(0, len(users), CHUNK):
             at = rounds[start : start + CHUNK], users[start : start + CHUNK]
-            shown = at[0], events.position[0][at][np.newaxis], at[1]
-            codes = {name: each[shown if each.ndim == 3 else at] for name, each in events.features.items()}
-            tip = self._codebook.situation(
-                events.hour[at], events.weekday[at], Tasks(events.tasks[shown]), codes
-            )
+            tip = self._codebook.picks(events, 0, *at)
             rewards = self._run.config.scenario.rewards.values[events.band[0][at]]
             sample.add(ids[at[1]].tolist(), inputs.values(tip), rewards)

@@ -12,7 +12,7 @@ from simulations.engine.judge import Reactions
 from simulations.engine.loop import Simulation
 from simulations.engine.world import Scene, World
 from simulations.records.config import RunConfig
-from simulations.records.events import MISSING
+from simulations.records.events import NO_TIP
 from simulations.runs.judges.by_file.responses import Judgments
 from simulations.runs.judges.situations import CaseBatch, case_batch
 
@@ -65,9 +65,9 @@ class FileJudge:
 def score(simulation: Simulation, stamp: Stamp, rounds: range) -> Iterator[dict[str, Any]]:
     """Let the policies pick in these rounds, and yield the requests."""
     for round_ in rounds:
-        scene = simulation.world.scene(round_)
+        scene = simulation.scene(round_)
         simulation.choose(scene)
         position = simulation.events.position[:, round_]
-        batch = case_batch(simulation.world, scene, position, position != MISSING)
+        batch = case_batch(simulation.world, scene, position, position < NO_TIP)
         for request_id, case in zip(stamp.ids(batch), batch.cases, strict=True):
             yield {"id": request_id, **case.as_request()}

@@ -46,7 +46,9 @@ class Command(ConsoleCommand):
         parser.add_argument("--ml-url", metavar="URL", help="send linucb-v1 and egreedy-v1 to this service")
         parser.add_argument("--queue", action="store_true", help="hand the run to the workers and wait")
         parser.add_argument("--no-events", action="store_true", help="leave the events out of the file")
-        parser.add_argument("--fail-if-worse", action="store_true", help="exit 3 if a challenger is worse")
+        parser.add_argument(
+            "--fail-if-worse", action="store_true", help="exit 3 if a challenger is worse or loses users"
+        )
         parser.add_argument("--out", type=Path, metavar="FILE", help="write the result here, as JSON")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -73,7 +75,7 @@ class Command(ConsoleCommand):
         result = deliver(run, files.out if files else options["out"], with_events=not options["no_events"])
 
         contenders = (each for each in result.verdict.comparisons if not each.role)
-        worse = [each.challenger for each in contenders if each.outcome is Outcome.WORSE]
+        worse = [each.challenger for each in contenders if each.outcome is Outcome.WORSE or each.loses_users]
         if worse and options["fail_if_worse"]:
             raise GateNotMet(f"Worse than {result.verdict.baseline}: {', '.join(worse)}.")
 
