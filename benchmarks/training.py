@@ -28,7 +28,14 @@ def gap_closed(bench: Bench) -> Iterator[Row]:
     greedy = spec.model_copy(
         update={"name": "trained, ε = 0", "parameters": spec.parameters | {"epsilon": 0}}
     )
-    ours = BUILT_IN[_LOGGER], BUILT_IN["linucb-v1"], *LATER_BUILT_IN.values(), spec, greedy
+    ours = (
+        BUILT_IN[_LOGGER],
+        BUILT_IN["linucb-v1"],
+        LATER_BUILT_IN["linucb-intercept"],
+        LATER_BUILT_IN["linucb-forgetful"],
+        spec,
+        greedy,
+    )
     played = _played(ours, _SEED, n_users, max(_TIPS))
     names = [each.name.replace(spec.name, "trained") for each in ours]
     regrets = dict(zip(names, played.regret.sum(axis=2, dtype=float), strict=True))

@@ -18,6 +18,8 @@ GLOSSARY = {
     "episode": "One simulated user, played for a fixed number of rounds.",
     "expected loss": "What choosing this treatment is expected to lose per visitor, against the best one.",
     "final score": "The share of an episode’s rounds that ended in a done task.",
+    "backlog": "A user’s tasks that are not done yet. A snoozed one rests for a while, and then returns.",
+    "retention": "The share of users who have not left for good by the end of the run.",
     "gap closed": "How far a policy gets from picking at random (0%) to the oracle (100%).",
     "gate": "The test that edits must pass on new users: surely better overall, and no persona harmed.",
     "graduation candidate": "A treatment that has been surely good for a segment for long enough to act on.",

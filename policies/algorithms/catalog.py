@@ -19,7 +19,7 @@ from policies.algorithms.fixed_rules import PriorityFirst, Random
 from policies.algorithms.installed import Algorithm, PluginError
 from policies.algorithms.interface import Policy
 from policies.algorithms.linucb import LinUCB
-from policies.algorithms.memory import MEMORY_FEATURES, is_memory
+from policies.algorithms.memory import MEMORY_FEATURES, TIMES_SHOWN, Recalling, is_memory
 from policies.algorithms.origin import Origin
 from policies.algorithms.playbook import Rule, following
 from policies.algorithms.prior import Prior
@@ -225,7 +225,8 @@ class PolicySpec(Record):
 
     def build(self) -> Policy:
         """Raises `PluginError`."""
-        return following(self.playbook, self._base())
+        policy = following(self.playbook, self._base())
+        return Recalling(policy) if self.remembered else policy
 
     def _base(self) -> Policy:
         if self.has_built_in_algorithm:
@@ -313,6 +314,14 @@ LATER_BUILT_IN = {
             feature_set="base",
             parameters={"alpha": 0.5, "ridge": 1.0, "intercept": 1.0, "forgetting": 0.02},
             description="Like linucb-intercept, and lets old rewards fade, for users who change.",
+        ),
+        PolicySpec(
+            name="linucb-no-repeats",
+            algorithm="linucb",
+            feature_set="base",
+            parameters={"alpha": 1.0, "ridge": 1.0, "intercept": 1.0},
+            playbook=tuple(parse_rule(f"prefer tasks where {TIMES_SHOWN} is under {n}") for n in (1, 2, 3)),
+            description="Like linucb-intercept, and picks among the tasks that the user has seen least.",
         ),
     )
 }

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from policies.algorithms.arrays import Floats
 from policies.algorithms.feature_list import Feature
+from policies.algorithms.interface import Policy
 
 TIMES_SHOWN, FATIGUE = "times_shown", "fatigue"
 MOST_TIMES_SHOWN = 5
@@ -35,6 +36,13 @@ def fatigue_after(fatigue: Amount, dismissed: Amount) -> Amount:
     0.09
     """
     return FATIGUE_KEPT * fatigue + 0.1 * dismissed
+
+
+class Recalling:
+    """Marks a policy that reads them, so that a simulation keeps them even if its users remember nothing."""
+
+    def __init__(self, policy: Policy) -> None:
+        self.start, self.choose, self.learn = policy.start, policy.choose, policy.learn
 
 
 def is_memory(name: str, feature: Feature) -> bool:

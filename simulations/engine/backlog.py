@@ -76,7 +76,7 @@ class Backlogs:
             [done, snoozed], [_EMPTY, min(elapsed + self._backlog.rest_rounds, _EMPTY - 1)], 0
         )
 
-    def receive(self, elapsed: int, present: Bools) -> list[tuple[Ints, ...]]:
+    def receive(self, elapsed: int, present: Bools) -> tuple[Ints, ...]:
         """Add what arrives for this round, and give the slots that it filled. `present` is [policy, user].
 
         The first round brings tasks of every age, as a scenario without a backlog would draw them.
@@ -85,29 +85,32 @@ class Backlogs:
         counts = np.full(len(world.users), self._backlog.at_first)
         if elapsed:
             counts = weighted(self._chances, self._arrivals.uniform(elapsed, 1)[0])
-        if not (most := int(counts.max())):
-            return []
-        drawn, codes = world.fresh_tasks(elapsed, most).codes, world.features.codes(elapsed, most)
-        new = Tasks(drawn & ~_AGE_AND_OVERDUE if elapsed else drawn)
-        luck = self._due_dates.uniform(elapsed, most)
+        most = max(int(counts.max()), 1)
+        # One entry for each new task.
+        new = places, users = np.nonzero(np.arange(most)[:, np.newaxis] < counts)
+        drawn = world.fresh_tasks(elapsed, most).codes[new]
+        tasks = Tasks(drawn & ~_AGE_AND_OVERDUE if elapsed else drawn)
+        due = today + self._days_until_due(tasks, self._due_dates.uniform(elapsed, most)[new])
 
-        filled: list[tuple[Ints, ...]] = []
-        for place in range(most):
-            users = np.flatnonzero(counts > place)
-            task = Tasks(new.codes[place, users])
-            due = today + self._days_until_due(task, luck[place, users])
-            is_free = self._wakes[:, :, users] == _EMPTY
-            has_room = is_free.any(axis=1)
-            self.turned_away[:, users] += ~has_room & present[:, users]
-            policy, column = np.nonzero(has_room)
-            slots = policy, is_free.argmax(axis=1)[policy, column], users[column]
-            self._facts[slots] = task.codes[column] & ~_AGE_AND_OVERDUE
-            self._born[slots] = today - task.age_days[column]
-            self._due[slots], self._wakes[slots] = due[column], 0
-            self.numbers[slots] = tip_number(elapsed, place)
+        # A round's first task takes the first free slot, its second the second, and so on.
+        slots, free_so_far = np.zeros((2, len(self._wakes), len(users)), np.uint8)
+        for is_free in (self._wakes == _EMPTY).take(users, axis=2).transpose(1, 0, 2):
+            free_so_far += is_free
+            slots += free_so_far <= places.astype(np.uint8)
+        has_room = slots < self._backlog.cap
+        policy, task = np.nonzero(~has_room & present[:, users])
+        np.add.at(self.turned_away, (policy, users[task]), 1)
+
+        policy, task = np.nonzero(has_room)
+        filled = policy, slots[policy, task], users[task]
+        self._facts[filled] = (drawn & ~_AGE_AND_OVERDUE)[task]
+        self._born[filled] = (today - tasks.age_days)[task]
+        self._due[filled], self._wakes[filled] = due[task], 0
+        self.numbers[filled] = tip_number(elapsed, places[task])
+        if self.codes:
+            codes = world.features.codes(elapsed, most)
             for name, each in self.codes.items():
-                each[slots] = codes[name][place, users[column]]
-            filled.append(slots)
+                each[filled] = codes[name][new][task]
         return filled
 
     def _days_until_due(self, task: Tasks, uniform: Floats) -> Floats:

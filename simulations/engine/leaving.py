@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from policies.algorithms.arrays import Bools, Floats, Ints, at
+from policies.algorithms.arrays import Bools, Floats, Ints
 from policies.algorithms.memory import FATIGUE
 from policies.algorithms.terms import parse_term
 from simulations.engine.draws import Draws
@@ -31,14 +31,12 @@ class Leaving:
         coefficients, can_leave = self._stages[self._world.has_changed(scene.round)]
         log_odds = np.zeros(position.shape)
         for policy, view in enumerate(scene.views):
-            now = view.situation
+            now = view.situation.narrowed_to(position[policy])
             if self._has_fatigue:
                 now = replace(now, features={**now.features, FATIGUE: fatigue[policy]})
             for term, coefficient in zip(self._terms, coefficients, strict=True):
                 values = term.values(now)
-                log_odds[policy] += coefficient * (
-                    at(values, position[policy]) * shown[policy] if term.of_task else values
-                )
+                log_odds[policy] += coefficient * (values[0] * shown[policy] if term.of_task else values)
         luck = self._draws.uniform(self._world.rounds_before(scene.round), 1)[0]
         leaves: Bools = can_leave & (np.log(luck / (1 - luck)) < log_odds)
         return leaves

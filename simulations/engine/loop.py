@@ -1,6 +1,7 @@
 """The one loop: in each round the policies choose, the judge reacts, and the policies learn."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -8,11 +9,14 @@ from numpy.typing import NDArray
 
 from policies.algorithms.arrays import Bools, Floats, Ints, at
 from policies.algorithms.interface import Choice, Policy
+from policies.algorithms.memory import Recalling
+from policies.algorithms.situation import Situation
 from policies.algorithms.tie_breaks import pick_evenly
 from simulations.engine.draws import Draws
 from simulations.engine.judge import Judge, KeepsRecords, Reactions
 from simulations.engine.memory import Memory
 from simulations.engine.oracle import Oracle
+from simulations.engine.recall import Recall
 from simulations.engine.rule_judge import RuleJudge
 from simulations.engine.world import Scene, World
 from simulations.records.arrays import pack_arrays, unpack_arrays
@@ -40,6 +44,9 @@ class Simulation:
         self.rounds_done = -world.history_rounds
         self.states = [policy.start(n_users) for policy in self.policies]
         self.memory = Memory(world, len(policies)) if world.scenario.remembers else None
+        recalls = any(isinstance(policy, Recalling) for policy in self.policies)
+        # For the policies that read what these users do not react to.
+        self._recall = Recall(world, len(policies)) if recalls and not self.memory else None
         self.events = self._blank_events()
         # Expected reward forgone against the oracle, [policy, round, user]; NaN where the judge cannot say.
         self.regret = np.full(self.events.band.shape, np.nan, np.float32)
@@ -102,6 +109,19 @@ class Simulation:
         assert not self.memory or round_ == self.rounds_done
         return (self.memory or self.world).scene(round_)
 
+    def _situation(self, index: int, scene: Scene) -> Situation:
+        situation = scene.of(index).situation
+        if self._recall and isinstance(self.policies[index], Recalling):
+            return replace(situation, features={**self._recall.values(index), **situation.features})
+        return situation
+
+    def _move_on(self, scene: Scene, position: Ints, reactions: Reactions, picked: Bools) -> None:
+        if self.memory:
+            self.memory.move_on(scene, position, reactions.action, picked & reactions.ok)
+        elif self._recall:
+            self._recall.note(position, reactions.action, picked & reactions.ok)
+        self.rounds_done = scene.round + 1
+
     def advance(self, n_rounds: int | None = None) -> None:
         """Play that many more rounds, or all that are left."""
         for round_ in range(self.rounds_done, self.world.n_rounds)[:n_rounds]:
@@ -120,15 +140,14 @@ class Simulation:
         _, rewards = self._bands_and_rewards(reactions)
 
         def teach(index: int, ok: Bools) -> Bools:
-            return ok & self.policies[index].learn(self.states[index], situation, position, rewards[0], ok)
+            seen = self._situation(index, scene.of(0))
+            return ok & self.policies[index].learn(self.states[index], seen, position, rewards[0], ok)
 
         rewarded = teach(0, picked & reactions.ok[0])
         self._history_failed[0] |= situation.gets_a_tip & ~rewarded
         for index in self.catching_up:
             self._history_failed[index] |= rewarded & ~teach(index, rewarded)
-        if self.memory:
-            self.memory.move_on(scene, position[np.newaxis], reactions.action, picked & reactions.ok)
-        self.rounds_done = scene.round + 1
+        self._move_on(scene, position[np.newaxis], reactions, picked)
 
     def _choice_of(self, index: int, scene: Scene) -> Choice:
         noise = self._draws[index].noise(self.world.rounds_before(scene.round))
@@ -138,7 +157,7 @@ class Simulation:
             eligible = view.situation.offered.copy()
             # Every user must have a candidate. This one's pick is dropped.
             eligible[0] |= ~view.situation.gets_a_tip
-        return self.policies[index].choose(self.states[index], view.situation, eligible, noise)
+        return self.policies[index].choose(self.states[index], self._situation(index, scene), eligible, noise)
 
     def _bands_and_rewards(self, reactions: Reactions) -> tuple[Ints, Floats]:
         bands = self.world.scenario.rewards.bands(reactions.action, reactions.dwell_ms)
@@ -171,17 +190,16 @@ class Simulation:
         self._measure_regret(scene, position)
         reactions = self.judge.react(scene, position, picked)
         self._learn(scene, position, picked, reactions)
+        self._move_on(scene, position, reactions, picked)
         if self.memory:
             self.events.band[:, scene.round][self.events.position[:, scene.round] == NO_TIP] = NO_TIP
-            self.memory.move_on(scene, position, reactions.action, picked & reactions.ok)
             self.events.memory["present"][scene.round] = self.memory.present
-        self.rounds_done = scene.round + 1
 
     def _learn(self, scene: Scene, position: Ints, picked: Bools, reactions: Reactions) -> None:
         bands, rewards = self._bands_and_rewards(reactions)
         for index, policy in enumerate(self.policies):
             judged = picked[index] & reactions.ok[index]
-            situation = scene.of(index).situation
+            situation = self._situation(index, scene)
             ok = policy.learn(self.states[index], situation, position[index], rewards[index], judged)
             bands[index, ~(judged & ok)] = MISSING
         bands[self._history_failed] = MISSING
@@ -239,8 +257,8 @@ class Simulation:
             "regret": self.regret,
             "random_regret": self.random_regret,
         }
-        if self.memory:
-            arrays |= {f"remembered {name}": each for name, each in self.memory.arrays().items()}
+        if kept := self.memory or self._recall:
+            arrays |= {f"remembered {name}": each for name, each in kept.arrays().items()}
         if self.world.history_rounds:
             arrays["history_failed"] = self._history_failed
         return arrays

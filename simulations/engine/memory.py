@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from policies.algorithms.arrays import Bools, Ints, at
-from policies.algorithms.memory import FATIGUE, MOST_TIMES_SHOWN, TIMES_SHOWN, fatigue_after
+from policies.algorithms.memory import FATIGUE
 from policies.algorithms.rewards import Action
 from simulations.engine.backlog import Backlogs
 from simulations.engine.leaving import Leaving
+from simulations.engine.recall import Recall
 from simulations.engine.world import Scene, World
 from simulations.records.events import Events
 from simulations.records.feature_codes import fatigue_codes
@@ -27,8 +28,7 @@ class Memory:
         self.present = np.ones(shape, bool)
         # Who was there when the history ended.
         self.started = np.ones(len(world.users), bool)
-        self._fatigue = np.zeros(shape)
-        self._times_shown = np.zeros((n_policies, world.tasks_per_round, len(world.users)), np.uint8)
+        self._recall = Recall(world, n_policies)
         self._leaving = Leaving(world) if scenario.users_can_leave else None
         self.backlogs = Backlogs(world, scenario.backlog, n_policies) if scenario.backlog else None
         # The sum of the waiting tasks' ages in days: [policy, round, user].
@@ -41,14 +41,14 @@ class Memory:
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         arrays = {"present": self.present, "started": self.started, "ages": self.ages}
-        arrays |= {FATIGUE: self._fatigue, TIMES_SHOWN: self._times_shown}
+        arrays |= self._recall.arrays()
         return arrays | (self.backlogs.arrays() if self.backlogs else {})
 
     def scene(self, round_: int) -> Scene:
         world, backlogs = self._world, self.backlogs
         elapsed = world.rounds_before(round_)
         shared = world.scene(round_, n_tasks=1 if backlogs else None)
-        offered = np.broadcast_to(self.present[:, np.newaxis], self._times_shown.shape)
+        offered = np.broadcast_to(self.present[:, np.newaxis], self._recall.times_shown.shape)
         if backlogs:
             offered = offered & backlogs.awake(elapsed)
             tasks = backlogs.tasks(elapsed)
@@ -56,8 +56,8 @@ class Memory:
         views = []
         # In the history every policy has the baseline's users.
         for policy in range(len(self.present) if round_ >= 0 else 1):
-            own: dict[str, Ints] = {FATIGUE: fatigue_codes(self._fatigue[policy])}
-            own[TIMES_SHOWN] = self._times_shown[policy].copy()
+            own = self._recall.values(policy)
+            own[FATIGUE] = fatigue_codes(own[FATIGUE])
             codes, view = shared.codes | {name: own[name] for name in self._names}, shared
             if backlogs:
                 codes |= {name: each[policy].copy() for name, each in backlogs.codes.items()}
@@ -92,23 +92,15 @@ class Memory:
     def move_on(self, scene: Scene, position: Ints, action: Ints, shown: Bools) -> None:
         """To the next round. The arguments are [view of the scene, user]."""
         elapsed = self._world.rounds_before(scene.round)
-        dismissed = (action == Action.DISMISS.value).astype(float)
-        self._fatigue[:] = np.where(shown, fatigue_after(self._fatigue, dismissed), self._fatigue)
+        tips = self._recall.note(position, action, shown)
         if self._leaving:
-            self.present &= ~self._leaving.after(scene, position, shown, self._fatigue)
+            self.present &= ~self._leaving.after(scene, position, shown, self._recall.fatigue)
         if scene.round < 0:
             self.started[:] = self.present[0]
 
-        shape = self.present.shape
-        policy, user = np.nonzero(np.broadcast_to(shown, shape))
-        slots = policy, np.broadcast_to(position, shape)[policy, user], user
-        # Without a backlog or a catalogue, every round's tasks are new.
-        if self.backlogs or self._world.scenario.actions:
-            self._times_shown[slots] = np.minimum(self._times_shown[slots] + 1, MOST_TIMES_SHOWN)
         if self.backlogs:
-            fared = np.broadcast_to(action, shape)[policy, user]
-            self.backlogs.settle(elapsed, slots, fared == Action.DONE.value, fared == Action.SNOOZE.value)
+            fared = np.broadcast_to(action, self.present.shape)[tips[0], tips[2]]
+            self.backlogs.settle(elapsed, tips, fared == Action.DONE.value, fared == Action.SNOOZE.value)
             if scene.round < 0:
                 self.backlogs.turned_away[:] = 0
-            for filled in self.backlogs.receive(elapsed + 1, self.present):
-                self._times_shown[filled] = 0
+            self._recall.times_shown[self.backlogs.receive(elapsed + 1, self.present)] = 0

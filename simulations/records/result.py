@@ -16,6 +16,8 @@ class Outcome(StrEnum):
     EQUIVALENT = "equivalent"
     INCONCLUSIVE = "inconclusive"
     INVALID = "invalid"
+    # Never a comparison's `outcome`, which is about reward alone. See its `standing`.
+    LOSES_USERS = "loses users"
 
 
 class Difference(LenientRecord):
@@ -74,9 +76,14 @@ class Comparison(LenientRecord):
         return self.retention is not None and self.retention.is_loss
 
     @property
+    def standing(self) -> Outcome:
+        """The outcome, unless the guardrail overrules it. A verdict's outcome is one of these."""
+        return Outcome.LOSES_USERS if self.loses_users and self.outcome is not Outcome.WORSE else self.outcome
+
+    @property
     def recommended(self) -> bool:
         """Whatever acts on a comparison asks this, and not whether the outcome is better."""
-        return self.outcome is Outcome.BETTER and not self.loses_users and not self.role
+        return self.standing is Outcome.BETTER and not self.role
 
     @property
     def role(self) -> str | None:
@@ -100,10 +107,6 @@ class Verdict(LenientRecord):
     subject: str | None
     # Reasons to doubt it, as sentences. Whatever shows a verdict shows these too.
     caveats: tuple[str, ...] = ()
-
-    @property
-    def lead(self) -> Comparison | None:
-        return next((each for each in self.comparisons if each.challenger == self.subject), None)
 
 
 class Curve(LenientRecord):

@@ -24,6 +24,10 @@ _CURVES = (
         "Regret per user",
         "Expected reward lost so far by not picking the best tip. Lower is better.",
     ),
+    ("retention", "Survival", "Share still there", "The users who have not left for good."),
+    ("tasks_done", "Tasks done", "Tasks per user", "So far. A user who has left does no more."),
+    ("backlog_size", "Backlog size", "Tasks waiting", "With the snoozed ones, among the users still there."),
+    ("backlog_age", "Backlog age", "Days", "The mean age of the tasks that are waiting."),
 )
 
 
@@ -43,6 +47,8 @@ def curve_charts(result: Result) -> list[CurveChart]:
             for series, policy in enumerate(result.policies)
             if (curve := policy.curves.get(name)) and not result.is_invalid(policy)
         ]
+        if name == "reward" and any("retention" in policy.curves for policy in result.policies):
+            explanation = "Among the users still there, so it also climbs when unhappy users leave."
         if lines:
             figure = line_chart(lines, x_title="Round", y_title=y_title)
             charts.append(CurveChart(name, title, explanation, figure))

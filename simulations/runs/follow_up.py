@@ -26,7 +26,7 @@ def follow_up(config: RunConfig, verdict: Verdict) -> FollowUp | None:
     undecided = [
         each
         for each in verdict.comparisons
-        if (each.outcome is Outcome.INCONCLUSIVE or may_agree_by_luck(each)) and not each.role
+        if (each.standing is Outcome.INCONCLUSIVE or may_agree_by_luck(each)) and not each.role
     ]
     if verdict.invalid or not undecided or not config.policies_learn:
         return None

@@ -10,6 +10,7 @@ from oo_admin.errors import InvalidInput
 from oo_admin.record import Record
 from policies.algorithms.catalog import BUILT_IN, PolicySpec
 from policies.algorithms.feature_list import ACTION, mismatch
+from policies.algorithms.memory import MEMORY_FEATURES
 from policies.requests import PolicyRequest
 from simulations.engine import ENGINE_VERSION
 from simulations.records.config import JudgeMode, JudgeSpec, RunConfig
@@ -91,17 +92,17 @@ def frozen_config(
         policies=policies,
         scenario=scenario,
         engine_version=ENGINE_VERSION,
-        judge=_waves_for(scenario, judge),
+        judge=_waves_for(judge, scenario.remembers or any(each.remembered for each in policies)),
     )
     check_features(config)
     return config
 
 
-def _waves_for(scenario: Scenario, judge: JudgeSpec) -> JudgeSpec:
-    if judge.mode != "file" or not scenario.remembers:
+def _waves_for(judge: JudgeSpec, has_memory: bool) -> JudgeSpec:
+    if judge.mode != "file" or not has_memory:
         return judge
     if (judge.wave_rounds or 1) > 1:
-        problem = "These users remember, so a round's tasks depend on the last one's reactions. It must be 1."
+        problem = "With memory, each round depends on the reactions in the one before. It must be 1."
         raise InvalidInput({"wave_rounds": problem})
     return judge.model_copy(update={"wave_rounds": 1})
 
@@ -120,13 +121,9 @@ def action_learner(scenario: Scenario) -> PolicySpec:
 
 def why_unfit(policy: PolicySpec, scenario: Scenario) -> str | None:
     """A sentence, if the policy reads a feature that the scenario lacks or declares as another kind."""
-    needs = mismatch(policy.reads, scenario.feature_list, f"the scenario '{scenario.name}'")
-    hint = (
-        " Only users who remember have times_shown and fatigue."
-        if policy.remembered and not scenario.remembers
-        else ""
-    )
-    return needs and f"{policy.name} needs {needs}.{hint}"
+    offered = MEMORY_FEATURES | scenario.feature_list
+    needs = mismatch(policy.reads, offered, f"the scenario '{scenario.name}'")
+    return needs and f"{policy.name} needs {needs}."
 
 
 def built_in_for(scenario: Scenario) -> dict[str, PolicySpec]:

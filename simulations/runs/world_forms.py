@@ -28,7 +28,7 @@ class WorldForm(forms.Form):
     scenario = forms.ChoiceField(choices=_scenarios, initial=_DEFAULTS.scenario, widget=forms.RadioSelect)
     tasks_per_round = forms.IntegerField(
         initial=_DEFAULTS.tasks_per_round,
-        help_text=f"To pick from, 1 to {requests.MAX_TASKS_PER_ROUND}. A catalogue offers all its actions.",
+        help_text=f"To pick from, 1 to {requests.MAX_TASKS_PER_ROUND}. A catalogue or backlog offers all.",
     )
 
     # Whether `scenario` may be the copy that earlier work froze. It is then cleaned to a whole `Scenario`.

@@ -1,21 +1,39 @@
-"""The scenarios that ship. `drift` and `indifferent` are `default` with one thing changed."""
+"""The scenarios that ship. `drift`, `indifferent` and `backlog` are `default` with one thing changed."""
 
 import tomllib
 from functools import cache
 from pathlib import Path
 
 from policies.algorithms.feature_list import BIAS
+from policies.algorithms.memory import FATIGUE, TIMES_SHOWN
+from simulations.records.backlog import Backlog
 from simulations.records.scenario import LATER_MARK, TIME_TERMS, Persona, Preferences, Scenario
 
 # A team may have a scenario of its own under one of these names, which then takes the example's place.
-EXAMPLES = ("commute", "notifications")
+EXAMPLES = ("commute", "notifications", "backlog")
+
+# In the order of the default personas: how seeing a task again moves the log-odds of doing it and of leaving.
+_REPEATS = (
+    (1.5, 1.0, "A second reminder usually works."),
+    (1.0, 1.5, "Does not mind being reminded."),
+    (-1.0, 3.0, "Tires of seeing the same task."),
+    (-0.5, 4.0, "Leaves when nagged."),
+    (0.5, 2.5, "Gives in to reminders, and resents them."),
+)
 
 
 @cache
 def shipped_scenarios() -> dict[str, Scenario]:
     """With the examples, whether or not they have given way."""
     default = _read("default")
-    scenarios = (default, _drift(default), _indifferent(default), *map(_read, EXAMPLES))
+    scenarios = (
+        default,
+        _drift(default),
+        _indifferent(default),
+        _read("commute"),
+        _read("notifications"),
+        _backlog(default),
+    )
     return {scenario.name: scenario for scenario in scenarios}
 
 
@@ -44,6 +62,30 @@ def _drift(default: Scenario) -> Scenario:
     )
     description = "Halfway through the run, each persona takes on the preferences of the next one."
     return default.model_copy(update={"name": "drift", "description": description, "personas": changed})
+
+
+def _backlog(default: Scenario) -> Scenario:
+    personas = []
+    for persona, (nudge, annoyance, words) in zip(default.personas, _REPEATS, strict=True):
+        remembering = {
+            "done": persona.preferences.done | {TIMES_SHOWN: nudge, FATIGUE: -0.5},
+            "quit": {BIAS: -6.5, FATIGUE: 3.0, TIMES_SHOWN: annoyance},
+        }
+        changes = {
+            "preferences": persona.preferences.model_copy(update=remembering),
+            "description": f"{persona.description} {words}",
+        }
+        personas.append(persona.model_copy(update=changes))
+    description = (
+        "The default people, with memory: tasks stay until done, and those who are nagged may leave."
+    )
+    changed = {
+        "name": "backlog",
+        "description": description,
+        "backlog": Backlog(),
+        "personas": tuple(personas),
+    }
+    return default.model_copy(update=changed)
 
 
 def _indifferent(default: Scenario) -> Scenario:

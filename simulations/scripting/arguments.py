@@ -16,7 +16,7 @@ from policies.algorithms.algorithm import FixedRule, Learner, LearningPolicy
 from policies.algorithms.catalog import BUILT_IN, LATER_BUILT_IN, PolicySpec
 from policies.algorithms.checked_policy import CheckedPolicy
 from policies.algorithms.interface import Policy
-from policies.algorithms.memory import without_memory
+from policies.algorithms.memory import MEMORY_FEATURES, Recalling, without_memory
 from policies.algorithms.policy_file import read_policy
 from policies.algorithms.validation import check_inputs
 from policies.names import name_problem
@@ -155,14 +155,21 @@ class Policies:
         )
         check_inputs(spec, type(algorithm))
         if isinstance(algorithm, FixedRule):
-            if lacking := [name for name in algorithm.reads if name not in self.scenario.feature_list]:
+            if lacking := [
+                name for name in algorithm.reads if name not in MEMORY_FEATURES | self.scenario.feature_list
+            ]:
                 raise InvalidInput({"algorithm": f"It reads '{lacking[0]}', which the scenario lacks."})
             playing: Policy = algorithm
         else:
             assert spec.encoder
             playing = LearningPolicy(algorithm, spec.encoder)
+        reads = algorithm.reads if isinstance(algorithm, FixedRule) else spec.reads
+
+        def marked(policy: Policy) -> Policy:
+            return Recalling(policy) if MEMORY_FEATURES.keys() & reads else policy
+
         self._enter(spec)
-        self._builders[policy.name] = lambda name, users: CheckedPolicy(playing, name)
+        self._builders[policy.name] = lambda name, users: marked(CheckedPolicy(playing, name))
 
 
 def _is_a_file(text: str) -> bool:

@@ -34,7 +34,7 @@ class Flip:
 
 def find_flips(config: RunConfig, tally: Tally, verdict: Verdict) -> list[Flip]:
     """For each assumption that can change the outcome, the least change that does. Smallest first."""
-    if verdict.subject is None or verdict.invalid:
+    if verdict.subject is None or verdict.invalid or verdict.outcome is Outcome.LOSES_USERS:
         return []
     search = _Search(config, tally, verdict, config.policy_names.index(verdict.subject))
     flips = [search.in_reward(band) for band in range(len(search.own.rewards))]

@@ -11,7 +11,14 @@ from simulations.records.totals import Tally
 from simulations.stats.comparison import compare, corrected_level, too_many_affected
 
 # The sentence leads with the outcome that most needs acting on.
-_PRECEDENCE = (Outcome.INVALID, Outcome.BETTER, Outcome.INCONCLUSIVE, Outcome.EQUIVALENT, Outcome.WORSE)
+_PRECEDENCE = (
+    Outcome.INVALID,
+    Outcome.BETTER,
+    Outcome.LOSES_USERS,
+    Outcome.INCONCLUSIVE,
+    Outcome.EQUIVALENT,
+    Outcome.WORSE,
+)
 _IN_BRIEF = {
     Outcome.INVALID: "invalid",
     Outcome.BETTER: "better",
@@ -37,11 +44,11 @@ def reach_verdict(config: RunConfig, tally: Tally, mix: Floats | None = None) ->
     # A reference is left out of the sentence, unless its failures are why the run is invalid.
     contenders = sorted(
         (each for each in challengers if not each.is_reference or each.outcome is Outcome.INVALID),
-        key=lambda each: (_PRECEDENCE.index(each.outcome), each.loses_users, -(each.difference or 0)),
+        key=lambda each: (_PRECEDENCE.index(each.standing), -(each.difference or 0)),
     )
 
     lead = contenders[0] if contenders else None
-    outcome = lead.outcome if lead else None
+    outcome = lead.standing if lead else None
     if baseline_failed:
         lead, outcome = None, Outcome.INVALID
         sentence = (
@@ -131,9 +138,9 @@ def _also_lost(lead: Comparison) -> str:
 
 def _other_clauses(others: Sequence[Comparison]) -> list[str]:
     clauses = []
-    losing = [each for each in others if each.loses_users and each.outcome is not Outcome.WORSE]
+    losing = [each for each in others if each.standing is Outcome.LOSES_USERS]
     for outcome in _PRECEDENCE:
-        group = [each for each in others if each.outcome is outcome and each not in losing]
+        group = [each for each in others if each.standing is outcome and each not in losing]
         harmful = [each for each in group if outcome is Outcome.BETTER and each.harmed_personas]
         if names := [each.challenger for each in group if each not in harmful]:
             clauses.append(f"{listed(names)} {'is' if len(names) == 1 else 'are'} {_IN_BRIEF[outcome]}")

@@ -9,12 +9,13 @@ from oo_admin.pages.charts import Figure, Line, line_chart
 from policies.algorithms.feature_list import Value
 from policies.algorithms.rewards import Action
 from simulations.records.config import RunConfig
-from simulations.records.events import MISSING, Events
+from simulations.records.events import MISSING, NO_TIP, Events
 from simulations.records.feature_codes import Codebook
 from simulations.records.scenario import Scenario
 from simulations.records.tasks import TITLE_SHIFT, Tasks, title_table
 from simulations.records.totals import curve_rounds
 from simulations.runs.explorer.learning import WEEKDAYS
+from simulations.runs.explorer.remembered import Remembered, StoryMemory
 
 
 def task_values(scenario: Scenario, values: Mapping[str, Value]) -> dict[str, Value]:
@@ -48,6 +49,7 @@ class StoryDecision:
     reward: float | None
     total: float  # so far
     reason: str  # a model's, or why it gave no judgment
+    memory: StoryMemory | None
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ class StoryRound:
 
 
 class Story:
-    """Differences are the challenger's from the baseline, over the rounds in which neither failed."""
+    """Differences are the challenger's from the baseline, over the rounds in which both got a reward."""
 
     def __init__(
         self,
@@ -80,7 +82,7 @@ class Story:
         self._codebook = Codebook(config.scenario)
         bands = events.band[..., user]  # [policy, round]
         self._rewards = np.where(
-            bands == MISSING, np.nan, config.scenario.rewards.values.take(bands, mode="clip")
+            bands >= NO_TIP, np.nan, config.scenario.rewards.values.take(bands, mode="clip")
         )
         self._totals = np.nancumsum(self._rewards, axis=1)
         self._differences = self._rewards[challenger] - self._rewards[0]
@@ -89,6 +91,8 @@ class Story:
         order = (0, challenger, *range(len(config.policies)))
         self.columns = {policy: config.policies[policy].name for policy in order}
         self.persona = config.persona_names[events.persona[user]]
+        self.remembered = Remembered(config, events, user) if events.memory else None
+        self.n_rounds = self.remembered.n_rounds if self.remembered else config.n_rounds
         self.n_failures = int((bands == MISSING).sum())
         self.difference = float(self._differences_so_far[-1])
         self.lost_rounds: list[int] = np.flatnonzero(self._differences < 0).tolist()
@@ -154,11 +158,18 @@ class Story:
     def _decision(self, policy: int, number: int, candidates: list[StoryTask]) -> StoryDecision:
         at = policy, number, self._user
         position, band = self._events.position[at], int(self._events.band[at])
-        tip, total = None if position == MISSING else candidates[position], float(self._totals[at[:2]])
-        reason = self._reason(number, policy)
-        if band == MISSING:
-            return StoryDecision(tip, None, None, None, total, reason)
+        tip = None if position >= NO_TIP else candidates[int(self._events.slots(policy, position))]
+        total, reason = float(self._totals[at[:2]]), self._reason(number, policy)
+        memory = self.remembered.at(number, policy) if self.remembered else None
+        if band >= NO_TIP:
+            return StoryDecision(tip, None, None, None, total, reason, memory)
         dwell_seconds = int(self._events.dwell_ms[at]) / 1000
         return StoryDecision(
-            tip, Action.of_band(band).label, dwell_seconds, float(self._rewards[at[:2]]), total, reason
+            tip,
+            Action.of_band(band).label,
+            dwell_seconds,
+            float(self._rewards[at[:2]]),
+            total,
+            reason,
+            memory,
         )

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from simulations.records.event_rows import USER_PREFIX
-from simulations.records.result import Interval
+from simulations.records.result import Interval, MemorySummary
 from simulations.runs.explorer.extremes import per_tip
 from simulations.runs.explorer.learning import Period, learned_weights, reward_by
 from simulations.runs.models import Run
@@ -36,11 +36,20 @@ def _differences(run: Run) -> Rows:
         if versus is None:
             yield *own, "baseline", *[None] * 10
             continue
-        outcome = versus.role or versus.outcome.value
+        outcome = versus.role or versus.standing.value
         level = 0.95 if versus.control_against else result.verdict.level
         test = (level, versus.p_value) if versus.interval else (None, None)
         users = versus.users, versus.affected_users, versus.users_needed
         yield *own, outcome, versus.difference, *_ends(versus.interval), *test, *users, *about
+
+
+def _memory(run: Run) -> Rows:
+    result = run.stored_result.result
+    for policy, versus in zip(result.policies, (None, *result.verdict.comparisons), strict=True):
+        if policy.memory and not result.is_invalid(policy):
+            kept = versus and versus.retention
+            difference = (kept.mean, *_ends(kept.interval)) if kept else (None, None, None)
+            yield policy.name, policy.retention, *difference, *policy.memory.model_dump().values()
 
 
 def _actions(run: Run) -> Rows:
@@ -117,6 +126,11 @@ TABLES = {
         "policy mean_reward regret gap_closed outcome difference low high level p_value "
         "users affected_users users_needed audience caveats",
         _differences,
+    ),
+    "memory": TableFile(
+        "What became of the users",
+        f"policy retention difference low high {' '.join(MemorySummary.model_fields)}",
+        _memory,
     ),
     "actions": TableFile("Reactions", "policy reaction reward decisions share", _actions),
     "personas": TableFile("Personas", "policy persona users tips total_reward mean_reward", _personas),

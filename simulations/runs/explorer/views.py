@@ -112,7 +112,7 @@ def story(request: HttpRequest, run: Run, user_id: str) -> HttpResponseBase:
             reason = partial(Reasons(run, [user]).of, user)
             told = Story(run.config, events_of_shard(run, shard), place, form.challenger, reason)
             numbers: Sequence[int] = (
-                told.lost_rounds if form.cleaned_data.get("lost") else range(run.n_rounds)
+                told.lost_rounds if form.cleaned_data.get("lost") else range(told.n_rounds)
             )
             marked = _whole_number(request, "round")
             start = bisect_left(numbers, marked or 0) // ROUNDS_A_PAGE + 1

@@ -26,5 +26,8 @@ def csv_links(run: Run) -> str:
     # Django loads every tag library at start-up, which this import would slow.
     from simulations.runs.explorer.table_files import TABLES
 
-    links = ((reverse("runs:table", args=[run.pk, name]), table.title) for name, table in TABLES.items())
+    tables = {
+        name: each for name, each in TABLES.items() if name != "memory" or run.config.scenario.remembers
+    }
+    links = ((reverse("runs:table", args=[run.pk, name]), table.title) for name, table in tables.items())
     return format_html_join("", '<a class="btn btn-sm" href="{}">{}</a>', links)

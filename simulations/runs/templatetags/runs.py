@@ -21,6 +21,7 @@ _LOOKS: dict[str | None, tuple[str, str]] = {
     Outcome.WORSE: ("bad", "trending-down"),
     Outcome.EQUIVALENT: ("info", "equal"),
     Outcome.INCONCLUSIVE: ("unsure", "help"),
+    Outcome.LOSES_USERS: ("bad", "trending-down"),
     Outcome.INVALID: ("bad", "alert"),
 }
 _NO_VERDICT = ("plain", "info")

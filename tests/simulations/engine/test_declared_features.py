@@ -8,10 +8,11 @@ from simulations.engine.rule_judge import RuleJudge
 from simulations.engine.world import World
 from simulations.records.event_rows import all_event_rows
 from simulations.records.events import Events
-from simulations.scenarios.shipped import EXAMPLES, shipped_scenarios
+from simulations.scenarios.shipped import shipped_scenarios
 from tests.harness.engine import assert_same_arrays, config_of, played, result_from, simulation_of
 from tests.harness.scenarios import scenario_with
 
+EXAMPLES = ("commute", "notifications")
 COMMUTE, NOTIFICATIONS = (shipped_scenarios()[name] for name in EXAMPLES)
 RARE = 1e-4
 
