@@ -17,6 +17,8 @@ class UsedKey(models.Model):
 
     key = models.CharField(max_length=64, primary_key=True)
     asked = models.CharField(max_length=64)
+    # The id of the row that the request made, where that row has no `request_key` of its own.
+    made = models.CharField(max_length=64, blank=True, default="", db_default="")
 
     class Meta:
         default_permissions = ()

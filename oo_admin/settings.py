@@ -214,7 +214,17 @@ LOGGING = {
 # The platform imports no app, so what the apps add to it is named here.
 OO_API_ROUTERS = [
     "simulations.runs.api.router",
+    "simulations.runs.api_analysis.router",
     "policies.api.router",
+    "policies.remote.api.router",
+    "policies.remote.conformance.api.router",
+    "simulations.sweeps.api.router",
+    "simulations.tuning.api.router",
+    "simulations.rollouts.api.router",
+    "simulations.nightly.api.router",
+    "oo_admin.api.alerts.router",
+    "oo_admin.api.audit_log.router",
+    "oo_admin.health.api.router",
     "simulations.scenarios.api.router",
     "simulations.training.api.router",
     "simulations.trials.api.router",

@@ -61,3 +61,10 @@ def free_name(after: str) -> str:
     similar = PolicyVersion.objects.filter(name__istartswith=stem).values_list("name", flat=True)
     taken = {name.lower() for name in similar}
     return next(name for n in count(number + 1) if (name := f"{stem}-v{n}").lower() not in taken)
+
+
+def why_no_new_version(spec: PolicySpec) -> str | None:
+    """Of its settings, that is. A remote policy gets its versions in another way."""
+    if spec.algorithm_class is None and not spec.is_model:
+        return spec.problem or f"{spec.name} has no algorithm here whose settings could change."
+    return None

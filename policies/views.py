@@ -18,7 +18,7 @@ from policies import services
 from policies.algorithms.catalog import PolicySpec
 from policies.forms import PolicyForm, setting_values
 from policies.models import PolicyVersion
-from policies.selectors import free_name, version_named
+from policies.selectors import free_name, version_named, why_no_new_version
 from policies.tables import PolicyFilters, PolicyTable
 from policies.terms_field import FeatureLists
 
@@ -54,8 +54,8 @@ def new(request: HttpRequest, feature_lists: FeatureLists) -> HttpResponse:
 def new_version(request: HttpRequest, name: str, feature_lists: FeatureLists) -> HttpResponse:
     parent = version_or_404(name)
     spec = parent.spec
-    if spec.algorithm_class is None and not spec.is_model:
-        messages.error(request, spec.problem or f"{name} has no algorithm here whose settings could change.")
+    if problem := why_no_new_version(spec):
+        messages.error(request, problem)
         return redirect(parent)
     carried = {"name": free_name(name), "description": spec.description, "playbook": spec.lines}
     initial = setting_values(spec) | carried | {"terms": spec.terms}

@@ -14,6 +14,7 @@ ROLES: dict[str, list[str]] = {
     "analyst": [
         "alerts.change_delivery",
         "conformance.add_conformancecheck",
+        "conformance.delete_conformancecheck",
         "experiments.add_calibration",
         "experiments.add_experiment",
         "experiments.change_experiment",
@@ -25,12 +26,15 @@ ROLES: dict[str, list[str]] = {
         "logs.delete_storedlog",
         "nightly.add_night",
         "rollouts.add_evaluation",
+        "rollouts.delete_evaluation",
         "runs.add_run",
         "runs.change_run",
         "runs.delete_run",
         "serving.add_decision",
         "sweeps.add_sweep",
+        "sweeps.delete_sweep",
         "tuning.add_tuning",
+        "tuning.delete_tuning",
     ],
     "maintainer": [
         "alerts.add_recipient",
@@ -51,6 +55,7 @@ ROLES: dict[str, list[str]] = {
         "serving.change_userstate",
         "serving.delete_userstate",
         "training.add_training",
+        "training.delete_training",
         "tuning.change_tuning",
     ],
 }

@@ -30,6 +30,8 @@ ROUND_SECONDS = 30.0
 
 _sending = threading.Lock()
 
+NOTHING_TO_TRY = "It is being sent, is no longer waiting, or its receiver asked for a pause."
+
 
 def deliver_in_background() -> None:
     """The scheduler's chore. It returns at once, so that a slow server cannot hold up the other chores."""

@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from oo_admin.alerts.delivery import try_now
+from oo_admin.alerts.delivery import NOTHING_TO_TRY, try_now
 from oo_admin.alerts.forms import RecipientForm, WebhookUrlForm
 from oo_admin.alerts.models import Channel, Delivery, Recipient
 from oo_admin.alerts.selectors import failing, history
@@ -92,7 +92,7 @@ def test(request: HttpRequest, pk: int) -> HttpResponse:
 def retry(request: HttpRequest, pk: int) -> HttpResponse:
     delivery = get_object_or_404(Delivery, pk=pk)
     if not try_now(delivery):
-        messages.info(request, "It is being sent, is no longer waiting, or its receiver asked for a pause.")
+        messages.info(request, NOTHING_TO_TRY)
     elif delivery.status == Delivery.Status.SENT:
         messages.success(request, f"It was delivered to {delivery.label}.")
     else:

@@ -2,14 +2,15 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from django.db import transaction
 from django.http import HttpRequest
 from ninja import HeaderEx, P
 from pydantic_core import to_jsonable_python
 
-from oo_admin.api.conventions import Refused
+from oo_admin.api.conventions import Refused, Row
 from oo_admin.models import UsedKey
 
 KEY = "Idempotency-Key"
@@ -40,6 +41,22 @@ def keyed(request: HttpRequest, key: str | None, *values: object) -> Iterator[st
         if is_new:
             used.delete()
         raise
+
+
+def made_once(
+    request: HttpRequest, key: str | None, body: object, model: type[Row], make: Callable[[], Row]
+) -> Row:
+    """`keyed`, for a service that takes no key. A repeat gives what `make` first made, while that exists."""
+    if not key:
+        return make()
+    with keyed(request, key, body), transaction.atomic():
+        used = UsedKey.objects.select_for_update().get(key=_digest(request.user.pk, key))
+        if used.made and (earlier := model._default_manager.filter(pk=used.made).first()):
+            return earlier
+        row = make()
+        used.made = str(row.pk)
+        used.save()
+        return row
 
 
 def _digest(*values: object) -> str:

@@ -1,6 +1,7 @@
 """The API: the apps' routers behind token authentication, and its reference page."""
 
 from codecs import BOM_UTF8
+from functools import cache
 from typing import Any, NoReturn
 
 from django.conf import settings
@@ -76,9 +77,15 @@ serve = TokenAPI(urls_namespace="serve")
 serve.add_router("", settings.OO_SERVE_ROUTER)
 
 
+@cache
+def _document() -> dict[str, Any]:
+    """Building it takes about half a second."""
+    return api.get_openapi_schema(path_prefix=ROOT)
+
+
 @api.get("/openapi.json", url_name="schema", include_in_schema=False)
 def schema(request: HttpRequest) -> dict[str, Any]:
-    return api.get_openapi_schema(path_prefix=ROOT)
+    return _document()
 
 
 @require_safe

@@ -17,13 +17,14 @@ def deletion_page(
     request: HttpRequest,
     subject: Model,
     remove: Callable[[UUID, User], None],
-    list_name: str,
+    then: str,
     template: str,
     obstacle: str | None,
     **context: object,
 ) -> HttpResponse:
     """`template` extends `delete.html`, and knows the subject by its model's verbose name.
 
+    `then` is the name or the path of the page to go on to.
     A refusal leads back to the page that asked, where `obstacle` says why.
     """
     if request.method != "POST":
@@ -35,4 +36,4 @@ def deletion_page(
     except InvalidInput:
         return redirect(request.path)
     messages.success(request, f"Deleted “{subject}”.")
-    return redirect(list_name)
+    return redirect(then)

@@ -2,16 +2,16 @@
 
 import re
 from typing import Any
-from urllib.parse import quote
 
-import httpx
 from django import forms
 
 from oo_admin.pages.forms import refusals_on
 from policies.algorithms.catalog import RemoteSettings
 from policies.names import MAX_LENGTH
 from policies.playbook_field import PlaybookField
+from policies.remote.credentials import read_credential
 from policies.remote.service import CredentialGone, Service, read_service
+from policies.remote.services import MAX_DESCRIPTION
 
 _DEFAULTS = {name: field.default for name, field in RemoteSettings.model_fields.items()}
 
@@ -73,16 +73,14 @@ class ServiceForm(forms.Form):
             self.add_error("token", "Give the token or password again: it is never sent back to the browser.")
 
     def _with_kept_credential(self, service: Service) -> Service:
-        if service.authorization or self.cleaned_data.get("forget_token") or not self._earlier:
+        if self.cleaned_data.get("forget_token") or not self._earlier:
             return service
-        if _origin(service.settings) != _origin(self._earlier):
-            return service
-        return Service(service.settings, Service.of(self._earlier).authorization)
+        return service.following(self._earlier)
 
 
 class RemotePolicyForm(ServiceForm):
     name = forms.CharField(max_length=MAX_LENGTH, help_text="What runs and the command line call it.")
-    description = forms.CharField(required=False, max_length=200)
+    description = forms.CharField(required=False, max_length=MAX_DESCRIPTION)
     playbook = PlaybookField()
 
     field_order = ("name", "description")
@@ -110,16 +108,5 @@ class CredentialForm(forms.Form):
     def clean(self) -> None:
         if self.errors:
             return
-        token, user, password = (self.cleaned_data[name] for name in self.fields)
-        if bool(token) == bool(user or password):
-            raise forms.ValidationError("Give either a token, or a user and password.")
-        userinfo = "" if token else f"{quote(user, safe='')}:{quote(password, safe='')}@"
         with refusals_on(self):
-            self.authorization = read_service(
-                self._url.replace("://", f"://{userinfo}", 1), token
-            ).authorization
-
-
-def _origin(settings: RemoteSettings) -> tuple[str, str, int | None]:
-    url = httpx.URL(settings.url)
-    return url.scheme, url.host, url.port
+            self.authorization = read_credential(self._url, **self.cleaned_data)

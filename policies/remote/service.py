@@ -52,6 +52,12 @@ class Service:
             raise CredentialUnreadable(cannot_decrypt(f"The credential for {settings.url}"))
         return cls(settings, credential.authorization)
 
+    def following(self, earlier: RemoteSettings) -> Self:
+        """With no credential of its own, it keeps that of the same origin. Raises `CredentialGone`."""
+        if self.authorization or _origin(self.settings) != _origin(earlier):
+            return self
+        return type(self)(self.settings, self.of(earlier).authorization)
+
     def store(self) -> RemoteSettings:
         """Settings that refer to the credential, which is stored now. Raises `InvalidInput`."""
         if not self.authorization:
@@ -103,6 +109,11 @@ def read_service(url: str, token: str = "", suffix: str = "", **limits: Any) -> 
         pair = f"{parsed.username}:{parsed.password}"
         return Service(settings, f"Basic {base64.b64encode(pair.encode()).decode()}")
     return Service(settings, f"Bearer {token}" if token else "")
+
+
+def _origin(settings: RemoteSettings) -> tuple[str, str, int | None]:
+    url = httpx.URL(settings.url)
+    return url.scheme, url.host, url.port
 
 
 def _parse(text: str) -> httpx.URL:

@@ -1,7 +1,6 @@
 from typing import Any
 
 from django.contrib import messages
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
@@ -10,14 +9,14 @@ from django.views.decorators.http import require_http_methods
 from oo_admin.pages.access import requires
 from oo_admin.pages.forms import refusals_on
 from oo_admin.pages.requests import user_of
-from policies.algorithms.catalog import REMOTE, PolicySpec, RemoteSettings
+from policies.algorithms.catalog import RemoteSettings
 from policies.models import PolicyVersion
 from policies.remote.conformance.probes import try_connection
 from policies.remote.credentials import enter_again, unreadable_credential
 from policies.remote.forms import CredentialForm, RemotePolicyForm, ServiceForm
 from policies.remote.selectors import remote_or_404
+from policies.remote.services import register_remote
 from policies.selectors import free_name
-from policies.services import new_version, register
 
 
 @requires("policies.add_policyversion")
@@ -34,7 +33,8 @@ def new(request: HttpRequest, name: str | None = None) -> HttpResponse:
         form = RemotePolicyForm(request.POST, earlier=earlier)
         with refusals_on(form):
             if form.is_valid():
-                return redirect(_save(request, form, parent))
+                typed = {field: form.cleaned_data[field] for field in ("name", "description", "playbook")}
+                return redirect(register_remote(form.service, parent, user_of(request), **typed))
         form.ask_again_for_credential()
     return render(request, "remote/new.html", {"form": form, "parent": parent})
 
@@ -64,10 +64,3 @@ def _like(parent: PolicyVersion, settings: RemoteSettings) -> dict[str, Any]:
 def _test(request: HttpRequest, form: ServiceForm) -> HttpResponse:
     context = {"finding": try_connection(form.service)} if form.is_valid() else {"form": form}
     return render(request, "remote/connection.html", context)
-
-
-@transaction.atomic
-def _save(request: HttpRequest, form: RemotePolicyForm, parent: PolicyVersion | None) -> PolicyVersion:
-    typed = {field: form.cleaned_data[field] for field in ("name", "description", "playbook")}
-    spec = PolicySpec(algorithm=REMOTE, remote=form.service.store(), **typed)
-    return new_version(parent, spec, user_of(request)) if parent else register(spec, user_of(request))

@@ -4,26 +4,28 @@ from collections.abc import Iterator, Sequence
 
 from oo_admin.figures import signed
 from policies.descriptions import quoted
-from simulations.nightly.findings import CanaryTrace, Change, Findings, Reading, Setup
+from simulations.nightly.findings import CanaryTrace, Findings, NightChange, Reading, Setup
 from simulations.stats.regression import drift
 
 
-def setup_changes(now: Setup, before: Setup) -> Iterator[Change]:
+def setup_changes(now: Setup, before: Setup) -> Iterator[NightChange]:
     if now.baseline != before.baseline:
         text = f"The active policy changed from {before.baseline} to {now.baseline}."
-        yield Change(kind="baseline", text=text + _rule_changes(now.baseline_rules, before.baseline_rules))
+        yield NightChange(
+            kind="baseline", text=text + _rule_changes(now.baseline_rules, before.baseline_rules)
+        )
     if _size(now) != _size(before):
-        yield Change(
+        yield NightChange(
             kind="size",
             text=f"The size changed from {_size(before)} to {_size(now)} (users × rounds × tasks).",
         )
     if now.history_rounds != before.history_rounds:
         text = f"The history changed from {before.history_rounds:,} to {now.history_rounds:,} rounds."
-        yield Change(kind="history", text=text)
+        yield NightChange(kind="history", text=text)
     if now.scenario != before.scenario:
-        yield Change(kind="scenario", text="The scenario changed.")
+        yield NightChange(kind="scenario", text="The scenario changed.")
     if now.engine_version != before.engine_version:
-        yield Change(
+        yield NightChange(
             kind="engine",
             text=f"The engine changed from version {before.engine_version} to {now.engine_version}.",
         )
@@ -44,16 +46,16 @@ def _size(setup: Setup) -> str:
     return f"{setup.n_users:,} × {setup.n_rounds:,} × {setup.tasks_per_round}"
 
 
-def settings_change(now: Reading, earlier: Sequence[Findings]) -> Change | None:
+def settings_change(now: Reading, earlier: Sequence[Findings]) -> NightChange | None:
     before = next((reading for night in earlier if (reading := night.reading(now.name))), now)
     if before.settings == now.settings:
         return None
-    return Change(kind="settings", policy=now.name, text=f"The settings of {now.name} changed.")
+    return NightChange(kind="settings", policy=now.name, text=f"The settings of {now.name} changed.")
 
 
 def canary_change(
     now: Reading, comparable: Sequence[Reading], n_services: int
-) -> tuple[Change | None, CanaryTrace | None]:
+) -> tuple[NightChange | None, CanaryTrace | None]:
     """What the canary shows, and the trace that the next one is held against."""
     reference = next((reading.canary for reading in comparable if reading.canary), None)
     if now.canary is None or reference is None:
@@ -64,13 +66,13 @@ def canary_change(
         if now.canary.users != reference.users or now.canary.digest == reference.digest:
             return None, now.canary
         text = f"The code behind {now.name} changed: with the same settings and seed, it earns other rewards."
-        return Change(kind="code", policy=now.name, text=text), now.canary
+        return NightChange(kind="code", policy=now.name, text=text), now.canary
     if moved := drift(now.canary.rewards, reference.rewards, n_services):
         text = (
             f"The remote service behind {now.name} now behaves differently: "
             f"{signed(moved)} reward per tip for the same users on the fixed seed."
         )
-        return Change(kind="service", policy=now.name, text=text, rose=moved > 0), now.canary
+        return NightChange(kind="service", policy=now.name, text=text, rose=moved > 0), now.canary
     # A reference from a smaller or half-failed canary would stay blind for good.
     return None, now.canary if _known(now.canary) >= 2 * _known(reference) else reference
 
@@ -79,7 +81,7 @@ def _known(trace: CanaryTrace) -> int:
     return sum(reward is not None for reward in trace.rewards)
 
 
-def cause_of_fall(now: Reading, change: Change | None, recent: Sequence[Findings]) -> str:
+def cause_of_fall(now: Reading, change: NightChange | None, recent: Sequence[Findings]) -> str:
     """`recent` are the nights that it fell from: the canary may have seen the change first."""
     if change:
         return (

@@ -101,7 +101,7 @@ class Noise(LenientRecord):
     interval: Interval | None
 
 
-class Change(LenientRecord):
+class NightChange(LenientRecord):
     kind: Literal["baseline", "size", "history", "scenario", "engine", "settings", "service", "code"]
     text: str
     policy: str | None = None  # None if it bears on all
@@ -116,7 +116,7 @@ class Findings(LenientRecord):
     setup: Setup | None = None
     readings: tuple[Reading, ...] = ()
     noise: Noise | None = None
-    changes: tuple[Change, ...] = ()
+    changes: tuple[NightChange, ...] = ()
     regressed: tuple[str, ...] = ()  # since this night
     recovered: tuple[str, ...] = ()
     recommended: tuple[str, ...] = ()

@@ -13,12 +13,10 @@ from oo_admin.alerts.models import host_of
 from oo_admin.encryption.keys import Unreadable, cannot_decrypt
 from oo_admin.errors import InvalidInput
 from oo_admin.pages.forms import refusals_on
-from policies.names import name_problem
-from simulations.nightly import slots
+from simulations.nightly import requests, slots
 from simulations.nightly.models import Schedule
-from simulations.nightly.plan import left_out, plan_night
-from simulations.nightly.retraining import DAYS, newest_trained
-from simulations.nightly.tuning import refusals, tunable_families
+from simulations.nightly.retraining import DAYS
+from simulations.nightly.tuning import tunable_families
 from simulations.runs.forms import challenger_choices
 from simulations.runs.world_forms import RunSettingsForm
 
@@ -35,7 +33,7 @@ def _parsed(parse: Callable[[str], str], text: str) -> str:
 class TimingForm(forms.Form):
     cron = forms.CharField(
         label="Time or cron expression",
-        max_length=200,
+        max_length=requests.MAX_CRON,
         help_text="02:00 is every day at two. 30 6 * * 1-5 is weekdays at half past six.",
     )
     time_zone = forms.CharField(max_length=64, widget=forms.TextInput(attrs={"list": "zones"}))
@@ -70,7 +68,7 @@ class ScheduleForm(RunSettingsForm, TimingForm):
     repeats_work = False
     # Each night has its own.
     seed = None  # type: ignore[assignment]
-    name = forms.CharField(max_length=100)
+    name = forms.CharField(max_length=requests.MAX_NAME)
     challengers = forms.MultipleChoiceField(
         required=False,
         widget=forms.CheckboxSelectMultiple,
@@ -91,12 +89,12 @@ class ScheduleForm(RunSettingsForm, TimingForm):
     nights_to_recommend = forms.IntegerField(
         label="Nights before recommending",
         min_value=1,
-        max_value=365,
+        max_value=requests.MAX_NIGHTS_TO_RECOMMEND,
         help_text="Promotion is recommended after this many better nights in a row with no persona harmed.",
     )
     ping_url = forms.CharField(
         label="Ping URL",
-        max_length=500,
+        max_length=requests.MAX_PING_URL,
         required=False,
         help_text="Optional. Called after each good night, so that an outside monitor notices silence.",
     )
@@ -123,20 +121,10 @@ class ScheduleForm(RunSettingsForm, TimingForm):
         return _parsed(check_url, url) if url else ""
 
     def clean_retrained(self) -> str:
-        name: str = self.cleaned_data["retrained"]
-        if name and (problem := name_problem(name)):
-            raise forms.ValidationError(problem)
-        with refusals_on(self):
-            newest_trained(name)
-        return name
+        return _parsed(requests.check_retrained, self.cleaned_data["retrained"])
 
     def clean(self) -> None:
         if self.errors:
             return
-        wanted = Schedule(**self.cleaned_data)
         with refusals_on(self, policies="challengers"):
-            config, _ = plan_night(wanted, timezone.now())
-            if wanted.challengers and (reasons := left_out(wanted, config)):
-                self.add_error("challengers", f"Untick those that cannot take part. {' '.join(reasons)}")
-            for sentence in refusals(wanted, wanted.tuned):
-                self.add_error("tuned", sentence)
+            requests.check_can_run(Schedule(**self.cleaned_data))

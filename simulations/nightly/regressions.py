@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from oo_admin.figures import number
 from simulations.nightly.changes import canary_change, cause_of_fall, settings_change, setup_changes
-from simulations.nightly.findings import Change, Findings, Reading, Setup
+from simulations.nightly.findings import Findings, NightChange, Reading, Setup
 from simulations.nightly.pooled_harm import weakest_persona
 from simulations.records.result import Outcome
 from simulations.stats.estimate import Estimate
@@ -70,7 +70,7 @@ def _same_baseline(night: Findings, setup: Setup) -> bool:
 
 def _held_against(
     now: Reading, tonight: Findings, nights: Sequence[Findings], comparable: Sequence[Reading]
-) -> tuple[Reading, Change | None]:
+) -> tuple[Reading, NightChange | None]:
     change, trace = canary_change(now, comparable, sum(each.is_remote for each in tonight.readings))
     history = [(_estimate(each), each.in_regression) for each in comparable if each.users > 1]
     fall = assess_fall(_estimate(now), history, len(tonight.readings))

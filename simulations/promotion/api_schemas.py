@@ -34,6 +34,13 @@ class NewPromotion(Rollback):
     register_as: Text = Field(default="", description="The name for settings that are not yet registered.")
 
 
+class NamedCandidate(Record):
+    model_config = ConfigDict(strict=True)
+
+    policy: Text = Field(description="A registered name, or a name in the run.")
+    run_id: UUID | None = Field(default=None, strict=False)
+
+
 class PromotionState(BaseModel):
     id: int
     policy: str = Field(description="The registered policy that became active.")

@@ -1,12 +1,17 @@
 """The run that asks what a promotion does to users whom the active policy already knows."""
 
+from django.contrib.auth.models import User
+
+from oo_admin.jobs.idempotency import started_with
 from policies.models import PolicyVersion
+from policies.selectors import active_version
 from policies.serving.selectors import typical_tips
 from simulations.promotion.candidates import Candidate
-from simulations.promotion.proposals import Basis
+from simulations.promotion.proposals import Basis, candidate_for
 from simulations.records.config import RunConfig
 from simulations.runs.models import Run
 from simulations.runs.requests import freeze, repeat
+from simulations.runs.services import start_run
 
 # Where too few users have been served to tell.
 DEFAULT_TIPS = 100
@@ -37,3 +42,13 @@ def switch_config(basis: Basis, candidate: Candidate, active: PolicyVersion) -> 
     config = freeze(fields).model_copy(update={"policies": (active.spec, challenger)})
     users = _USERS if all(spec.is_local for spec in config.policies) else _USERS_OF_A_SERVICE
     return repeat(config, config.seed, users)
+
+
+def start_switch_run(run: Run | None, policy: str, user: User, key: str) -> Run:
+    """`policy` is a registered one, or one of the run's. Raises `InvalidInput`."""
+    if earlier := started_with(Run, user, key):
+        return earlier
+    active = active_version()
+    candidate = candidate_for(run, policy, active)
+    name = f"Switching from {active} to {candidate.name}"
+    return start_run(switch_config(run, candidate, active), user, name=name, key=key)

@@ -5,7 +5,6 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from oo_admin.errors import InvalidInput
@@ -14,19 +13,16 @@ from oo_admin.pages.forms import refusals_on
 from oo_admin.pages.lists import ListPage
 from oo_admin.pages.requests import submission_key, user_of
 from policies.descriptions import settings_of
-from policies.models import PolicyVersion
 from policies.selectors import active_version
 from policies.serving.models import Trial
 from simulations.promotion import services
-from simulations.promotion.candidates import Candidate
 from simulations.promotion.forms import CandidateForm, PromotionForm
-from simulations.promotion.markdown import decision_record
+from simulations.promotion.markdown import record_download
 from simulations.promotion.proposals import Basis, candidate_for, propose
 from simulations.promotion.selectors import history, in_force, usual_fallback
-from simulations.promotion.switch_run import switch_config, switch_tips
+from simulations.promotion.switch_run import start_switch_run, switch_tips
 from simulations.promotion.tables import PromotionFilters, PromotionTable
 from simulations.runs.models import Run
-from simulations.runs.services import start_run
 from simulations.runs.views.detail import run_or_404
 
 
@@ -82,33 +78,28 @@ def _case(basis: Basis, policy: str, form: PromotionForm) -> dict[str, Any]:
 @requires("runs.add_run")
 @require_POST
 def switch_run(request: HttpRequest) -> HttpResponse:
-    active = active_version()
     try:
-        run, candidate = _posted_candidate(request, active)
-        config = switch_config(run, candidate, active)
+        return redirect(start_switch_run(*_posted_policy(request), user_of(request), submission_key(request)))
     except InvalidInput as error:
         return _refused(request, f"No run was started. {error.reasons}")
-    name = f"Switching from {active} to {candidate.name}"
-    return redirect(start_run(config, user_of(request), name=name, key=submission_key(request)))
 
 
 @requires("policies.add_policyversion")
 @require_POST
 def register_for_trial(request: HttpRequest) -> HttpResponse:
     try:
-        _, candidate = _posted_candidate(request, active_version())
+        candidate = candidate_for(*_posted_policy(request), active_version())
         version = services.registered(candidate, user_of(request))
     except InvalidInput as error:
         return _refused(request, f"Nothing was registered. {error.reasons}")
     return redirect(reverse("trials:new", query={"challenger": version.name}))
 
 
-def _posted_candidate(request: HttpRequest, active: PolicyVersion) -> tuple[Run | None, Candidate]:
+def _posted_policy(request: HttpRequest) -> tuple[Run | None, str]:
     form = CandidateForm(request.POST)
     if not form.is_valid():
         raise InvalidInput({"": "The policy is missing, or its run has been deleted."})
-    run = form.cleaned_data["run"]
-    return run, candidate_for(run, form.cleaned_data["policy"], active)
+    return form.cleaned_data["run"], form.cleaned_data["policy"]
 
 
 @requires("promotion.add_promotion")
@@ -142,8 +133,4 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_safe
 def download(request: HttpRequest, pk: int) -> HttpResponse:
-    response = HttpResponse(
-        decision_record(get_object_or_404(history(), pk=pk)), content_type="text/markdown; charset=utf-8"
-    )
-    response["Content-Disposition"] = content_disposition_header(True, f"decision-{pk}.md") or ""
-    return response
+    return record_download(get_object_or_404(history(), pk=pk))

@@ -10,12 +10,12 @@ from oo_admin.model_spec import ModelSpec
 from oo_admin.pages.forms import refusals_on
 from simulations.rollouts.models import Evaluation
 from simulations.rollouts.records import MAX_ROUNDS, EpisodeSettings
+from simulations.rollouts.requests import episode_settings, usual_n_seeds
 from simulations.rollouts.services import MAX_LABEL, model_policies, most_seeds
 from simulations.rollouts.standings import FEWEST_SEEDS
 from simulations.runs.earlier_scenario import scenario_choice
-from simulations.runs.requests import MAX_SEED, freeze
+from simulations.runs.requests import MAX_SEED
 from simulations.runs.world_forms import WorldForm
-from simulations.stats.reward_audit import FEWEST_TO_TELL
 
 _DEFAULTS = {name: field.default for name, field in EpisodeSettings.model_fields.items()}
 _NUMBERS = ("n_rounds", "tasks_per_round", "goal_threshold")
@@ -63,7 +63,7 @@ class EvaluationForm(WorldForm):
         super().__init__(*args, **kwargs)
         self.fields["n_seeds"] = forms.IntegerField(
             label="Number of seeds",
-            initial=min(FEWEST_TO_TELL, most_seeds()),
+            initial=usual_n_seeds(),
             min_value=1,
             max_value=most_seeds(),
             help_text=f"1 to {most_seeds():,}. A verdict needs {FEWEST_SEEDS} or more.",
@@ -83,10 +83,9 @@ class EvaluationForm(WorldForm):
         data = self.cleaned_data
         self.model = available_models()[data["player"]]
         self.seeds = range(data["first_seed"], data["first_seed"] + data["n_seeds"])
-        scenario = freeze({"scenario": data["scenario"]}).scenario
-        policy, numbers = model_policies().get(data["policy"]), {name: data[name] for name in _NUMBERS}
+        numbers = {name: data[name] for name in _NUMBERS}
         with refusals_on(self):
-            self.settings = EpisodeSettings.checked(scenario=scenario, policy=policy, **numbers)
+            self.settings = episode_settings(data["scenario"], data["policy"], **numbers)
 
 
 def prefill_query(evaluation: Evaluation) -> str:

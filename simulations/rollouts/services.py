@@ -7,6 +7,8 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from oo_admin.errors import InvalidInput
+from oo_admin.figures import number
+from oo_admin.jobs.deletion import delete_work
 from oo_admin.jobs.services import redo_steps, start_job
 from oo_admin.model_spec import ModelSpec
 from policies.algorithms.catalog import PolicySpec
@@ -19,6 +21,9 @@ from simulations.runs.requests import MAX_SEED
 JOB_KIND = "evaluation"
 MAX_SEEDS = 1000
 MAX_LABEL = 200
+NOTHING_TO_ASK = (
+    "Nothing was retried: it is under way, has all its answers, or was played by an older engine."
+)
 # Two waves of calls that each time out twice still end before a step's default deadline.
 _WAVES_A_STEP = 2
 
@@ -76,6 +81,17 @@ def ask_again(evaluation: Evaluation, user: User | None) -> bool:
     evaluation.stored_standings = evaluation.complete_rate = evaluation.goal_rate = None
     evaluation.save()
     return True
+
+
+def delete_evaluation(evaluation: Evaluation, user: User | None) -> None:
+    """Raises `InvalidInput` while it is under way."""
+    delete_work(evaluation, user, _summary)
+
+
+def _summary(evaluation: Evaluation) -> str:
+    size = f"{evaluation.n_seeds:,} × {evaluation.n_rounds:,} (seeds × rounds)"
+    reward = "" if evaluation.mean_reward is None else f" Reward per tip: {number(evaluation.mean_reward)}."
+    return f"{evaluation.model_label}: {size}.{reward}"
 
 
 def check_evaluation(seeds: Sequence[int], label: str) -> None:

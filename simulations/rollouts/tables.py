@@ -1,11 +1,21 @@
 """The list of evaluations."""
 
 import django_tables2
+from django.db.models import QuerySet
 
 from oo_admin.jobs.tables import start_column, status_filter
 from oo_admin.pages.lists import NAME, NUMBER, NumberColumn, SearchFilterSet
 from oo_admin.pages.templatetags.console import percent
 from simulations.rollouts.models import Evaluation
+
+
+def listed_evaluations() -> QuerySet[Evaluation]:
+    """Newest first, without their large fields."""
+    return (
+        Evaluation.objects.select_related("job__created_by")
+        .defer("frozen_settings", "frozen_model", "seeds", "stored_standings")
+        .order_by("-job__created_at", "-pk")
+    )
 
 
 class EvaluationTable(django_tables2.Table):  # type: ignore[misc]

@@ -9,4 +9,5 @@ urlpatterns = [
     path("<uuid:pk>/", views.detail, name="detail"),
     path("<uuid:pk>/retry/", views.retry, name="retry"),
     path("<uuid:pk>/seeds/<int:seed>/", views.episode, name="episode"),
+    path("<uuid:pk>/delete/", views.delete, name="delete"),
 ]

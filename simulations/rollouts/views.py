@@ -6,8 +6,10 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
+from oo_admin.jobs.deletion import under_way
 from oo_admin.llm.configuration import available_models
 from oo_admin.pages.access import requires
+from oo_admin.pages.deletion import deletion_page
 from oo_admin.pages.forms import refusals_on
 from oo_admin.pages.lists import ListPage
 from oo_admin.pages.requests import submission_key, user_of
@@ -16,17 +18,19 @@ from simulations.rollouts.conclusion import conclude
 from simulations.rollouts.forms import EvaluationForm, prefill_query
 from simulations.rollouts.models import Evaluation
 from simulations.rollouts.prompt import WEEKDAYS
-from simulations.rollouts.services import ask_again, outlines_of, start_evaluation
-from simulations.rollouts.tables import EvaluationFilters, EvaluationTable
+from simulations.rollouts.services import (
+    NOTHING_TO_ASK,
+    ask_again,
+    delete_evaluation,
+    outlines_of,
+    start_evaluation,
+)
+from simulations.rollouts.tables import EvaluationFilters, EvaluationTable, listed_evaluations
 from simulations.stats.reward_audit import tracking_sentence
 
 
 class EvaluationList(ListPage):
-    queryset = (
-        Evaluation.objects.select_related("job__created_by")
-        .defer("frozen_settings", "frozen_model", "seeds", "stored_standings")
-        .order_by("-job__created_at", "-pk")
-    )
+    queryset = listed_evaluations()
     table_class = EvaluationTable
     filterset_class = EvaluationFilters
     title = "Model evaluations"
@@ -88,10 +92,7 @@ def detail(request: HttpRequest, pk: UUID) -> HttpResponse:
 def retry(request: HttpRequest, pk: UUID) -> HttpResponse:
     evaluation = get_object_or_404(Evaluation, pk=pk)
     if not ask_again(evaluation, user_of(request)):
-        messages.info(
-            request,
-            "Nothing was retried: it is under way, has all its answers, or was played by an older engine.",
-        )
+        messages.info(request, NOTHING_TO_ASK)
     return redirect(evaluation)
 
 
@@ -105,4 +106,18 @@ def episode(request: HttpRequest, pk: UUID, seed: int) -> HttpResponse:
     steps = [(step, WEEKDAYS[step.day_of_week][:3]) for step in played.steps]
     return render(
         request, "rollouts/episode.html", {"evaluation": evaluation, "episode": played, "steps": steps}
+    )
+
+
+@requires("rollouts.delete_evaluation")
+@require_http_methods(["GET", "HEAD", "POST"])
+def delete(request: HttpRequest, pk: UUID) -> HttpResponse:
+    evaluation = get_object_or_404(Evaluation, pk=pk)
+    return deletion_page(
+        request,
+        evaluation,
+        lambda _, user: delete_evaluation(evaluation, user),
+        "rollouts:list",
+        "rollouts/delete.html",
+        under_way(evaluation),
     )

@@ -6,6 +6,7 @@ from typing import Annotated, Self
 from django.http import HttpRequest
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
 
+from oo_admin.api.bodies import StrictBody
 from oo_admin.api.conventions import NextPage, QueryParameters
 from oo_admin.api.jobs import JobQuery, JobState, job_fields
 from oo_admin.errors import InvalidInput
@@ -16,6 +17,7 @@ from simulations.records.result import Outcome
 from simulations.runs.explorer.feature_filters import PREFIX
 from simulations.runs.freezing import PolicyEntry
 from simulations.runs.models import Run
+from simulations.runs.notes import MAX_NOTES
 from simulations.runs.requests import RunRequest, freeze
 from simulations.runs.result_fields import config_document
 
@@ -133,6 +135,21 @@ class RunState(JobState):
         )
 
 
+class RunChanges(StrictBody):
+    """What is left out stays as it is."""
+
+    notes: str | None = Field(default=None, max_length=MAX_NOTES)
+    tags: list[str] | None = Field(default=None, description="They replace the run's.")
+    pinned: bool | None = Field(
+        default=None, description="A pinned run is not deleted, nor its events pruned."
+    )
+
+
+class Repetition(StrictBody):
+    new_seed: bool = False
+    n_users: int | None = Field(default=None, description="By default as many as before.")
+
+
 class RunQuery(JobQuery):
     q: str | None = Field(default=None, description="Words to search for, as in the console's list.")
     outcome: Outcome | None = None
@@ -145,7 +162,7 @@ class ResultQuery(QueryParameters):
     events: bool = Field(default=True, description="False leaves `events` out.")
 
 
-class EventQuery(QueryParameters):
+class EventFilters(QueryParameters):
     prefixes = (PREFIX,)
 
     policy: str | None = None
@@ -153,6 +170,9 @@ class EventQuery(QueryParameters):
     user: str | None = Field(default=None, description="A `user_id`, such as `u17`.")
     round: int | None = Field(default=None, ge=0)
     action: str | None = Field(default=None, description="`done`, `snooze`, `dismiss` or `failed`.")
+
+
+class EventQuery(EventFilters):
     limit: int = Field(default=100, ge=1, le=10_000)
     after: int | None = Field(default=None, ge=0, description="The cursor that `next` carries.")
 

@@ -1,11 +1,10 @@
 """Deleting a run. Its shards, which may be gigabytes, are left for `retention` to clear bit by bit."""
 
 from django.contrib.auth.models import User
-from django.db import router, transaction
+from django.db import router
 from django.db.models.deletion import Collector, ProtectedError
 
-from oo_admin import audit
-from oo_admin.errors import InvalidInput
+from oo_admin.jobs.deletion import delete_work, under_way
 from oo_admin.jobs.models import Job
 from simulations.runs.models import Run
 
@@ -14,8 +13,8 @@ _RECORDS_NAMED = 5
 
 def obstacle_to_deleting(run: Run) -> str | None:
     """A record keeps the run that it rests on by pointing at it with `on_delete=PROTECT`."""
-    if run.job.is_unfinished:
-        return "This run is under way. Cancel it first."
+    if problem := under_way(run):
+        return problem
     if run.pinned:
         return "This run is pinned. Unpin it first."
     try:
@@ -27,17 +26,11 @@ def obstacle_to_deleting(run: Run) -> str | None:
     return None
 
 
-@transaction.atomic
 def delete_run(run: Run, user: User | None) -> None:
     """Raises `InvalidInput` with the obstacle. A run that is already gone is no error."""
-    # Retrying and pinning take the same lock.
-    Job.objects.select_for_update().filter(pk=run.pk).first()
-    current = Run.objects.select_related("job").filter(pk=run.pk).first()
-    if current is None:
-        return
-    if obstacle := obstacle_to_deleting(current):
-        raise InvalidInput({"": obstacle})
-    size = f"{current.n_users:,} × {current.n_rounds:,} (users × rounds), seed {current.config.seed}"
-    summary = f"{', '.join(current.config.policy_names)}: {size}. {current.sentence}"
-    audit.record(user, current, audit.Action.DELETED, summary.strip())
-    current.job.delete()
+    delete_work(run, user, _summary, obstacle_to_deleting)
+
+
+def _summary(run: Run) -> str:
+    size = f"{run.n_users:,} × {run.n_rounds:,} (users × rounds), seed {run.config.seed}"
+    return f"{', '.join(run.config.policy_names)}: {size}. {run.sentence}"

@@ -1,6 +1,5 @@
 """Forms only parse: `requests` decides what is allowed."""
 
-import secrets
 from typing import Any
 
 from django import forms
@@ -36,8 +35,6 @@ from simulations.runs.notes import MAX_NOTES
 from simulations.runs.world_forms import RunSettingsForm, run_settings_of
 
 _DEFAULTS = requests.RunRequest()
-# Few enough digits to read out.
-_NEW_SEEDS = 1_000_000
 
 
 def _baselines() -> list[tuple[str, str]]:
@@ -173,13 +170,9 @@ class RepeatForm(forms.Form):
         self.earlier = earlier
 
     def clean(self) -> None:
-        seed, n_users = self.earlier.seed, self.cleaned_data.get("n_users")
-        if self.cleaned_data["new_seed"]:
-            seed = (seed + 1 + secrets.randbelow(_NEW_SEEDS - 1)) % _NEW_SEEDS
+        data = self.cleaned_data
         with refusals_on(self):
-            self.config = requests.repeat(
-                self.earlier, seed, self.earlier.n_users if n_users is None else n_users
-            )
+            self.config = requests.again(self.earlier, data["new_seed"], data.get("n_users"))
 
 
 class NotesForm(forms.Form):

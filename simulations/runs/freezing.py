@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import BeforeValidator, Field
 
 from oo_admin.errors import InvalidInput
 from oo_admin.record import Record
@@ -43,7 +43,16 @@ def _name_or_policy(entry: Any) -> str | PolicyRequest:
     return entry
 
 
+def _name_or_scenario(entry: Any) -> str | Scenario:
+    if isinstance(entry, Mapping | Scenario):
+        return Scenario.model_validate(entry)
+    if not isinstance(entry, str):
+        raise ValueError("must be a scenario's name, or a whole scenario")
+    return entry
+
+
 PolicyEntry = Annotated[str | PolicyRequest, BeforeValidator(_name_or_policy)]
+ScenarioEntry = Annotated[str | Scenario, BeforeValidator(_name_or_scenario)]
 
 
 class RunRequest(Record):
@@ -55,19 +64,9 @@ class RunRequest(Record):
     min_effect: float = Field(default=0.01, ge=0, le=1000)
     # Names, or whole policies that need not be registered.
     policies: tuple[PolicyEntry, ...] = ("linucb-v1", "egreedy-v1")
-    scenario: str | Scenario = "default"  # a name, or a whole scenario that need not be stored
+    scenario: ScenarioEntry = "default"  # a name, or a whole scenario that need not be stored
     judge: JudgeMode = "rule"
     wave_rounds: int | None = Field(default=None, ge=1, le=MAX_ROUNDS)
-
-    @field_validator("scenario", mode="before")
-    @classmethod
-    def _name_or_whole(cls, scenario: Any) -> str | Scenario:
-        """Left to the union, each problem would be reported once for either side of it."""
-        if isinstance(scenario, Mapping | Scenario):
-            return Scenario.model_validate(scenario)
-        if not isinstance(scenario, str):
-            raise ValueError("must be a scenario's name, or a whole scenario")
-        return scenario
 
     def policies_in(self, scenario: Scenario) -> tuple[str | PolicyRequest, ...]:
         """A catalogue has other defaults."""

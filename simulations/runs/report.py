@@ -3,9 +3,11 @@
 from pathlib import Path
 
 from django.contrib.staticfiles import finders
+from django.http import HttpResponse
 from django.template.loader import render_to_string
 from django.templatetags.static import static
 from django.utils import timezone
+from django.utils.http import content_disposition_header
 
 from simulations.records.result import Result
 from simulations.runs.models import Run
@@ -30,6 +32,11 @@ def report_html(run: Run, result: Result) -> str:
         "sprite": _asset(_SPRITE),
     }
     return render_to_string("runs/report.html", context).replace(f'href="{static(_SPRITE)}#', 'href="#')
+
+
+def report_download(run: Run, result: Result) -> HttpResponse:
+    disposition = content_disposition_header(True, f"run-{run.pk}.html")
+    return HttpResponse(report_html(run, result), headers={"Content-Disposition": disposition})
 
 
 def _asset(name: str) -> str:

@@ -1,5 +1,6 @@
 """From what someone asked for, by form, flags or JSON, to a frozen config."""
 
+import secrets
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -41,10 +42,14 @@ __all__ = [
     "MAX_TASKS_PER_ROUND",
     "MAX_USERS",
     "RunRequest",
+    "again",
     "freeze",
     "most_users",
     "repeat",
 ]
+
+# Few enough digits to read out.
+_NEW_SEEDS = 1_000_000
 
 
 def freeze(fields: Mapping[str, Any], *, judge_command: str | None = None) -> RunConfig:
@@ -70,6 +75,12 @@ def repeat(config: RunConfig, seed: int, n_users: int) -> RunConfig:
     check_features(config)
     _check_size(config)
     return config
+
+
+def again(config: RunConfig, new_seed: bool, n_users: int | None) -> RunConfig:
+    """`repeat` as people ask for it: on the same seed or on any other. Raises `InvalidInput`."""
+    seed = (config.seed + 1 + secrets.randbelow(_NEW_SEEDS - 1)) % _NEW_SEEDS if new_seed else config.seed
+    return repeat(config, seed, config.n_users if n_users is None else n_users)
 
 
 def most_users(config: RunConfig) -> int:

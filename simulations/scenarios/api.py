@@ -2,19 +2,27 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+from io import BytesIO
+from typing import Literal
 
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from ninja import Body, HeaderEx, P, Query, Router
 from pydantic import BaseModel, Field
 
-from oo_admin.api.conventions import NextPage, Paging, Refused, answer, errors
+from oo_admin.api.conventions import NextPage, Paging, QueryParameters, Refused, answer, errors
+from oo_admin.api.keys import IdempotencyKey, made_once
+from oo_admin.api.media import gives_file
 from oo_admin.pages.access import requires
 from oo_admin.pages.requests import user_of
 from simulations.records.scenario import Scenario
 from simulations.scenarios import services
+from simulations.scenarios.download import scenario_download
+from simulations.scenarios.files import MEDIA_TYPES, read_scenario
 from simulations.scenarios.models import StoredScenario
 from simulations.scenarios.selectors import all_scenarios, offered_shipped, stored_named
+from simulations.scenarios.validation import parse_scenario
 
 router = Router(tags=["Scenarios"])
 
@@ -39,6 +47,14 @@ class ScenarioPage(BaseModel):
     next: NextPage
 
 
+class ImportQuery(QueryParameters):
+    name: str = Field(default="", description="It replaces the name in the file.")
+
+
+class FileQuery(QueryParameters):
+    format: Literal["toml", "json"] = "toml"
+
+
 @router.get("/scenarios", url_name="scenarios", response={200: ScenarioPage} | errors())
 def list_scenarios(request: HttpRequest, query: Query[Paging]) -> HttpResponse:
     """The shipped ones, then the team's by name."""
@@ -58,14 +74,38 @@ def list_scenarios(request: HttpRequest, query: Query[Paging]) -> HttpResponse:
     return answer(ScenarioPage(items=items, count=count, next=query.next_page(request, count)))
 
 
-@router.post("/scenarios", url_name="scenarios", response={201: Scenario} | errors(400, 403, 413))
+@router.post("/scenarios", url_name="scenarios", response={201: Scenario} | errors(400, 403, 409, 413))
 @requires("scenarios.add_storedscenario")
-def create_scenario(request: HttpRequest, body: Body[Scenario]) -> HttpResponse:
+def create_scenario(request: HttpRequest, body: Body[Scenario], key: IdempotencyKey = None) -> HttpResponse:
     """The body is a whole scenario. To clone one, get it and change its `name`."""
-    stored = services.create_scenario(body, user_of(request), "Through the API.")
-    response = _with_etag(stored, 201)
-    response["Location"] = reverse("api:scenario", args=[stored.name])
-    return response
+    return _create(request, key, body, "Through the API.")
+
+
+@router.post(
+    "/scenario-files",
+    url_name="import_scenario",
+    response={201: Scenario} | errors(403, 409, 413),
+    openapi_extra={
+        "requestBody": {"required": True, "content": {each: {"schema": {}} for each in MEDIA_TYPES.values()}}
+    },
+)
+@requires("scenarios.add_storedscenario")
+def import_scenario(
+    request: HttpRequest, query: Query[ImportQuery], key: IdempotencyKey = None
+) -> HttpResponse:
+    """The body is a scenario's file as it is, in TOML or JSON."""
+    scenario = read_scenario(BytesIO(request.body))
+    if query.name:
+        scenario = parse_scenario(dict(scenario) | {"name": query.name})
+    return _create(request, key, scenario, "Imported.")
+
+
+@router.get(
+    "/scenario-files/{path:name}", url_name="export_scenario", **gives_file([*MEDIA_TYPES.values()], 404)
+)
+def export_scenario(request: HttpRequest, name: str, query: Query[FileQuery]) -> HttpResponse:
+    """The file that the scenario's page exports."""
+    return scenario_download(offered_shipped().get(name) or _stored(name).scenario, query.format)
 
 
 @router.get(ONE, url_name="scenario", response={200: Scenario} | errors(404))
@@ -92,6 +132,14 @@ def delete_scenario(request: HttpRequest, name: str, etag: IfMatch = None) -> Ht
     with _changing(name, etag) as stored:
         services.delete_scenario(stored, user_of(request), stored.version)
     return HttpResponse(status=204)
+
+
+def _create(request: HttpRequest, key: str | None, scenario: Scenario, origin: str) -> HttpResponse:
+    make = partial(services.create_scenario, scenario, user_of(request), origin)
+    stored = made_once(request, key, scenario, StoredScenario, make)
+    response = _with_etag(stored, 201)
+    response["Location"] = reverse("api:scenario", args=[stored.name])
+    return response
 
 
 def _stored(name: str) -> StoredScenario:

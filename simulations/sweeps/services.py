@@ -3,6 +3,7 @@
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from oo_admin.jobs.deletion import delete_work
 from oo_admin.jobs.services import start_job
 from simulations.runs.models import Run
 from simulations.runs.services import start_run
@@ -44,3 +45,13 @@ def confirm_best(sweep: Sweep, user: User | None) -> Run | None:
     sweep.confirmation = start_run(confirming_config(config, result.best), user, name=name)
     sweep.save(update_fields=["confirmation"])
     return sweep.confirmation
+
+
+def delete_sweep(sweep: Sweep, user: User | None) -> None:
+    """Its confirming run stays. Raises `InvalidInput` while the sweep is under way."""
+    delete_work(sweep, user, _summary)
+
+
+def _summary(sweep: Sweep) -> str:
+    first = f" {sweep.best_setting} came first." if sweep.best_setting else ""
+    return f"{sweep.policy_name} on {sweep.scenario_name}, seed {sweep.config.run.seed}.{first}"

@@ -4,11 +4,22 @@ from dataclasses import dataclass
 
 import django_filters
 import django_tables2
+from django.db.models import QuerySet
 
 from oo_admin.jobs.tables import start_column, starter_column, status_filter
 from oo_admin.pages.lists import NAME, NUMBER, NumberColumn, SearchFilterSet
 from simulations.records.result import Outcome
+from simulations.sweeps.models import Sweep
 from simulations.sweeps.records import Point, SweepConfig, SweepResult
+
+
+def listed_sweeps() -> QuerySet[Sweep]:
+    """Newest first, without their large fields."""
+    return (
+        Sweep.objects.select_related("job__created_by", "confirmation__job")
+        .defer("frozen_config", "summary", "confirmation__frozen_config")
+        .order_by("-job__created_at", "-pk")
+    )
 
 
 class SweepTable(django_tables2.Table):  # type: ignore[misc]

@@ -9,4 +9,5 @@ urlpatterns = [
     path("<uuid:pk>/", views.detail, name="detail"),
     path("<uuid:pk>/confirm/", views.confirm, name="confirm"),
     path("<uuid:pk>/settings.csv", views.settings_csv, name="csv"),
+    path("<uuid:pk>/delete/", views.delete, name="delete"),
 ]

@@ -6,7 +6,9 @@ from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpRespons
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
+from oo_admin.jobs.deletion import under_way
 from oo_admin.pages.access import requires
+from oo_admin.pages.deletion import deletion_page
 from oo_admin.pages.lists import ListPage
 from oo_admin.pages.requests import submission_key, user_of
 from oo_admin.pages.spreadsheets import csv_response
@@ -16,16 +18,12 @@ from simulations.sweeps.conclusion import conclude
 from simulations.sweeps.forms import SweepForm, prefill_query, register_url
 from simulations.sweeps.models import Sweep
 from simulations.sweeps.requests import MAX_SETTINGS
-from simulations.sweeps.services import confirm_best, start_sweep
-from simulations.sweeps.tables import SweepFilters, SweepTable, setting_rows, settings_sheet
+from simulations.sweeps.services import confirm_best, delete_sweep, start_sweep
+from simulations.sweeps.tables import SweepFilters, SweepTable, listed_sweeps, setting_rows, settings_sheet
 
 
 class SweepList(ListPage):
-    queryset = (
-        Sweep.objects.select_related("job__created_by", "confirmation__job")
-        .defer("frozen_config", "summary", "confirmation__frozen_config")
-        .order_by("-job__created_at", "-pk")
-    )
+    queryset = listed_sweeps()
     table_class = SweepTable
     filterset_class = SweepFilters
     title = "Sweeps"
@@ -81,3 +79,17 @@ def settings_csv(request: HttpRequest, pk: UUID) -> StreamingHttpResponse:
     if sweep.result is None:
         raise Http404("This sweep has not finished.")
     return csv_response(sweep.name, *settings_sheet(sweep.config, sweep.result))
+
+
+@requires("sweeps.delete_sweep")
+@require_http_methods(["GET", "HEAD", "POST"])
+def delete(request: HttpRequest, pk: UUID) -> HttpResponse:
+    sweep = get_object_or_404(Sweep, pk=pk)
+    return deletion_page(
+        request,
+        sweep,
+        lambda _, user: delete_sweep(sweep, user),
+        "sweeps:list",
+        "sweeps/delete.html",
+        under_way(sweep),
+    )

@@ -11,13 +11,14 @@ from pydantic import Field
 from oo_admin.api.conventions import Page, answer, errors, found
 from oo_admin.api.jobs import JobQuery, JobState, add_job_routes, job_fields, require_done
 from oo_admin.api.keys import IdempotencyKey, keyed
+from oo_admin.api.removal import add_delete_route
 from oo_admin.pages.access import requires
 from oo_admin.pages.requests import user_of
 from simulations.training.models import Training
 from simulations.training.requests import TrainingRequest
 from simulations.training.result_file import document
 from simulations.training.selectors import listed_trainings
-from simulations.training.services import start_training
+from simulations.training.services import delete_training, start_training
 
 router = Router(tags=["Training"])
 
@@ -56,6 +57,7 @@ def list_trainings(request: HttpRequest, query: Query[JobQuery]) -> HttpResponse
 
 
 add_job_routes(router, "/trainings", "training", listed_trainings, TrainingState, TrainingState.of)
+add_delete_route(router, "/trainings", "training", Training, delete_training)
 
 
 @router.get(

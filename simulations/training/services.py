@@ -7,6 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from oo_admin.errors import InvalidInput
+from oo_admin.jobs.deletion import delete_work
 from oo_admin.jobs.idempotency import started_with
 from oo_admin.jobs.services import start_job
 from policies import services as registry
@@ -53,6 +54,11 @@ def start_training(
     )
     _set_source(training, request)
     return start_job(training, "training", user, key, f"On {training.source}.", here=here)
+
+
+def delete_training(training: Training, user: User | None) -> None:
+    """The policy that it registered stays. Raises `InvalidInput` while the training is under way."""
+    delete_work(training, user, lambda each: f"On {each.source}. {each.finding}")
 
 
 def period_start(request: TrainingRequest, now: datetime) -> datetime | None:

@@ -8,4 +8,5 @@ urlpatterns = [
     path("new/", views.new, name="new"),
     path("<uuid:pk>/", views.detail, name="detail"),
     path("<uuid:pk>/result.json", views.download, name="download"),
+    path("<uuid:pk>/delete/", views.delete, name="delete"),
 ]

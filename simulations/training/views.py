@@ -6,8 +6,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
 from oo_admin.files import as_json
+from oo_admin.jobs.deletion import under_way
 from oo_admin.pages.access import requires
 from oo_admin.pages.charts import Figure, Line, line_chart
+from oo_admin.pages.deletion import deletion_page
 from oo_admin.pages.forms import refusals_on
 from oo_admin.pages.lists import ListPage
 from oo_admin.pages.requests import submission_key, user_of
@@ -20,7 +22,7 @@ from simulations.training.models import Training
 from simulations.training.next_steps import next_steps
 from simulations.training.result_file import document
 from simulations.training.selectors import listed_trainings
-from simulations.training.services import start_training
+from simulations.training.services import delete_training, start_training
 from simulations.training.tables import TrainingFilters, TrainingTable
 
 
@@ -81,3 +83,17 @@ def _errors_chart(held_out: Prediction) -> Figure:
         Line("With the prior", series=1, x=tips, y=held_out.errors_by_tip),
     ]
     return line_chart(lines, x_title="A user’s tip", y_title="Error in predicted reward")
+
+
+@requires("training.delete_training")
+@require_http_methods(["GET", "HEAD", "POST"])
+def delete(request: HttpRequest, pk: UUID) -> HttpResponse:
+    training = get_object_or_404(Training, pk=pk)
+    return deletion_page(
+        request,
+        training,
+        lambda _, user: delete_training(training, user),
+        "training:list",
+        "training/delete.html",
+        under_way(training),
+    )

@@ -18,6 +18,7 @@ from policies.serving.models import Trial
 from simulations.trials import services
 from simulations.trials.api_schemas import NewTrial, TrialQuery, TrialState
 from simulations.trials.selectors import listed_trials
+from simulations.trials.tables import TrialFilters
 
 router = Router(tags=["Trials"])
 
@@ -44,7 +45,7 @@ def create_trial(request: HttpRequest, body: Body[NewTrial], key: IdempotencyKey
 def list_trials(request: HttpRequest, query: Query[TrialQuery]) -> HttpResponse:
     """Newest first."""
     trials = listed_trials().filter(**query.model_dump(include={"status", "practice"}, exclude_none=True))
-    return query.page(request, trials, TrialState.of)
+    return query.page(request, query.searched(trials, TrialFilters), TrialState.of)
 
 
 @router.get("/trials/{int:id}", url_name="trial", response={200: TrialState} | errors(404))

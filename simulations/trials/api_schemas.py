@@ -6,7 +6,7 @@ from typing import Literal, Self
 from django.http import HttpRequest
 from pydantic import BaseModel, Field
 
-from oo_admin.api.conventions import Paging
+from oo_admin.api.search import SearchQuery
 from policies.serving.models import Trial
 from simulations.trials.records import Arm, TrialResult
 from simulations.trials.selectors import result_of, tally_of
@@ -22,7 +22,7 @@ class NewTrial(TrialTerms):
     )
 
 
-class TrialQuery(Paging):
+class TrialQuery(SearchQuery):
     status: Literal["running", "stopped", "promoted"] | None = None
     practice: bool | None = None
 

@@ -1,7 +1,5 @@
 """Forms only parse: `requests` and `services` decide what is allowed."""
 
-import secrets
-
 from django import forms
 from django.http import QueryDict
 
@@ -23,8 +21,6 @@ from simulations.tuning.wording import usual_sizes
 
 _DEFAULT = {name: field.default for name, field in CycleConfig.model_fields.items()}
 _FOR_A_MODEL = sizes_for_a_model()
-# Few enough digits to read out.
-_NEW_SEEDS = 1_000_000
 
 
 def _policies() -> list[tuple[str, str]]:
@@ -74,7 +70,7 @@ class TuningForm(WorldForm):
         label="Rounds", initial=_DEFAULT["n_rounds"], help_text="Tips in an episode."
     )
     seed = forms.IntegerField(
-        initial=lambda: secrets.randbelow(_NEW_SEEDS),
+        initial=requests.new_seed,
         help_text="New each time, so that the gate meets new users.",
     )
 
@@ -129,7 +125,7 @@ def run_against_parent(tuning: Tuning, adopted: str) -> dict[str, object]:
         "challengers": adopted,
         "scenario": scenario_choice(tuning),
         "n_users": STANDARD.n_users,
-        "seed": (tuning.config.seed + 1) % _NEW_SEEDS,
+        "seed": (tuning.config.seed + 1) % requests.NEW_SEEDS,
         "min_effect": RunRequest().min_effect,
         **tuning.config.model_dump(include={"n_rounds", "tasks_per_round"}),
     }
@@ -140,4 +136,6 @@ class AdoptForm(forms.Form):
 
 
 class RejectForm(forms.Form):
-    reason = forms.CharField(label="Reason for rejecting (optional)", max_length=500, required=False)
+    reason = forms.CharField(
+        label="Reason for rejecting (optional)", max_length=requests.MAX_REASON, required=False
+    )

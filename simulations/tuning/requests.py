@@ -1,5 +1,6 @@
 """From what someone asked for, by form, flags or schedule, to a cycle that can start."""
 
+import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -23,6 +24,9 @@ from simulations.tuning.selectors import tunable_policies, why_not_tunable
 
 ProposerName = Literal["search", "llm", "command"]
 
+MAX_REASON = 500
+# Few enough digits to read out.
+NEW_SEEDS = 1_000_000
 _SETS = ("n_training_users", "n_validation_users", "n_report_users")
 
 
@@ -38,6 +42,10 @@ class Order:
     version: PolicyVersion
     config: CycleConfig
     model: ModelSpec | None  # None for the statistical search
+
+
+def new_seed() -> int:
+    return secrets.randbelow(NEW_SEEDS)
 
 
 def freeze(policy: str, fields: Mapping[str, Any], *, proposer_command: str | None = None) -> Order:

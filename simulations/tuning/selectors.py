@@ -2,6 +2,7 @@
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from oo_admin.jobs.deletion import under_way
 from policies.algorithms.catalog import PolicySpec
 from policies.models import PolicyVersion
 from policies.selectors import available_policies
@@ -53,3 +54,10 @@ def obstacle(tuning: Tuning) -> str | None:
     if PolicyVersion.objects.filter(pk=tuning.version_id, archived=True).exists():
         return f"{name} has been archived since this cycle started."
     return None
+
+
+def obstacle_to_deleting(tuning: Tuning) -> str | None:
+    """Deleting a proposal would reject it, which takes a higher role."""
+    if awaiting_decision().filter(pk=tuning.pk).exists():
+        return "Its proposal awaits a decision. A maintainer must adopt or reject it first."
+    return under_way(tuning)

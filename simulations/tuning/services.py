@@ -7,6 +7,7 @@ from django.utils import timezone
 from oo_admin import audit
 from oo_admin.alerts.services import raise_alert
 from oo_admin.errors import InvalidInput
+from oo_admin.jobs.deletion import delete_work
 from oo_admin.jobs.services import start_job
 from policies.models import PolicyVersion
 from policies.selectors import free_name, latest_version
@@ -15,7 +16,7 @@ from simulations.tuning.cycle.records import CycleOutcome, Ending
 from simulations.tuning.cycle.rollouts import n_pieces
 from simulations.tuning.models import Standing, Tuning
 from simulations.tuning.requests import Order
-from simulations.tuning.selectors import awaiting_decision, obstacle
+from simulations.tuning.selectors import awaiting_decision, obstacle, obstacle_to_deleting
 from simulations.tuning.wording import edit_in_words
 
 JOB_KIND = "tuning"
@@ -99,8 +100,21 @@ def reject(tuning: Tuning, user: User | None, reason: str = "") -> None:
         _decide(tuning, Standing.REJECTED, user, f"Rejected. {reason}".strip())
 
 
+def delete_tuning(tuning: Tuning, user: User | None) -> None:
+    """A version that was adopted from it stays. Raises `InvalidInput` with the obstacle."""
+    delete_work(tuning, user, _summary, obstacle_to_deleting)
+
+
+def _summary(tuning: Tuning) -> str:
+    adopted = f" Adopted as {tuning.adopted_as}." if tuning.adopted_as else ""
+    return f"Seed {tuning.config.seed}. {tuning.sentence}{adopted}"
+
+
 def _lock(tuning: Tuning) -> None:
-    tuning.refresh_from_db(from_queryset=Tuning.objects.select_for_update())
+    try:
+        tuning.refresh_from_db(from_queryset=Tuning.objects.select_for_update())
+    except Tuning.DoesNotExist:
+        raise InvalidInput({"": "This cycle has just been deleted."}) from None
 
 
 def _staged_outcome(tuning: Tuning) -> CycleOutcome:

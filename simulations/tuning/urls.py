@@ -11,4 +11,5 @@ urlpatterns = [
     path("<uuid:pk>/result.json", views.download, name="download"),
     path("<uuid:pk>/adopt/", views.adopt, name="adopt"),
     path("<uuid:pk>/reject/", views.reject, name="reject"),
+    path("<uuid:pk>/delete/", views.delete, name="delete"),
 ]

@@ -15,6 +15,7 @@ from oo_admin.jobs.models import Job
 from oo_admin.jobs.views import answer_poll
 from oo_admin.pages.access import requires
 from oo_admin.pages.charts import ForestRow, forest_plot
+from oo_admin.pages.deletion import deletion_page
 from oo_admin.pages.lists import ListPage
 from oo_admin.pages.requests import submission_key, user_of
 from policies.selectors import free_name
@@ -26,7 +27,7 @@ from simulations.tuning.forms import AdoptForm, RejectForm, TuningForm, prefill,
 from simulations.tuning.models import Standing, Tuning
 from simulations.tuning.progress import progress_of_cycle
 from simulations.tuning.result_file import document
-from simulations.tuning.selectors import listed_tunings, newest_in_use, obstacle
+from simulations.tuning.selectors import listed_tunings, newest_in_use, obstacle, obstacle_to_deleting
 from simulations.tuning.tables import TuningFilters, TuningTable
 from simulations.tuning.wording import advice
 
@@ -142,3 +143,17 @@ def _read(form: Form) -> dict[str, Any]:
     if not form.is_valid():
         raise InvalidInput({name: " ".join(map(str, errors)) for name, errors in form.errors.items()})
     return form.cleaned_data
+
+
+@requires("tuning.delete_tuning")
+@require_http_methods(["GET", "HEAD", "POST"])
+def delete(request: HttpRequest, pk: UUID) -> HttpResponse:
+    tuning = get_object_or_404(Tuning, pk=pk)
+    return deletion_page(
+        request,
+        tuning,
+        lambda _, user: services.delete_tuning(tuning, user),
+        "tuning:list",
+        "tuning/delete.html",
+        obstacle_to_deleting(tuning),
+    )

@@ -76,8 +76,10 @@ def is_refusal(response):
 
 
 @pytest.mark.parametrize("name", ROUTES)
-def test_callers_get_only_what_their_role_allows(name, callers, client):
+def test_callers_get_only_what_their_role_allows(name, callers, client, settings):
     route = ROUTES[name]
+    for setting, value in route.settings.items():
+        setattr(settings, setting, value)
     args = route.args()
     path = route.path.format(*args) or reverse(name, args=args)
     methods = route.methods or {"get": route.needs, "post": route.post or route.needs}

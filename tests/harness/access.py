@@ -36,6 +36,8 @@ class Route:
     # For the API: every method that the route takes, with what it needs, and a sound body for them.
     methods: dict[str, Level] = field(default_factory=dict)
     body: dict | None = None
+    # Django's settings, for a route that the operator must first set up.
+    settings: dict = field(default_factory=dict)
 
     @classmethod
     def api(cls, args=list, body=None, **methods):

@@ -1,6 +1,7 @@
 """Django's test client as a caller of the API."""
 
 import json
+from uuid import uuid4
 
 from django.test import Client
 
@@ -43,3 +44,20 @@ def refusal(response, status):
     assert set(error) == {"detail", "fields"}
     assert error["detail"]
     return error
+
+
+def made(caller, path, body):
+    """What a POST created. Its `Location` must give the same, and so must a repeat under the same key."""
+    headers = {"Idempotency-Key": uuid4().hex}
+    response = caller("POST", path, body, **headers)
+    assert response.status_code == 201, response.content
+    repeat = caller("POST", path, body, **headers)
+    assert (repeat.status_code, repeat["Location"]) == (201, response["Location"])
+    assert caller.get(response["Location"].removeprefix("/api/v1")) == response.json()
+    return response.json()
+
+
+def changed(caller, method, path, body=""):
+    response = caller(method, path, body)
+    assert response.status_code == 200, response.content
+    return response.json()

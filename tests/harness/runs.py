@@ -25,3 +25,12 @@ def do_steps(run, count):
     for _ in range(count):
         execute(claim(run.pk))
     run.job.refresh_from_db()
+
+
+def command_judged_run():
+    """Two tips, each of which the judge snoozes."""
+    fields = {"judge": "command", "policies": ["random"], "n_users": 1, "n_rounds": 2}
+    command = """echo '{"action": "snooze", "dwell_ms": 900, "reason": "Later."}'"""
+    run = start_run(freeze(fields, judge_command=command), here=True)
+    execute_here(run.job)
+    return Run.objects.select_related("job").get(pk=run.pk)

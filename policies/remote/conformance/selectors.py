@@ -19,9 +19,11 @@ def checks_of(version: PolicyVersion) -> QuerySet[ConformanceCheck]:
     return ConformanceCheck.objects.filter(version=version).select_related("job").order_by("-job__created_at")
 
 
-def failed_parts(address: str) -> set[str]:
+def failed_parts(address: str, without: ConformanceCheck | None = None) -> set[str]:
     """The fields of `Report` that the service there failed, each at the last check that could tell."""
     checks = ConformanceCheck.objects.filter(address=address).order_by("job__finished_at")
+    if without:
+        checks = checks.exclude(pk=without.pk)
     parts = [part for part in Report.model_fields if part != "apart"]
     failed: dict[str, bool] = {}
     for apart, *grades in checks.values_list(

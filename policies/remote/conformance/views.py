@@ -1,14 +1,20 @@
+from uuid import UUID
+
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
-from django.views.decorators.http import require_POST
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_http_methods, require_POST
 
 from oo_admin.pages.access import requires
+from oo_admin.pages.deletion import deletion_page
 from oo_admin.pages.requests import user_of
-from policies.remote.conformance.probes import try_connection
-from policies.remote.conformance.report import Finding, Grade
-from policies.remote.conformance.services import start_check
+from policies.remote.conformance.models import ConformanceCheck
+from policies.remote.conformance.services import (
+    delete_check,
+    obstacle_to_deleting,
+    start_check,
+    try_stored_connection,
+)
 from policies.remote.selectors import remote_or_404
-from policies.remote.service import CredentialGone, Service
 
 
 @requires("conformance.add_conformancecheck")
@@ -22,8 +28,18 @@ def start(request: HttpRequest, name: str) -> HttpResponse:
 @require_POST
 def connection(request: HttpRequest, name: str) -> HttpResponse:
     _, settings = remote_or_404(name)
-    try:
-        finding = try_connection(Service.of(settings))
-    except CredentialGone as error:
-        finding = Finding(grade=Grade.FAILED, text=str(error))
-    return render(request, "remote/connection.html", {"finding": finding})
+    return render(request, "remote/connection.html", {"finding": try_stored_connection(settings)})
+
+
+@requires("conformance.delete_conformancecheck")
+@require_http_methods(["GET", "HEAD", "POST"])
+def delete(request: HttpRequest, pk: UUID) -> HttpResponse:
+    check = get_object_or_404(ConformanceCheck, pk=pk)
+    return deletion_page(
+        request,
+        check,
+        lambda _, user: delete_check(check, user),
+        check.version.get_absolute_url(),
+        "conformance/delete.html",
+        obstacle_to_deleting(check),
+    )

@@ -6,14 +6,21 @@ from collections.abc import Callable, Iterator
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
+from django.http import StreamingHttpResponse
 
-from oo_admin.pages.spreadsheets import as_text, csv_chunks
+from oo_admin.pages.spreadsheets import CSV, as_text, attachment, csv_chunks
 from simulations.records.event_rows import event_rows, event_schema
 from simulations.runs.explorer.search import EventFilter, matching_rows
 from simulations.runs.models import Run
 
 # Also the size of a row group. Parquet's writer remembers a few kilobytes for each, until the footer.
 _ROWS_AT_ONCE = 100_000
+PARQUET = "application/vnd.apache.parquet"
+
+
+def events_download(run: Run, wanted: EventFilter, extension: str) -> StreamingHttpResponse:
+    write, media_type = (events_csv, CSV) if extension == "csv" else (events_parquet, PARQUET)
+    return attachment(write(run, wanted), f"run-{run.pk}-events", extension, media_type)
 
 
 def events_csv(run: Run, wanted: EventFilter) -> Iterator[bytes]:

@@ -6,7 +6,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from django.http import StreamingHttpResponse
 
+from oo_admin.pages.spreadsheets import csv_response
 from simulations.records.event_rows import USER_PREFIX
 from simulations.records.result import Interval, MemorySummary
 from simulations.runs.explorer.extremes import per_tip
@@ -145,3 +147,8 @@ TABLES = {
     "hours": TableFile("By hour", "policy hour tips mean_reward", partial(_by, "hour")),
     "weekdays": TableFile("By weekday", "policy day_of_week tips mean_reward", partial(_by, "weekday")),
 }
+
+
+def table_download(run: Run, name: str) -> StreamingHttpResponse:
+    table = TABLES[name]
+    return csv_response(f"run-{run.pk}-{name}", table.columns.split(), table.rows(run))

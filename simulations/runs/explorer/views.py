@@ -17,15 +17,14 @@ from django.views.decorators.http import require_safe
 
 from oo_admin.errors import InvalidInput
 from oo_admin.jobs.models import Status
-from oo_admin.pages.spreadsheets import CSV, attachment, csv_response
 from simulations.records.event_rows import USER_PREFIX
-from simulations.runs.explorer.event_files import events_csv, events_parquet
+from simulations.runs.explorer.event_files import events_download
 from simulations.runs.explorer.extremes import extremes
 from simulations.runs.explorer.forms import EventsForm, StoryForm, UsersForm
 from simulations.runs.explorer.learning import WEEKDAYS, learned_weights, reward_chart
 from simulations.runs.explorer.search import EventFilter, find_events
 from simulations.runs.explorer.story import Story, moment_values, task_values
-from simulations.runs.explorer.table_files import TABLES
+from simulations.runs.explorer.table_files import TABLES, table_download
 from simulations.runs.model_judging.storage import Reasons
 from simulations.runs.models import Run
 from simulations.runs.selectors import EventsGone, events_of_shard, tally_of
@@ -138,15 +137,11 @@ def event_file(request: HttpRequest, run: Run, extension: str) -> HttpResponseBa
     # Once streaming has begun, a failure could only cut the file short. The explorer says what is wrong.
     if run.events_pruned_at or not form.is_valid():
         return redirect(reverse("runs:events", args=[run.pk], query=request.GET))
-    name = f"run-{run.pk}-events"
-    if extension == "csv":
-        return attachment(events_csv(run, form.wanted), name, extension, CSV)
-    return attachment(events_parquet(run, form.wanted), name, extension, "application/vnd.apache.parquet")
+    return events_download(run, form.wanted, extension)
 
 
 @_of_finished_run
 def table_file(request: HttpRequest, run: Run, name: str) -> HttpResponseBase:
     if name not in TABLES:
         raise Http404("A run has no such table.")
-    table = TABLES[name]
-    return csv_response(f"run-{run.pk}-{name}", table.columns.split(), table.rows(run))
+    return table_download(run, name)

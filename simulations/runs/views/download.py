@@ -7,7 +7,7 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
 from simulations.runs.models import Run
-from simulations.runs.report import report_html
+from simulations.runs.report import report_download
 from simulations.runs.result_file import result_json
 from simulations.runs.selectors import has_events, result_of
 
@@ -42,5 +42,4 @@ def report(request: HttpRequest, pk: UUID) -> HttpResponse:
     if result is None:
         messages.error(request, "This run has not finished, so there is no report to download.")
         return redirect(run)
-    disposition = content_disposition_header(True, f"run-{run.pk}.html")
-    return HttpResponse(report_html(run, result), headers={"Content-Disposition": disposition})
+    return report_download(run, result)

@@ -9,12 +9,12 @@ from django.views.decorators.http import require_safe
 from simulations.records.config import RunConfig
 from simulations.records.result import Verdict
 from simulations.records.totals import Tally
-from simulations.runs.caveats import qualified
 from simulations.runs.selectors import result_of, tally_of
 from simulations.runs.views.detail import frame_context, run_or_404
+from simulations.runs.what_if import changed_verdict
 from simulations.runs.what_if_form import WhatIfForm, what_if_query
 from simulations.stats.flips import find_flips
-from simulations.stats.what_if import Assumptions, TooFewUsers, scarce_personas, verdict_under
+from simulations.stats.what_if import Assumptions, TooFewUsers, scarce_personas
 
 
 @require_safe
@@ -39,13 +39,12 @@ def what_if(request: HttpRequest, pk: UUID) -> HttpResponse:
 
 
 def _answer(config: RunConfig, tally: Tally, stored: Verdict, assumptions: Assumptions) -> dict[str, Any]:
-    own = Assumptions.of(config)
-    new_mix = not assumptions.has_mix_of(own)
-    if not new_mix and assumptions.rewards == own.rewards:
-        return {"verdict": stored}
     try:
-        verdict = qualified(verdict_under(config, tally, assumptions), config)
+        verdict = changed_verdict(config, tally, assumptions)
     except TooFewUsers as error:
         return {"unanswerable": error.personas}
+    if verdict is None:
+        return {"verdict": stored}
+    new_mix = not assumptions.has_mix_of(Assumptions.of(config))
     pairs = list(zip(stored.comparisons, verdict.comparisons, strict=True))
     return {"verdict": verdict, "is_changed": True, "new_mix": new_mix, "pairs": pairs}

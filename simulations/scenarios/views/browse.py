@@ -3,13 +3,12 @@ from typing import Any
 import django_tables2
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.utils.http import content_disposition_header
-from django.utils.text import slugify
 from django.views.decorators.http import require_safe
 
 from oo_admin.pages.lists import ListPage, SearchFilterSet, TimeColumn
 from simulations.scenarios.distributions import feature_summary
-from simulations.scenarios.files import MEDIA_TYPES, write_scenario
+from simulations.scenarios.download import scenario_download
+from simulations.scenarios.files import MEDIA_TYPES
 from simulations.scenarios.models import StoredScenario
 from simulations.scenarios.preview import MEASURES, responses, task_summaries
 from simulations.scenarios.preview_cases import usual_in_words, value_text
@@ -86,9 +85,4 @@ def export(request: HttpRequest, key: str, extension: str) -> HttpResponse:
     scenario, _ = find(key)
     if extension not in MEDIA_TYPES:
         raise Http404
-    disposition = content_disposition_header(True, f"{slugify(scenario.name) or 'scenario'}.{extension}")
-    return HttpResponse(
-        write_scenario(scenario, extension),
-        content_type=MEDIA_TYPES[extension],
-        headers={"Content-Disposition": disposition},
-    )
+    return scenario_download(scenario, extension)

@@ -25,4 +25,10 @@ ROUTES = {
     "alerts:remove": Route(MAINTAINER, a_recipient),
     "alerts:test": Route(MAINTAINER, a_recipient),
     "alerts:retry": Route(ANALYST, a_delivery),
+    "api:alerts": Route.api(get=VIEWER),
+    "api:retry_delivery": Route.api(a_delivery, post=ANALYST),
+    "api:recipients": Route.api(body={"address": "posted@example.com"}, get=VIEWER, post=MAINTAINER),
+    "api:recipient": Route.api(a_recipient, get=VIEWER, delete=MAINTAINER),
+    "api:recipient_url": Route.api(a_webhook, {"url": "http://127.0.0.1/other"}, put=MAINTAINER),
+    "api:test_recipient": Route.api(a_recipient, post=MAINTAINER),
 }

@@ -13,4 +13,8 @@ ROUTES = {
     "api:policies": Route.api(body={"name": "posted", "algorithm": "random"}, get=VIEWER, post=MAINTAINER),
     "api:policy": Route.api(named, get=VIEWER),
     **{f"policies:{name}": Route(MAINTAINER, named) for name in ("new_version", "archive", "unarchive")},
+    **{
+        f"api:{name}": Route.api(named, post=MAINTAINER)
+        for name in ("policy_versions", "archive_policy", "unarchive_policy")
+    },
 }

@@ -43,4 +43,7 @@ ROUTES = {
     "promotion:detail": Route(VIEWER, promoted),
     "promotion:download": Route(VIEWER, promoted),
     "promotion:roll_back": Route(MAINTAINER, promoted),
+    "api:decision_record": Route.api(promoted, get=VIEWER),
+    "api:switch_run": Route.api(body={"policy": "random"}, post=ANALYST),
+    "api:register_candidate": Route.api(body={"policy": "random"}, post=MAINTAINER),
 }

@@ -23,4 +23,12 @@ ROUTES = {
     "nightly:delete": Route(MAINTAINER, schedule),
     "nightly:run_now": Route(ANALYST, schedule),
     "nightly:retry": Route(ANALYST, missed),
+    "api:schedules": Route.api(body={"name": "posted"}, get=VIEWER, post=MAINTAINER),
+    "api:schedule": Route.api(schedule, {"cron": "03:00"}, get=VIEWER, patch=MAINTAINER, delete=MAINTAINER),
+    "api:pause_schedule": Route.api(schedule, post=MAINTAINER),
+    "api:resume_schedule": Route.api(schedule, post=MAINTAINER),
+    "api:run_night": Route.api(schedule, post=ANALYST),
+    "api:nights": Route.api(get=VIEWER),
+    "api:night": Route.api(missed, get=VIEWER),
+    "api:retry_night": Route.api(missed, post=ANALYST),
 }

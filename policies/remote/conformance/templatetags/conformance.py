@@ -11,11 +11,14 @@ from policies.remote.credentials import unreadable_credential
 
 register = template.Library()
 
+_CHECKS_LISTED = 10
+
 
 @register.simple_tag
 def conformance_of(version: PolicyVersion) -> dict[str, Any]:
     checks = checks_of(version)
     return {
+        "recent": checks[:_CHECKS_LISTED],
         "latest": checks.first(),
         "reported": checks.filter(findings__isnull=False).first(),
         "lost_credential": cannot_decrypt("Its credential") if unreadable_credential(version) else "",
