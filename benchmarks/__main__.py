@@ -17,6 +17,7 @@ from benchmarks import (
     off_policy,
     pages,
     remote,
+    served_export,
     serving,
     speed,
     training,
@@ -37,6 +38,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "remote": remote.against_serial,
     "export": growth.export,
     "import": importing.million_rows,
+    "served-export": served_export.each_format,
     "serving": serving.scoring,
     "trial": serving.trial,
     "training": training.gap_closed,
@@ -52,6 +54,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
 }
 # These take many minutes each.
 ONLY_WHEN_NAMED = (
+    "served-export",
     "training",
     "training-memory",
     "tuning-findings",

@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from random import Random
 from uuid import uuid4
 
 import django
@@ -50,6 +51,41 @@ def import_log(path: str) -> None:
     log.refresh_from_db()
     if not log.n_decisions:
         sys.exit(f"{path} was not imported.")
+
+
+def store_served(n_decisions: str) -> None:
+    """Each has 8 candidates and features of its own. A user has 10, and one in ten has no reward."""
+    from policies.selectors import version_named
+    from policies.serving.models import Decision
+
+    policy, n, draw = version_named("egreedy-v1"), int(n_decisions), Random(0)
+
+    def candidate(number: int) -> dict[str, object]:
+        facts = {"priority": draw.randint(1, 4), "is_overdue": draw.random() < 0.3}
+        own = {"channel": draw.choice(["mail", "push"]), "price": round(100 * draw.random(), 2)}
+        return {"id": f"t{number}", **facts, "task_age_days": round(30 * draw.random(), 3), "features": own}
+
+    def decision(number: int) -> Decision:
+        return Decision(
+            policy=policy,
+            user_id=f"user-{number % max(1, n // 10)}",
+            hour=number % 24,
+            weekday=number % 7,
+            context={"commuting": draw.random() < 0.5, "steps": draw.randrange(20_000)},
+            candidates=[candidate(each) for each in range(8)],
+            tip_id=f"t{draw.randrange(8)}",
+            propensity=1 / 8,
+            reward=draw.choice([-1, 0, 1]) if draw.random() < 0.9 else None,
+        )
+
+    for start in range(0, n, 5_000):
+        Decision.objects.bulk_create(map(decision, range(start, min(n, start + 5_000))))
+
+
+def export_served(format: str) -> None:
+    """Print the size of the whole download."""
+    response = _new_person().get("/logs/export/", {"format": format})
+    print(sum(map(len, response.streaming_content)))  # type: ignore[attr-defined]
 
 
 def _new_person() -> Client:

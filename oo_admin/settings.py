@@ -231,6 +231,16 @@ OO_API_ROUTERS = [
     "simulations.promotion.api.router",
     "simulations.live.api.router",
     "simulations.privacy.api.router",
+    "policies.serving.log_api.router",
+    "simulations.logs.export.api.router",
+    "simulations.logs.api.imports.router",
+    "simulations.logs.api.evaluations.router",
+    "simulations.logs.api.fits.router",
+    "simulations.experiments.api.manage.router",
+    "simulations.experiments.api.rounds.router",
+    "simulations.experiments.api.files.router",
+    "simulations.experiments.api.calibrations.router",
+    "simulations.runs.file_judging.api.router",
 ]
 OO_SERVE_ROUTER = "policies.serving.api.router"
 # Whether what follows a migration is all stored. A command that finds it is not migrates again.

@@ -89,9 +89,10 @@ def add_job_routes(
     subjects: Callable[[], QuerySet[Subject]],
     state: type[JobState],
     show: Callable[[Subject, HttpRequest], JobState],
+    suffix: str = "",
 ) -> None:
     """To read, cancel and retry `path/{id}`. For "run", they are named `run`, `cancel_run`, `retry_run`."""
-    name, one = noun.replace(" ", "_"), f"{path}/{{uuid:id}}"
+    name, one = noun.replace(" ", "_"), f"{path}/{{uuid:id}}{suffix}"
     changes: dict[str, Any] = {"response": {200: state} | errors(403, 404, 409)}
 
     def subject_of(id: UUID) -> Subject:

@@ -59,5 +59,10 @@ def made_once(
         return row
 
 
+def is_repeat(request: HttpRequest, key: str | None) -> bool:
+    """Whether the user has sent this key before. Ask before `keyed`, which records it."""
+    return bool(key) and UsedKey.objects.filter(key=_digest(request.user.pk, key)).exists()
+
+
 def _digest(*values: object) -> str:
     return hashlib.sha256(json.dumps(to_jsonable_python(values), sort_keys=True).encode()).hexdigest()

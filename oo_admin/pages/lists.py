@@ -1,7 +1,7 @@
 """The one list page: search, filters, sorting and paging, all in the URL."""
 
 import pickle
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from itertools import islice
 from tempfile import SpooledTemporaryFile
@@ -14,6 +14,7 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponseBase
 from django.views.generic import TemplateView
 
+from oo_admin.errors import InvalidInput
 from oo_admin.pages.spreadsheets import csv_response
 from oo_admin.pages.templatetags.console import number, when
 
@@ -51,6 +52,15 @@ class SearchFilterSet(django_filters.FilterSet):  # type: ignore[misc]
 
     q = django_filters.CharFilter(label="Search", method="search", max_length=200, widget=forms.SearchInput)
 
+    @classmethod
+    def applied(cls, values: Mapping[str, Any], rows: QuerySet[Any]) -> QuerySet[Any]:
+        """The rows that the page would list for these values. Raises `InvalidInput`."""
+        filters = cls(values, rows)
+        if not filters.is_valid():
+            raise InvalidInput({field: " ".join(messages) for field, messages in filters.errors.items()})
+        matches: QuerySet[Any] = filters.qs
+        return matches
+
     def search(self, rows: QuerySet[Any], name: str, words: str) -> QuerySet[Any]:
         for word in words.split():
             anywhere = Q()
@@ -60,21 +70,25 @@ class SearchFilterSet(django_filters.FilterSet):  # type: ignore[misc]
         return rows
 
 
-def _in_batches(records: QuerySet[Any]) -> Iterator[Any]:
-    """No read stays open between rows: while a client dawdled, SQLite could not fold in its log.
+def key_batches(records: QuerySet[Any], size: int) -> Iterator[list[Any]]:
+    """No read stays open between batches: while a client dawdled, SQLite could not fold in its log.
 
     The rows' keys are set aside on disk first, so rows that come later cannot shift or double the others.
     """
     with SpooledTemporaryFile(2**20) as spool:
         keys, n_batches = records.values_list("pk", flat=True).iterator(), 0
-        while batch := list(islice(keys, _BATCH)):
+        while batch := list(islice(keys, size)):
             pickle.dump(batch, spool)
             n_batches += 1
         spool.seek(0)
         for _ in range(n_batches):
-            batch = pickle.load(spool)
-            found = {record.pk: record for record in records.filter(pk__in=batch).order_by()}
-            yield from (found[key] for key in batch if key in found)
+            yield pickle.load(spool)
+
+
+def _in_batches(records: QuerySet[Any]) -> Iterator[Any]:
+    for batch in key_batches(records, _BATCH):
+        found = {record.pk: record for record in records.filter(pk__in=batch).order_by()}
+        yield from (found[key] for key in batch if key in found)
 
 
 def _raw_rows(table: django_tables2.Table) -> Iterator[list[Any]]:

@@ -52,7 +52,7 @@ def limit_transfers(application: WSGIHandler) -> WSGIApplication:
 
 def _busy(environ: WSGIEnvironment, start_response: StartResponse) -> list[bytes]:
     if environ["PATH_INFO"].startswith("/api/"):
-        content_type, body = "application/json", json.dumps({"detail": BUSY})
+        content_type, body = "application/json", json.dumps({"detail": BUSY, "fields": {}})
     else:
         content_type, body = "text/plain", BUSY
     headers = {"Content-Type": content_type, "Content-Length": str(len(body)), "Retry-After": "60"}

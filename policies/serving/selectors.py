@@ -12,8 +12,9 @@ from oo_admin.api.conventions import Refused
 from policies.algorithms.catalog import PolicySpec
 from policies.models import PolicyVersion
 from policies.selectors import version_named
+from policies.serving import one_user
 from policies.serving.logged import inputs_of
-from policies.serving.models import Decision, Delivery, Note, Trial
+from policies.serving.models import Decision, Delivery, Note, Trial, UserState
 from policies.serving.split import lot
 
 # In place of a policy's name. No policy can be called this.
@@ -45,6 +46,13 @@ def servable(version: PolicyVersion) -> PolicyVersion:
     if reason := why_not_served(version.spec):
         raise Refused(409, reason)
     return version
+
+
+def weights_of(state: UserState) -> list[tuple[str, float]]:
+    """Each term with its weight. Empty for a policy that keeps none here."""
+    spec = state.policy.spec
+    weights = [] if why_not_served(spec) else one_user.weights(spec, bytes(state.arrays))
+    return list(zip(spec.feature_names, weights, strict=False))
 
 
 def running_trial() -> Trial | None:

@@ -75,6 +75,12 @@ def reset_together(state: UserState) -> QuerySet[UserState]:
     return UserState.objects.filter(user_id=state.user_id, simulated=state.simulated, holds_history=True)
 
 
+def also_reset(state: UserState) -> list[str]:
+    """The names of the other policies that a reset of this state makes forget the user."""
+    together = reset_together(state).exclude(pk=state.pk).order_by("policy__name")
+    return list(together.values_list("policy__name", flat=True))
+
+
 @transaction.atomic
 def reset_user(state: UserState, by: User) -> None:
     """The policy forgets the user, and cannot learn the same again from their history. The log stays."""

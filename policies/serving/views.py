@@ -10,8 +10,8 @@ from oo_admin.pages.lists import ListPage
 from oo_admin.pages.requests import user_of
 from policies.serving import logged, one_user
 from policies.serving.models import Decision, Note, UserState
-from policies.serving.selectors import why_not_served
-from policies.serving.services import reset_together, reset_user
+from policies.serving.selectors import weights_of
+from policies.serving.services import also_reset, reset_user
 from policies.serving.tables import DecisionFilters, DecisionTable, UserFilters, UserTable
 
 RECENT_DECISIONS = 20
@@ -31,7 +31,7 @@ class UserList(ListPage):
 
 
 class DecisionList(ListPage):
-    template_name = "serving/list.html"
+    template_name = "serving/log.html"
     queryset = Decision.objects.select_related("policy", "fallback_for").order_by("-pk")
     table_class = DecisionTable
     filterset_class = DecisionFilters
@@ -45,8 +45,6 @@ class DecisionList(ListPage):
 @require_safe
 def user(request: HttpRequest, pk: int) -> HttpResponse:
     state = get_object_or_404(UserState, pk=pk)
-    spec = state.policy.spec
-    weights = [] if why_not_served(spec) else one_user.weights(spec, bytes(state.arrays))
     recent = state.policy.decisions.filter(user_id=state.user_id).order_by("-pk")[:RECENT_DECISIONS]
     table = DecisionTable(
         list(recent),
@@ -57,8 +55,8 @@ def user(request: HttpRequest, pk: int) -> HttpResponse:
     )
     context = {
         "state": state,
-        "weights": list(zip(spec.feature_names, weights, strict=False)),
-        "kinds": one_user.kinds_resembled(spec, bytes(state.arrays)),
+        "weights": weights_of(state),
+        "kinds": one_user.kinds_resembled(state.policy.spec, bytes(state.arrays)),
         "table": table,
     }
     return render(request, "serving/user.html", context)
@@ -68,8 +66,7 @@ def user(request: HttpRequest, pk: int) -> HttpResponse:
 @require_http_methods(["GET", "HEAD", "POST"])
 def reset(request: HttpRequest, pk: int) -> HttpResponse:
     state = get_object_or_404(UserState, pk=pk)
-    together = reset_together(state).exclude(pk=state.pk).order_by("policy__name")
-    others = list(together.values_list("policy__name", flat=True))
+    others = also_reset(state)
     if request.method != "POST":
         return render(request, "serving/reset.html", {"state": state, "others": others})
     reset_user(state, user_of(request))

@@ -5,9 +5,11 @@ from typing import Any
 from django import forms
 
 from oo_admin.pages.forms import refusals_on
-from simulations.experiments.forms import FORESTS, MAX_NAME, CalibrationChoice
+from oo_admin.typed_text import MAX_NAME
+from simulations.experiments.forms import FORESTS, CalibrationChoice
 from simulations.experiments.models import Experiment
 from simulations.experiments.records import CalibrationConfig
+from simulations.experiments.requests import FINISHED_CALIBRATIONS, SETTLED, CalibrationRequest
 
 
 class CalibrationForm(forms.Form):
@@ -32,15 +34,14 @@ class CalibrationForm(forms.Form):
         self._like = like
         self.initial = dict(like) | dict(self.initial)
         if like.simulation:
-            for settled in ("metric", "binary", "n_treatments"):
+            for settled in SETTLED:
                 del self.fields[settled]
 
     def clean(self) -> None:
         if self.errors:
             return
-        chosen = {name: value for name, value in self.cleaned_data.items() if name != "name"}
         with refusals_on(self):
-            self.config = CalibrationConfig.checked(**dict(self._like) | chosen)
+            self.config = CalibrationRequest.checked(**self.cleaned_data).config_from(self._like)
 
 
 class ChooseCalibrationForm(forms.Form):
@@ -51,6 +52,6 @@ class ChooseCalibrationForm(forms.Form):
         self.initial = {"calibration": experiment.calibration_id}
         settings, field = experiment.settings, self.fields["calibration"]
         assert isinstance(field, CalibrationChoice)
-        field.queryset = self.suitable = CalibrationChoice.FINISHED.filter(
+        field.queryset = self.suitable = FINISHED_CALIBRATIONS.filter(
             metric=settings.metric, n_treatments=len(settings.treatments)
         )

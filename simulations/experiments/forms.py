@@ -1,4 +1,4 @@
-"""The forms that create an experiment. They only parse: the core's records decide what is allowed."""
+"""The forms that create an experiment. They only parse: the request decides what is allowed."""
 
 import re
 from dataclasses import dataclass
@@ -6,32 +6,36 @@ from typing import Any
 
 from django import forms
 
-from oo_admin.errors import InvalidInput
 from oo_admin.pages.forms import refusals_on
-from oo_admin.tables.names import match_key
+from oo_admin.typed_text import MAX_NAME
 from simulations.experiments.cap_form import cap_field
-from simulations.experiments.core.schedule import Schedule
 from simulations.experiments.core.settings import GraduationRule, Settings
-from simulations.experiments.models import Calibration
-from simulations.experiments.records import fewest_visitors
-from simulations.experiments.services import MAX_VISITORS, check_size
+from simulations.experiments.models import Calibration, Source
+from simulations.experiments.requests import (
+    FINISHED_CALIBRATIONS,
+    FLOORS_AND_LIMITS,
+    MAX_ROUNDS,
+    REAL_CONTROL,
+    RULE,
+    SIMULATED_DEFAULTS,
+    VISIT,
+    Design,
+    ExperimentRequest,
+    can_be_a_treatment,
+)
+from simulations.experiments.services import MAX_VISITORS
 from simulations.experiments.sources.simulated_config import METRIC, SimulatedConfig
 from simulations.runs.choices import available_policies, available_scenarios, default_baseline
-from simulations.runs.freezing import ACTION_LEARNER, CATALOGUE_POLICIES, action_learner, why_unfit
+from simulations.runs.freezing import ACTION_LEARNER
 from simulations.runs.requests import MAX_SEED
 
-MAX_ROUNDS = 100
-MAX_NAME = 100
 FORESTS = [("auto", "Sized to the data"), ("small", "Small and quick")]
 
-_FLOORS_AND_LIMITS = ("min_control_weight", "min_explore_weight", "max_segment_depth", "min_segment_share")
-_RULE = tuple(GraduationRule.model_fields)
-_VISIT = ("visit_tips", "earlier_tips", "counts_last_tip")
 _GROUPS = (
     ("Schedule", "Rounds that grow, or a size for each.", ("growth", "sizes")),
-    ("Floors and segments", "How much is held back, and how finely visitors are split.", _FLOORS_AND_LIMITS),
-    ("Graduation", "When a treatment is ready for a segment.", _RULE),
-    ("More", "What is rarely changed.", (*_VISIT, "outcome_cap", "forest", "seed")),
+    ("Floors and segments", "How much is held back, and how finely visitors are split.", FLOORS_AND_LIMITS),
+    ("Graduation", "When a treatment is ready for a segment.", RULE),
+    ("More", "What is rarely changed.", (*VISIT, "outcome_cap", "forest", "seed")),
 )
 _SIZE = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}|[1-9][0-9]{0,6}")
 
@@ -45,10 +49,8 @@ class FieldGroup:
 
 
 class CalibrationChoice(forms.ModelChoiceField):  # type: ignore[type-arg]
-    FINISHED = Calibration.objects.filter(stored_map__isnull=False).order_by("-job__created_at")
-
     def __init__(self, **kwargs: Any) -> None:
-        super().__init__(self.FINISHED, **kwargs)
+        super().__init__(FINISHED_CALIBRATIONS, **kwargs)
 
     def label_from_instance(self, obj: Calibration) -> str:
         age = ", for an older model" if obj.map and obj.map.is_outdated else ""
@@ -56,10 +58,10 @@ class CalibrationChoice(forms.ModelChoiceField):  # type: ignore[type-arg]
 
 
 class ExperimentForm(forms.Form):
-    """Once it is valid, `settings` and `simulation` are the experiment."""
+    """Once it is valid, `design` is the experiment."""
 
-    settings: Settings
-    simulation: SimulatedConfig | None = None
+    source: Source
+    design: Design
 
     name = forms.CharField(max_length=200, required=False, help_text="Optional.")
     n_visitors = forms.IntegerField(
@@ -102,12 +104,12 @@ class ExperimentForm(forms.Form):
     forest = forms.ChoiceField(
         choices=FORESTS, initial="auto", help_text="The model that estimates the lifts."
     )
-    seed = forms.IntegerField(initial=42, max_value=MAX_SEED, help_text="The same seed gives the same draws.")
+    seed = forms.IntegerField(max_value=MAX_SEED, help_text="The same seed gives the same draws.")
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         defaults = Settings.model_fields | GraduationRule.model_fields | SimulatedConfig.model_fields
-        for name in self.fields.keys() & {*_FLOORS_AND_LIMITS, *_RULE, *_VISIT}:
+        for name in self.fields.keys() & {*FLOORS_AND_LIMITS, *RULE, *VISIT}:
             self.fields[name].initial = defaults[name].default
 
     def groups(self) -> list[FieldGroup]:
@@ -133,47 +135,14 @@ class ExperimentForm(forms.Form):
         if self.errors:
             return
         with refusals_on(self, policies="treatments"):
-            self.settings = self._settings()
-            self._check_against_source()
-
-    def _settings(self) -> Settings:
-        data = self.cleaned_data
-        treatments, metric = (data["control"], *data["treatments"]), data.get("metric", METRIC)
-        if coverage := data["calibration"] and data["calibration"].map:
-            coverage.require(metric, len(treatments))
-        schedule = self._schedule()
-        check_size(_planned_visitors(schedule), len(treatments))
-        return Settings.checked(
-            treatments=treatments,
-            metric=metric,
-            schedule=schedule,
-            graduation_rule=GraduationRule.checked(**{name: data[name] for name in _RULE}),
-            calibration=coverage,
-            **{name: data[name] for name in (*_FLOORS_AND_LIMITS, "outcome_cap", "forest")},
-            **({} if data["seed"] is None else {"seed": data["seed"]}),
-        )
-
-    def _schedule(self) -> Schedule:
-        data = self.cleaned_data
-        if data["sizes"]:
-            return Schedule.of(data["sizes"])
-        if data["n_visitors"]:
-            return Schedule.geometric(data["n_visitors"], data["growth"], data["n_rounds"])
-        if data["growth"] != 1:
-            raise InvalidInput({"n_visitors": "Growth needs the size of the first round."})
-        return Schedule.checked(n_rounds=data["n_rounds"])
-
-    def _check_against_source(self) -> None:
-        raise NotImplementedError
-
-
-def _planned_visitors(schedule: Schedule) -> int:
-    return sum(schedule.size(index) or 0 for index in range(schedule.n_rounds or 1))
+            chosen = self.cleaned_data["calibration"]
+            asked = self.cleaned_data | {"source": self.source, "calibration": chosen and chosen.pk}
+            self.design = ExperimentRequest.checked(**asked).design()
 
 
 def _policies() -> list[tuple[str, str]]:
     policies = available_policies()
-    usable = [name for name, spec in policies.items() if spec.is_local and not spec.is_reference]
+    usable = [name for name, spec in policies.items() if can_be_a_treatment(spec)]
     brought = [] if ACTION_LEARNER in policies else [(ACTION_LEARNER, f"{ACTION_LEARNER}, for a catalogue")]
     return [*((name, name) for name in usable), *brought]
 
@@ -187,6 +156,8 @@ def _scenarios() -> list[tuple[str, str]]:
 
 
 class SimulatedForm(ExperimentForm):
+    source = Source.SIMULATED
+
     control = forms.ChoiceField(
         choices=_policies, initial=default_baseline, help_text="Every lift is measured against it."
     )
@@ -198,7 +169,6 @@ class SimulatedForm(ExperimentForm):
     )
     scenario = forms.ChoiceField(
         choices=_scenarios,
-        initial="default",
         help_text=f"Who the visitors are. The metric is {METRIC}: what the tips of a short visit earn.",
     )
     visit_tips = forms.IntegerField(label="Tips in a visit", help_text="The most that a visitor is shown.")
@@ -211,29 +181,16 @@ class SimulatedForm(ExperimentForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.fields["n_visitors"].initial, self.fields["n_rounds"].initial = 1000, 5
-        self.fields["counts_last_tip"].initial = True
-
-    def _check_against_source(self) -> None:
-        data, treatments, policies = self.cleaned_data, self.settings.treatments, available_policies()
-        if (self.settings.schedule.size(0) or 0) < (least := fewest_visitors(len(treatments))):
-            needs = f"With {len(treatments)} treatments, the first round needs at least {least} visitors."
-            raise InvalidInput({"sizes" if data["sizes"] else "n_visitors": needs})
-        scenario = available_scenarios()[data["scenario"]]
-        chosen = [policies.get(name) or action_learner(scenario) for name in treatments]
-        if problems := [problem for policy in chosen if (problem := why_unfit(policy, scenario))]:
-            if scenario.actions:
-                problems.append(f"{' and '.join(CATALOGUE_POLICIES)} run on any catalogue.")
-            raise InvalidInput({"scenario": " ".join(problems)})
-        visit = {name: data[name] for name in _VISIT}
-        self.simulation = SimulatedConfig.checked(policies=chosen, scenario=scenario, **visit)
-        check_size(_planned_visitors(self.settings.schedule), len(treatments), self.simulation)
+        for name, value in SIMULATED_DEFAULTS.items():
+            self.fields[name].initial = value
 
 
 class RealForm(ExperimentForm):
+    source = Source.REAL
+
     control = forms.CharField(
         max_length=MAX_NAME,
-        initial="control",
+        initial=REAL_CONTROL,
         help_text="Its name in your files. Every lift is measured against it.",
     )
     treatments = forms.CharField(
@@ -249,7 +206,7 @@ class RealForm(ExperimentForm):
         self.fields["n_visitors"].help_text = "Optional. A file far from it gets a warning."
         self.fields["sustained_rounds"].help_text += " Choose 1 for an A/B test that comes as one file."
         seed = self.fields["seed"]
-        seed.initial, seed.required = None, False
+        seed.required = False
         seed.help_text = (
             "Empty gives it its own. Experiments with one seed put the same ids in the same arms."
         )
@@ -259,9 +216,3 @@ class RealForm(ExperimentForm):
         if any(len(name) > MAX_NAME for name in names):
             raise forms.ValidationError(f"A name may have up to {MAX_NAME} characters.")
         return names
-
-    def _check_against_source(self) -> None:
-        by_column: dict[str, str] = {}
-        for name in self.settings.treatments:
-            if (other := by_column.setdefault(match_key(name), name)) != name:
-                raise InvalidInput({"treatments": f"A file could not tell '{other}' from '{name}'."})

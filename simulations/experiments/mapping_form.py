@@ -10,7 +10,14 @@ from oo_admin.pages.forms import refusals_on
 from oo_admin.tables.names import match_key
 from oo_admin.tables.table import Table
 from simulations.experiments.core.settings import Settings
-from simulations.experiments.sources.mapping import AS_ASSIGNED, OUTCOME, REPEATS, TREATMENT, ResultsMapping
+from simulations.experiments.sources.mapping import (
+    AS_ASSIGNED,
+    MAX_SPLIT,
+    OUTCOME,
+    REPEATS,
+    TREATMENT,
+    ResultsMapping,
+)
 from simulations.experiments.sources.results import is_as_assigned, visitor_column
 from simulations.experiments.sources.visitors import is_propensity, other_columns
 
@@ -25,7 +32,7 @@ class MappingForm(forms.Form):
     visitor = forms.ChoiceField(required=False, help_text="With none, each row is a visitor.")
     treatment = forms.ChoiceField(help_text="What each visitor got.")
     outcome = forms.ChoiceField(help_text="A number, or true and false.")
-    split = forms.CharField(required=False, max_length=4000)
+    split = forms.CharField(required=False, max_length=MAX_SPLIT)
     repeats = forms.ChoiceField(
         label="A visitor with several rows",
         choices=[("", "Refuse the file"), *REPEATS.items()],

@@ -9,6 +9,7 @@ from django.urls import reverse
 from oo_admin.jobs.models import Job, JobSubject
 from oo_admin.models import Requested
 from simulations.experiments.core.data import RoundData
+from simulations.experiments.core.plan import Plan
 from simulations.experiments.core.settings import Settings
 from simulations.experiments.core.state import ExperimentState
 from simulations.experiments.model.calibration import Calibration as CoverageMap
@@ -129,6 +130,12 @@ class Experiment(Requested):
             return state
         # Stored weights are not questioned, so that an experiment with unusable ones still opens.
         return state.model_copy(update={"plan": state.plan.with_cells(self.next_cells)})
+
+    def plan_of(self, number: int) -> Plan | None:
+        """Of a past round, of the next one, or after the schedule's end the final allocation."""
+        state = self.state()
+        plans = [*(report.plan for report in state.history), state.plan]
+        return plans[number - 1] if 1 <= number <= len(plans) else None
 
     def data_so_far(self) -> list[RoundData]:
         return [RoundData.from_bytes(each) for each in self._known_rounds().values_list("data", flat=True)]

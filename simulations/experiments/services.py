@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 from uuid import UUID
 
 from django.contrib.auth.models import User
@@ -13,14 +14,19 @@ from oo_admin.figures import in_full, percent
 from oo_admin.jobs.idempotency import start_once
 from oo_admin.jobs.models import Job
 from oo_admin.jobs.services import create_job
-from simulations.experiments.core.checks import MOST_COVARIATE_VALUES
+from simulations.experiments.core.checks import MOST_COVARIATE_VALUES, check_round
 from simulations.experiments.core.data import RoundData
 from simulations.experiments.core.settings import Settings
 from simulations.experiments.model.forest import most_visitors
 from simulations.experiments.models import Calibration, Experiment, PendingResults, Source
 from simulations.experiments.records import FrozenSettings
+from simulations.experiments.sources.mapping import ResultsMapping
 from simulations.experiments.sources.simulated_config import SimulatedConfig
 from simulations.experiments.sources.traits import covariate_width
+
+if TYPE_CHECKING:
+    from oo_admin.tables.table import Table
+    from simulations.experiments.sources.results import Results
 
 JOB_KIND, REFIT_KIND = "experiment", "refit"
 # Every round refits on all visitors so far, within one step's deadline.
@@ -92,6 +98,21 @@ def check_size(total_visitors: int, n_treatments: int, simulation: SimulatedConf
             cause = f"This scenario’s features and their levels count as {width:,} covariates"
             room = f"which leaves room for {MOST_COVARIATE_VALUES // width:,} visitors"
             raise InvalidInput({"": f"{cause}, {room}, and this would make {total_visitors:,}."})
+
+
+def checked_results(
+    experiment: Experiment, earlier: list[RoundData], table: "Table", mapping: ResultsMapping
+) -> "Results":
+    # It brings pyarrow with it.
+    from simulations.experiments.sources.results import read_results
+
+    state, n_treatments = experiment.state(), len(experiment.settings.treatments)
+    if not mapping.repeats:
+        check_size(experiment.n_visitors + len(table), n_treatments)
+    read = read_results(table, state.plan, earlier, mapping)
+    check_size(experiment.n_visitors + len(read.data), n_treatments)
+    check_round(state, earlier, read.data)
+    return read
 
 
 @transaction.atomic

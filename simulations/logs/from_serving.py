@@ -1,51 +1,29 @@
-"""The console's own serving log as a `Log`."""
+"""The console's own serving log: its decisions as plain records, and as a `Log`."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from contextlib import closing
 from datetime import datetime
+from typing import Any
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-from django.db.models import Count, QuerySet
+from django.db.models import QuerySet
 
-from oo_admin.tables.cells import as_categories, codes_among, mask
-from oo_admin.tables.options import MAX_BYTES, MAX_MEGABYTES, refusal
-from oo_admin.tables.times import typed_times
-from policies.algorithms.arrays import Bools, Ints
-from policies.algorithms.rewards import Action
+from oo_admin.pages.lists import key_batches
 from policies.models import PolicyVersion
-from policies.serving.models import Decision, History, UserState
-from simulations.logs.evaluation.targets import learns
-from simulations.logs.importer.features import typed_feature
-from simulations.logs.importer.log import Candidates, Categories, Column, Log, Tips
-from simulations.logs.served_features import ServedFeatures
+from policies.serving.models import Decision
+from simulations.logs.earlier_rewards import EarlierRewards
+from simulations.logs.importer.log import Log
+from simulations.logs.importer.served import served_log
 
-_CANDIDATE = pa.struct(
-    {"id": pa.string(), "priority": pa.uint8(), "is_overdue": pa.bool_(), "task_age_days": pa.float64()}
-)
-_SCHEMA = pa.schema(
-    {
-        "pk": pa.int64(),
-        "scored": pa.bool_(),
-        "policy__name": pa.string(),
-        "fallback_for": pa.int64(),
-        "user_id": pa.string(),
-        "created_at": pa.timestamp("us", "UTC"),
-        "hour": pa.uint8(),
-        "weekday": pa.int8(),
-        "candidates": pa.list_(_CANDIDATE),
-        "tip_id": pa.string(),
-        "propensity": pa.float64(),
-        "reward": pa.float64(),
-        "action": pa.string(),
-        "dwell_ms": pa.int64(),
-    }
-)
-_BATCH = 2_000
-# A fit leaves out decisions without a reaction or dwell time. More than this share could bias it.
-_MOST_GAPS = 0.01
+_BATCH = 500
+# Each field's name in a record, and where it is stored.
+_FIELDS = {
+    "decision_id": "id",
+    **{name: name for name in ("created_at", "user_id")},
+    **{name: f"{name}__name" for name in ("policy", "fallback_for")},
+    **{name: name for name in ("simulated", "scored", "via_active", "trial_id", "in_challenger_arm")},
+    **{name: name for name in ("hour", "weekday", "context", "candidates", "tip_id", "score", "propensity")},
+    **{name: name for name in ("reward", "action", "dwell_ms", "rewarded_at")},
+}
 
 
 def serving_log(
@@ -57,176 +35,27 @@ def serving_log(
     """Real traffic of `users` from `since` to just before `until`. The notes count what else is left out."""
     filters = {"policy": policy, "created_at__gte": since, "created_at__lt": until}
     decisions = Decision.objects.filter(**{name: value for name, value in filters.items() if value})
-    context, tasks = ServedFeatures(), ServedFeatures()
-    table = pa.Table.from_batches(_batches(decisions.filter(simulated=False), users, context, tasks), _SCHEMA)
-    scored, rewarded = mask(table["scored"]), mask(table["reward"].is_valid())
-    known = mask(pc.greater(table["propensity"], 0))
-    usable = scored & rewarded
-    # With no propensity at all the log can still fit a scenario.
-    has_propensities = bool((usable & known).any())
-    unknown = usable & ~known & has_propensities
-
-    notes = [
-        *_left_out(decisions.filter(simulated=True).count(), "came from simulated traffic"),
-        *_left_out(int((~scored).sum()), "had a reward but no decision"),
-        *_left_out(
-            int((scored & ~rewarded).sum()),
-            "had no reward",
-            " If some tips are ignored more often than others, that biases what is made from this log.",
-        ),
-        *_left_out(int(unknown.sum()), "had no known propensity"),
-    ]
-    if not usable.any():
-        raise refusal(" ".join(["The serving log has no real decision with a reward here.", *notes]))
-    kept = usable & ~unknown
-    listed = kept.repeat(pc.list_value_length(table["candidates"]).to_numpy())
-    table = table.filter(kept)
-    return _with_features(_log(table, has_propensities, notes), context, kept, tasks, listed)
+    real = served_batches(decisions.filter(simulated=False), users)
+    return served_log(real, simulated=decisions.filter(simulated=True).count())
 
 
-def _with_features(
-    log: Log, context: ServedFeatures, kept: Bools, tasks: ServedFeatures, listed: Bools
-) -> Log:
-    assert log.candidates is not None
-    of_context, notes = context.columns(kept, "The context has")
-    of_tasks, more_notes = tasks.columns(listed, "The candidates have")
-    of_context |= log.context
-    candidates = replace(log.candidates, features=of_tasks | dict(log.candidates.features))
-    return replace(
-        log,
-        context=of_context,
-        context_headers={name: name for name in of_context},
-        candidates=candidates,
-        action_features=candidates.chosen_features,
-        notes=(*log.notes, *notes, *more_notes),
-    )
-
-
-def _batches(
-    decisions: QuerySet[Decision],
-    users: Callable[[str], bool],
-    context: ServedFeatures,
-    tasks: ServedFeatures,
-) -> Iterator[pa.RecordBatch]:
-    """By key, so that no query stays open while the service writes. Their own features are added apart."""
-    rows = decisions.order_by("pk").values(*_SCHEMA.names, "context")
-    last, size = 0, 0
-    while found := list(rows.filter(pk__gt=last)[:_BATCH]):
-        last, found = found[-1]["pk"], [row for row in found if users(row["user_id"])]
-        batch = pa.RecordBatch.from_pylist(found, _SCHEMA)
-        size += batch.nbytes
-        context.add(row["context"] for row in found)
-        tasks.add(each.get("features", {}) for row in found for each in row["candidates"])
-        if size + context.nbytes + tasks.nbytes > MAX_BYTES:
-            raise refusal(f"These decisions are over the limit of {MAX_MEGABYTES} MB. Take a shorter period.")
-        yield batch
-
-
-def _left_out(count: int, reason: str, consequence: str = "") -> list[str]:
-    records = "1 record" if count == 1 else f"{count:,} records"
-    return [f"Left out: {records} that {reason}.{consequence}"] if count else []
-
-
-def _log(table: pa.Table, has_propensities: bool, notes: list[str]) -> Log:
-    def if_nearly_complete(values: pa.ChunkedArray, what: str) -> Ints | None:
-        gaps = f"{values.null_count:,} of {len(values):,}"
-        if values.null_count > _MOST_GAPS * len(values):
-            notes.append(f"The log has no {what}s: {gaps} came without one.")
-            return None
-        if values.null_count:
-            notes.append(f"{gaps} decisions came without a {what}. A fit leaves those out.")
-        return np.array(values.fill_null(-1))
-
-    reactions = pc.index_in(table["action"], pa.array([action.label for action in Action])).cast(pa.int8())
-    reaction, dwell = if_nearly_complete(reactions, "reaction"), None
-    if reaction is not None:
-        unneeded = pc.if_else(pa.array(reaction == Action.DONE), None, pa.scalar(0))
-        dwell = if_nearly_complete(pc.coalesce(table["dwell_ms"], unneeded), "dwell time")
-    undated, hours = table["weekday"].null_count, table["hour"]
-    if undated and hours.null_count < len(table):
-        notes.append(
-            f"{undated:,} of {len(table):,} decisions came without a weekday. "
-            "A policy is replayed on those as it would have been served."
-        )
-    logger = as_categories(table["policy__name"])
-    if len(logger.labels) > 1:
-        counts = zip(logger.labels, np.bincount(logger.codes), strict=True)
-        notes.append(f"The log pools the decisions of {', '.join(f'{name} ({n:,})' for name, n in counts)}.")
-    if stood_in := len(table) - table["fallback_for"].null_count:
-        notes.append(f"A fallback made {stood_in:,} of the decisions, which count as its own.")
-    action = as_categories(table["tip_id"])
-    candidates = _candidates(table, action)
-    return Log(
-        reward=np.array(table["reward"]),
-        action=action,
-        propensity=np.array(table["propensity"]) if has_propensities else None,
-        user=as_categories(table["user_id"]),
-        time=typed_times(table["created_at"]),
-        reaction=reaction,
-        dwell_ms=dwell,
-        hour=None if hours.null_count else np.array(hours),
-        weekday=np.array(table["weekday"].fill_null(-1)),
-        tip=candidates.tips and candidates.tips.take(candidates.chosen_index),
-        candidates=candidates,
-        context=_as_columns({"hour": hours}) if hours.null_count else {},
-        logger=logger,
-        earlier_rewards=_earlier_rewards(np.array(table["pk"])),
-        notes=tuple(notes),
-    )
-
-
-def _earlier_rewards(keys: Ints) -> Ints:
-    """For these decisions, in rising order: the user's rewards that the policy could have learned from.
-
-    A policy has its own, and at `/serve/active` it catches up with those that others got there.
-    """
-    learners = {version.pk for version in PolicyVersion.objects.all() if learns(version.spec)}
-    rewarded = Decision.objects.filter(simulated=False, reward__isnull=False, pk__lte=keys[-1]).order_by("pk")
-    rows = rewarded.values_list("pk", "user_id", "policy", "via_active")
-    history, own = _dropped_rewards()
-    earlier, place, last = np.zeros(len(keys), np.int32), 0, 0
-    while found := list(rows.filter(pk__gt=last)[:_BATCH]):
-        for key, user, policy, via_active in found:
-            if key == keys[place]:
-                shared = history[user] if via_active else own[user, policy, True]
-                earlier[place] = shared + own[user, policy, False] if policy in learners else 0
-                place += 1
-            history[user] += via_active
-            own[user, policy, via_active] += 1
-        last = found[-1][0]
-    return earlier
-
-
-def _dropped_rewards() -> tuple[Counter[str], Counter[tuple[str, int, bool]]]:
-    """Rewards that retention has dropped: from each history, and at least so many more from each state."""
-    # Read before the log, so that a reward which comes in between does not look like a dropped one.
-    history = Counter(dict(History.objects.filter(simulated=False).values_list("user_id", "length")))
-    real = UserState.objects.filter(simulated=False)
-    states = list(real.values_list("user_id", "policy", "pulls", "history_position"))
-    rewarded = Decision.objects.filter(simulated=False, reward__isnull=False)
-    counts = rewarded.values_list("user_id", "policy", "via_active").annotate(Count("pk"))
-    kept = Counter({(user, policy, via_active): n for user, policy, via_active, n in counts})
-    for (user, _, via_active), n in kept.items():
-        history[user] -= n * via_active
-    own: Counter[tuple[str, int, bool]] = Counter()
-    for user, policy, pulls, position in states:
-        own[user, policy, False] = pulls - kept[user, policy, False] - max(position, kept[user, policy, True])
-    return +history, +own
-
-
-def _candidates(table: pa.Table, action: Categories) -> Candidates:
-    """Serving has checked them: a decision's ids differ, and one is the chosen tip's."""
-    lists = table["candidates"]
-    ids, *features = pc.list_flatten(lists).flatten()
-    offsets = np.concatenate([[0], np.cumsum(pc.list_value_length(lists))])
-    is_chosen = mask(pc.equal(ids, table["tip_id"].take(pc.list_parent_indices(lists))))
-    chosen, codes = np.flatnonzero(is_chosen) - offsets[:-1], codes_among(ids, action.labels)
-    if not any(each.null_count for each in features):
-        return Candidates(offsets, chosen, codes, Tips(*map(np.array, features)))
-    some = _as_columns(dict(zip(("priority", "overdue", "age"), features, strict=True)))
-    return Candidates(offsets, chosen, codes, features=some)
-
-
-def _as_columns(defaults: dict[str, pa.ChunkedArray]) -> dict[str, Column]:
-    """Default features that not every request had."""
-    return {name: column for name, cells in defaults.items() if (column := typed_feature(cells)) is not None}
+def served_batches(
+    decisions: QuerySet[Decision], users: Callable[[str], bool] = lambda user: True
+) -> Iterator[list[dict[str, Any]]]:
+    """Oldest first. No query is open between batches, so the caller may take as long as it likes."""
+    whole = Decision.objects.order_by("pk").values_list(*_FIELDS.values())
+    with closing(EarlierRewards()) as counter:
+        for keys in key_batches(decisions.order_by("pk"), _BATCH):
+            rows = (dict(zip(_FIELDS, values, strict=True)) for values in whole.filter(pk__in=keys))
+            found = [row for row in rows if users(row["user_id"])]
+            rewarded = {
+                row["decision_id"]: row["user_id"]
+                for row in found
+                if row["reward"] is not None and not row["simulated"]
+            }
+            earlier = counter.of(rewarded)
+            for row in found:
+                row["action"], row["earlier_rewards"] = row["action"] or None, earlier.get(row["decision_id"])
+            # One that could not be counted has just been erased.
+            erased = rewarded.keys() - earlier.keys()
+            yield [row for row in found if row["decision_id"] not in erased]

@@ -1,11 +1,9 @@
 """Choosing a file and its columns, or a part of the serving log."""
 
 from dataclasses import replace
-from datetime import UTC, date, datetime, time, timedelta
 from typing import IO, Any
 
 from django import forms
-from django.core.validators import MaxValueValidator
 from django.http import QueryDict
 
 from oo_admin.pages.forms import refusals_on
@@ -14,11 +12,11 @@ from oo_admin.tables.options import ReadOptions
 from oo_admin.uploads.forms import FORMATS, PACKING, ReadOptionsForm, TableFileForm
 from oo_admin.uploads.models import Upload
 from oo_admin.uploads.stored_file import open_stored
-from policies.algorithms.feature_list import Feature
-from policies.selectors import all_names, available_policies
+from policies.selectors import all_names
 from simulations.logs.importer.mapping import ROLES, TIP_ROLES, ColumnMapping
+from simulations.logs.mappings import confirmed_mapping, guessed_fields
 from simulations.logs.records import FromServing
-from simulations.scenarios.selectors import all_scenarios
+from simulations.logs.requests import ServingImport
 
 _GROUPS = (
     (
@@ -38,10 +36,15 @@ _GROUPS = (
 class FileForm(TableFileForm):
     file = forms.FileField(help_text=f"{FORMATS}, or a log of Vowpal Wabbit’s, {PACKING}")
 
+    is_export = False
+
     def check_top(self, file: IO[bytes]) -> None:
+        from simulations.logs.importer.exported import is_export
         from simulations.logs.importer.read import preview_log
 
-        preview_log(file, self.read_options())
+        self.is_export = is_export(file)
+        if not self.is_export:
+            preview_log(file, self.read_options())
 
 
 class MappingForm(ReadOptionsForm):
@@ -63,11 +66,10 @@ class MappingForm(ReadOptionsForm):
         self, upload: Upload, data: QueryDict | None, earlier: dict[str, Any] | None, sheet: str | None
     ) -> None:
         """Raises `InvalidInput` if the sheet cannot be read."""
-        from simulations.logs.importer.guess import guess_mapping
         from simulations.logs.importer.read import preview_log
 
         table = preview_log(open_stored(upload), ReadOptions(sheet=sheet))
-        super().__init__(data, initial=earlier or guess_mapping(table, _declared_features()))
+        super().__init__(data, initial=earlier or guessed_fields(table))
         self.head = table.head()
         columns = [(header, header) for header in table.columns]
         for name, role in ROLES.items():
@@ -111,19 +113,7 @@ class MappingForm(ReadOptionsForm):
             return
         names = (*ROLES, "dwell_unit", "higher_is_better", "context", "action_features", "targets")
         with refusals_on(self):
-            self.mapping = ColumnMapping.checked(**{name: self.cleaned_data[name] for name in names})
-            if self.mapping.may_be_reversed:
-                self.add_error(
-                    "reward",
-                    "This column is named like a cost, which would reverse the advice. "
-                    "Choose it as the cost, or confirm below that more of it is better.",
-                )
-
-
-def _declared_features() -> dict[str, Feature]:
-    lists = [each.declared for each in all_scenarios().values()]
-    lists += [each.features for each in available_policies().values()]
-    return {name: feature for features in lists for name, feature in features.items()}
+            self.mapping = confirmed_mapping({name: self.cleaned_data[name] for name in names})
 
 
 def _day(label: str) -> forms.DateField:
@@ -131,7 +121,6 @@ def _day(label: str) -> forms.DateField:
         label=label,
         required=False,
         help_text="Optional. In UTC.",
-        validators=[MaxValueValidator(date.max - timedelta(days=1))],
         widget=forms.DateInput({"type": "date"}),
     )
 
@@ -146,15 +135,10 @@ class ServingForm(forms.Form):
     last_day = _day("Last day")
     name = forms.CharField(max_length=200, required=False, help_text="Optional.")
 
-    def clean(self) -> None:
-        first, last = self.cleaned_data.get("first_day"), self.cleaned_data.get("last_day")
-        if first and last and last < first:
-            self.add_error("last_day", "Must not be before the first day.")
+    origin: FromServing
 
-    def origin(self) -> FromServing:
-        first, last = self.cleaned_data["first_day"], self.cleaned_data["last_day"]
-        return FromServing(
-            policy=self.cleaned_data["policy"] or None,
-            since=first and datetime.combine(first, time.min, UTC),
-            until=last and datetime.combine(last + timedelta(days=1), time.min, UTC),
-        )
+    def clean(self) -> None:
+        if not self.errors:
+            with refusals_on(self):
+                chosen = {name: value for name, value in self.cleaned_data.items() if value}
+                self.origin = ServingImport.checked(**chosen).origin()

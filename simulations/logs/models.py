@@ -8,6 +8,7 @@ from oo_admin.jobs.models import JobSubject
 from oo_admin.uploads.models import Upload
 from simulations.logs.evaluation.records import ESTIMATORS, OffPolicyResult, Target
 from simulations.logs.fitting.records import FitCheck
+from simulations.logs.importer.mapping import ColumnMapping
 from simulations.logs.records import Contents, FromFile, FromServing
 from simulations.scenarios.models import StoredScenario
 
@@ -62,6 +63,14 @@ class StoredLog(Refusable):
     @property
     def contents(self) -> Contents | None:
         return Contents.model_validate(self.stored_contents) if self.stored_contents else None
+
+    @property
+    def mapping(self) -> ColumnMapping | None:
+        return self.origin.mapping if isinstance(self.origin, FromFile) else None
+
+    @property
+    def can_be_corrected(self) -> bool:
+        return bool(self.upload_id and self.job.can_retry and self.mapping)
 
     def load(self) -> "Log":
         from simulations.logs.importer.stored import from_pieces

@@ -15,7 +15,7 @@ class _Versioned(Record):
 
 class FromFile(_Versioned):
     file_name: str
-    mapping: ColumnMapping
+    mapping: ColumnMapping | None  # None for an export of served decisions, which needs none
     options: ReadOptions
 
 

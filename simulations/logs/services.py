@@ -1,5 +1,6 @@
 """What people do with logs. When a user repeats a `key`, they get what it first started."""
 
+from typing import TypeVar
 from uuid import UUID
 
 from django.contrib.auth.models import User
@@ -19,13 +20,23 @@ from simulations.logs.importer.mapping import ColumnMapping
 from simulations.logs.models import LogEvaluation, ScenarioFit, Source, StoredLog
 from simulations.logs.records import FromFile, FromServing
 
+Work = TypeVar("Work", LogEvaluation, ScenarioFit)
+
+UPLOAD_PURPOSE = "log"
+UNDER_WAY = "It is under way. Cancel it first."
+
 
 def start_import(
-    upload: Upload, mapping: ColumnMapping, options: ReadOptions, user: User | None = None, name: str = ""
+    upload: Upload,
+    mapping: ColumnMapping | None,
+    options: ReadOptions,
+    user: User | None = None,
+    name: str = "",
+    key: str = "",
 ) -> StoredLog:
-    """An upload becomes one log, however often it is confirmed."""
+    """An upload becomes one log, however often it is confirmed. Only an export has no `mapping`."""
     origin = FromFile(file_name=upload.name, mapping=mapping, options=options)
-    return _start_log(origin, upload, user, name or upload.name[:200], key=str(upload.pk))
+    return _start_log(origin, upload, user, name or upload.name[:200], key or str(upload.pk))
 
 
 def log_made_from(upload_id: UUID, user: User | None) -> StoredLog | None:
@@ -40,16 +51,16 @@ def take_serving_log(origin: FromServing, user: User | None, name: str = "", key
 @transaction.atomic
 def correct_import(
     pk: UUID, mapping: ColumnMapping, options: ReadOptions, user: User | None, name: str = ""
-) -> None:
-    """Read a stopped import's file again. One that is under way or done is left as it is."""
+) -> bool:
+    """Read a stopped import's file again. Returns whether it was one: any other is left as it is."""
     log = _locked(pk)
-    if not log.upload or not log.job.can_retry:
-        return
+    if not log.upload or not log.can_be_corrected:
+        return False
     origin = FromFile(file_name=log.upload.name, mapping=mapping, options=options)
     log.stored_origin, log.name = origin.model_dump(mode="json"), name or log.name
     log.save(update_fields=["stored_origin", "name"])
     audit.record(user, log, audit.Action.CHANGED, "Changed how the file is read.")
-    retry_job(log.job, user)
+    return retry_job(log.job, user)
 
 
 @transaction.atomic
@@ -91,6 +102,32 @@ def delete_log(pk: UUID, user: User | None) -> None:
     if log.upload:
         discard(log.upload)
     log.job.delete()
+
+
+@transaction.atomic
+def delete_evaluation(pk: UUID, user: User | None) -> None:
+    """A promotion's record keeps what it quoted. Raises `InvalidInput`."""
+    if evaluation := _stopped(LogEvaluation, pk):
+        found = f" {evaluation.result.sentence}" if evaluation.result else ""
+        audit.record(user, evaluation, audit.Action.DELETED, f"On the log “{evaluation.log}”.{found}")
+        evaluation.job.delete()
+
+
+@transaction.atomic
+def delete_fit(pk: UUID, user: User | None) -> None:
+    """Its scenario stays, without the check. Raises `InvalidInput`."""
+    if fit := _stopped(ScenarioFit, pk):
+        audit.record(user, fit, audit.Action.DELETED, f"To the log “{fit.log_name}”.")
+        fit.job.delete()
+
+
+def _stopped(model: type[Work], pk: UUID) -> Work | None:
+    """None if it is already gone. The lock holds off a Retry."""
+    Job.objects.select_for_update().filter(pk=pk).first()
+    work = model._default_manager.select_related("job").filter(pk=pk).first()
+    if work and work.job.is_unfinished:
+        raise InvalidInput({"": UNDER_WAY})
+    return work
 
 
 def _start_log(

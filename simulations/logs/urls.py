@@ -1,6 +1,6 @@
 from django.urls import path
 
-from simulations.logs.views import evaluations, fits, imports, manage
+from simulations.logs.views import evaluations, exports, fits, imports, manage
 
 app_name = "logs"
 urlpatterns = [
@@ -15,5 +15,8 @@ urlpatterns = [
     path("<uuid:pk>/fit/", fits.new, name="new_fit"),
     path("evaluations/<uuid:pk>/", evaluations.detail, name="evaluation"),
     path("evaluations/<uuid:pk>/result.json", evaluations.download, name="evaluation_file"),
+    path("evaluations/<uuid:pk>/delete/", evaluations.delete, name="delete_evaluation"),
     path("fits/<uuid:pk>/", fits.detail, name="fit"),
+    path("fits/<uuid:pk>/delete/", fits.delete, name="delete_fit"),
+    path("export/", exports.download, name="export"),
 ]

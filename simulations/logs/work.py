@@ -19,6 +19,7 @@ from simulations.logs.evaluation.requirements import why_no_policy, why_not_eval
 from simulations.logs.features import gaps_in, kind_of
 from simulations.logs.fitting.requirements import why_not_fittable
 from simulations.logs.from_serving import serving_log
+from simulations.logs.importer.exported import read_export
 from simulations.logs.importer.log import Categories, Flags, Log
 from simulations.logs.importer.read import read_log
 from simulations.logs.importer.stored import to_pieces
@@ -109,6 +110,8 @@ def _read(stored: StoredLog) -> Log:
         return serving_log(version_named(origin.policy or ""), origin.since, origin.until)
     if stored.upload is None:
         raise InvalidInput({"": "The uploaded file is no longer stored."})
+    if origin.mapping is None:
+        return read_export(open_stored(stored.upload))
     return read_log(open_stored(stored.upload), origin.mapping, origin.options)
 
 

@@ -24,6 +24,10 @@ class Caller:
         data = body if isinstance(body, str | bytes) else json.dumps(body)
         return checked(self.client.generic(method, url, data, "application/json", headers=headers))
 
+    def send_file(self, path, file, options=None, **headers):
+        parts = {"file": file} | ({} if options is None else {"options": json.dumps(options)})
+        return checked(self.client.post(f"/api/v1{path}", parts, headers=headers))
+
     def get(self, path):
         response = self("GET", path)
         assert response.status_code == 200, response.content

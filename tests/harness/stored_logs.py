@@ -49,3 +49,11 @@ def evaluated(log=None):
 
 def queued_fit():
     return start_fit(queued_import().pk, "fitted", None)
+
+
+def fittable():
+    return imported_tips(n_users=100, n_rounds=6)
+
+
+def fitted():
+    return worked(start_fit(fittable().pk, "fitted", None))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Literal, Self
 
-from pydantic import field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from oo_admin.errors import InvalidInput, did_you_mean
 from oo_admin.record import Record
@@ -14,6 +14,7 @@ from simulations.experiments.core.data import SUM_TOLERANCE
 VISITOR_ID, CELL, TREATMENT, OUTCOME = "visitor_id", "cell", "treatment", "outcome"
 PROPENSITY = "propensity_"
 EQUAL = "equal"
+MAX_SPLIT = 4000
 REPEATS = {"first": "Keep the first row", "sum": "Add up the outcomes", "max": "Take the largest outcome"}
 
 _SHARE = re.compile(r"\s*(?P<name>.+?)\s*=\s*(?P<share>\d*\.?\d+)\s*%?\s*(?:[,;]|$)")
@@ -24,7 +25,7 @@ class ResultsMapping(Record):
     treatment: str = TREATMENT
     outcome: str = OUTCOME
     covariates: tuple[str, ...] | None = None  # None is every other column
-    split: str | None = None  # "equal", or as in "a=0.9,b=0.1"
+    split: str | None = Field(default=None, max_length=MAX_SPLIT)  # "equal", or as in "a=0.9,b=0.1"
     repeats: Literal["first", "sum", "max"] | None = None  # None refuses a visitor with several rows
     better: Literal["higher", "lower"] | None = (
         None  # None is higher, unless the outcome is named like a cost

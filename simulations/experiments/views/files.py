@@ -15,28 +15,22 @@ from oo_admin.pages.requests import user_of
 from oo_admin.pages.spreadsheets import attachment, csv_response
 from oo_admin.uploads import services as uploads
 from oo_admin.uploads.forms import TableUploadForm
-from simulations.experiments.core.checks import check_round
-from simulations.experiments.core.data import RoundData
 from simulations.experiments.models import Experiment, Source
-from simulations.experiments.services import check_size, fit_results, obstacle_to_round
-from simulations.experiments.sources.mapping import AS_ASSIGNED, ResultsMapping
+from simulations.experiments.services import checked_results, fit_results, obstacle_to_round
+from simulations.experiments.sources.mapping import AS_ASSIGNED
 from simulations.experiments.views.rounds import turned_back
 
 # Reading tables takes pyarrow, so those modules are imported by the views that read one.
 if TYPE_CHECKING:
     from oo_admin.tables.table import Table
-    from simulations.experiments.sources.results import Results
 
 
 @require_safe
 def plan(request: HttpRequest, pk: UUID, number: int) -> HttpResponseBase:
-    """Of a past round, of the next one, or after the schedule's end the final allocation."""
     experiment = get_object_or_404(Experiment, pk=pk)
-    state = experiment.state()
-    plans = [*(report.plan for report in state.history), state.plan]
-    if not 1 <= number <= len(plans):
+    if not (found := experiment.plan_of(number)):
         raise Http404("This round has no plan yet.")
-    document = plans[number - 1].model_dump_json(indent=2)
+    document = found.model_dump_json(indent=2)
     return attachment([document], f"plan {number} {experiment}", "json", "application/json")
 
 
@@ -73,7 +67,7 @@ def results(request: HttpRequest, pk: UUID, number: int) -> HttpResponse:
             table = _table(form)
             head = table.head()
             if is_as_assigned(table):
-                _checked_results(experiment, experiment.data_so_far(), table, AS_ASSIGNED)
+                checked_results(experiment, experiment.data_so_far(), table, AS_ASSIGNED)
         except InvalidInput as refusal:
             form.add_error("file", str(refusal))
         else:
@@ -107,7 +101,7 @@ def preview(request: HttpRequest, pk: UUID, number: int, upload_id: UUID) -> Htt
     if form.is_valid():
         with refusals_on(form):
             earlier = experiment.data_so_far()
-            read = _checked_results(experiment, earlier, table, form.mapping)
+            read = checked_results(experiment, earlier, table, form.mapping)
             # Only what the preview showed can be confirmed.
             if confirms and (not sent or sent.get("shown") == form.mapping.model_dump_json()):
                 fit_results(pk, number - 1, read.data, user, upload.name, read.file_warnings)
@@ -151,17 +145,3 @@ def _table(form: TableUploadForm) -> "Table":
     from oo_admin.tables.reader import read_table
 
     return read_table(form.cleaned_data["file"].file, form.read_options())
-
-
-def _checked_results(
-    experiment: Experiment, earlier: list[RoundData], table: "Table", mapping: ResultsMapping
-) -> "Results":
-    from simulations.experiments.sources.results import read_results
-
-    state, n_treatments = experiment.state(), len(experiment.settings.treatments)
-    if not mapping.repeats:
-        check_size(experiment.n_visitors + len(table), n_treatments)
-    read = read_results(table, state.plan, earlier, mapping)
-    check_size(experiment.n_visitors + len(read.data), n_treatments)
-    check_round(state, earlier, read.data)
-    return read

@@ -51,11 +51,16 @@ def new(request: HttpRequest) -> HttpResponse:
         initial["treatments"] = request.GET.getlist("treatments")
     form = form_class(request.POST) if request.method == "POST" else form_class(initial=initial)
     if form.is_valid():
-        chosen = {name: form.cleaned_data[name] for name in ("name", "calibration")}
-        key = submission_key(request)
-        return redirect(
-            create_experiment(form.settings, form.simulation, user_of(request), key=key, **chosen)
+        design, name, key = form.design, form.cleaned_data["name"], submission_key(request)
+        experiment = create_experiment(
+            design.settings,
+            design.simulation,
+            user_of(request),
+            calibration=design.calibration,
+            name=name,
+            key=key,
         )
+        return redirect(experiment)
     return render(request, "experiments/new.html", {"form": form, "real": real})
 
 

@@ -19,14 +19,14 @@ AGE_RULE = "An age is a number of days, 0 or more."
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _WEEKDAYS = {name: number for number, day in enumerate(_DAYS) for name in (day, day[:3])}
 # Within these, sums of squared weights and rewards cannot overflow.
-_LARGEST = 1e15
-_SMALLEST_PROPENSITY = 1e-30
+LARGEST = 1e15
+SMALLEST_PROPENSITY = 1e-30
 
 
 def read_rewards(table: Table, name: str) -> Floats:
     rewards = table.numbers(name)
     table.refuse(np.isnan(rewards), name, "Every decision needs a reward that is a number.")
-    table.refuse(np.abs(rewards) > _LARGEST, name, "That is too large for a reward.")
+    table.refuse(np.abs(rewards) > LARGEST, name, "That is too large for a reward.")
     return rewards
 
 
@@ -37,7 +37,7 @@ def read_propensities(table: Table, name: str) -> Floats:
         name,
         "A propensity is the chance that the logged action had: above 0 and at most 1.",
     )
-    table.refuse(chances < _SMALLEST_PROPENSITY, name, "That is too small for an action that was chosen.")
+    table.refuse(chances < SMALLEST_PROPENSITY, name, "That is too small for an action that was chosen.")
     return chances
 
 
@@ -56,7 +56,7 @@ def read_dwell(table: Table, name: str, unit: str, reaction: Ints) -> Ints:
     dwell = table.numbers(name)
     table.refuse(np.isnan(dwell) & (reaction == Action.DONE), name, "A tip that was done needs a dwell time.")
     table.refuse(dwell < 0, name, "A dwell time cannot be negative.")
-    table.refuse(dwell > _LARGEST, name, "That is too large for a dwell time.")
+    table.refuse(dwell > LARGEST, name, "That is too large for a dwell time.")
     milliseconds: Ints = np.round(np.nan_to_num(dwell) * (1000 if unit == "s" else 1)).astype(np.int64)
     return milliseconds
 

@@ -9,6 +9,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from oo_admin.errors import InvalidInput
 from oo_admin.pages.access import requires
+from oo_admin.pages.deletion import deletion_page
 from oo_admin.pages.requests import submission_key, user_of
 from oo_admin.pages.spreadsheets import attachment
 from simulations.logs.charts import estimates_chart, weights_chart
@@ -16,7 +17,7 @@ from simulations.logs.evaluation.records import ESTIMATORS
 from simulations.logs.forms import TargetForm
 from simulations.logs.models import LogEvaluation, StoredLog
 from simulations.logs.result_file import result_file
-from simulations.logs.services import start_evaluation
+from simulations.logs.services import UNDER_WAY, delete_evaluation, start_evaluation
 
 
 @requires("logs.add_logevaluation")
@@ -58,3 +59,14 @@ def download(request: HttpRequest, pk: UUID) -> HttpResponseBase:
         raise Http404("This evaluation has no result.")
     document = result_file(evaluation.result, contents.notes)
     return attachment([document], f"{evaluation} on {evaluation.log}", "json", "application/json")
+
+
+@requires("logs.delete_logevaluation")
+@require_http_methods(["GET", "HEAD", "POST"])
+def delete(request: HttpRequest, pk: UUID) -> HttpResponse:
+    evaluation = get_object_or_404(LogEvaluation, pk=pk)
+    obstacle = UNDER_WAY if evaluation.job.is_unfinished else ""
+    onward = evaluation.log.get_absolute_url()
+    return deletion_page(
+        request, evaluation, delete_evaluation, onward, "logs/delete_evaluation.html", obstacle
+    )

@@ -9,11 +9,12 @@ from django.views.decorators.http import require_http_methods, require_safe
 from oo_admin.errors import InvalidInput
 from oo_admin.jobs.idempotency import started_with
 from oo_admin.pages.access import requires
+from oo_admin.pages.deletion import deletion_page
 from oo_admin.pages.requests import submission_key, user_of
 from simulations.logs.forms import FitForm
 from simulations.logs.models import ScenarioFit, StoredLog
 from simulations.logs.provenance import fingerprint
-from simulations.logs.services import start_fit
+from simulations.logs.services import UNDER_WAY, delete_fit, start_fit
 from simulations.scenarios.selectors import free_name
 
 
@@ -41,3 +42,12 @@ def detail(request: HttpRequest, pk: UUID) -> HttpResponse:
     fit = get_object_or_404(ScenarioFit.objects.select_related("job", "scenario"), pk=pk)
     edited = fit.scenario and fingerprint(fit.scenario.scenario) != fit.fingerprint
     return render(request, "logs/fit.html", {"fit": fit, "edited": edited})
+
+
+@requires("logs.delete_scenariofit")
+@require_http_methods(["GET", "HEAD", "POST"])
+def delete(request: HttpRequest, pk: UUID) -> HttpResponse:
+    fit = get_object_or_404(ScenarioFit, pk=pk)
+    obstacle = UNDER_WAY if fit.job.is_unfinished else ""
+    onward = fit.log.get_absolute_url() if fit.log else "logs:list"
+    return deletion_page(request, fit, delete_fit, onward, "logs/delete_fit.html", obstacle)

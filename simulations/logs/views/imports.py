@@ -19,15 +19,16 @@ from simulations.logs.import_forms import FileForm, MappingForm, ServingForm
 from simulations.logs.models import StoredLog
 from simulations.logs.records import FromFile
 
-PURPOSE = "log"
-
 
 @requires("logs.add_storedlog")
 @require_http_methods(["GET", "HEAD", "POST"])
 def new(request: HttpRequest) -> HttpResponse:
     form = FileForm(request.POST, request.FILES) if request.method == "POST" else FileForm()
     if form.is_valid():
-        upload = uploads.store(form.cleaned_data["file"], user_of(request), PURPOSE, form.read_options())
+        user, options = user_of(request), form.read_options()
+        upload = uploads.store(form.cleaned_data["file"], user, services.UPLOAD_PURPOSE, options)
+        if form.is_export:
+            return redirect(services.start_import(upload, None, options, user, key=submission_key(request)))
         return redirect("logs:confirm", upload.pk)
     return render(request, "logs/new.html", {"form": form})
 
@@ -40,7 +41,7 @@ def confirm(request: HttpRequest, upload_id: UUID) -> HttpResponse:
         messages.info(request, "That upload was confirmed already. This is its log.")
         return redirect(earlier)
     try:
-        upload = uploads.find(upload_id, user, PURPOSE)
+        upload = uploads.find(upload_id, user, services.UPLOAD_PURPOSE)
     except Http404:
         messages.warning(request, "That file is no longer kept. Upload it again.")
         return redirect("logs:new")
@@ -55,9 +56,9 @@ def confirm(request: HttpRequest, upload_id: UUID) -> HttpResponse:
 @require_http_methods(["GET", "HEAD", "POST"])
 def correct(request: HttpRequest, pk: UUID) -> HttpResponse:
     log = get_object_or_404(StoredLog, pk=pk)
-    if not (log.upload and log.job.can_retry and isinstance(log.origin, FromFile)):
+    if not (log.can_be_corrected and log.upload and log.mapping and isinstance(log.origin, FromFile)):
         return redirect(log)
-    earlier = {"name": log.name, **log.origin.mapping.model_dump(), **asdict(log.origin.options)}
+    earlier = {"name": log.name, **log.mapping.model_dump(), **asdict(log.origin.options)}
     form = _mapping_form(request, log.upload, earlier)
     if form.is_valid():
         name = form.cleaned_data["name"]
@@ -72,7 +73,7 @@ def from_serving(request: HttpRequest) -> HttpResponse:
     form = ServingForm(request.POST) if request.method == "POST" else ServingForm()
     if form.is_valid():
         name, key = form.cleaned_data["name"], submission_key(request)
-        return redirect(services.take_serving_log(form.origin(), user_of(request), name, key))
+        return redirect(services.take_serving_log(form.origin, user_of(request), name, key))
     return render(request, "logs/from_serving.html", {"form": form})
 
 

@@ -12,7 +12,6 @@ from oo_admin.pages.deletion import deletion_page
 from oo_admin.pages.lists import ListPage
 from simulations.logs.importer.mapping import ROLES
 from simulations.logs.models import StoredLog
-from simulations.logs.records import FromFile
 from simulations.logs.services import delete_log, is_in_use
 from simulations.logs.tables import LogFilters, LogTable
 
@@ -35,10 +34,11 @@ class LogList(ListPage):
 def detail(request: HttpRequest, pk: UUID) -> HttpResponse:
     log = get_object_or_404(StoredLog.objects.select_related("job__created_by"), pk=pk)
     evaluations = log.evaluations.select_related("job").order_by("-job__created_at", "-pk")
+    roles = log.mapping.roles if log.mapping else {}
     context = {
         "log": log,
         "contents": log.contents,
-        "columns": _columns(log.origin) if isinstance(log.origin, FromFile) else [],
+        "columns": [(ROLES[role].label, header) for role, header in roles.items()],
         "evaluations": Paginator(evaluations, ListPage.per_page).get_page(request.GET.get("page")),
         "fits": log.fits.select_related("job", "scenario").order_by("-job__created_at"),
     }
@@ -51,7 +51,3 @@ def delete(request: HttpRequest, pk: UUID) -> HttpResponse:
     log = get_object_or_404(StoredLog, pk=pk)
     obstacle = "Its import, an evaluation or a fit is under way. Cancel that first." if is_in_use(log) else ""
     return deletion_page(request, log, delete_log, "logs:list", "logs/delete.html", obstacle)
-
-
-def _columns(origin: FromFile) -> list[tuple[str, str]]:
-    return [(ROLES[role].label, header) for role, header in origin.mapping.roles.items()]

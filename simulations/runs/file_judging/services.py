@@ -15,6 +15,10 @@ from simulations.runs.judges.by_file.waves import Stamp
 from simulations.runs.models import Run
 
 
+class NotAwaited(ResponsesRefused):
+    """Whatever they say, the run has no use for them now."""
+
+
 @dataclass(frozen=True)
 class Applied:
     wave: int
@@ -49,10 +53,10 @@ def apply_responses(
 
     now = f"The run is waiting for {awaited}." if awaited else f"The run’s status is “{run.job.status}”."
     if judged and meant is not None and meant <= judged.number:
-        raise ResponsesRefused(
+        raise NotAwaited(
             f"These responses are to an earlier wave: wave {meant:,} is judged, and cannot be changed. {now}"
         )
-    raise ResponsesRefused(f"The run is not waiting for these responses. {now}")
+    raise NotAwaited(f"The run is not waiting for these responses. {now}")
 
 
 def _wave_meant(responses: Responses, run: Run, awaited: OpenWave | None) -> int | None:

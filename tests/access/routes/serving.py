@@ -39,4 +39,9 @@ ROUTES = {
     **served("_active"),
     **served("_egreedy-v1"),
     **served("_linucb-v1"),
+    "api:served_decisions": Route.api(get=VIEWER),
+    "api:served_decision": Route.api(decision, get=VIEWER),
+    "api:user_states": Route.api(get=VIEWER),
+    "api:user_state": Route.api(state, get=VIEWER),
+    "api:reset_user_state": Route.api(state, post=MAINTAINER),
 }

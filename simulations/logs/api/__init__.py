@@ -1,0 +1,1 @@
+"""The API's routes for logs, their evaluations and their fits."""

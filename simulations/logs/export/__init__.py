@@ -1,0 +1,1 @@
+"""Served decisions, whole, in the formats of other tools. `importer.exported` reads them back."""
