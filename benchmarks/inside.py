@@ -85,7 +85,7 @@ def store_served(n_decisions: str) -> None:
 def export_served(format: str) -> None:
     """Print the size of the whole download."""
     response = _new_person().get("/logs/export/", {"format": format})
-    print(sum(map(len, response.streaming_content)))  # type: ignore[attr-defined]
+    print(sum(len(chunk) for chunk in response))
 
 
 def _new_person() -> Client:
