@@ -11,8 +11,8 @@ from oo_admin.text import no_nul
 from policies.algorithms.algorithm import Learner
 from policies.algorithms.catalog import MODEL, PolicySpec, algorithm_named
 from policies.algorithms.feature_list import DeclaredFeatures, Feature
-from policies.algorithms.memory import without_memory
 from policies.algorithms.installed import PluginError
+from policies.algorithms.memory import without_memory
 from policies.algorithms.playbook import Rule
 from policies.algorithms.prior import Prior
 from policies.algorithms.rule_text import PlaybookError, parse_playbook

@@ -8,10 +8,10 @@ from django.urls import reverse
 from ninja import Body, Query, Router
 from pydantic import Field
 
-from oo_admin.api.conflicts import as_conflict
 from oo_admin.api.conventions import Page, answer, errors, found
 from oo_admin.api.jobs import JobQuery, JobState, add_job_routes, job_fields, require_done
 from oo_admin.api.keys import IdempotencyKey, keyed
+from oo_admin.api.refusals import conflicts
 from oo_admin.jobs.idempotency import started_with
 from oo_admin.pages.access import requires
 from oo_admin.pages.requests import user_of
@@ -88,7 +88,7 @@ add_job_routes(
 @requires("experiments.delete_calibration")
 def delete_calibration(request: HttpRequest, id: UUID) -> HttpResponse:
     """Experiments keep their copy of its map. One that is under way gives a 409."""
-    with as_conflict():
+    with conflicts():
         calibration_work.delete_calibration(found(_CALIBRATIONS, "calibration", id).pk, user_of(request))
     return HttpResponse(status=204)
 

@@ -8,9 +8,9 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from ninja import Query, Router
 from pydantic import BaseModel, Field
 
-from oo_admin.api.conflicts import as_conflict
 from oo_admin.api.conventions import QueryParameters, Refused, answer, errors
 from oo_admin.api.keys import IdempotencyKey
+from oo_admin.api.refusals import conflicts
 from oo_admin.api.tables import SentTable, TableOptions, sent_table, takes_table
 from oo_admin.errors import InvalidInput
 from oo_admin.pages.access import requires
@@ -125,7 +125,7 @@ def send_experiment_results(
     def start() -> None:
         _, read = _read(_ready(id, number), sent)
         name = storable(sent.file.name or "upload")
-        with as_conflict():
+        with conflicts():
             services.fit_results(id, number - 1, read.data, user_of(request), name, read.file_warnings)
 
     return start_round(request, id, number, key, (sent.options, key and sent.digest()), start)

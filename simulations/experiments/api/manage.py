@@ -9,10 +9,10 @@ from django.urls import reverse
 from ninja import Body, Query, Router
 from pydantic import Field
 
-from oo_admin.api.conflicts import as_conflict
 from oo_admin.api.conventions import Page, Paging, answer, errors
 from oo_admin.api.jobs import add_job_routes
 from oo_admin.api.keys import IdempotencyKey, keyed
+from oo_admin.api.refusals import conflicts
 from oo_admin.jobs.idempotency import started_with
 from oo_admin.pages.access import requires
 from oo_admin.pages.requests import user_of
@@ -73,7 +73,7 @@ def get_experiment(request: HttpRequest, id: UUID) -> HttpResponse:
 @requires("experiments.delete_experiment")
 def delete_experiment(request: HttpRequest, id: UUID) -> HttpResponse:
     """A round that is under way gives a 409."""
-    with as_conflict():
+    with conflicts():
         services.delete_experiment(experiment_of(id).pk, user_of(request))
     return HttpResponse(status=204)
 

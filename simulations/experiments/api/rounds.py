@@ -6,9 +6,9 @@ from django.http import HttpRequest, HttpResponse
 from ninja import Body, Router
 from pydantic import Field
 
-from oo_admin.api.conflicts import as_conflict
 from oo_admin.api.conventions import Refused, answer, errors
 from oo_admin.api.keys import IdempotencyKey
+from oo_admin.api.refusals import conflicts
 from oo_admin.pages.access import requires
 from oo_admin.pages.requests import user_of
 from oo_admin.record import Record
@@ -73,7 +73,7 @@ def advance_experiment(
     """Queue the next round of simulated visitors."""
 
     def start() -> None:
-        with as_conflict():
+        with conflicts():
             services.simulate_rounds(id, number - 1, user_of(request), to_the_end=body.to_the_end)
 
     return start_round(request, id, number, key, body, start)
@@ -85,7 +85,7 @@ def set_experiment_cells(
     request: HttpRequest, id: UUID, number: int, body: Body[CellWeights]
 ) -> HttpResponse:
     """For the next round alone."""
-    with as_conflict():
+    with conflicts():
         services.override_cells(experiment_of(id).pk, number - 1, body.cells, user_of(request))
     return _now(id, request)
 
@@ -94,7 +94,7 @@ def set_experiment_cells(
 @requires("experiments.change_experiment")
 def set_experiment_cap(request: HttpRequest, id: UUID, number: int, body: Body[OutcomeCap]) -> HttpResponse:
     """`number` is one more than the stored rounds. A job fits those again, under the cap."""
-    with as_conflict():
+    with conflicts():
         services.cap_outcomes(experiment_of(id).pk, number - 1, body.outcome_cap, user_of(request))
     return _now(id, request)
 
@@ -108,7 +108,7 @@ def set_experiment_calibration(
     settings, calibration = experiment_of(id).settings, finished_calibration(body.calibration)
     assert calibration.map is not None
     calibration.map.require(settings.metric, len(settings.treatments))
-    with as_conflict():
+    with conflicts():
         services.apply_calibration(id, number - 1, calibration, user_of(request))
     return _now(id, request)
 

@@ -7,10 +7,10 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from ninja import Body, Query, Router
 
-from oo_admin.api.conflicts import as_conflict
 from oo_admin.api.conventions import Page, Refused, answer, errors, found
 from oo_admin.api.jobs import add_job_routes, require_done
 from oo_admin.api.keys import IdempotencyKey, keyed
+from oo_admin.api.refusals import conflicts
 from oo_admin.jobs.idempotency import started_with
 from oo_admin.pages.access import requires
 from oo_admin.pages.requests import user_of
@@ -43,7 +43,7 @@ def create_log_evaluation(
         if not (evaluation := started_with(LogEvaluation, user, service_key)):
             if contents.why_not_evaluable:
                 raise Refused(409, contents.why_not_evaluable)
-            with as_conflict():
+            with conflicts():
                 evaluation = services.start_evaluation(id, body.target(contents), user, service_key)
     location = reverse("api:log_evaluation", args=[evaluation.pk])
     return answer(LogEvaluationState.of(evaluation, request), 201, {"Location": location})
@@ -67,7 +67,7 @@ add_job_routes(router, "/log-evaluations", _NOUN, _EVALUATIONS.all, LogEvaluatio
 @requires("logs.delete_logevaluation")
 def delete_log_evaluation(request: HttpRequest, id: UUID) -> HttpResponse:
     """One that is under way gives a 409."""
-    with as_conflict():
+    with conflicts():
         services.delete_evaluation(found(_EVALUATIONS, _NOUN, id).pk, user_of(request))
     return HttpResponse(status=204)
 

@@ -6,10 +6,10 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from ninja import Body, Query, Router
 
-from oo_admin.api.conflicts import as_conflict
 from oo_admin.api.conventions import Page, Refused, answer, errors, found
 from oo_admin.api.jobs import add_job_routes, require_done
 from oo_admin.api.keys import IdempotencyKey, keyed
+from oo_admin.api.refusals import conflicts
 from oo_admin.jobs.idempotency import started_with
 from oo_admin.pages.access import requires
 from oo_admin.pages.requests import user_of
@@ -39,7 +39,7 @@ def create_fit(
         if not (fit := started_with(ScenarioFit, user, service_key)):
             if contents.why_not_fittable:
                 raise Refused(409, contents.why_not_fittable)
-            with as_conflict():
+            with conflicts():
                 fit = services.start_fit(id, body.scenario_name(), user, service_key)
     return answer(FitState.of(fit, request), 201, {"Location": reverse("api:fit", args=[fit.pk])})
 
@@ -58,7 +58,7 @@ add_job_routes(router, "/fits", "fit", _FITS.all, FitState, FitState.of)
 @requires("logs.delete_scenariofit")
 def delete_fit(request: HttpRequest, id: UUID) -> HttpResponse:
     """Its scenario stays, without the check. A fit that is under way gives a 409."""
-    with as_conflict():
+    with conflicts():
         services.delete_fit(found(_FITS, "fit", id).pk, user_of(request))
     return HttpResponse(status=204)
 

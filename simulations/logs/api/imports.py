@@ -7,10 +7,10 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from ninja import Body, Query, Router
 
-from oo_admin.api.conflicts import as_conflict
 from oo_admin.api.conventions import Page, Refused, answer, errors, found
 from oo_admin.api.jobs import add_job_routes, require_done
 from oo_admin.api.keys import IdempotencyKey, keyed
+from oo_admin.api.refusals import conflicts
 from oo_admin.api.tables import sent_table, takes_table
 from oo_admin.errors import InvalidInput
 from oo_admin.jobs.idempotency import started_with
@@ -88,7 +88,7 @@ add_job_routes(router, "/logs", "log", _LOGS.all, LogState, LogState.of)
 @requires("logs.delete_storedlog")
 def delete_log(request: HttpRequest, id: UUID) -> HttpResponse:
     """Its evaluations go with it, and its finished fits stay. Work that is under way on it gives a 409."""
-    with as_conflict():
+    with conflicts():
         services.delete_log(found(_LOGS, "log", id).pk, user_of(request))
     return HttpResponse(status=204)
 
@@ -105,7 +105,7 @@ def correct_log(request: HttpRequest, id: UUID, body: Body[LogCorrection]) -> Ht
     if not (log.upload and log.can_be_corrected):
         raise Refused(409, _NOT_CORRECTABLE)
     mapping = _mapping(open_stored(log.upload), options, body.mapping)
-    with as_conflict():
+    with conflicts():
         if not services.correct_import(id, mapping, options, user_of(request), body.name):
             raise Refused(409, _NOT_CORRECTABLE)
     return answer(LogState.of(found(_LOGS, "log", id), request))
