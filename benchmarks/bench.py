@@ -66,11 +66,11 @@ class Bench:
     def standard_seconds(self) -> float:
         return median(run.process.seconds for run in self.standard)
 
-    def simulate(self, n_users: int, n_rounds: int = ROUNDS) -> Simulated:
+    def simulate(self, n_users: int, n_rounds: int = ROUNDS, scenario: str = "default") -> Simulated:
         """A whole `oo-admin simulate` process on one core."""
         before = _database_bytes(self.home)
         with one_core():
-            process = oo_admin(self.home, *simulate_arguments(n_users, n_rounds))
+            process = oo_admin(self.home, *simulate_arguments(n_users, n_rounds), f"--scenario={scenario}")
         stored = _database_bytes(self.home) - before
         return Simulated(process.output.split()[-1], n_users, n_rounds, process, stored)
 

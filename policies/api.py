@@ -1,9 +1,9 @@
 """The API's routes for the registry. Whoever mounts them attaches authentication."""
 
 from datetime import datetime
-from typing import Self
+from typing import Any, Self
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import reverse
 from ninja import Body, Query, Router
 from pydantic import BaseModel, Field
@@ -16,6 +16,7 @@ from oo_admin.pages.access import requires
 from oo_admin.pages.requests import user_of
 from policies.algorithms.catalog import RemoteSettings
 from policies.algorithms.feature_list import Feature
+from policies.algorithms.policy_file import policy_document, why_not_exportable
 from policies.models import PolicyVersion
 from policies.requests import PolicyRequest, VersionRequest
 from policies.selectors import free_name, version_named, why_no_new_version
@@ -155,6 +156,17 @@ def archive_policy(request: HttpRequest, name: str) -> HttpResponse:
 def unarchive_policy(request: HttpRequest, name: str) -> HttpResponse:
     """Doing so twice is no error."""
     return _set_archived(request, name, False)
+
+
+@router.get(
+    "/policies/{name}/export", url_name="export_policy", response={200: dict[str, Any]} | errors(404, 409)
+)
+def export_policy(request: HttpRequest, name: str) -> HttpResponse:
+    """The file that `simulations.compare` plays. A policy that no file can hold gives a 409."""
+    spec = policy_named(name).spec
+    if problem := why_not_exportable(spec):
+        raise Refused(409, problem)
+    return JsonResponse(policy_document(spec))
 
 
 def policy_named(name: str) -> PolicyVersion:

@@ -5,17 +5,20 @@ from typing import Any
 from django.contrib import messages
 from django.contrib.auth.models import User
 from django.db.models import F
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_http_methods, require_POST
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from oo_admin.errors import InvalidInput
+from oo_admin.files import as_json
 from oo_admin.pages.access import requires
 from oo_admin.pages.forms import refusals_on
 from oo_admin.pages.lists import ListPage
 from oo_admin.pages.requests import user_of
+from oo_admin.pages.spreadsheets import attachment
 from policies import services
 from policies.algorithms.catalog import PolicySpec
+from policies.algorithms.policy_file import policy_document, why_not_exportable
 from policies.forms import PolicyForm, setting_values
 from policies.models import PolicyVersion
 from policies.selectors import free_name, version_named, why_no_new_version
@@ -71,6 +74,14 @@ def archive(request: HttpRequest, name: str, archived: bool) -> HttpResponse:
     except InvalidInput as refusal:
         messages.error(request, str(refusal))
     return redirect(version)
+
+
+@require_safe
+def export(request: HttpRequest, name: str) -> StreamingHttpResponse:
+    spec = version_or_404(name).spec
+    if problem := why_not_exportable(spec):
+        raise Http404(problem)
+    return attachment([as_json(policy_document(spec))], spec.name, "json", "application/json")
 
 
 def _form_page(

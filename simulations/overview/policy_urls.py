@@ -14,6 +14,7 @@ urlpatterns = [
     path("new/", registry.new, _FEATURES, name="new"),
     path("<str:name>/", policy_page.detail, name="detail"),
     path("<str:name>/new-version/", registry.new_version, _FEATURES, name="new_version"),
+    path("<str:name>/export/", registry.export, name="export"),
     path("<str:name>/archive/", registry.archive, {"archived": True}, name="archive"),
     path("<str:name>/unarchive/", registry.archive, {"archived": False}, name="unarchive"),
 ]

@@ -85,6 +85,11 @@ class RunConfig(Record):
         return [persona.name for persona in self.scenario.personas]
 
     @property
+    def has_memory(self) -> bool:
+        """Whether a round can depend on the reactions before it, other than through what a policy learns."""
+        return self.scenario.remembers or any(policy.remembered for policy in self.policies)
+
+    @property
     def policies_learn(self) -> bool:
         """False where every tip is picked before the first reward comes back."""
         return self.judge.mode != "file" or (self.judge.wave_rounds or self.n_rounds) < self.n_rounds

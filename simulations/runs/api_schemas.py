@@ -14,6 +14,7 @@ from oo_admin.text import no_nul
 from simulations.engine import ENGINE_VERSION
 from simulations.records.config import JudgeMode, RunConfig
 from simulations.records.result import Outcome
+from simulations.runs.circularity import unseen_seed
 from simulations.runs.explorer.feature_filters import PREFIX
 from simulations.runs.freezing import PolicyEntry
 from simulations.runs.models import Run
@@ -70,7 +71,12 @@ class NewRun(RunRequest):
         stored |= {"judge": config.judge.mode, "wave_rounds": config.judge.wave_rounds}
         asked = {field: getattr(self, field) for field in ("name", *RunRequest.model_fields)}
         asked["judge"] = self.judge_mode
-        asked["tasks_per_round"] = len(config.scenario.actions) or self.tasks_per_round
+        asked["tasks_per_round"] = config.scenario.n_candidates(self.tasks_per_round)
+        # These are what freezing made of a field that was left out.
+        if "seed" not in self.model_fields_set:
+            asked["seed"] = unseen_seed(config.policies, config.scenario, self.seed)
+        if self.wave_rounds is None and config.has_memory:
+            asked["wave_rounds"] = config.judge.wave_rounds
         del asked["policies"]
         return all(stored[field] == value for field, value in asked.items()) and self._has_policies_of(config)
 

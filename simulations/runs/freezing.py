@@ -91,19 +91,17 @@ def frozen_config(
         policies=policies,
         scenario=scenario,
         engine_version=ENGINE_VERSION,
-        judge=_waves_for(judge, scenario.remembers or any(each.remembered for each in policies)),
+        judge=judge,
     )
     check_features(config)
-    return config
+    return _in_waves_of_one(config) if judge.mode == "file" and config.has_memory else config
 
 
-def _waves_for(judge: JudgeSpec, has_memory: bool) -> JudgeSpec:
-    if judge.mode != "file" or not has_memory:
-        return judge
-    if (judge.wave_rounds or 1) > 1:
+def _in_waves_of_one(config: RunConfig) -> RunConfig:
+    if (config.judge.wave_rounds or 1) > 1:
         problem = "With memory, each round depends on the reactions in the one before. It must be 1."
         raise InvalidInput({"wave_rounds": problem})
-    return judge.model_copy(update={"wave_rounds": 1})
+    return config.model_copy(update={"judge": JudgeSpec(mode="file", wave_rounds=1)})
 
 
 def action_learner(scenario: Scenario) -> PolicySpec:

@@ -14,7 +14,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from oo_admin.errors import InvalidInput, one_line
-from oo_admin.tables.reader import Source
 
 # A pandas or Polars data frame, an Arrow table, a dictionary of columns, or a file's path.
 Data = Any
@@ -22,7 +21,7 @@ Data = Any
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
 
 
-def source_of(data: Data) -> Source:
+def source_of(data: Data) -> bytes | Path:
     """A frame goes by way of Parquet, so that it meets the checks that a file does. Raises `InvalidInput`."""
     if isinstance(data, str | os.PathLike):
         return Path(data)

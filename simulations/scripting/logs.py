@@ -9,9 +9,8 @@ from oo_admin.errors import InvalidInput
 from policies.algorithms.catalog import PolicySpec
 from policies.requests import PolicyRequest
 from simulations.logs.evaluation.evaluate import evaluate
-from simulations.logs.evaluation.of_file import mapping_and_target
+from simulations.logs.evaluation.of_file import log_and_target
 from simulations.logs.evaluation.output import result_document, summary_lines
-from simulations.logs.importer.read import read_log
 from simulations.scripting.arguments import File, known_policy, under
 from simulations.scripting.frames import Answer, Data, in_keywords, refusing_in_keywords, source_of
 from simulations.scripting.keywords import known_keywords
@@ -77,8 +76,7 @@ def evaluate_log(
     }
     with refusing_in_keywords(evaluate_log), reporting(progress, "Evaluating") as report:
         source, policy = source_of(data), _policy(target_policy)
-        mapping, target = mapping_and_target(source, fields, policy, target_column, actions)
-        log = read_log(source, mapping)
+        log, target = log_and_target(source, fields, policy, target_column, actions)
         result = evaluate(log, target, progress=report)
     document = json.loads(json.dumps(result_document(result, log.notes)))
     for key in ("warnings", "notes"):

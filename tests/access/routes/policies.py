@@ -9,6 +9,8 @@ def named():
 ROUTES = {
     "policies:list": Route(VIEWER),
     "policies:detail": Route(VIEWER, named),
+    "policies:export": Route(VIEWER, named),
+    "api:export_policy": Route.api(named, get=VIEWER),
     "policies:new": Route(MAINTAINER),
     "api:policies": Route.api(body={"name": "posted", "algorithm": "random"}, get=VIEWER, post=MAINTAINER),
     "api:policy": Route.api(named, get=VIEWER),

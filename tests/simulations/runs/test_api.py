@@ -5,6 +5,7 @@ from oo_admin.jobs.models import Job
 from simulations.runs.models import Run
 from tests.harness.api import Caller, refusal
 from tests.harness.runs import do_steps, finished_run, unfinished_run
+from tests.harness.trainings import finished_training, training_run
 
 
 @pytest.fixture
@@ -67,6 +68,13 @@ def test_a_key_gives_its_sender_the_same_run_for_the_same_body(api):
         assert list(refusal(post(api, **other), 409)["fields"]) == ["Idempotency-Key"]
     assert post(Caller("analyst", "colleague"), seed=1).json()["id"] != first
     assert Run.objects.count() == 2
+
+
+def test_a_key_allows_for_what_freezing_fills_in(api):
+    trained = finished_training(run=training_run(seed=42).pk).name
+    for number, body in enumerate([{"policies": [trained]}, {"scenario": "backlog", "judge": "file"}]):
+        first, again = (api("POST", "/runs", body, **{"Idempotency-Key": str(number)}) for _ in range(2))
+        assert (first.status_code, again.json()["id"]) == (201, first.json()["id"])
 
 
 def test_a_key_outlasts_the_scenario_that_its_body_names(db):

@@ -101,7 +101,7 @@ def test_a_story_shows_a_task_coming_back_and_the_moment_of_leaving(staff_client
     last = max(row["round"] for row in file_of(run)["events"] if row["policy"] == "nagger")
     page = staff_client.get(reverse("runs:story", args=[run.pk, "u0"])).content.decode()
     for words in (
-        "2 times before, last in round 1",
+        "Repeat 2, after round 1",
         "Fatigue 0.19",
         f">round {last}</a>",
         "Left for good",

@@ -16,6 +16,7 @@ from simulations import InvalidInput, PerUser, Plugin, PolicyError, compare
 from simulations.scenarios.files import write_scenario
 from simulations.scenarios.shipped import shipped_scenarios
 from simulations.scripting import progress
+from tests.harness.api import Caller, refusal
 from tests.harness.trainings import training_run
 
 OF_A_STORED_RUN = ("run_id", "started_at", "finished_at")
@@ -54,6 +55,7 @@ def assert_same(result, stored):
             "min_effect": 0.1,
         },
         {"scenario": "notifications", "tasks_per_round": 3},
+        {"scenario": "backlog", "n_users": 300, "n_rounds": 5},
     ],
 )
 def test_it_equals_simulate(tmp_path, fields):
@@ -73,6 +75,20 @@ def test_a_trained_policy_s_file_plays_as_it_does_in_the_console(tmp_path):
         assert_same(compare(["random", given]), dict(stored))
     with pytest.raises(InvalidInput, match="seed: warm was trained on the users of seed 42"):
         compare(["random", file], seed=42)
+
+
+@pytest.mark.django_db
+def test_a_policy_exported_by_its_page_or_the_api_plays_as_it_does_in_the_console(tmp_path, staff_client):
+    caller, rules = Caller("maintainer"), ["avoid tasks where times_shown is at least 1"]
+    features = {"effort": {"of": "task", "low": 0, "high": 60}}
+    assert caller("POST", "/policies", INLINE | {"playbook": rules, "features": features}).status_code == 201
+    (file := tmp_path / "bold.json").write_bytes(staff_client.get("/policies/bold/export/").getvalue())
+
+    assert json.loads(file.read_text()) == caller.get("/policies/bold/export")
+    assert_same(
+        compare([file], scenario="commute"), simulated(tmp_path, policies=["bold"], scenario="commute")
+    )
+    assert "no file can hold it" in refusal(caller("GET", "/policies/oracle/export"), 409)["detail"]
 
 
 def test_it_needs_no_django_and_leaves_no_file(tmp_path):

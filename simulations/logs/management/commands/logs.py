@@ -1,6 +1,6 @@
 from argparse import ArgumentParser
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from oo_admin.commands import BadInput, ConsoleCommand, flag_errors
 from oo_admin.errors import InvalidInput, did_you_mean
@@ -11,8 +11,11 @@ from policies.algorithms.catalog import PolicySpec
 from policies.selectors import all_names, version_named
 from simulations.logs.evaluation.output import summary_lines
 from simulations.logs.evaluation.records import Target
-from simulations.logs.importer.mapping import ROLES, TIP_ROLES, ColumnMapping
+from simulations.logs.importer.mapping import ROLES, TIP_ROLES
 from simulations.logs.result_file import result_file
+
+if TYPE_CHECKING:
+    from simulations.logs.importer.log import Log
 
 # A target policy sees tips among the candidates, so columns of the chosen one have no flags.
 _COLUMNS = [role for role in ROLES if role not in TIP_ROLES]
@@ -51,15 +54,13 @@ class Command(ConsoleCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         from simulations.logs.evaluation.evaluate import evaluate
-        from simulations.logs.importer.read import read_log
 
         if out := options["out"]:
             check_writable(out)
             if out.resolve() == options["file"].resolve():
                 raise BadInput(f"--out: {out} is the log itself; give another name.")
         try:
-            mapping, target = _request(options)
-            log = read_log(options["file"], mapping, ReadOptions.from_flags(options))
+            log, target = _request(options)
             result = evaluate(log, target)
         except InvalidInput as refusal:
             raise BadInput(printable(str(refusal))) from None
@@ -71,15 +72,15 @@ class Command(ConsoleCommand):
         self.stdout.write(printable("\n".join([*summary_lines(result), "", *notes])))
 
 
-def _request(options: dict[str, Any]) -> tuple[ColumnMapping, Target]:
-    from simulations.logs.evaluation.of_file import BadArgument, mapping_and_target
+def _request(options: dict[str, Any]) -> tuple["Log", Target]:
+    from simulations.logs.evaluation.of_file import BadArgument, log_and_target
 
     others = ("context", "action_features", "dwell_unit", "higher_is_better")
     fields = {field: options[field] for field in (*_COLUMNS, *others)}
     policy = None if options["target_policy"] is None else _policy(options["target_policy"])
     target = policy, options["target_column"], options["actions"]
     try:
-        return mapping_and_target(options["file"], fields, *target, ReadOptions.from_flags(options))
+        return log_and_target(options["file"], fields, *target, ReadOptions.from_flags(options))
     except BadArgument as refusal:
         raise flag_errors(refusal) from None
 
