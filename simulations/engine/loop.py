@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from policies.algorithms.arrays import Bools, Floats, Ints, at
 from policies.algorithms.interface import Choice, Policy
-from policies.algorithms.memory import Recalling
+from policies.algorithms.memory import FATIGUE, Recalling
 from policies.algorithms.situation import Situation
 from policies.algorithms.tie_breaks import pick_evenly
 from simulations.engine.draws import Draws
@@ -112,7 +112,10 @@ class Simulation:
     def _situation(self, index: int, scene: Scene) -> Situation:
         situation = scene.of(index).situation
         if self._recall and isinstance(self.policies[index], Recalling):
-            return replace(situation, features={**self._recall.values(index), **situation.features})
+            values = self._recall.values(index)
+            # To the digits that events and serving keep.
+            values[FATIGUE] = values[FATIGUE].round(9)
+            return replace(situation, features={**values, **situation.features})
         return situation
 
     def _move_on(self, scene: Scene, position: Ints, reactions: Reactions, picked: Bools) -> None:

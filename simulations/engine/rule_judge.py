@@ -54,8 +54,12 @@ class Tastes:
         # The grid's terms are summed as a matrix product: [predictor, time term, task term, user].
         self._grid = coefficients[:, : len(TERMS)].reshape(3, len(TERM_GRID), -1, len(personas))
         features = scenario.feature_list
+        # Each with the predictors that weigh it, by their places.
         self._others = [
-            (parse_term(terms[index], features), coefficients[:, index, np.newaxis])
+            (
+                parse_term(terms[index], features),
+                {place: each for place, each in enumerate(coefficients[:, index]) if each.any()},
+            )
             for index in range(len(TERMS), len(terms))
             if coefficients[:, index].any()
         ]
@@ -86,8 +90,10 @@ class Tastes:
         terms[2], terms[3], terms[1] = situation.task_terms
         terms[4] = _FRESH.values(situation)
         sums: Floats = np.einsum("ptu,tcu->pcu", now, terms)
-        for term, coefficients in self._others:
-            sums += coefficients * term.values(situation).astype(np.float32)
+        for term, weighing in self._others:
+            values = term.values(situation).astype(np.float32)
+            for place, coefficients in weighing.items():
+                sums[place] += coefficients * values
         return sums
 
 

@@ -1,6 +1,7 @@
 """The analysis of an experiment's data frames."""
 
 import json
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -99,6 +100,8 @@ def analyze_experiment(
             **_given(min_p_above=min_p_above, sustained_rounds=sustained_rounds),
         )
         with under("calibration"):
+            if not isinstance(calibration, str | os.PathLike | None):
+                raise InvalidInput({"": "Must be the path of a calibration's file."})
             settings["calibration"] = read_calibration(Path(calibration)) if calibration else None
 
         files = read_rounds(_sources(data), control, settings, FROM_THE_FILE, mapping)

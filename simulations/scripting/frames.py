@@ -10,15 +10,17 @@ from inspect import signature
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from oo_admin.errors import InvalidInput, one_line
+from oo_admin.tables.cells import as_json
+from oo_admin.tables.python_values import as_written
 
 # A pandas or Polars data frame, an Arrow table, a dictionary of columns, or a file's path.
 Data = Any
-
-_UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
 
 
 def source_of(data: Data) -> bytes | Path:
@@ -30,13 +32,58 @@ def source_of(data: Data) -> bytes | Path:
         raise InvalidInput({"": f"Must be {kinds}, not {type(data).__name__}."})
     sink = pa.BufferOutputStream()
     try:
-        table = pa.table(data)
-        named = [place for place, name in enumerate(table.column_names) if not _UNNAMED_INDEX.fullmatch(name)]
-        pq.write_table(table.select(named).replace_schema_metadata(), sink)
+        pq.write_table(_table_of(data), sink)
     except (pa.ArrowException, ValueError, TypeError, OverflowError) as error:
         raise InvalidInput({"": f"It cannot be made a table. {one_line(error)}"}) from None
     written: bytes = sink.getvalue().to_pybytes()
     return written
+
+
+def _table_of(data: Data) -> pa.Table:
+    if hasattr(data, "reset_index"):
+        # Of a pandas index, only what has a name is data, and not again if it is also a column.
+        named = [name for name in data.index.names if name is not None and name not in data.columns]
+        columns = list((data.reset_index(named) if named else data).items())
+    elif isinstance(data, dict):
+        columns = list(data.items())
+    else:
+        table = pa.table(data)
+        columns = list(zip(table.column_names, table.columns, strict=True))
+    return pa.table([_column(values) for _, values in columns], names=[str(name) for name, _ in columns])
+
+
+def _column(values: Any) -> pa.Array | pa.ChunkedArray:
+    """What Parquet cannot hold becomes text, as it would in a saved file. A duration is in milliseconds."""
+    try:
+        column = values if isinstance(values, pa.ChunkedArray) else pa.array(values, from_pandas=True)
+        if pa.types.is_duration(column.type):
+            return pc.divide(
+                column.cast(pa.duration("ns")).cast(pa.int64()).cast(pa.float64(), safe=False), 1e6
+            )
+        pq.write_table(pa.table([column[:1]], names=["trial"]), pa.BufferOutputStream())
+    except (pa.ArrowException, OverflowError):
+        cells = values.to_pylist() if isinstance(values, pa.Array | pa.ChunkedArray) else values
+        return pa.array([None if _is_missing(cell) else _as_text(cell) for cell in cells], pa.string())
+    return column
+
+
+def _is_missing(cell: object) -> bool:
+    return cell is None or (not isinstance(cell, str) and str(cell) in ("nan", "NaT", "<NA>"))
+
+
+def _as_text(cell: object) -> str:
+    return as_json(cell) if isinstance(cell, dict) else as_written(cell)
+
+
+def as_list(names: Any) -> Any:
+    """Column names may come as a pandas index or an array. Anything else is left for validation."""
+    return names.tolist() if hasattr(names, "tolist") and np.ndim(names) else names
+
+
+def check_names(**names: object) -> None:
+    """Raises `InvalidInput`, where a column was passed in place of its name."""
+    if wrong := [field for field, name in names.items() if not isinstance(name, str | None)]:
+        raise InvalidInput(dict.fromkeys(wrong, "Must be the name of a column of the data."))
 
 
 def in_keywords(text: str, function: Callable[..., object]) -> str:

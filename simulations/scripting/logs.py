@@ -12,7 +12,15 @@ from simulations.logs.evaluation.evaluate import evaluate
 from simulations.logs.evaluation.of_file import log_and_target
 from simulations.logs.evaluation.output import result_document, summary_lines
 from simulations.scripting.arguments import File, known_policy, under
-from simulations.scripting.frames import Answer, Data, in_keywords, refusing_in_keywords, source_of
+from simulations.scripting.frames import (
+    Answer,
+    Data,
+    as_list,
+    check_names,
+    in_keywords,
+    refusing_in_keywords,
+    source_of,
+)
 from simulations.scripting.keywords import known_keywords
 from simulations.scripting.progress import Progress, reporting
 
@@ -68,12 +76,14 @@ def evaluate_log(
     >>> evaluate_log(log, action="item", reward="click", propensity="p", target_column="new").outcome
     'better'
     """
-    fields = {
+    columns = {
         **{"action": action, "propensity": propensity, "reward": reward, "cost": cost},
         **{"reaction": reaction, "dwell": dwell, "user": user, "time": time, "candidates": candidates},
-        **{"hour": hour, "weekday": weekday, "context": context, "action_features": action_features},
-        **{"dwell_unit": dwell_unit, "higher_is_better": higher_is_better},
+        **{"hour": hour, "weekday": weekday},
     }
+    check_names(**columns, target_column=target_column)
+    fields: dict[str, Any] = {"context": as_list(context), "action_features": as_list(action_features)}
+    fields |= columns | {"dwell_unit": dwell_unit, "higher_is_better": higher_is_better}
     with refusing_in_keywords(evaluate_log), reporting(progress, "Evaluating") as report:
         source, policy = source_of(data), _policy(target_policy)
         log, target = log_and_target(source, fields, policy, target_column, actions)

@@ -36,7 +36,10 @@ def find_flips(config: RunConfig, tally: Tally, verdict: Verdict) -> list[Flip]:
     """For each assumption that can change the outcome, the least change that does. Smallest first."""
     if verdict.subject is None or verdict.invalid or verdict.outcome is Outcome.LOSES_USERS:
         return []
-    search = _Search(config, tally, verdict, config.policy_names.index(verdict.subject))
+    policy = config.policy_names.index(verdict.subject)
+    if not tally.paired_users[policy].any():
+        return []
+    search = _Search(config, tally, verdict, policy)
     flips = [search.in_reward(band) for band in range(len(search.own.rewards))]
     flips += [search.in_share(persona) for persona in range(len(search.own.shares))]
     return sorted(filter(None, flips), key=lambda flip: flip.size)

@@ -113,6 +113,16 @@ def test_times_shown_and_fatigue_follow_their_definitions(world):
     assert most > 6
 
 
+def test_the_oracle_s_lead_in_one_round_is_the_regret_of_the_others():
+    """After a history both meet the same tired users, so the judge's forecast can be held to its samples."""
+    result = study(
+        ["random", "oracle"], BACKLOG, n_users=20_000, n_rounds=1, history_rounds=6, keep_events=False
+    )
+    low, high = result.verdict["comparisons"]["oracle"]["interval"]
+    assert abs(result.summary["random"]["regret"] - (low + high) / 2) < high - low
+    assert result.summary["oracle"]["regret"] == 0
+
+
 def test_arrivals_are_the_same_whatever_is_picked():
     first, last = (watched(COMMUTE | {"backlog": {"cap": 64}}, pick, n_users=5) for pick in (0, -1))
 

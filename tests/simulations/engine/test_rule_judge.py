@@ -35,7 +35,9 @@ def assert_sampling_agrees_with_the_forecast(world, round_):
 
 
 @pytest.mark.parametrize("round_", [0, 9])
-@pytest.mark.parametrize("scenario", shipped_scenarios())
+@pytest.mark.parametrize(
+    "scenario", [name for name, each in shipped_scenarios().items() if not each.remembers]
+)
 def test_mean_sampled_reward_agrees_with_expected_reward(scenario, round_):
     assert_sampling_agrees_with_the_forecast(world_of(scenario), round_)
 

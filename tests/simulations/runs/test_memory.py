@@ -89,6 +89,25 @@ def test_every_page_and_table_opens_and_the_verdict_is_not_shown_as_better(staff
         assert {len(row) for row in table.rows(run)} <= {len(table.columns.split())}, name
 
 
+def test_the_pages_of_a_run_without_any_tip_open(staff_client):
+    run = finished_run(
+        policies=["random", "oracle", NAGGER], scenario=world_of({"quit": ALWAYS}), history_rounds=2
+    )
+    for name in (
+        "detail",
+        "report",
+        "what_if",
+        "events",
+        "users",
+        "learning",
+        "events_csv",
+        "events_parquet",
+    ):
+        response = staff_client.get(reverse(f"runs:{name}", args=[run.pk]))
+        assert (response.status_code, bool(response.getvalue())) == (200, True), name
+    assert b"after the history" in staff_client.get(reverse("runs:story", args=[run.pk, "u0"])).content
+
+
 def test_a_story_shows_a_task_coming_back_and_the_moment_of_leaving(staff_client):
     world = world_of(
         {

@@ -61,6 +61,25 @@ def test_a_policy_is_replayed_on_a_frame_with_lists_of_candidates(tmp_path):
     assert answer.sentence in repr(answer)
 
 
+@pytest.mark.django_db
+def test_a_frame_with_odd_columns_gives_what_it_would_as_a_file(tmp_path, clicks):
+    frame = clicks.rename_axis("person").assign(
+        band=pd.cut(clicks.index % 10, [-1, 4, 9]), note=[1, "b", None, 2.5] * 500, empty=[{}] * 2000
+    )
+    frame.to_csv(file := tmp_path / "log.csv")
+    named = {**COLUMNS, "user": "person"}
+    assert evaluate_log(frame, **named, context=frame.columns[3:5]).to_dict() == (
+        evaluate_log(file, **named, context=["band", "note"]).to_dict()
+    )
+
+
+def test_a_duration_needs_no_unit(clicks):
+    timed = clicks.assign(reaction="done", dwell=pd.to_timedelta(60 + 600 * clicks.click, unit="s"))
+    named = {"action": "item", "propensity": "p", "reaction": "reaction", "dwell": "dwell"}
+    in_seconds = evaluate_log(timed.assign(dwell=timed.dwell.dt.total_seconds()), **named, dwell_unit="s")
+    assert evaluate_log(timed, **named).to_dict()["estimates"] == in_seconds.to_dict()["estimates"]
+
+
 def test_a_study_s_events_can_be_evaluated():
     result = compare(["random"], scenario="notifications", n_users=100)
     columns = {"action": "tip_content", "reward": "reward", "propensity": "propensity", "user": "user_id"}
@@ -72,7 +91,7 @@ def test_a_study_s_events_can_be_evaluated():
     ("change", "arguments", "field", "words"),
     [
         (lambda frame: frame.assign(p=frame.p.where(frame.index != 4)), {}, None, "5"),
-        (lambda frame: frame.assign(item=[1, "b"] * 1000), {}, "data", "item"),
+        (lambda frame: frame, {"target_column": pd.Series([0.5, 0.5])}, "target_column", "name of a column"),
         (lambda frame: frame[:0], {}, None, "no rows"),
         (lambda frame: frame.to_numpy(), {}, "data", "not ndarray"),
         (lambda frame: frame, {"reward": "clicks"}, None, "clicks"),
@@ -109,6 +128,7 @@ def test_an_experiment_s_frame_gives_what_the_command_gives(tmp_path, visitors):
         (1, {"split": None}, "data.0", "(split=equal)"),
         (1, {"min_p_positive": 2}, "min_p_positive", "1"),
         (1, {"calibration": "gone.json"}, "calibration", "gone.json"),
+        (1, {"calibration": {"a": 1}}, "calibration", "path"),
         (1, {"control": "older"}, "data.0", "older"),
         (0, {}, "data", "at least one"),
     ],
