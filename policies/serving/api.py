@@ -29,7 +29,8 @@ router = Router()
 @requires("serving.add_decision")
 def score(request: HttpRequest, name: str, body: Body[ScoreRequest]) -> HttpResponse:
     _refuse_a_loop(request, name, body.user_id)
-    return answer(services.score(name, body, simulated=_is_simulated(request, body.user_id)))
+    simulated = _is_simulated(request, body.user_id)
+    return answer(services.score(name, body, simulated=simulated, came_back=_came_back(request)))
 
 
 @router.post("/policies/{name}/reward", url_name="reward")
@@ -37,7 +38,8 @@ def score(request: HttpRequest, name: str, body: Body[ScoreRequest]) -> HttpResp
 def reward(request: HttpRequest, name: str, body: Body[RewardRequest]) -> HttpResponse:
     _refuse_a_loop(request, name, body.user_id)
     key = request.headers.get("Idempotency-Key", "")
-    return answer(rewards.reward(name, body, key=key, simulated=_is_simulated(request, body.user_id)))
+    simulated = _is_simulated(request, body.user_id)
+    return answer(rewards.reward(name, body, key=key, simulated=simulated, came_back=_came_back(request)))
 
 
 @router.get("/policies/{name}/stats/{any_text:user_id}", url_name="stats")
@@ -52,6 +54,10 @@ def _refuse_a_loop(request: HttpRequest, name: str, user_id: str) -> None:
         return
     if sender == console_mark() or not route_of(user_id, _is_marked(request)).policy.spec.is_local:
         raise Refused(508, "A remote policy's URL leads to /serve/active, which would forward to it again.")
+
+
+def _came_back(request: HttpRequest) -> bool:
+    return FORWARDED_BY in request.headers and request.headers[FORWARDED_BY] == console_mark()
 
 
 def _is_marked(request: HttpRequest) -> bool:

@@ -15,6 +15,7 @@ from policies.algorithms.installed import PluginError
 from policies.models import PolicyVersion
 from policies.serving import logged, one_user
 from policies.serving.inputs import Inputs, needs_of
+from policies.serving.memory import memories_at
 from policies.serving.models import Decision, History, UserState
 
 # The most rewards that one request catches up with. The next request goes on from there.
@@ -87,16 +88,24 @@ def caught_up(version: PolicyVersion, user_id: str, simulated: bool, *, store: b
             user_id=user_id, simulated=simulated, history_position__range=(start + 1, history.length)
         )
         .order_by("history_position")
-        .values_list("history_position", "policy", "tip_id", "reward_features", "reward")[:MAX_CATCH_UP]
+        .values_list("history_position", "policy", "tip_id", "reward_features", "reward", "pk")[:MAX_CATCH_UP]
     )
     end = cast(int, found[-1][0]) if len(found) == MAX_CATCH_UP else history.length
-    missed = [
-        (logged.rewarded_inputs(tip_id, cast(dict[str, Any], features)), cast(float, value))
-        for _, policy, tip_id, features, value in found
+    missed = {
+        key: (logged.rewarded_inputs(tip_id, cast(dict[str, Any], features)), cast(float, value))
+        for _, policy, tip_id, features, value, key in found
         if policy != version.pk
-    ]
+    }
+    if missed and version.spec.remembered:
+        memories = memories_at(user_id, simulated, missed)
+        # One without a memory has just been pruned or erased.
+        missed = {
+            key: (memories[key].given_to(version.spec, shown), value)
+            for key, (shown, value) in missed.items()
+            if key in memories
+        }
     needs = needs_of(version.spec)
-    rewards = [(shown, value) for shown, value in missed if not shown.misfits(needs, version.name)]
+    rewards = [(shown, value) for shown, value in missed.values() if not shown.misfits(needs, version.name)]
     state.skipped += len(missed) - len(rewards)
     if rewards:
         try:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from oo_admin.text import storable
 from policies.algorithms.catalog import PolicySpec
 from policies.algorithms.feature_list import ACTION, DEFAULT_FEATURES, WIRE_NAMES, Feature
+from policies.algorithms.memory import without_memory
 from policies.algorithms.situation import Situation
 
 HOUR, WEEKDAY = WIRE_NAMES["hour"], WIRE_NAMES["weekday"]
@@ -24,11 +25,16 @@ _MUST_BE = {
 
 
 def needs_of(spec: PolicySpec) -> dict[str, Feature]:
-    """What a request must have. A feature set or a rule can do without the weekday, but a term cannot."""
+    """What it must be given. A feature set or a rule can do without the weekday, but a term cannot."""
     needs = spec.reads | spec.features
     if "weekday" in needs and not (spec.terms and (encoder := spec.encoder) and "weekday" in encoder.reads):
         del needs["weekday"]
     return needs
+
+
+def to_be_sent(spec: PolicySpec) -> dict[str, Feature]:
+    """What a request must have."""
+    return without_memory(needs_of(spec))
 
 
 def as_array(name: str, feature: Feature, values: list[Any]) -> tuple[NDArray[Any], tuple[str, ...]]:

@@ -55,6 +55,11 @@ class ServedCandidate(BaseModel):
     features: dict[str, Any] = Field(default={}, description="The team's own.")
 
 
+class ServedMemory(BaseModel):
+    fatigue: float
+    times_shown: dict[str, int] = Field(description="By id, without the candidates that were never shown.")
+
+
 class ServedDecision(BaseModel):
     id: int = Field(description="The `decision_id` that its score gave.")
     created_at: datetime
@@ -71,6 +76,7 @@ class ServedDecision(BaseModel):
     weekday: int | None
     context: dict[str, Any]
     candidates: list[ServedCandidate]
+    memory: ServedMemory | None = Field(description="From the user's log. Null if no policy needed it.")
     notes: dict[str, list[str]] = Field(description="For each `note` that applies, its features.")
     tip_id: str
     score: float | None

@@ -163,6 +163,10 @@ class Decision(models.Model):
     candidates = models.JSONField()
     # For each `Note` that applies, the features that it is about. Null if none does.
     notes = models.JSONField(null=True)
+    # The user's `fatigue` and the candidates' `times_shown`, where a policy needed them.
+    memory = models.JSONField(null=True)
+    # True where this console forwarded the request to itself, so that the log has its tip twice. Else null.
+    came_back = models.BooleanField(null=True)
     tip_id = models.CharField(max_length=255)
     score = models.FloatField(null=True)
     propensity = models.FloatField(null=True)
@@ -205,6 +209,7 @@ class Decision(models.Model):
         ]
         indexes = [
             models.Index(fields=["user_id", "tip_id"], name="decisions_by_user"),
+            models.Index(fields=["user_id", "id"], name="latest_by_user"),
             models.Index(
                 fields=["user_id", "history_position"],
                 condition=Q(history_position__isnull=False),

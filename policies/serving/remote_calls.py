@@ -2,18 +2,22 @@
 
 import json
 import time
+from collections.abc import Mapping
 from datetime import datetime, timedelta
-from typing import cast
+from typing import Any, cast
 
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
+from pydantic_core import to_json
 
 from policies.algorithms.catalog import RemoteSettings
+from policies.algorithms.memory import FATIGUE, TIMES_SHOWN
 from policies.models import PolicyVersion
 from policies.remote.client import SIMULATED
 from policies.remote.relay import DEADLINE_SECONDS, ServiceFailed, relay
 from policies.serving import logged, one_user
 from policies.serving.inputs import HOUR, WEEKDAY, Inputs, present
+from policies.serving.memory import as_scored
 from policies.serving.models import Decision, Delivery
 from policies.serving.wire import ScoreRequest, Stats
 
@@ -31,7 +35,7 @@ def console_mark() -> str:
 def choose(
     version: PolicyVersion, request: ScoreRequest, inputs: Inputs, simulated: bool
 ) -> one_user.UserChoice:
-    """The service gets the client's request, with the hour filled in and the playbook applied."""
+    """The service gets the client's request, with the hour and memory filled in and the playbook applied."""
     allowed = one_user.allowed(version.spec, inputs)
     # By way of text, in which a NaN in an unknown field becomes null.
     body = json.loads(request.model_dump_json(exclude_unset=True))
@@ -41,10 +45,20 @@ def choose(
         for candidate in body["candidates"]:
             if candidate.setdefault("features", {}).get(HOUR) is None:
                 candidate["features"][HOUR] = hour
+    if FATIGUE in inputs.context:
+        body["context"] = (body.get("context") or {}) | _as_json(FATIGUE, inputs.context)
+    for candidate in body["candidates"]:
+        if TIMES_SHOWN in (task := inputs.tasks[candidate["id"]]):
+            candidate.setdefault("features", {}).update(_as_json(TIMES_SHOWN, task))
     with relay(_settings(version), "score") as client:
         pick = client.send_score(body, _headers(simulated), retry=False)
     position = [each.id for each in request.candidates].index(pick.tip_id)
     return one_user.UserChoice(position, pick.score, pick.propensity)
+
+
+def _as_json(name: str, values: Mapping[str, Any]) -> dict[str, Any]:
+    """It may be the client's own value, and so a NaN."""
+    return {name: json.loads(to_json(values[name], inf_nan_mode="null"))}
 
 
 def stats(version: PolicyVersion, user_id: str, simulated: bool) -> Stats:
@@ -69,7 +83,7 @@ def deliver(decision: Decision) -> None:
     row = Decision.objects.filter(pk=decision.pk)
     if not row.filter(delivery=Delivery.WAITING).update(delivery=Delivery.UNCONFIRMED):
         return
-    shown = logged.rewarded_inputs(decision.tip_id, decision.reward_features or {})
+    shown = as_scored(decision, logged.rewarded_inputs(decision.tip_id, decision.reward_features or {}))
     context = dict(shown.context)
     body = {
         "user_id": decision.user_id,

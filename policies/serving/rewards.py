@@ -12,6 +12,7 @@ from policies.algorithms.installed import PluginError
 from policies.models import PolicyVersion
 from policies.serving import history, logged, remote_calls
 from policies.serving.inputs import Inputs
+from policies.serving.memory import as_scored, memory_now, needs_memory
 from policies.serving.models import Decision, Delivery
 from policies.serving.routing import Arm, Route, cause_of, route_of
 from policies.serving.selectors import ACTIVE, servable, served_version
@@ -25,7 +26,9 @@ _REWARD_FIELDS = (
 )
 
 
-def reward(name: str, request: RewardRequest, *, key: str = "", simulated: bool = False) -> Rewarded:
+def reward(
+    name: str, request: RewardRequest, *, key: str = "", simulated: bool = False, came_back: bool = False
+) -> Rewarded:
     """`name` is a policy's, or `ACTIVE`. `key` is the Idempotency-Key."""
     addressed = None if name == ACTIVE else served_version(name)
     value = request.value()
@@ -37,7 +40,7 @@ def reward(name: str, request: RewardRequest, *, key: str = "", simulated: bool 
             decision = _locked_decision(addressed, request, simulated)
             if repeat := _repeat(digest, request, value):
                 return repeat
-            decision = decision or _reward_alone(addressed, request, simulated)
+            decision = decision or _reward_alone(addressed, request, simulated, came_back)
             if decision.reward is not None:
                 raise Refused(409, f"Decision {decision.pk} already has a reward.", "decision_id")
             decision.reward, decision.reward_key, decision.rewarded_at = value, digest, timezone.now()
@@ -91,7 +94,9 @@ def _repeat(digest: str | None, request: RewardRequest, value: float) -> Rewarde
     return _receipt(earlier, repeated=True)
 
 
-def _reward_alone(addressed: PolicyVersion | None, request: RewardRequest, simulated: bool) -> Decision:
+def _reward_alone(
+    addressed: PolicyVersion | None, request: RewardRequest, simulated: bool, came_back: bool
+) -> Decision:
     route = Route(Arm(addressed)) if addressed else route_of(request.user_id, simulated)
     inputs = request.inputs()
     if misfits := route.control.misfits(inputs):
@@ -100,6 +105,7 @@ def _reward_alone(addressed: PolicyVersion | None, request: RewardRequest, simul
             problems = {"features": f"Required. {_NO_DECISION}"}
         raise InvalidInput(problems)
     policy = route.taken_by(inputs).policy
+    memory = memory_now(request.user_id, simulated, inputs.tasks) if needs_memory(policy.spec) else None
     return Decision(
         policy=policy,
         user_id=request.user_id,
@@ -107,6 +113,8 @@ def _reward_alone(addressed: PolicyVersion | None, request: RewardRequest, simul
         via_active=addressed is None,
         scored=False,
         **logged.decision_fields(inputs, policy.spec.features, lacking=()),
+        memory=memory.stored() if memory else None,
+        came_back=came_back or None,
         tip_id=request.tip_id,
     )
 
@@ -142,7 +150,7 @@ def _store(decision: Decision, shown: Inputs) -> None:
 def _teach(decision: Decision, shown: Inputs, value: float) -> None:
     try:
         servable(decision.policy)
-        history.teach(decision, shown, value)
+        history.teach(decision, as_scored(decision, shown), value)
     except (PluginError, Refused) as error:
         if not decision.in_challenger_arm:
             raise

@@ -12,7 +12,7 @@ from policies.models import PolicyVersion
 from policies.remote.relay import ServiceFailed
 from policies.selectors import last_resort
 from policies.serving.history import CatchUpFailed
-from policies.serving.inputs import Inputs, Misfit, needs_of
+from policies.serving.inputs import Inputs, Misfit, to_be_sent
 from policies.serving.models import MAX_FAILURE_LENGTH
 from policies.serving.selectors import servable
 from policies.serving.split import lot
@@ -48,7 +48,7 @@ class Arm:
     def misfits(self, inputs: Inputs) -> list[Misfit]:
         """The fallback's too, or the policy's failure would turn sound requests into refused ones."""
         readers = filter(None, (self.policy, self.fallback))
-        found = (inputs.misfits(needs_of(each.spec), each.name) for each in readers)
+        found = (inputs.misfits(to_be_sent(each.spec), each.name) for each in readers)
         return next(filter(None, found), [])
 
 
@@ -94,7 +94,7 @@ class Route:
 def _stand_in(version: PolicyVersion) -> PolicyVersion:
     """A built-in policy that can read whatever this one can."""
     usual = last_resort()
-    can_read = needs_of(usual.spec).keys() <= needs_of(version.spec).keys()
+    can_read = to_be_sent(usual.spec).keys() <= to_be_sent(version.spec).keys()
     return usual if can_read else PolicyVersion.objects.get(name="random")
 
 

@@ -11,6 +11,7 @@ from django.utils import timezone
 from oo_admin import audit
 from policies.models import PolicyVersion
 from policies.serving import history, logged, one_user, remote_calls
+from policies.serving.memory import Memory, memory_now, needs_memory
 from policies.serving.models import Decision, History, UserState
 from policies.serving.routing import Arm, Route, route_of
 from policies.serving.selectors import ACTIVE, served_version
@@ -21,7 +22,7 @@ KEEP_SIMULATED = timedelta(days=1)
 _DROPPED_AT_ONCE = 5000
 
 
-def score(name: str, request: ScoreRequest, *, simulated: bool = False) -> Scored:
+def score(name: str, request: ScoreRequest, *, simulated: bool = False, came_back: bool = False) -> Scored:
     user_id, via_active = request.user_id, name == ACTIVE
     route = route_of(user_id, simulated) if via_active else Route(Arm(served_version(name)))
     inputs = request.inputs()
@@ -29,15 +30,21 @@ def score(name: str, request: ScoreRequest, *, simulated: bool = False) -> Score
         raise request.refusal(misfits)
     route = route.taken_by(inputs)
 
+    memory: Memory | None = None
+
     def choose(version: PolicyVersion) -> one_user.UserChoice:
+        nonlocal memory
+        if memory is None and needs_memory(version.spec):
+            memory = memory_now(user_id, simulated, inputs.tasks)
+        given = memory.given_to(version.spec, inputs) if memory else inputs
         if not version.spec.is_local:
-            return remote_calls.choose(version, request, inputs, simulated)
+            return remote_calls.choose(version, request, given, simulated)
         state = (
             history.caught_up(version, user_id, simulated, store=True)
             if via_active
             else history.stored_state(version, user_id)
         )
-        return one_user.choose(version.spec, bytes(state.arrays) if state else b"", inputs)
+        return one_user.choose(version.spec, bytes(state.arrays) if state else b"", given)
 
     began = time.perf_counter()
     answer = route.ask(choose)
@@ -48,6 +55,8 @@ def score(name: str, request: ScoreRequest, *, simulated: bool = False) -> Score
         simulated=simulated,
         via_active=via_active,
         **logged.decision_fields(inputs, answer.policy.spec.features, route.lacking),
+        memory=memory.stored() if memory else None,
+        came_back=came_back or None,
         tip_id=request.candidates[pick.position].id,
         score=pick.score,
         propensity=pick.propensity,

@@ -9,6 +9,7 @@ from oo_admin.pages.access import requires
 from oo_admin.pages.lists import ListPage
 from oo_admin.pages.requests import user_of
 from policies.serving import logged, one_user
+from policies.serving.memory import Memory
 from policies.serving.models import Decision, Note, UserState
 from policies.serving.selectors import weights_of
 from policies.serving.services import also_reset, reset_user
@@ -83,11 +84,15 @@ def _default_ones_first(name: str) -> tuple[int, str]:
 def decision(request: HttpRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Decision, pk=pk)
     inputs = logged.inputs_of(found)
+    times_shown = Memory(**found.memory).times_shown if found.memory else {}
     names = sorted({name for task in inputs.tasks.values() for name in task}, key=_default_ones_first)
     context = {
         "decision": found,
         "headings": [_HEADINGS.get(name, name) for name in names],
-        "candidates": [(tip_id, [task.get(name) for name in names]) for tip_id, task in inputs.tasks.items()],
+        "candidates": [
+            (tip_id, [task.get(name) for name in names], times_shown.get(tip_id, 0))
+            for tip_id, task in inputs.tasks.items()
+        ],
         "notes": [(Note(kind).label, features) for kind, features in (found.notes or {}).items()],
         "weekday": None if found.weekday is None else calendar.day_name[found.weekday],
         "state": found.policy.user_states.filter(user_id=found.user_id).first(),

@@ -44,7 +44,9 @@ def moment(round_, users):
         rng.choice([0.0, 45.0], shape),
     )
     rewards = rng.choice([-1, 0.1, 1], shape)
-    return Situation(*(field[..., users] for field in fields)), eligible[:, users], rewards[:, users]
+    memory = {"times_shown": rng.integers(3, size=shape)[:, users]}
+    situation = Situation(*(field[..., users] for field in fields), features=memory)
+    return situation, eligible[:, users], rewards[:, users]
 
 
 def train(policy, users, n_rounds):
@@ -106,7 +108,12 @@ def test_eight_tied_candidates_are_picked_evenly(policy):
     state = {name: array[..., clones] for name, array in train(policy, EVERYONE, 6)[0].items()}
     one = moment(6, clones)[0]
     same = Situation(
-        one.hour, one.weekday, one.priority[[0] * 8], one.overdue[[0] * 8], one.age_days[[0] * 8]
+        one.hour,
+        one.weekday,
+        one.priority[[0] * 8],
+        one.overdue[[0] * 8],
+        one.age_days[[0] * 8],
+        features={name: each[[0] * 8] for name, each in one.features.items()},
     )
     noise = Draws(2, "test", np.arange(len(clones))).noise(0)
 

@@ -33,13 +33,15 @@ def test_score_reward_and_stats_are_forwarded_and_logged(serve, service):
     answer = serve.post("/active/score", score_body(candidates=tasks, locale="fr"))
     assert (answer["tip_id"], answer["policy"], "fallback_for" in answer) == ("t1", "theirs", False)
     sent = service.calls[0]
-    assert sent.body == score_body(candidates=[candidate() | {"size": None}], locale="fr")
+    context, left = score_body()["context"] | {"fatigue": 0}, candidate(times_shown=0) | {"size": None}
+    assert sent.body == score_body(context=context, candidates=[left], locale="fr")
     assert "X-OO-Simulated" not in sent.headers
 
     for _ in range(2):
         receipt = serve.post("/active/reward", reward_body(features=None), **{"Idempotency-Key": "k"})
         assert receipt["delivery"] == "delivered"
-    assert [call.body for call in service.calls[1:]] == [reward_body(features=FEATURES)]
+    expected = reward_body(features=FEATURES | {"times_shown": 0}, context={"fatigue": 0})
+    assert [call.body for call in service.calls[1:]] == [expected]
     assert serve.get("/active/stats/ada")["pulls"] == 1
     assert len(Decision.objects.get(reward=1).candidates) == 2
     serve.post("/active/score", score_body(user_id="sim-1"), **SIMULATED)
