@@ -132,8 +132,8 @@ AXES_CLIENT_IP_CALLABLE = "oo_admin.accounts.lockout.client_address"
 AXES_LOCKOUT_CALLABLE = "oo_admin.accounts.lockout.locked_out"
 
 FORM_RENDERER = "oo_admin.pages.forms.FormRenderer"
-# The form of a persona with as many terms as a scenario allows has about 1,340.
-DATA_UPLOAD_MAX_NUMBER_FIELDS = 1500
+# The form of a persona with as many terms as a scenario allows has about 1,800.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 2000
 FILTERS_EMPTY_CHOICE_LABEL = "Any"
 
 # A checkout has templates/ and static/ beside this package. A wheel has them inside it.

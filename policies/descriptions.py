@@ -47,8 +47,9 @@ def settings_of(spec: PolicySpec) -> dict[str, str]:
 
 
 def declared_features(spec: PolicySpec) -> list[tuple[str, Feature, str]]:
-    """Each with its name, and its values in words."""
-    return [(name, feature, _values(feature)) for name, feature in spec.features.items()]
+    """Each with its name, and its values in words. What it reads of a user's memory comes last."""
+    memory = {name: spec.feature_list[name] for name in spec.remembered}
+    return [(name, feature, _values(feature)) for name, feature in (spec.features | memory).items()]
 
 
 def _values(feature: Feature) -> str:

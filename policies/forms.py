@@ -12,6 +12,7 @@ from policies.algorithms.algorithm import Learner
 from policies.algorithms.catalog import MODEL, MODEL_LABEL, PolicySpec, survey_algorithms
 from policies.algorithms.feature_list import DEFAULT_FEATURES, Feature
 from policies.algorithms.features import FEATURE_SETS
+from policies.algorithms.memory import MEMORY_FEATURES, without_memory
 from policies.descriptions import exact, parameter_label
 from policies.names import MAX_LENGTH
 from policies.playbook_field import PlaybookField, ProseField
@@ -45,9 +46,11 @@ class PolicyForm(forms.Form):
         super().__init__(data, initial=initial)
         self._parent = parent
         self._feature_lists = {
-            name: features for name, features in feature_lists.items() if features.keys() - DEFAULT_FEATURES
+            name: features
+            for name, features in feature_lists.items()
+            if without_memory(features).keys() - DEFAULT_FEATURES
         }
-        own = f"As in {parent.name}" if parent and parent.features else "None: only the default five"
+        own = f"As in {parent.name}" if parent and parent.features else "None: only the built-in features"
         self.fields["features"] = forms.ChoiceField(
             label="Declarations from",
             initial="",
@@ -94,11 +97,14 @@ class PolicyForm(forms.Form):
         return [field for field in self if field.name.startswith(("feature_set", "terms", _PARAMETER))]
 
     def offered_features(self) -> list[OfferedFeature]:
-        return offered(self._features())
+        features = self._features()
+        return offered(
+            features | {name: each for name, each in MEMORY_FEATURES.items() if name not in features}
+        )
 
     def _features(self) -> dict[str, Feature]:
         """The parent's declared ones, under the chosen scenario's whole list."""
-        chosen = self._feature_lists.get(self["features"].value(), DEFAULT_FEATURES)
+        chosen = without_memory(self._feature_lists.get(self["features"].value(), DEFAULT_FEATURES))
         inherited = self._parent.features if self._parent else {}
         return {**chosen, **{name: feature for name, feature in inherited.items() if name not in chosen}}
 

@@ -9,12 +9,17 @@ from django.utils.html import format_html, format_html_join
 from policies.algorithms.playbook import Rule
 from policies.algorithms.rule_text import EXAMPLES, FEATURE_EXAMPLES, PlaybookError, parse_playbook
 
+_MEMORY_EXAMPLES = (
+    "avoid tasks where times_shown is at least 3",
+    "when fatigue is at least 0.3, prefer tasks where times_shown is under 1",
+)
+
 
 class PlaybookField(forms.Field):
     """Its value, initial or cleaned, is a sequence of rules."""
 
     def __init__(self, with_features: bool = False) -> None:
-        examples = (*EXAMPLES, *FEATURE_EXAMPLES) if with_features else EXAMPLES
+        examples = (*EXAMPLES, *FEATURE_EXAMPLES, *_MEMORY_EXAMPLES) if with_features else EXAMPLES
         super().__init__(
             label="Playbook",
             required=False,
@@ -23,7 +28,7 @@ class PlaybookField(forms.Field):
                 "Optional. One rule a line, applied in order before the policy picks. A rule can name hours, "
                 "days, priority (4 is the most urgent), age and being overdue{}. For example:"
                 '<ul class="mt-1 mb-0 ps-3">{}</ul>',
-                ", and declared features after “when” and “where”" * with_features,
+                ", and times_shown, fatigue and declared features after “when” and “where”" * with_features,
                 format_html_join("", "<li>{}</li>", ((example,) for example in examples)),
             ),
         )

@@ -7,6 +7,7 @@ from typing import Any
 from django import forms
 
 from policies.algorithms.feature_list import Feature
+from policies.algorithms.memory import is_memory
 from policies.algorithms.terms import MAX_TERMS, factor_names
 
 # Each scenario's whole list of features, by the scenario's name.
@@ -37,10 +38,16 @@ class OfferedFeature:
     name: str
     kind: str
     terms: list[str]
+    explanation: str  # for one that follows from the user's past tips
 
 
 def offered(features: Mapping[str, Feature]) -> list[OfferedFeature]:
     return [
-        OfferedFeature(name, feature.in_words, list(factor_names({name: feature})))
+        OfferedFeature(
+            name,
+            feature.in_words,
+            list(factor_names({name: feature})),
+            feature.description * is_memory(name, feature),
+        )
         for name, feature in features.items()
     ]

@@ -38,6 +38,8 @@ class ListedScenario(BaseModel):
     personas: list[str]
     features: list[str] = Field(description="Those that it declares, on top of the default ones.")
     actions: list[str] = Field(description="Its catalogue, which is empty where tasks are generated.")
+    backlog: bool = Field(description="Whether tasks stay until they are done.")
+    users_can_leave: bool
     shipped: bool = Field(description="A shipped scenario cannot be replaced or deleted.")
 
 
@@ -66,6 +68,8 @@ def list_scenarios(request: HttpRequest, query: Query[Paging]) -> HttpResponse:
             personas=[persona.name for persona in scenario.personas],
             features=list(scenario.features),
             actions=[action.name for action in scenario.actions],
+            backlog=scenario.backlog is not None,
+            users_can_leave=scenario.users_can_leave,
             shipped=scenario.name in shipped,
         )
         for scenario in scenarios[query.rows]

@@ -18,7 +18,18 @@ def changes_in_words(before: Scenario, after: Scenario) -> str:
         ("persona", before.personas, after.personas),
     ):
         sentences += _by_name(noun, {each.name: each for each in old}, {each.name: each for each in new})
-    return " ".join(sentences)
+    return " ".join([*sentences, *_of_memory(before, after)])
+
+
+def _of_memory(before: Scenario, after: Scenario) -> Iterator[str]:
+    if before.backlog and after.backlog:
+        for name, value in after.backlog:
+            if value != (earlier := getattr(before.backlog, name)):
+                yield f"The backlog's {name} went from {earlier:g} to {value:g}."
+    elif before.backlog or after.backlog:
+        yield f"Turned the backlog {'on' if after.backlog else 'off'}."
+    if before.users_can_leave != after.users_can_leave:
+        yield "Users can now leave." if after.users_can_leave else "Users can no longer leave."
 
 
 def _by_name(noun: str, before: Mapping[str, object], after: Mapping[str, object]) -> Iterator[str]:

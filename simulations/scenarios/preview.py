@@ -1,5 +1,6 @@
 """What a scenario's numbers mean: how a persona responds, and which tasks there are."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
@@ -9,10 +10,11 @@ from oo_admin.figures import number, percent, signed
 from policies.algorithms.arrays import Floats
 from policies.algorithms.feature_list import Value
 from policies.algorithms.rewards import MAX_DWELL_MS
+from policies.algorithms.situation import Situation
 from policies.algorithms.terms import Term, parse_term
 from simulations.engine.rule_judge import Forecast, Tastes
 from simulations.engine.world import World
-from simulations.records.scenario import TERMS, Scenario
+from simulations.records.scenario import TERMS, Preferences, Scenario
 from simulations.scenarios.preview_cases import (
     HOURS,
     MOMENTS,
@@ -31,7 +33,7 @@ _MOST_COLUMNS = 6
 class Measure:
     label: str
     predictors: tuple[str, ...]  # the sums that it depends on
-    of: Callable[[Forecast], Floats]
+    of: Callable[[Forecast], Floats] | None  # None for leaving, which is no reaction to a tip
     text: Callable[[float], str]
     # How strongly to shade a value, from −1 to 1. It is the same for every persona, so they can be compared.
     shade: Callable[[float, Scenario], float] = lambda value, _: value
@@ -60,6 +62,14 @@ MEASURES = {
         lambda forecast: forecast.reward,
         lambda reward: signed(reward, 2),
         lambda reward, scenario: reward / (float(np.abs(scenario.rewards.values).max()) or 1),
+    ),
+    "quit": Measure(
+        "Leaves after a round",
+        ("quit",),
+        None,
+        lambda chance: percent(chance, 2 if 0 < chance < 0.1 else 0),
+        # A few in a hundred is already a lot, since it comes up in every round.
+        lambda chance, _: -math.sqrt(chance),
     ),
 }
 
@@ -117,9 +127,13 @@ def responses(
     return ResponseTable(shown.label, by_task, effects, len(groups) - len(effects))
 
 
+def _preferences(alone: Scenario, later: bool) -> Preferences:
+    (persona,) = alone.personas
+    return persona.later if later and persona.later else persona.preferences
+
+
 def _other_terms(alone: Scenario, shown: Measure, later: bool) -> list[Term]:
-    persona, features = alone.personas[0], alone.feature_list
-    preferences = persona.later if later and persona.later else persona.preferences
+    preferences, features = _preferences(alone, later), alone.feature_list
     names = {name for predictor in shown.predictors for name in getattr(preferences, predictor)}
     return [parse_term(name, features) for name in names.difference(TERMS)]
 
@@ -136,9 +150,24 @@ def _axes(scenario: Scenario, group: tuple[str, ...], terms: list[Term]) -> tupl
 
 
 def _cells(alone: Scenario, shown: Measure, later: bool, cases: list[Case]) -> Iterator[Cell]:
-    tastes = Tastes(alone, np.zeros(len(cases), int), np.zeros((len(alone.terms), len(cases))), later)
-    for value in shown.of(tastes.forecast(situation_of(alone, cases)))[0].tolist():
+    situation = situation_of(alone, cases)
+    if shown.of:
+        tastes = Tastes(alone, np.zeros(len(cases), int), np.zeros((len(alone.terms), len(cases))), later)
+        values = shown.of(tastes.forecast(situation))
+    else:
+        values = _chance_of_leaving(alone, later, situation)
+    for value in values[0].tolist():
         yield Cell(value, shown.text(value), round(100 * shown.shade(value, alone)))
+
+
+def _chance_of_leaving(alone: Scenario, later: bool, situation: Situation) -> Floats:
+    """[candidate, user]"""
+    coefficients, features = _preferences(alone, later).quit, alone.feature_list
+    log_odds = np.full(situation.priority.shape, 0.0 if coefficients else -np.inf)
+    for name, coefficient in coefficients.items():
+        log_odds += coefficient * parse_term(name, features).values(situation)
+    chance: Floats = (1 + np.tanh(log_odds / 2)) / 2
+    return chance
 
 
 @dataclass(frozen=True)
@@ -154,7 +183,7 @@ def task_summaries(scenario: Scenario) -> list[TaskSummary]:
     """Measured on 100,000 tasks from the engine's own generator. A catalogue has none."""
     if scenario.actions:
         return []
-    plain = scenario.model_copy(update={"features": {}})
+    plain = scenario.model_copy(update={"features": {}, "backlog": None})
     tasks = World(plain, seed=0, users=np.arange(1000), n_rounds=1, tasks_per_round=100).scene(0).situation
     total = sum(kind.weight for kind in scenario.tasks)
     summaries = []

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from policies.algorithms.feature_list import Feature, Value
+from policies.algorithms.memory import MOST_TIMES_SHOWN, TIMES_SHOWN
 from policies.algorithms.situation import Situation
 from policies.algorithms.terms import EVENING_STARTS, MORNING_ENDS, SATURDAY, Term
 from simulations.engine.world import FIRST_HOUR, LAST_HOUR
@@ -45,8 +46,12 @@ def example_tasks(scenario: Scenario) -> dict[str, Case]:
 
 
 def usual_values(scenario: Scenario) -> Case:
-    """What a drawn feature is unless a case says otherwise: its likeliest value, or its range's middle."""
-    return {name: usual_value(feature) for name, feature in scenario.drawn_features.items()}
+    """What a drawn feature is unless a case says otherwise: its likeliest value, or its range's middle.
+
+    The user remembers nothing yet.
+    """
+    drawn = {name: usual_value(feature) for name, feature in scenario.drawn_features.items()}
+    return drawn | dict.fromkeys(scenario.memory_features, 0.0)
 
 
 def usual_in_words(scenario: Scenario) -> str:
@@ -74,6 +79,8 @@ def example_values(scenario: Scenario, name: str, terms: Iterable[Term]) -> dict
         return _DEFAULT_VALUES[name]
     if feature.kind == "flag":
         values = (False, True)
+    elif name == TIMES_SHOWN and name in scenario.memory_features:
+        values = (0, 1, 3, MOST_TIMES_SHOWN)
     elif feature.kind == "number":
         values = (feature.span[0], sum(feature.span) / 2, feature.span[1])
     elif len(values) > _FEW_LEVELS and name in scenario.drawn_features:
@@ -88,7 +95,7 @@ def varied_together(scenario: Scenario, terms: Collection[Term], also_shown: boo
 
     If the table of tasks and times is `also_shown`, what it covers is left out.
     """
-    of_actions = scenario.declared.keys() - scenario.drawn_features.keys()
+    of_actions = scenario.declared.keys() - scenario.drawn_features.keys() - scenario.memory_features.keys()
 
     def is_covered(term: Term) -> bool:
         return also_shown and all(

@@ -1,7 +1,9 @@
 from django.urls import path
 
+from simulations.scenarios.forms.backlog import BacklogForm
 from simulations.scenarios.forms.personas import MixForm
 from simulations.scenarios.forms.rewards import RewardsForm
+from simulations.scenarios.forms.tasks import TasksForm
 from simulations.scenarios.forms.whole import AboutForm
 from simulations.scenarios.views import browse, create, edit, removal
 
@@ -15,7 +17,8 @@ urlpatterns = [
     path("<slug:key>/export.<slug:extension>", browse.export, name="export"),
     path("<int:pk>/about/", edit.part, {"form_class": AboutForm}, name="about"),
     path("<int:pk>/mix/", edit.part, {"form_class": MixForm}, name="mix"),
-    path("<int:pk>/tasks/", edit.tasks, name="tasks"),
+    path("<int:pk>/tasks/", edit.of_tasks, {"form_class": TasksForm}, name="tasks"),
+    path("<int:pk>/backlog/", edit.of_tasks, {"form_class": BacklogForm}, name="backlog"),
     path("<int:pk>/rewards/", edit.part, {"form_class": RewardsForm}, name="rewards"),
     path("<int:pk>/persona/", edit.persona, name="persona"),
     path("<int:pk>/persona/remove/", removal.persona, name="remove_persona"),

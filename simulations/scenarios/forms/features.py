@@ -102,6 +102,13 @@ class FeatureForm(PartForm):
         self.excuse(*unseen, *(() if given.get("of") == "task" else ("action-",)))
         if given.get("name", "") != self.stored_name and given.get("name") in self.original.features:
             self.add_error("name", f"There is already a feature named '{given['name']}'.")
+        if given.get("name") in self.original.memory_features and (
+            used := uses(self.original, given["name"])
+        ):
+            problem = (
+                f"A feature of this name would take the place of the users' memory in {listed(used, '; ')}."
+            )
+            self.add_error("name", problem)
         if self.errors:
             return
         name = given["name"]

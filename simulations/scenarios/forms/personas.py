@@ -7,6 +7,7 @@ from django import forms
 
 from oo_admin.errors import InvalidInput
 from oo_admin.pages.edits import Values
+from policies.algorithms.memory import MEMORY_FEATURES
 from policies.algorithms.terms import factor_names, parse_term
 from simulations.records.scenario import MAX_OTHER_TERMS, TERM_GRID, TERMS, Persona, Scenario
 from simulations.scenarios.forms.part import NumberField, ParagraphField, PartForm
@@ -27,6 +28,11 @@ _GRIDS = {
         "For a tip that is not done: above zero it tends to be snoozed, below zero dismissed.",
     ),
     "dwell": ("Time spent", "Stretches the median dwell: a sum of +0.7 doubles it and −0.7 halves it."),
+    "quit": (
+        "Leaving",
+        "The chance of leaving for good after a round. With no number here, nobody leaves. "
+        "A sum of 0 is 50%, −5 is 0.7% and −7 is 0.1%, so start with about −6 in the first cell.",
+    ),
 }
 
 
@@ -69,6 +75,8 @@ class PersonaForm(PartForm):
         self.other_names = set(names) - {persona.name}
         self.persona = self.draft["personas"][self.index]
         self.persona["later"] = (persona.later or persona.preferences).model_dump()
+        for period in ("preferences", "later"):
+            self.persona[period].setdefault("quit", {})
 
         fields = {
             "name": forms.CharField(),
@@ -95,13 +103,18 @@ class PersonaForm(PartForm):
         self.columns = _TASKS[:1] if scenario.actions else _TASKS
         self.added = self._offer_terms(scenario, data or {})
         posted = [unquote(key.removeprefix(_DONE)) for key in data or () if key.startswith(_DONE)]
-        terms = dict.fromkeys([*sorted(persona.terms), *posted, *filter(None, [self.added])])
-        self.other_terms = [term for term in terms if term not in TERMS][: MAX_OTHER_TERMS + 1]
+        terms = dict.fromkeys(
+            [*sorted({*persona.terms, *scenario.memory_features}), *posted, *filter(None, [self.added])]
+        )
+        self.other_terms = [term for term in terms if term not in TERMS][
+            : MAX_OTHER_TERMS + len(MEMORY_FEATURES) + 1
+        ]
         self.grids = [self._grid(predictor, later) for later in (False, True) for predictor in _GRIDS]
 
     def _offer_terms(self, scenario: Scenario, data: Mapping[str, Any]) -> str | None:
         """Returns the term that was just chosen, if any."""
         features = scenario.feature_list
+        features |= {name: each for name, each in MEMORY_FEATURES.items() if name not in features}
         factors = [*factor_names(scenario.declared)]
         factors += factor_names(
             {name: each for name, each in features.items() if name not in scenario.declared}
@@ -125,7 +138,9 @@ class PersonaForm(PartForm):
             field = NumberField(label=label, required=False)
             name = f"{period}.{predictor}.{quote(term, safe='*=')}"
             is_new = term == self.added and name.startswith(_DONE)
-            field.widget.attrs |= {"aria-label": label, "placeholder": "0", "autofocus": is_new}
+            # An empty grid for leaving is not one of zeros.
+            placeholder = "" if predictor == "quit" else "0"
+            field.widget.attrs |= {"aria-label": label, "placeholder": placeholder, "autofocus": is_new}
             return self.edit(("personas", self.index, period, predictor, term), field, name)
 
         rows = {

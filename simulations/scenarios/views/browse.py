@@ -47,7 +47,8 @@ class ScenarioList(ListPage):
 @require_safe
 def detail(request: HttpRequest, key: str) -> HttpResponse:
     scenario, stored = find(key)
-    measure = request.GET["show"] if request.GET.get("show") in MEASURES else "done"
+    measures = {name: each for name, each in MEASURES.items() if name != "quit" or scenario.users_can_leave}
+    measure = request.GET["show"] if request.GET.get("show") in measures else "done"
     personas = [
         {
             "persona": persona,
@@ -64,7 +65,7 @@ def detail(request: HttpRequest, key: str) -> HttpResponse:
         "stored": stored,
         "may_edit": stored and request.user.has_perm("scenarios.change_storedscenario"),
         "measure": measure,
-        "measures": MEASURES,
+        "measures": measures,
         "personas": personas,
         "shares": zip(scenario.personas, scenario.shares, strict=True),
         "usual": usual_in_words(scenario),

@@ -14,7 +14,6 @@ from simulations.scenarios.forms.actions import ActionForm
 from simulations.scenarios.forms.features import FeatureForm, OwnDistributionForm
 from simulations.scenarios.forms.part import PartForm
 from simulations.scenarios.forms.personas import PersonaForm
-from simulations.scenarios.forms.tasks import TasksForm
 from simulations.scenarios.models import StoredScenario
 from simulations.scenarios.preview_cases import usual_in_words
 from simulations.scenarios.selectors import unused_name
@@ -50,9 +49,10 @@ def persona(request: HttpRequest, pk: int) -> HttpResponse:
 
 @requires("scenarios.change_storedscenario")
 @form_page
-def tasks(request: HttpRequest, pk: int) -> HttpResponse:
+def of_tasks(request: HttpRequest, pk: int, form_class: FormClass) -> HttpResponse:
+    """A part that a catalogue lacks."""
     stored = get_object_or_404(StoredScenario, pk=pk)
-    return redirect(stored) if stored.scenario.actions else _edit(request, stored, TasksForm)
+    return redirect(stored) if stored.scenario.actions else _edit(request, stored, form_class)
 
 
 @requires("scenarios.change_storedscenario")

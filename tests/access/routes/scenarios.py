@@ -14,7 +14,17 @@ ROUTES = {
     "scenarios:import": Route(MAINTAINER),
     **{
         f"scenarios:{name}": Route(MAINTAINER, stored)
-        for name in ("clone", "about", "mix", "tasks", "rewards", "persona", "remove_persona", "delete")
+        for name in (
+            "clone",
+            "about",
+            "mix",
+            "tasks",
+            "backlog",
+            "rewards",
+            "persona",
+            "remove_persona",
+            "delete",
+        )
     },
     **{
         f"scenarios:{name}": Route(MAINTAINER, stored)
