@@ -1,53 +1,37 @@
 """For a served decision with a reward: the user's rewards that its policy could have learned from."""
 
-import sqlite3
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
+from functools import partial
 
 from django.db.models import Count, QuerySet
 
 from policies.models import PolicyVersion
 from policies.serving.models import Decision, History, UserState
+from simulations.logs.by_user import ByUser
 from simulations.logs.evaluation.targets import learns
 
 
-class EarlierRewards:
-    """A user's decisions are all counted when the first is asked about.
+def earlier_rewards() -> ByUser:
+    learners = {version.pk for version in PolicyVersion.objects.all() if learns(version.spec)}
+    return ByUser(partial(_counted, learners), "earlier_rewards")
 
-    The counts wait in a temporary file, so that memory grows with neither users nor decisions.
-    """
 
-    def __init__(self) -> None:
-        self._learners = {version.pk for version in PolicyVersion.objects.all() if learns(version.spec)}
-        # An abandoned download is closed by whichever thread collects it.
-        self._counts = sqlite3.connect("", check_same_thread=False)
-        self._counts.execute("CREATE TABLE counts (decision INTEGER PRIMARY KEY, earlier INTEGER)")
+def pruned_users(users: Collection[str]) -> set[str]:
+    """Those of whom retention has dropped a reward."""
+    history, own = _dropped_rewards(users)
+    return {*history, *(user for user, _, _ in own)}
 
-    def of(self, users: Mapping[int, str]) -> dict[int, int]:
-        """`users` has the user of each of some real decisions, by its key."""
-        known = self._stored(users)
-        if new := {user for key, user in users.items() if key not in known}:
-            with self._counts:
-                self._counts.executemany("REPLACE INTO counts VALUES (?, ?)", self._counted(new))
-            return self._stored(users)
-        return known
 
-    def close(self) -> None:
-        self._counts.close()
-
-    def _stored(self, keys: Collection[int]) -> dict[int, int]:
-        places = ",".join("?" * len(keys))
-        return dict(self._counts.execute(f"SELECT * FROM counts WHERE decision IN ({places})", list(keys)))
-
-    def _counted(self, users: Collection[str]) -> Iterator[tuple[int, int]]:
-        """A policy has its own, and at `/serve/active` it catches up with those that others got there."""
-        history, own = _dropped_rewards(users)
-        rows = _rewarded(users).order_by("user_id", "pk").values_list("pk", "user_id", "policy", "via_active")
-        for key, user, policy, via_active in rows.iterator():
-            shared = history[user] if via_active else own[user, policy, True]
-            yield key, shared + own[user, policy, False] if policy in self._learners else 0
-            history[user] += via_active
-            own[user, policy, via_active] += 1
+def _counted(learners: Collection[int], users: Collection[str]) -> Iterator[tuple[int, int]]:
+    """A policy has its own, and at `/serve/active` it catches up with those that others got there."""
+    history, own = _dropped_rewards(users)
+    rows = _rewarded(users).order_by("user_id", "pk").values_list("pk", "user_id", "policy", "via_active")
+    for key, user, policy, via_active in rows.iterator():
+        shared = history[user] if via_active else own[user, policy, True]
+        yield key, shared + own[user, policy, False] if policy in learners else 0
+        history[user] += via_active
+        own[user, policy, via_active] += 1
 
 
 def _rewarded(users: Collection[str]) -> QuerySet[Decision]:

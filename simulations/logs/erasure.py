@@ -96,5 +96,5 @@ def _emptied(contents: Contents) -> Contents:
         update=dict.fromkeys(["n_decisions", "n_users", "n_actions", "mean_reward"], 0)
         | dict.fromkeys(["period", "propensities", "mean_candidates"])
         | dict.fromkeys(["why_not_evaluable", "why_no_policy", "why_not_fittable"], _NOBODY_LEFT)
-        | {"notes": (NOTE,), "features": ()}
+        | {"notes": (NOTE,), "features": (), "memory": ()}
     )

@@ -8,9 +8,11 @@ from typing import Any
 from django.db.models import QuerySet
 
 from oo_admin.pages.lists import key_batches
+from policies.algorithms.memory import MEMORY_FEATURES
 from policies.models import PolicyVersion
 from policies.serving.models import Decision
-from simulations.logs.earlier_rewards import EarlierRewards
+from simulations.logs.earlier_rewards import earlier_rewards
+from simulations.logs.earlier_tips import earlier_tips
 from simulations.logs.importer.log import Log
 from simulations.logs.importer.served import served_log
 
@@ -24,6 +26,7 @@ _FIELDS = {
     **{name: name for name in ("hour", "weekday", "context", "candidates", "tip_id", "score", "propensity")},
     **{name: name for name in ("reward", "action", "dwell_ms", "rewarded_at")},
 }
+_UNKNOWN = dict.fromkeys(("earlier_rewards", *MEMORY_FEATURES))
 
 
 def serving_log(
@@ -44,18 +47,17 @@ def served_batches(
 ) -> Iterator[list[dict[str, Any]]]:
     """Oldest first. No query is open between batches, so the caller may take as long as it likes."""
     whole = Decision.objects.order_by("pk").values_list(*_FIELDS.values())
-    with closing(EarlierRewards()) as counter:
+    with closing(earlier_rewards()) as counter, closing(earlier_tips()) as tips:
         for keys in key_batches(decisions.order_by("pk"), _BATCH):
             rows = (dict(zip(_FIELDS, values, strict=True)) for values in whole.filter(pk__in=keys))
             found = [row for row in rows if users(row["user_id"])]
-            rewarded = {
-                row["decision_id"]: row["user_id"]
-                for row in found
-                if row["reward"] is not None and not row["simulated"]
-            }
+            real = {row["decision_id"]: row for row in found if not row["simulated"]}
+            rewarded = {key: row["user_id"] for key, row in real.items() if row["reward"] is not None}
             earlier = counter.of(rewarded)
+            memories = tips.of({key: row["user_id"] for key, row in real.items()})
             for row in found:
-                row["action"], row["earlier_rewards"] = row["action"] or None, earlier.get(row["decision_id"])
+                row["action"], key = row["action"] or None, row["decision_id"]
+                row |= _UNKNOWN | earlier.get(key, {}) | memories.get(key, {})
             # One that could not be counted has just been erased.
-            erased = rewarded.keys() - earlier.keys()
+            erased = (rewarded.keys() - earlier.keys()) | (real.keys() - memories.keys())
             yield [row for row in found if row["decision_id"] not in erased]

@@ -55,6 +55,8 @@ class Contents(_Versioned):
     context: tuple[str, ...]
     # Besides the hour, the weekday and a whole set of priority, overdue and age.
     features: tuple[FeatureSummary, ...] = ()
+    # What the console worked out from users' earlier tips, for training.
+    memory: tuple[str, ...] = ()
     target_columns: tuple[str, ...]
     notes: tuple[str, ...]
     warnings: tuple[str, ...] = ()

@@ -135,6 +135,7 @@ def contents_of(log: Log) -> Contents:
         context=tuple(log.context),
         features=tuple(_summaries(log)),
         target_columns=tuple(log.extra),
+        memory=tuple(log.memory or ()),
         notes=log.notes,
         warnings=log.warnings,
         why_not_evaluable=why_not_evaluable(log),

@@ -59,7 +59,8 @@ class TrainingForm(forms.Form):
         self.fields["terms"].label = "Terms"
         self.fields["terms"].help_text = (
             "One a line, such as bias, priority or evening*overdue. Leave it empty for every feature, and "
-            "each feature of the moment times each of the task."
+            "each feature of the moment times each of the task. With served decisions, terms may also use "
+            "times_shown and fatigue."
         )
         for name, field in Trained.model_fields.items():
             self.fields[name] = forms.FloatField(

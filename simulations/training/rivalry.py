@@ -8,6 +8,7 @@ from policies.models import PolicyVersion
 from simulations.logs.evaluation.evaluate import evaluate
 from simulations.logs.evaluation.records import OffPolicyResult, Target
 from simulations.logs.from_serving import serving_log
+from simulations.logs.later_effects import OF_AN_ESTIMATE
 from simulations.training.models import Training
 from simulations.training.sources import Progress
 from simulations.training.sources.served import rewarded_decisions, start_of_latest
@@ -33,7 +34,7 @@ def check_against(
         result = evaluate(log, Target(kind="policy", policy=spec), progress=progress)
     except InvalidInput as refusal:
         return f"{_CANNOT_TELL.format(rival=rival)} {one_line(refusal)}", None
-    return f"{_FINDINGS[result.outcome].format(rival=rival)} {result.sentence}", result
+    return f"{_FINDINGS[result.outcome].format(rival=rival)} {result.sentence} {OF_AN_ESTIMATE}", result
 
 
 def announce(training: Training) -> None:

@@ -49,7 +49,7 @@ class TrainingWork(OneStep):
 def _trained(training: Training, lease: Lease) -> tuple[PolicySpec, Report]:
     request, source = training.request, _source(training)
     complete = {name: each for name, each in source.features.items() if name not in source.patchy}
-    inputs = Inputs(source.features, request.terms or default_terms(complete))
+    inputs = Inputs(source.remembered | source.features, request.terms or default_terms(complete))
     sample = Sample(inputs.terms)
     caveats = source.read(inputs, sample, lambda share: lease.report(_READ * share))
     if not request.terms:

@@ -27,6 +27,7 @@ from simulations.logs.evaluation.requirements import why_not_evaluable
 from simulations.logs.evaluation.support import check_support
 from simulations.logs.evaluation.targets import Behaviour, acts_as_logger, behaviour_of, learns
 from simulations.logs.importer.log import Log
+from simulations.logs.later_effects import OF_AN_ESTIMATE
 from simulations.stats.off_policy import Resampled, effective_size, estimate, with_unseen
 
 _Outcome = Literal["better", "worse", "inconclusive", "unanswerable"]
@@ -156,7 +157,7 @@ def _evaluate(log: Log, target: Target, seed: int, progress: Progress) -> OffPol
         sentence=sentence,
         advice=advice,
         warnings=(*(doubt.warning for doubt in doubts), *left_out, *warnings, *behaviour.warnings),
-        notes=tuple(notes),
+        notes=(*notes, OF_AN_ESTIMATE),
         rows=len(log),
         users=None if log.user is None else int(user.max()) + 1,
         logged=_figure(figures["logged"]),

@@ -3,6 +3,7 @@
 from policies.algorithms.catalog import PolicySpec
 from simulations.logs.catalogue import catalogue_rows
 from simulations.logs.importer.log import Log
+from simulations.logs.later_effects import why_not_replayable
 
 # A propensity this near to 1 left no chance for any other action.
 CERTAIN = 1 - 1e-9
@@ -35,4 +36,4 @@ def why_not_a_target(spec: PolicySpec) -> str | None:
         return f"{spec.name} is a remote policy. Only one that runs in this process can be replayed."
     if spec.is_reference:
         return f"{spec.name} needs each user's true preferences, which no log has."
-    return spec.problem
+    return spec.problem or why_not_replayable(spec)

@@ -32,6 +32,8 @@ _SCHEMA = pa.schema(
         "dwell_ms": pa.int64(),
         "rewarded_at": _TIME,
         "earlier_rewards": pa.int64(),
+        "fatigue": pa.float64(),
+        "times_shown": pa.int8(),
     }
 )
 _GROUP_BYTES = 2**23

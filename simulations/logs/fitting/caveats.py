@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from oo_admin.figures import percent
+from policies.algorithms.memory import MEMORY_FEATURES
 from policies.algorithms.rewards import Action
 from policies.algorithms.terms import EVENING_STARTS, MORNING_ENDS, SATURDAY
 from simulations.engine.world import FIRST_HOUR, LAST_HOUR
@@ -56,6 +57,11 @@ def of_features(log: Log, declaration: Declaration, pool: TaskPool) -> Iterator[
     ]:
         numbers = ", and a number evenly over its range" * any(each.kind == "number" for each in drawn)
         yield f"A run draws each declared feature independently of the others and of the time{numbers}."
+    for name in sorted(MEMORY_FEATURES.keys() & declaration.features.keys()):
+        yield (
+            f"The scenario declares '{name}' like any other column, so it does not follow from a user's "
+            "earlier tips there, and a policy cannot change it."
+        )
 
 
 def _of_rewards(log: Log, fitted: Histories) -> Iterator[str]:

@@ -19,6 +19,7 @@ from simulations.logs.fitting.search import MAX_PERSONAS, Search
 from simulations.logs.fitting.tasks import fit_tasks, pool_of
 from simulations.logs.fitting.user_features import with_user_features
 from simulations.logs.importer.log import Log
+from simulations.logs.later_effects import OF_A_FIT
 from simulations.records.scenario import Scenario
 from simulations.scenarios.validation import parse_scenario
 
@@ -71,6 +72,7 @@ def fit_scenario(
     notes = [*caveats(log, fitted, checked), *of_features(log, declaration, pool), *left_out, *untried]
     if len(mixture) == MAX_PERSONAS:
         notes.append(f"The search stops at {MAX_PERSONAS} personas. More might fit better.")
+    notes.append(OF_A_FIT)
     progress(1.0)
     record = FitCheck(
         seed=seed,

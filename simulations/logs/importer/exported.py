@@ -14,6 +14,7 @@ from oo_admin.errors import InvalidInput
 from oo_admin.tables.content import PARQUET, ZIP, starts_with, text_of, unpacked
 from oo_admin.tables.options import refusal
 from oo_admin.tables.parquet import read_parquet
+from policies.algorithms.memory import MOST_TIMES_SHOWN
 from policies.algorithms.rewards import MAX_DWELL_MS
 from simulations.logs.importer.columns import LARGEST, SMALLEST_PROPENSITY
 from simulations.logs.importer.log import Log
@@ -67,6 +68,9 @@ class _Decision(TypedDict):
     action: Literal["done", "snooze", "dismiss"] | None
     dwell_ms: Annotated[int, Field(ge=0, le=MAX_DWELL_MS)] | None
     earlier_rewards: Annotated[int, Field(ge=0, lt=2**31)] | None
+    # Earlier exports lack these.
+    fatigue: NotRequired[Annotated[float, Field(ge=0, le=1)] | None]
+    times_shown: NotRequired[Annotated[int, Field(ge=0, le=MOST_TIMES_SHOWN)] | None]
 
 
 _DECISION = TypeAdapter(_Decision)

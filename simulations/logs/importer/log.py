@@ -109,6 +109,9 @@ class Log:
     # In the serving log: the policy that decided, and how many of the user's rewards it had to learn from.
     logger: Categories | None = None
     earlier_rewards: Ints | None = None
+    # Likewise `fatigue` and the chosen tip's `times_shown`, NaN where unknown. They are kept apart from the
+    # features, since they follow from the logger's picks.
+    memory: Mapping[str, Floats] | None = None
     # Sentences on what the import left out or derived, to be shown with anything made from the log.
     notes: tuple[str, ...] = ()
     # Likewise, on what may have been misread.

@@ -12,6 +12,7 @@ from oo_admin.tables.cells import as_categories, codes_among, mask
 from oo_admin.tables.options import MAX_BYTES, MAX_MEGABYTES, refusal
 from oo_admin.tables.times import typed_times
 from policies.algorithms.arrays import Bools, Ints
+from policies.algorithms.memory import MEMORY_FEATURES
 from policies.algorithms.rewards import Action
 from simulations.logs.importer.features import typed_feature
 from simulations.logs.importer.log import Candidates, Categories, Column, Log, Tips
@@ -41,6 +42,7 @@ _SCHEMA = pa.schema(
         "action": pa.string(),
         "dwell_ms": pa.int64(),
         "earlier_rewards": pa.int32(),
+        **dict.fromkeys(MEMORY_FEATURES, pa.float64()),
     }
 )
 # A fit leaves out decisions without a reaction or dwell time. More than this share could bias it.
@@ -166,6 +168,10 @@ def _log(table: pa.Table, has_propensities: bool, notes: list[str]) -> Log:
         context=_as_columns({"hour": hours}) if hours.null_count else {},
         logger=logger,
         earlier_rewards=None if table["earlier_rewards"].null_count else np.array(table["earlier_rewards"]),
+        memory={
+            name: np.array(table[name]) for name in MEMORY_FEATURES if table[name].null_count < len(table)
+        }
+        or None,
         notes=tuple(notes),
     )
 

@@ -7,6 +7,7 @@ from policies.algorithms.arrays import Floats
 from policies.algorithms.catalog import TRAINED, PolicySpec
 from policies.algorithms.feature_list import BIAS, DEFAULT_FEATURES, Feature, mismatch
 from policies.algorithms.features import FEATURE_SETS, HOUR_TERMS, WEEKDAY_TERMS, TermSet
+from policies.algorithms.memory import without_memory
 from policies.algorithms.prior import Prior
 from policies.algorithms.situation import Situation
 from policies.algorithms.terms import MAX_TERMS, parse_term
@@ -47,7 +48,9 @@ class Inputs:
     """`features` are all that the data has, the default ones included. Raises `InvalidInput`."""
 
     def __init__(self, features: Mapping[str, Feature], terms: Sequence[str] = ()) -> None:
-        declared = {name: each for name, each in features.items() if name not in DEFAULT_FEATURES}
+        declared = {
+            name: each for name, each in without_memory(features).items() if name not in DEFAULT_FEATURES
+        }
         terms = tuple(terms) or default_terms(features)
         # Any learner's terms are checked alike.
         self._like = checked_settings(PolicySpec(name="", algorithm="linucb", terms=terms, features=declared))
@@ -60,6 +63,7 @@ class Inputs:
         self.main_terms = tuple(term for term in alone if term == BIAS or parsed[term].of_task)
         if not any(each.of_task for each in parsed.values()):
             raise InvalidInput({"terms": "No term is about the task, so every tip would score the same."})
+        self.remembered = self._like.remembered
         self._encoder = TermSet(self.terms, self.features)
 
     def values(self, shown: Situation) -> Floats:

@@ -19,6 +19,8 @@ class Source(Protocol):
     features: dict[str, Feature]
     # Those of `features` that some decisions lack. Only terms that were asked for may read them.
     patchy: frozenset[str]
+    # What it can work out from users' earlier tips, besides `features`. It too is read only on request.
+    remembered: dict[str, Feature]
 
     def origin(self, description: str) -> Origin: ...
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from oo_admin.errors import InvalidInput
 from policies.algorithms.feature_list import ACTION, DEFAULT_FEATURES, Feature
+from policies.algorithms.memory import MEMORY_FEATURES
 from policies.algorithms.origin import Origin
 from simulations.logs.features import LogFeatures, gaps_in
 from simulations.logs.fitting.declaration import distribution, why_not_declarable
@@ -50,6 +51,7 @@ class LogSource:
             raise InvalidInput({"log": problem})
         self._log = log
         self.features, self.patchy = features_in(log)
+        self.remembered = {name: MEMORY_FEATURES[name] for name in log.memory or ()}
 
     def origin(self, description: str) -> Origin:
         tips = self._log.action.labels if self._log.action else ("",)
@@ -57,6 +59,8 @@ class LogSource:
 
     def read(self, inputs: Inputs, sample: Sample, progress: Progress) -> list[str]:
         log, source = self._log, LogFeatures.of_chosen(self._log)
+        memory = {name: each for name, each in (log.memory or {}).items() if name in inputs.remembered}
+        source = LogFeatures({**source.context, **memory}, {**source.tasks, **memory})
         assert log.user, "A log without ids is refused before the job starts."
         usable = ~np.logical_or.reduce([np.zeros(len(log), bool), *source.gaps(inputs.reads).values()])
         counts = np.bincount(log.user.codes[usable], minlength=len(log.user.labels))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from oo_admin.errors import InvalidInput
+from policies.algorithms.feature_list import Feature
 from policies.algorithms.origin import Origin, Simulated
 from simulations.records.event_rows import USER_PREFIX
 from simulations.records.events import NO_TIP, Events
@@ -26,6 +27,7 @@ class RunSource:
         self._run, config = run, run.config
         self._codebook = Codebook(config.scenario)
         self.features = config.scenario.feature_list
+        self.remembered: dict[str, Feature] = {}
 
     def origin(self, description: str) -> Origin:
         config = self._run.config

@@ -2,19 +2,24 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from datetime import datetime
 from itertools import compress
+from typing import Any
 
 import numpy as np
 from django.db.models import QuerySet
 
 from oo_admin.errors import InvalidInput
 from policies.algorithms.feature_list import Feature
+from policies.algorithms.memory import MEMORY_FEATURES
 from policies.algorithms.origin import Origin
 from policies.algorithms.situation import Situation
 from policies.serving import inputs as requests
 from policies.serving.logged import inputs_of
 from policies.serving.models import Decision
+from simulations.logs.by_user import ByUser
+from simulations.logs.earlier_tips import earlier_tips
 from simulations.logs.from_serving import serving_log
 from simulations.training.fitting.inputs import Inputs
 from simulations.training.fitting.sample import Sample
@@ -56,11 +61,16 @@ class ServedSource:
         self._since = since
         recent = serving_log(since=start_of_latest(_real(since), _RECENT) or since)
         self.features, self.patchy = features_in(recent)
+        self.remembered = MEMORY_FEATURES
 
     def origin(self, description: str) -> Origin:
         return Origin(description=description)
 
     def read(self, inputs: Inputs, sample: Sample, progress: Progress) -> list[str]:
+        with closing(earlier_tips()) as memories:
+            return self._read(inputs, sample, progress, memories)
+
+    def _read(self, inputs: Inputs, sample: Sample, progress: Progress, memories: ByUser) -> list[str]:
         decisions = rewarded_decisions(self._since).order_by("pk")
         last, end, n_read, n_lacking = 0, decisions.latest("pk").pk, 0, 0
         total = decisions.count()
@@ -70,7 +80,11 @@ class ServedSource:
             wanted = set(compress(counts, sample.meet(list(counts), np.array(list(counts.values())))))
             kept = decisions.filter(pk__in=[pk for pk, user in batch if user in wanted])
             rows = list(kept.only("user_id", "reward", "tip_id", "hour", "weekday", "context", "candidates"))
-            tips = [(row.user_id, row.reward, inputs_of(row).of_tip(row.tip_id)) for row in rows]
+            known = memories.of({row.pk: row.user_id for row in rows if inputs.remembered})
+            tips = [
+                (row.user_id, row.reward, _shown(row, inputs.remembered, known.get(row.pk, {})))
+                for row in rows
+            ]
             if tips := [each for each in tips if not each[2].misfits(inputs.reads, "")]:
                 users, rewards, sent = zip(*tips, strict=True)
                 sample.add(users, inputs.values(_side_by_side(sent, inputs.reads)), np.array(rewards))
@@ -83,6 +97,13 @@ class ServedSource:
                 "ignored more often than others, the prior does not know."
             )
         return caveats
+
+
+def _shown(decision: Decision, remembered: Sequence[str], known: Mapping[str, Any]) -> requests.Inputs:
+    sent, tip_id = inputs_of(decision), decision.tip_id
+    # Each is looked up only where it belongs: with the moment, or with the task.
+    memory = {name: known.get(name) for name in remembered}
+    return requests.Inputs({**sent.context, **memory}, {tip_id: {**sent.tasks[tip_id], **memory}})
 
 
 def _side_by_side(tips: Sequence[requests.Inputs], needs: Mapping[str, Feature]) -> Situation:
