@@ -14,8 +14,9 @@ from oo_admin.text import decode
 from policies.algorithms.catalog import PolicySpec
 from simulations.rollouts.plan import NoPlan, parse_plan
 from simulations.rollouts.records import EpisodeSettings
+from simulations.rollouts.requests import plannable
 from simulations.rollouts.services import model_policies
-from simulations.runs.requests import MAX_SEED, freeze
+from simulations.runs.requests import MAX_SEED
 from simulations.runs.scenario_argument import scenario_argument
 
 MAX_FILE_BYTES = 1_000_000
@@ -56,7 +57,7 @@ def settings_argument(options: Mapping[str, Any]) -> EpisodeSettings:
     if fields["policy"] is not None:
         fields["policy"] = _policy_argument(fields["policy"])
     try:
-        fields["scenario"] = freeze({"scenario": scenario_argument(options["scenario"])}).scenario
+        fields["scenario"] = plannable(scenario_argument(options["scenario"]))
         return EpisodeSettings.checked(**fields)
     except InvalidInput as error:
         raise flag_errors(error) from None

@@ -21,5 +21,16 @@ def episode_settings(scenario: str | Scenario, policy: str, **numbers: Any) -> E
         choices = f"Choose from {', '.join(offered)}, or" if offered else "Register one, or"
         problem = f"'{policy}' is not a language model that is in use. {choices} leave it out."
         raise InvalidInput({"policy": problem})
+    return EpisodeSettings.checked(scenario=plannable(scenario), policy=offered.get(policy), **numbers)
+
+
+def plannable(scenario: str | Scenario) -> Scenario:
+    """The scenario, if a plan can be written for it. Raises `InvalidInput`."""
     world = freeze({"scenario": scenario}).scenario
-    return EpisodeSettings.checked(scenario=world, policy=offered.get(policy), **numbers)
+    if world.remembers:
+        problem = (
+            f"The users of '{world.name}' remember, so each round depends on the picks before it. "
+            "A plan is written ahead for all rounds. Choose a scenario without memory."
+        )
+        raise InvalidInput({"scenario": problem})
+    return world

@@ -7,6 +7,7 @@ from pydantic import Field, ValidationInfo, field_validator
 from oo_admin.record import Record
 from policies.algorithms.catalog import PolicySpec
 from policies.algorithms.feature_list import mismatch
+from policies.algorithms.memory import MEMORY_FEATURES
 from simulations.engine import ENGINE_VERSION
 from simulations.records.scenario import Scenario
 
@@ -45,9 +46,19 @@ class SimulatedConfig(Record):
 
     @field_validator("scenario")
     @classmethod
+    def _without_memory(cls, scenario: Scenario) -> Scenario:
+        if scenario.remembers:
+            raise ValueError(
+                "its users remember, and an experiment meets each visitor once, so it could not see them "
+                "tire or leave. Compare the policies in a run"
+            )
+        return scenario
+
+    @field_validator("scenario")
+    @classmethod
     def _has_what_policies_read(cls, scenario: Scenario, info: ValidationInfo) -> Scenario:
         for policy in info.data.get("policies", ()):
-            if lack := mismatch(policy.reads, scenario.feature_list, "this scenario"):
+            if lack := mismatch(policy.reads, MEMORY_FEATURES | scenario.feature_list, "this scenario"):
                 raise ValueError(f"the policy '{policy.name}' needs {lack}")
         return scenario
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from policies.algorithms.feature_list import ACTION
 from policies.algorithms.request_values import context_of, features_of_tasks
 from policies.algorithms.rewards import Action
 from simulations.engine.draws import Draws
@@ -49,6 +50,9 @@ def _visits(world: World, judge: RuleJudge, round_: int, unanswered: float) -> I
         candidates, reactions = [], {}
         for position, features in enumerate(features_of_tasks(now, user)):
             tip_id, at = f"u{index}-r{round_}-t{position}", (position, user)
+            if now.is_catalogue:
+                # An action keeps its id, by which serving counts how often it was shown.
+                tip_id = str(features[ACTION])
             candidates.append({"id": tip_id, "features": features})
             reactions[tip_id] = {
                 "reward": float(rewards[at]),

@@ -201,3 +201,8 @@ def test_a_calibration_takes_after_an_experiment_and_is_then_chosen_for_it(api, 
     assert api("PUT", f"/experiments/{real.pk}/rounds/1/calibration", chosen).json().items() >= chosen.items()
     assert api("DELETE", path).status_code == 204
     assert api.get(f"/experiments/{real.pk}")["settings"]["calibration"] == coverage
+
+
+def test_users_who_remember_are_refused(api):
+    answer = api("POST", "/experiments", SIMULATED | {"scenario": "backlog"})
+    assert "could not see them tire or leave" in str(refusal(answer, 422))

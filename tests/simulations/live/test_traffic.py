@@ -64,3 +64,15 @@ def test_a_real_trial_ignores_the_traffic_and_refusals_name_their_flag(live_serv
     with pytest.raises(WorkFailed, match="Is the console running"):
         call_command("traffic", "--url", f"http://127.0.0.1:{free_port()}")
     assert Decision.objects.filter(trial=None, reward=None).count() == Decision.objects.count() == 12
+
+
+def test_users_who_remember_are_refused_before_a_trial_starts(live_server, admin_user):
+    with pytest.raises(BadInput, match="--scenario: The users of 'backlog' remember"):
+        call_command("traffic", "--url", live_server.url, "--trial=random", "--scenario=backlog")
+    assert not Trial.objects.exists()
+
+
+def test_a_catalogues_actions_keep_their_ids_so_that_repeats_can_be_counted():
+    scenario = shipped_scenarios()["notifications"]
+    (visits,) = simulated_users(scenario, 0, 1, 2, 8, 0)
+    assert [list(visit.reactions) for visit in visits] == [[each.name for each in scenario.actions]] * 2

@@ -66,3 +66,16 @@ def test_bad_input_is_named_and_starts_nothing(analyst, change):
         refusal(analyst("POST", "/model-evaluations", BODY | change), 422)["fields"].keys() == change.keys()
     )
     assert not Evaluation.objects.exists()
+
+
+def test_a_scenario_that_remembers_is_refused(analyst, staff_client):
+    cause = "A plan is written ahead"
+    assert cause in str(refusal(analyst("POST", "/model-evaluations", BODY | {"scenario": "backlog"}), 422))
+    form = staff_client.get(reverse("rollouts:new")).context["form"]
+    typed = {each.name: each.value() or 0 for each in form} | {
+        "player": "command",
+        "policy": "",
+        "scenario": "backlog",
+    }
+    assert cause in words(staff_client.post(reverse("rollouts:new"), typed))
+    assert not Evaluation.objects.exists()

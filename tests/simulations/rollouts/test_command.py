@@ -186,3 +186,8 @@ def test_evaluate_leaves_no_result_when_its_job_fails_and_can_be_retried(tmp_pat
         execute_here(evaluation.job)
     assert [each.plan for each in episodes_of(evaluation)] == [(2, 0, 1)] * 3 + [(1, 1, 1)]
     assert len(server.asked) == 5
+
+
+def test_a_scenario_that_remembers_is_refused():
+    status, out = rollout("prompt --seed 0 --scenario backlog")
+    assert (status, "--scenario: The users of 'backlog' remember" in out) == (2, True)

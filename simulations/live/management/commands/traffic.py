@@ -104,6 +104,11 @@ class Command(ConsoleCommand):
 
     def _play(self, console: ConsoleClient, options: Options) -> None:
         scenario = _scenario(console, options.scenario)
+        if scenario.remembers:
+            raise BadInput(
+                f"--scenario: The users of '{scenario.name}' remember, and practice traffic works out their "
+                "requests and reactions before any pick is known. Choose a scenario without memory."
+            )
         trial = self._practice_trial(console, options.trial)
         self._say(f"Watch the traffic at {console.url}/live/?simulated=true")
         users = simulated_users(
