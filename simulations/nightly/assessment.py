@@ -6,7 +6,6 @@ import numpy as np
 from django.db import InterfaceError, OperationalError, transaction
 from django.utils import timezone
 
-from policies.algorithms.arrays import Ints
 from policies.selectors import active_version
 from simulations.nightly.findings import Fault, Findings
 from simulations.nightly.measurements import measure
@@ -15,6 +14,7 @@ from simulations.nightly.notifications import announce, had_stalled
 from simulations.nightly.plan import left_out
 from simulations.nightly.regressions import judge
 from simulations.nightly.tuning import not_tuned
+from simulations.records.totals import UserTotals
 from simulations.runs.models import Run
 from simulations.runs.selectors import result_of, tally_of, user_totals
 
@@ -90,8 +90,13 @@ def _measured(night: Night) -> tuple[Findings, str]:
         findings, cause = failed(Fault.POLICY, result.verdict.sentence, "Invalid", result.verdict.sentence)
         return findings.model_copy(update={"caveats": result.verdict.caveats}), cause
 
-    canary = _canary_bands(night.canary)
-    findings = measure(run.config, tally_of(run), run.stored_result.result.verdict, canary)
+    tally = tally_of(run)
+    if not tally.n_reached:
+        return failed(Fault.SCHEDULE, f"{result.verdict.sentence} {result.verdict.advice}")
+
+    canary = _all_totals(night.canary) if night.canary and result_of(night.canary) else None
+    totals = _all_totals(run) if run.config.scenario.users_can_leave else None
+    findings = measure(run.config, tally, run.stored_result.result.verdict, canary, totals)
     notes = left_out(night.schedule, run.config) + not_tuned(night)
     if canary is None:
         notes.append(
@@ -110,7 +115,8 @@ def _fault_of(run: Run) -> Fault:
     return Fault.POLICY if any(mark in run.job.error for mark in marks) else Fault.MACHINERY
 
 
-def _canary_bands(canary: Run | None) -> Ints | None:
-    if canary is None or result_of(canary) is None:
-        return None
-    return np.concatenate([totals.bands for _, totals in user_totals(canary)], axis=-1)
+def _all_totals(run: Run) -> UserTotals:
+    shards = [totals.arrays() for _, totals in user_totals(run)]
+    return UserTotals(
+        **{name: np.concatenate([each[name] for each in shards], axis=-1) for name in shards[0]}
+    )

@@ -67,12 +67,19 @@ def canary_change(
             return None, now.canary
         text = f"The code behind {now.name} changed: with the same settings and seed, it earns other rewards."
         return NightChange(kind="code", policy=now.name, text=text), now.canary
-    if moved := drift(now.canary.rewards, reference.rewards, n_services):
+    n_tests = n_services * (2 if now.canary.stayed else 1)
+    earned = drift(now.canary.rewards, reference.rewards, n_tests) or 0
+    kept = drift(now.canary.stayed, reference.stayed, n_tests) or 0
+    if earned or kept:
+        moves = [f"{signed(earned)} reward per tip"] * bool(earned)
+        moves += [f"{signed(100 * kept, 1)} points of retention"] * bool(kept)
         text = (
             f"The remote service behind {now.name} now behaves differently: "
-            f"{signed(moved)} reward per tip for the same users on the fixed seed."
+            f"{' and '.join(moves)} for the same users on the fixed seed."
         )
-        return NightChange(kind="service", policy=now.name, text=text, rose=moved > 0), now.canary
+        return NightChange(
+            kind="service", policy=now.name, text=text, rose=min(earned, kept) >= 0
+        ), now.canary
     # A reference from a smaller or half-failed canary would stay blind for good.
     return None, now.canary if _known(now.canary) >= 2 * _known(reference) else reference
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from oo_admin.record import LenientRecord
 from simulations.records.config import audience
-from simulations.records.result import Interval, Outcome
+from simulations.records.result import Difference, Interval, Outcome, standing_of
 
 
 class Fault(StrEnum):
@@ -42,6 +42,7 @@ class CanaryTrace(LenientRecord):
     users: int
     digest: str = ""  # of a local policy's rewards
     rewards: tuple[float | None, ...] = ()  # a remote policy's, by user
+    stayed: tuple[float | None, ...] = ()  # likewise, 1 or 0, where users can leave
 
 
 class PersonaReading(LenientRecord):
@@ -65,6 +66,32 @@ class PooledEffect(LenientRecord):
         return self.interval[1] < 0
 
 
+class Departures(LenientRecord):
+    """One persona's users under both a challenger and the baseline."""
+
+    users: int
+    kept: int  # stayed only under the challenger
+    lost: int  # stayed only under the baseline
+
+
+class PooledRetention(Difference):
+    """A challenger's retention less the baseline's, over several nights."""
+
+    persona: str | None  # None for all users
+    nights: int
+
+
+class Staying(LenientRecord):
+    """The share of a policy's users who are there at the end, of all who began the history."""
+
+    users: int
+    share: float
+    # Against earlier nights.
+    usual: float | None = None
+    detectable: float | None = None
+    in_regression: bool = False
+
+
 class Reading(LenientRecord):
     """One policy on one night."""
 
@@ -75,17 +102,21 @@ class Reading(LenientRecord):
     taught_by_service: bool = False
     can_ship: bool = True
     users: int
-    mean: float
+    mean: float  # where users can leave, each counts alike, however few tips they stayed for
     standard_error: float | None
+    staying: Staying | None = None  # None where nobody can leave
     # Against the baseline.
-    outcome: Outcome | None = None
+    outcome: Outcome | None = None  # in reward alone
     difference: float | None = None
     interval: Interval | None = None
     harmed: tuple[str, ...] = ()
     personas: dict[str, PersonaReading] = {}
     weakest: PooledEffect | None = None
+    retention: Difference | None = None
+    departures: dict[str, Departures] = {}
+    pooled_retention: PooledRetention | None = None
     streak: int = 0
-    # Against earlier nights.
+    # Its reward against earlier nights.
     usual: float | None = None
     nights_compared: int = 0
     p_value: float | None = None
@@ -94,6 +125,19 @@ class Reading(LenientRecord):
     cause: str = ""
     # What the next canary is held against. A service's is kept until a change is found.
     canary: CanaryTrace | None = None
+
+    @property
+    def standing(self) -> Outcome | None:
+        return self.outcome and standing_of(self.outcome, self.retention)
+
+    @property
+    def keeps_fewer(self) -> bool:
+        """Than it used to."""
+        return self.staying is not None and self.staying.in_regression
+
+    @property
+    def is_down(self) -> bool:
+        return self.in_regression or self.keeps_fewer
 
 
 class Noise(LenientRecord):
@@ -105,7 +149,7 @@ class NightChange(LenientRecord):
     kind: Literal["baseline", "size", "history", "scenario", "engine", "settings", "service", "code"]
     text: str
     policy: str | None = None  # None if it bears on all
-    rose: bool = False  # a service that now earns more, which explains no fall
+    rose: bool = False  # a service that now does better, which explains no fall
 
 
 class Findings(LenientRecord):
@@ -129,4 +173,4 @@ class Findings(LenientRecord):
 
     @property
     def in_regression(self) -> list[Reading]:
-        return [reading for reading in self.readings if reading.in_regression]
+        return [reading for reading in self.readings if reading.is_down]

@@ -81,7 +81,7 @@ def _news(
                 "recovery",
                 name,
                 f"{name} has recovered",
-                f"On {when}, {name} was back at its usual reward.",
+                f"On {when}, {name} was back at its usual reward{' and retention' * bool(reading.staying)}.",
             )
         if name in findings.recommended and not _was_recommended(name, reading.streak, before):
             yield "recommendation", name, f"{name} is ready to promote", _case_for(reading)
@@ -92,6 +92,8 @@ def _case_for(reading: Reading) -> str:
     case = f"{reading.name} beat the active policy {nights} in a row, and measurably harmed no persona."
     if reading.weakest and reading.weakest.mean < 0:
         case += f" A small harm to “{reading.weakest.persona}” is possible."
+    if (pooled := reading.pooled_retention) and pooled.interval and pooled.interval[0] < 0:
+        case += f" Its retention could still be up to {-100 * pooled.interval[0]:.1f} points lower."
     return case
 
 

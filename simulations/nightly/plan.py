@@ -83,13 +83,20 @@ def left_out(schedule: Schedule, config: RunConfig) -> list[str]:
 def _wanted(schedule: Schedule, baseline: str) -> list[str]:
     available = available_policies()
     scenario = scenario_named(schedule.scenario)
+
+    def is_later(name: str) -> bool:
+        return LATER_BUILT_IN.get(name) == available[name]
+
     local = [
         name
         for name, spec in available.items()
         if spec.is_local and not spec.is_reference and not (scenario and why_unfit(spec, scenario))
     ]
+    if scenario and not scenario.remembers:
+        # No task comes back here, so a built-in policy that avoids repeats would only copy another.
+        local = [name for name in local if not (is_later(name) and available[name].remembered)]
     # Where not all fit into a run, the team's own policies keep their places.
-    local.sort(key=lambda name: LATER_BUILT_IN.get(name) == available[name])
+    local.sort(key=is_later)
     return [name for name in schedule.challengers or local if name in available and name != baseline]
 
 

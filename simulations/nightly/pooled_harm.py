@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 
-from simulations.nightly.findings import PooledEffect, Reading
+import numpy as np
+
+from simulations.nightly.findings import PooledEffect, PooledRetention, Reading
 from simulations.stats.comparison import corrected_level
 from simulations.stats.estimate import Estimate
+from simulations.stats.retention import retention_difference
 
 NIGHTS_POOLED = 30
 
@@ -26,3 +29,18 @@ def weakest_persona(readings: Sequence[Reading]) -> PooledEffect | None:
                 PooledEffect(persona=name, nights=len(nights), mean=estimate.mean, interval=interval)
             )
     return min(effects, key=lambda each: (not each.is_harm, each.mean), default=None)
+
+
+def pooled_retention(readings: Sequence[Reading]) -> PooledRetention | None:
+    """That of all users, unless only a persona's is measurably worse. `readings` are as above."""
+    pooled = [reading.departures for reading in readings[:NIGHTS_POOLED]]
+    names = dict.fromkeys(name for night in pooled for name in night)
+    if not names:
+        return None
+    effects = []
+    for persona in (None, *names):
+        groups = [each for night in pooled for name, each in night.items() if persona in (None, name)]
+        users, kept, lost = np.array([(each.users, each.kept, each.lost) for each in groups]).T
+        if found := retention_difference(users, kept, lost, corrected_level(len(names) + 1)):
+            effects.append(PooledRetention(persona=persona, nights=len(pooled), **dict(found)))
+    return next((each for each in effects if each.is_loss), effects[0])

@@ -29,6 +29,12 @@ class Difference(LenientRecord):
         return self.interval is not None and self.interval[1] < 0
 
 
+def standing_of(outcome: Outcome, retention: Difference | None) -> Outcome:
+    """The outcome in reward, unless the guardrail overrules it."""
+    is_overruled = retention is not None and retention.is_loss and outcome is not Outcome.WORSE
+    return Outcome.LOSES_USERS if is_overruled else outcome
+
+
 class PersonaEffect(LenientRecord):
     """A challenger against the baseline, among one persona's users."""
 
@@ -77,8 +83,8 @@ class Comparison(LenientRecord):
 
     @property
     def standing(self) -> Outcome:
-        """The outcome, unless the guardrail overrules it. A verdict's outcome is one of these."""
-        return Outcome.LOSES_USERS if self.loses_users and self.outcome is not Outcome.WORSE else self.outcome
+        """A verdict's outcome is one of these."""
+        return standing_of(self.outcome, self.retention)
 
     @property
     def recommended(self) -> bool:

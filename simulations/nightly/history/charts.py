@@ -18,12 +18,21 @@ class Trend:
     name: str
     series: int
     figure: Figure
+    nights_losing_users: int
 
 
 def trends(nights: Nights) -> list[Trend]:
     """Of the latest night's challengers."""
     names = [reading.name for reading in nights[-1][1].readings[1:]] if nights else []
-    return [Trend(name, series, _figure(nights, name, series)) for series, name in enumerate(names, start=1)]
+    return [
+        Trend(name, series, _figure(nights, name, series), _nights_losing_users(nights, name))
+        for series, name in enumerate(names, start=1)
+    ]
+
+
+def _nights_losing_users(nights: Nights, name: str) -> int:
+    readings = filter(None, (findings.reading(name) for _, findings in nights))
+    return sum(each.retention.is_loss for each in readings if each.retention)
 
 
 def _figure(nights: Nights, name: str, series: int) -> Figure:
