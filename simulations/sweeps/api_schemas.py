@@ -84,10 +84,14 @@ class SweptSetting(Point):
 class SweepFindings(BaseModel):
     sentence: str
     advice: str
-    outcome: Outcome | None = Field(description="Null until the confirming run is done.")
+    outcome: Outcome | None = Field(
+        description="That of the confirming run once it is done, or why no setting came first."
+    )
     caveats: list[str]
     level: float = Field(description="That of each interval.")
-    settings: list[SweptSetting] = Field(description="The largest difference first, and invalid ones last.")
+    settings: list[SweptSetting] = Field(
+        description="The largest difference first; then those that lose users, and then invalid ones."
+    )
 
     @classmethod
     def of(cls, sweep: Sweep, result: SweepResult) -> Self:

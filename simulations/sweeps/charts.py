@@ -41,6 +41,10 @@ def sweep_chart(config: SweepConfig, result: SweepResult) -> Figure:
         points = [result.points[setting] for setting in settings[series]]
         trace["x"] = _side_by_side(x, series, len(names), log)
         del trace["marker"]["maxdisplayed"]
+        if any(point.loses_users for point in points):
+            usual = trace["marker"]["symbol"]
+            trace["marker"]["symbol"] = [f"{usual}-open" if each.loses_users else usual for each in points]
+            trace["marker"]["size"] = 12
         trace["error_y"] = _bars(points, series)
         trace["text"] = [
             _hover(config.label(setting), result.points[setting]) for setting in settings[series]
@@ -78,7 +82,7 @@ def _bars(points: Sequence[Point], series: int) -> dict[str, Any]:
 
 def _hover(label: str, point: Point) -> str:
     interval = " to ".join(map(signed, point.interval)) if point.interval else "no interval"
-    return plain(f"{label}: {signed(point.difference)} ({interval})")
+    return plain(f"{label}: {signed(point.difference)} ({interval}){', loses users' * point.loses_users}")
 
 
 def _band(min_effect: float) -> dict[str, Any]:

@@ -1,11 +1,12 @@
 """A finished sweep in one sentence. Only the confirming run's verdict may call a setting better."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from oo_admin.figures import number, signed
 from simulations.records.result import Comparison, Outcome, Verdict
 from simulations.runs.models import Run
 from simulations.runs.selectors import result_of
+from simulations.stats.verdict import users_lost
 from simulations.sweeps.records import SweepConfig, SweepResult
 
 
@@ -21,13 +22,39 @@ class SweepConclusion:
 
 def conclude(config: SweepConfig, result: SweepResult, confirmation: Run | None) -> SweepConclusion:
     if result.best is None:
-        return SweepConclusion(
-            "This sweep is invalid: decisions failed for too many users under every setting.",
-            "Fix the failures, then sweep again.",
-            Outcome.INVALID,
+        return _without_a_best(config, result)
+    found = _of_best(config, result.best, confirmation)
+    first = result.points[result.best].difference or 0
+    if count := sum(each.loses_users and (each.difference or 0) > first for each in result.points):
+        others = (
+            "One setting earns more, but loses" if count == 1 else f"{count} settings earn more, but lose"
         )
-    best = config.label(result.best)
-    if config.is_baseline(result.best):
+        return replace(found, sentence=f"{found.sentence} {others} users.")
+    return found
+
+
+def _without_a_best(config: SweepConfig, result: SweepResult) -> SweepConclusion:
+    if result.nobody_reached:
+        return SweepConclusion(
+            "No user got a tip: they had all left, or had no task, by the end of the history.",
+            "Use a shorter history, or more users.",
+        )
+    if any(each.loses_users for each in result.points):
+        return SweepConclusion(
+            f"No setting came first: each valid one keeps fewer users than {config.baseline}.",
+            f"Keep {config.baseline}, or try other values.",
+            Outcome.LOSES_USERS,
+        )
+    return SweepConclusion(
+        "This sweep is invalid: decisions failed for too many users under every setting.",
+        "Fix the failures, then sweep again.",
+        Outcome.INVALID,
+    )
+
+
+def _of_best(config: SweepConfig, index: int, confirmation: Run | None) -> SweepConclusion:
+    best = config.label(index)
+    if config.is_baseline(index):
         return SweepConclusion(
             f"{best} came first, and that is what {config.baseline} already uses.",
             f"There is nothing to confirm. Keep {config.baseline}, or try other values.",
@@ -64,9 +91,16 @@ def _sentence(setting: str, baseline: str, comparison: Comparison) -> str:
     but = f"{setting} came first, but on fresh users"
     if comparison.outcome is Outcome.INVALID:
         return f"{but} too many decisions failed to tell."
+    if not comparison.users:
+        return f"{but} there was no tip to pick after the history."
     if comparison.interval is None:
         return f"{setting} came first, but one user cannot confirm it."
     low, high = comparison.interval
+    if comparison.loses_users:
+        return (
+            f"{setting} came first, but is not recommended: on fresh users it {users_lost(comparison)}, "
+            f"for {signed(comparison.difference)} reward per tip against {baseline}."
+        )
     if comparison.outcome is Outcome.BETTER:
         harmed = " and ".join(f"“{name}”" for name in comparison.harmed_personas)
         return (

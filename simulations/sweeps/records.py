@@ -1,14 +1,16 @@
 """What a sweep stores."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Self
+
+import numpy as np
 
 from oo_admin.record import LenientRecord, Record
 from policies.algorithms.arrays import Ints
 from simulations.records.arrays import ArrayRecord
 from simulations.records.config import RunConfig
-from simulations.records.result import Interval
+from simulations.records.result import Difference, Interval
 from simulations.records.totals import Tally
 
 
@@ -59,14 +61,22 @@ class Sums(ArrayRecord):
     users: Ints  # [setting]
     sums: Ints  # [setting, band]
     products: Ints  # [setting, band, band]
+    # Only where users remember.
+    reached: Ints | None = None  # a single number: the users with a decision
+    departures: Ints | None = None  # [paired, kept or lost; setting], as in `MemoryTally`
 
     @classmethod
     def of(cls, tally: Tally) -> Self:
         paired = (tally.paired_users, tally.paired_sums, tally.paired_products)
-        return cls(*(array[1:].sum(axis=1) for array in paired))
+        sums = cls(*(array[1:].sum(axis=1) for array in paired))
+        if memory := tally.memory:
+            departures = np.stack([memory.paired, memory.kept, memory.lost])[:, 1:].sum(axis=2)
+            return replace(sums, reached=np.array(tally.n_reached), departures=departures)
+        return sums
 
     def __add__(self, other: Self) -> Self:
-        return type(self)(self.users + other.users, self.sums + other.sums, self.products + other.products)
+        theirs = other.arrays()
+        return type(self)(**{name: ours + theirs[name] for name, ours in self.arrays().items()})
 
 
 class Point(LenientRecord):
@@ -75,9 +85,15 @@ class Point(LenientRecord):
     users: int  # complete under both
     difference: float | None = None  # None when too many users met a failure
     interval: Interval | None = None
+    retention: Difference | None = None  # None where nobody can leave
+
+    @property
+    def loses_users(self) -> bool:
+        return self.retention is not None and self.retention.is_loss
 
 
 class SweepResult(Record):
     level: float
     points: tuple[Point, ...]  # [setting]
-    best: int | None  # None when no setting has a difference
+    best: int | None  # None when every setting is invalid or loses users
+    nobody_reached: bool = False  # there was no tip to pick after the history

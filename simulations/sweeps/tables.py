@@ -53,24 +53,35 @@ class SettingRow:
 
 
 def setting_rows(config: SweepConfig, result: SweepResult) -> list[SettingRow]:
-    """The largest difference first, and invalid settings last."""
+    """The largest difference first. Settings that lose users come after the rest, and invalid ones last."""
     rows = [
         SettingRow(config.values(setting), point, setting == result.best, config.is_baseline(setting))
         for setting, point in enumerate(result.points)
     ]
-    return sorted(rows, key=lambda row: (row.point.difference is None, -(row.point.difference or 0)))
+    return sorted(
+        rows,
+        key=lambda row: (row.point.difference is None, row.point.loses_users, -(row.point.difference or 0)),
+    )
 
 
 def settings_sheet(config: SweepConfig, result: SweepResult) -> tuple[list[str], list[list[float | None]]]:
     """The header and rows of the same table, for a spreadsheet."""
     header = [*(axis.name for axis in config.axes), "difference", "low", "high", "level", "users"]
-    return header, [
+    can_leave = config.run.scenario.users_can_leave
+    return header + ["retention", "retention_low", "retention_high"] * can_leave, [
         [
             *row.values,
             row.point.difference,
             *(row.point.interval or (None, None)),
             result.level,
             row.point.users,
+            *(_retention_cells(row.point) if can_leave else ()),
         ]
         for row in setting_rows(config, result)
     ]
+
+
+def _retention_cells(point: Point) -> tuple[float | None, ...]:
+    if point.retention is None:
+        return None, None, None
+    return point.retention.mean, *(point.retention.interval or (None, None))
