@@ -58,6 +58,14 @@ def freeze(policy: str, fields: Mapping[str, Any], *, proposer_command: str | No
     world = run_requests.freeze({name: given[name] for name in ("scenario", "seed") if name in given})
     if problem := why_unfit(version.spec, world.scenario):
         raise InvalidInput({"policy": problem})
+    if version.spec.is_model and world.scenario.remembers:
+        raise InvalidInput(
+            {
+                "scenario": f"{policy} is a language model, which plans a whole episode ahead. The users of "
+                f"'{world.scenario.name}' remember, so a round is not known until the one before is played. "
+                "Choose a scenario without memory."
+            }
+        )
     if "seed" in given:
         check_unseen([version.spec], world.scenario, world.seed)
     request = _Request.checked(**given)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from simulations.records.result import Comparison
+from simulations.records.result import Comparison, Difference
 from simulations.runs.circularity import seen_the_exam
 from simulations.tuning.cycle.records import CycleOutcome
 from simulations.tuning.models import Tuning
@@ -37,10 +37,11 @@ def document(tuning: Tuning, outcome: CycleOutcome) -> dict[str, Any]:
 
 def _measured(comparison: Comparison | None) -> dict[str, Any]:
     if comparison is None:
-        return {"difference": None, "interval": None, "users": 0, "personas": []}
+        return {"difference": None, "interval": None, "retention": None, "users": 0, "personas": []}
     return {
         "difference": comparison.difference,
         "interval": comparison.interval,
+        "retention": _retention(comparison.retention),
         "users": comparison.users,
         "personas": [
             {
@@ -48,8 +49,13 @@ def _measured(comparison: Comparison | None) -> dict[str, Any]:
                 "users": each.users,
                 "difference": each.reward.mean,
                 "interval": each.reward.interval,
+                "retention": _retention(each.retention),
                 "harmed": each.harmed,
             }
             for each in comparison.personas
         ],
     }
+
+
+def _retention(retention: Difference | None) -> dict[str, Any] | None:
+    return {"difference": retention.mean, "interval": retention.interval} if retention else None

@@ -9,6 +9,7 @@ from oo_admin.alerts.services import raise_alert
 from oo_admin.errors import InvalidInput
 from oo_admin.jobs.deletion import delete_work
 from oo_admin.jobs.services import start_job
+from policies.algorithms.memory import without_memory
 from policies.models import PolicyVersion
 from policies.selectors import free_name, latest_version
 from policies.services import new_version
@@ -84,7 +85,8 @@ def adopt(tuning: Tuning, user: User | None, name: str = "") -> PolicyVersion:
     spec = parent.spec.with_lines(outcome.after).model_copy(update=words)
     if not spec.is_model:
         # Registering keeps those that its terms and rules read.
-        spec = spec.model_copy(update={"features": tuning.config.scenario.declared | spec.features})
+        declared = without_memory(tuning.config.scenario.declared)
+        spec = spec.model_copy(update={"features": declared | spec.features})
     version = tuning.adopted_as = new_version(parent, spec, user)
     _decide(tuning, Standing.ADOPTED, user, f"Adopted as {version.name}.")
     return version

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from policies.algorithms.arrays import Floats, Ints
 from policies.algorithms.feature_conditions import Condition
 from policies.algorithms.feature_list import Feature
+from policies.algorithms.memory import FATIGUE, TIMES_SHOWN, is_memory
 from policies.algorithms.situation import Situation
 from simulations.engine.world import FIRST_HOUR, LAST_HOUR
 from simulations.records.feature_codes import value_table
@@ -18,6 +19,8 @@ from simulations.records.feature_codes import value_table
 AGE_EDGES_DAYS = (2, 7, 14)
 WEEKDAYS, WEEKEND = (0, 1, 2, 3, 4), (5, 6)
 _MOST_PLAIN = 6
+# These two are seldom high in their ranges.
+_MEMORY_EDGES = {TIMES_SHOWN: (1.0, 2.0, 3.0), FATIGUE: (0.1, 0.2, 0.4)}
 
 # Some of a rule's fields.
 Fields = dict[str, Any]
@@ -98,6 +101,7 @@ def declared(name: str, feature: Feature, places: Sequence[int] | None = None) -
     if feature.kind == "number":
         values = value_table(feature)
         edges = values[np.arange(1, 4) * (len(values) - 1) // 4]
+        edges = np.array(_MEMORY_EDGES[name]) if is_memory(name, feature) else edges
         examples = np.concatenate([values[:1], edges])
         said = [{bound: edge} for edge in edges.tolist() for bound in ("under", "at_least")]
     elif feature.kind == "flag":

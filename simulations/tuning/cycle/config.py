@@ -52,6 +52,10 @@ class CycleConfig(EpisodeSettings):
             raise ValueError(f"with these rounds, tasks and samples, at most {most:,} training users fit")
         return self
 
+    @property
+    def n_candidates(self) -> int:
+        return self.scenario.n_candidates(self.tasks_per_round)
+
     def users(self, which: UserSet) -> Ints:
         size = (self.n_training_users, self.n_validation_users, self.n_report_users)[which]
         return (1 + self.block * len(UserSet) + which) * _RANGE + np.arange(size)
@@ -61,7 +65,7 @@ class CycleConfig(EpisodeSettings):
 
     def pieces(self, which: UserSet, plays: int) -> list[Ints]:
         """The set's users, in pieces that are each quick to play that many times."""
-        candidates = plays * self.n_rounds * max(self.tasks_per_round, 8)
+        candidates = plays * self.n_rounds * max(self.n_candidates, 8)
         size = self.users_per_piece or max(1, 2_000_000 // candidates)
         users = self.users(which)
         return [users[start : start + size] for start in range(0, len(users), size)]

@@ -9,7 +9,7 @@ from simulations.records.config import RunConfig
 from simulations.records.result import Comparison
 from simulations.records.totals import Tally
 from simulations.stats.comparison import compare
-from simulations.stats.verdict import listed, may_agree_by_luck
+from simulations.stats.verdict import listed, may_agree_by_luck, users_lost
 from simulations.tuning.cycle.config import CycleConfig
 from simulations.tuning.cycle.interfaces import Subject
 from simulations.tuning.cycle.records import Playbook
@@ -43,6 +43,8 @@ def objection(comparison: Comparison) -> str | None:
     if comparison.interval is None:
         everyone = comparison.users + comparison.affected_users
         return f"decisions failed for {comparison.affected_users:,} of {everyone:,} users"
+    if lost := loss_of_users(comparison):
+        return lost
     if comparison.interval[0] <= 0:
         return f"the difference was {in_words(comparison)}, which is not clearly above zero"
     if may_agree_by_luck(comparison):
@@ -50,6 +52,17 @@ def objection(comparison: Comparison) -> str | None:
     if harmed := [f"“{name}”" for name in comparison.harmed_personas]:
         return f"the difference was {in_words(comparison)}, but with harm to {listed(harmed)}"
     return None
+
+
+def loss_of_users(comparison: Comparison) -> str | None:
+    """As a clause, if retention is measurably worse, among all users or for a persona."""
+    if comparison.loses_users:
+        loss = users_lost(comparison)
+    elif leaving := [f"“{each.persona}”" for each in comparison.personas if each.loses_users]:
+        loss = f"loses more users among {listed(leaving)}"
+    else:
+        return None
+    return f"the edited playbook {loss}, for {in_words(comparison)}"
 
 
 def in_words(comparison: Comparison) -> str:

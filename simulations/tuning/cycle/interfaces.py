@@ -1,8 +1,7 @@
 """The two things that a cycle is given: what it tunes, and what proposes the edits."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -12,9 +11,8 @@ from policies.algorithms.feature_list import Feature
 from policies.algorithms.interface import Policy
 from policies.algorithms.situation import Situation
 from simulations.engine.world import World
-from simulations.records.feature_codes import Codebook
-from simulations.records.tasks import Tasks
 from simulations.tuning.cycle.records import Contrast, Playbook, Proposal
+from simulations.tuning.cycle.replay import part_of
 
 
 @dataclass(frozen=True)
@@ -45,36 +43,32 @@ class ContrastedEpisodes:
     edit_budget: int
     contrasts: tuple[Contrast, ...]  # the very widest, in full
     persona: Ints  # [episode]; only for foreseeing the gate's test of harm, and never shown to a model
-    hour: Ints  # [round, episode]
-    weekday: Ints  # [round, episode]
-    tasks: Ints  # [round, candidate, episode], as codes
+    # What the first attempts met, with all the rounds side by side, as if each decision were a user's.
+    # The other attempts met the same, unless users remember.
+    decisions: Situation
+    picks: tuple[Situation, ...]  # [sample]: the decisions as it met them, each with only its pick
     position: Ints  # [sample, round, episode]
-    reward: Floats  # [sample, round, episode]; NaN where the decision failed
+    reward: Floats  # [sample, round, episode]; NaN where the decision failed, or there was no tip
     features: Mapping[str, Feature]  # the scenario's whole list
-    codes: Mapping[str, Ints]  # of the drawn features: [round, candidate, episode] or [round, episode]
-    codebook: Codebook
+    users_remember: bool
 
     def situation(self, round_: int) -> Situation:
-        codes = {name: each[round_] for name, each in self.codes.items()}
-        tasks = Tasks(self.tasks[round_])
-        return self.codebook.situation(self.hour[round_], self.weekday[round_], tasks, codes)
+        n_episodes = len(self.persona)
+        return part_of(self.decisions, slice(round_ * n_episodes, (round_ + 1) * n_episodes))
 
-    @cached_property
-    def decisions(self) -> Situation:
-        """All the rounds side by side, as if each decision were a user's."""
-        codes = {name: np.hstack(list(each)) for name, each in self.codes.items()}
-        tasks = Tasks(np.hstack(list(self.tasks)))
-        return self.codebook.situation(self.hour.ravel(), self.weekday.ravel(), tasks, codes)
+    def of_picks(self, value: Callable[[Situation], Ints]) -> Ints:
+        """Something of each pick, or of its moment: [sample, decision]."""
+        return np.vstack([value(each) for each in self.picks])
 
-    def contrasted_picks(self) -> tuple[Ints, Bools, Floats]:
-        """Each pick's position, whether it was judged, and its reward above the round's mean attempt.
+    def contrasted_picks(self) -> tuple[Bools, Floats]:
+        """Whether each pick was judged, and its reward above the round's mean attempt, or else 0.
 
-        All are [sample, decision]. A pick that was not judged has 0 for both.
+        Both are [sample, decision].
         """
         reward = self.reward.reshape(len(self.reward), -1)
         judged = ~np.isnan(reward)
         mean = np.nansum(reward, axis=0) / np.maximum(judged.sum(axis=0), 1)
-        return self.position.reshape(reward.shape) * judged, judged, np.nan_to_num(reward - mean)
+        return judged, np.nan_to_num(reward - mean)
 
 
 class Proposer(Protocol):

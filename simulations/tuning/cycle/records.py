@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from oo_admin.record import Record
 from simulations.records.result import Comparison
@@ -79,7 +79,8 @@ class ContrastedPick(Record):
 class Attempt(Record):
     sample: int
     reward: float
-    picks: tuple[ContrastedPick, ...]  # one for each round
+    picks: tuple[ContrastedPick | None, ...]  # one for each round; None where there was no tip
+    rounds_gone: int = Field(default=0, exclude_if=lambda rounds: not rounds)  # after the user had left
     answer: str | None = None  # what a model wrote
 
 

@@ -18,13 +18,15 @@ class Rehearsal(Record):
     comparison: Comparison
 
     @property
-    def merit(self) -> tuple[bool, float, int]:
-        """Passing comes first, then the gain, less each persona's loss, and then brevity."""
+    def merit(self) -> tuple[bool, float, float, int]:
+        """Passing, then keeping users, then the gain, less each persona's loss, and then brevity."""
         comparison = self.comparison
         if comparison.difference is None:
-            return False, float("-inf"), 0
+            return False, float("-inf"), float("-inf"), 0
         harm = sum(min(each.reward.mean, 0) for each in comparison.personas)
-        return objection(comparison) is None, comparison.difference + harm, -len(self.selection)
+        retentions = (comparison.retention, *(each.retention for each in comparison.personas))
+        lost = sum(each.mean for each in retentions if each and each.is_loss)
+        return objection(comparison) is None, lost, comparison.difference + harm, -len(self.selection)
 
 
 def best_of(trials: Sequence[Rehearsal]) -> Rehearsal:

@@ -11,22 +11,21 @@ from policies.algorithms.arrays import Ints
 from simulations.engine.loop import Simulation
 from simulations.engine.rule_judge import RuleJudge
 from simulations.records.arrays import pack_arrays, unpack_arrays
+from simulations.records.events import Events
 from simulations.tuning.cycle.config import CycleConfig, UserSet
 from simulations.tuning.cycle.interfaces import Subject
 
-_ARRAYS = ("users", "hour", "weekday", "tasks", "position", "band")
+_ARRAYS = ("users", "position", "band", "gone")
 
 
 @dataclass(frozen=True)
 class Rollouts:
-    """An episode is one user's rounds. Its samples share the times and tasks, and differ in luck."""
+    """An episode is one user's rounds. Its samples share the times and new tasks, and differ in luck."""
 
     users: Ints  # [episode]
-    hour: Ints  # [round, episode]
-    weekday: Ints  # [round, episode]
-    tasks: Ints  # [round, candidate, episode], as codes
     position: Ints  # [sample, round, episode]
     band: Ints  # [sample, round, episode]
+    gone: Ints  # [sample, episode]: the rounds that came after the user had left
     answers: Sequence[Sequence[str]]  # [episode, sample]; empty unless a model played
 
     @classmethod
@@ -42,7 +41,9 @@ class Rollouts:
     def from_bytes(cls, data: bytes | memoryview) -> Self:
         arrays = unpack_arrays(data)
         answers = json.loads(arrays.pop("answers").tobytes())
-        return cls(**arrays, answers=answers)
+        # Pieces from before users could leave lack it, and hold other arrays besides.
+        arrays.setdefault("gone", np.zeros_like(arrays["band"][:, 0]))
+        return cls(**{name: arrays[name] for name in _ARRAYS}, answers=answers)
 
 
 def n_pieces(config: CycleConfig) -> int:
@@ -62,10 +63,15 @@ def roll_out(config: CycleConfig, subject: Subject, piece: int) -> Rollouts:
         answers.append(player.answers)
     return Rollouts(
         users=users,
-        hour=played[0].hour,
-        weekday=played[0].weekday,
-        tasks=played[0].tasks,
         position=np.concatenate([events.position for events in played]),
         band=np.concatenate([events.band for events in played]),
+        gone=np.stack([_rounds_gone(events) for events in played]),
         answers=list(zip(*answers, strict=True)),
     )
+
+
+def _rounds_gone(events: Events) -> Ints:
+    if not events.memory:
+        return np.zeros(len(events.persona), np.uint8)
+    gone: Ints = (events.memory["present"][:-1, 0] == 0).sum(axis=0, dtype=np.uint8)
+    return gone

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from policies.algorithms.catalog import PolicySpec
 from policies.algorithms.feature_list import DEFAULT_FEATURES, Feature
+from policies.algorithms.memory import Recalling
 from policies.algorithms.playbook import conflict
 from policies.algorithms.rule_text import RuleError, parse_rule
 from simulations.engine.world import World
@@ -25,7 +26,9 @@ class RuleSubject:
 
     def player(self, playbook: Playbook, world: World, exploring: bool) -> Player:
         policy = self.spec.with_lines(playbook).build()
-        return Player(Exploring(policy) if exploring else policy)
+        if not exploring:
+            return Player(policy)
+        return Player(Recalling(Exploring(policy)) if isinstance(policy, Recalling) else Exploring(policy))
 
     def refusal(self, rule: str, others: Playbook) -> str | None:
         try:

@@ -10,7 +10,7 @@ from math import prod
 
 import numpy as np
 
-from policies.algorithms.arrays import Floats, Ints
+from policies.algorithms.arrays import Bools, Floats, Ints
 from policies.algorithms.feature_list import DEFAULT_FEATURES, Feature
 from simulations.tuning.cycle import axes
 from simulations.tuning.cycle.axes import Axis
@@ -26,7 +26,7 @@ _MOST_AXES, _MOST_BANDS, _MOST_KINDS, _MOST_TIMES, _MOST_CELLS = 3, 8, 256, 140,
 @dataclass
 class _Candidate:
     axis: Axis
-    bands: Ints  # of each pick for a task's feature, [sample, decision], or else [decision]
+    bands: Ints  # of each pick, or of its moment: [sample, decision]
     by_band: Floats  # [band]: the most that it stood out
     category: tuple[str, Feature] | None
     score: float = -np.inf
@@ -35,6 +35,10 @@ class _Candidate:
         """`squares` are the squared z-scores of a table's cells: [band of this axis, band of another]."""
         self.score = max(self.score, _excess(squares.sum(), int(np.count_nonzero(squares))))
         self.by_band = np.maximum(self.by_band, squares.max(axis=1))
+
+    def own_effect_removed(self, reward: Floats, judged: Bools) -> Floats:
+        """Contrasting the attempts has done that already, for a moment that they share."""
+        return _less_means(reward, self.bands[judged]) if (self.bands != self.bands[0]).any() else reward
 
     def narrowed(self) -> Axis:
         """A category keeps the levels that stood out most, with those first."""
@@ -49,16 +53,15 @@ def space_for(evidence: ContrastedEpisodes) -> Space:
     if evidence.features.keys() <= DEFAULT_FEATURES.keys():
         return Space([axes.default_tasks()], [axes.clock()], situation.levels)
 
-    positions, judged, reward = evidence.contrasted_picks()
-    tasks, moments = _candidates(evidence, positions, evidence.features)
+    judged, reward = evidence.contrasted_picks()
+    tasks, moments = _candidates(evidence, evidence.features)
     for task in tasks:
         picked, size = task.bands[judged], task.axis.size
         task.note(_squared_z(picked, reward[judged], (size, 1)))
-        means = np.bincount(picked, reward[judged], size) / np.maximum(np.bincount(picked, minlength=size), 1)
-        rest = reward[judged] - means[picked]
+        rest = _less_means(reward[judged], picked)
         for moment in moments:
             cells = (task.bands.astype(np.intp) * moment.axis.size + moment.bands)[judged]
-            squares = _squared_z(cells, rest, (size, moment.axis.size))
+            squares = _squared_z(cells, moment.own_effect_removed(rest, judged), (size, moment.axis.size))
             task.note(squares)
             moment.note(squares.T)
 
@@ -69,16 +72,14 @@ def space_for(evidence: ContrastedEpisodes) -> Space:
 
 
 def _candidates(
-    evidence: ContrastedEpisodes, positions: Ints, features: Mapping[str, Feature]
+    evidence: ContrastedEpisodes, features: Mapping[str, Feature]
 ) -> tuple[list[_Candidate], list[_Candidate]]:
     """Those of tasks, and those of moments."""
     tasks: list[_Candidate] = []
     moments: list[_Candidate] = []
 
     def add(axis: Axis, category: tuple[str, Feature] | None = None) -> None:
-        bands = axis.band(evidence.decisions).astype(np.uint8)
-        if of_task := bands.ndim == 2:
-            bands = np.take_along_axis(bands, positions, axis=0)
+        bands, of_task = evidence.of_picks(axis.band).astype(np.uint8), axis.band(evidence.picks[0]).ndim == 2
         (tasks if of_task else moments).append(_Candidate(axis, bands, np.zeros(axis.size), category))
 
     add(axes.clock())
@@ -88,6 +89,12 @@ def _candidates(
         if name not in DEFAULT_FEATURES:
             add(axes.declared(name, feature), (name, feature) if feature.levels else None)
     return tasks, moments
+
+
+def _less_means(reward: Floats, bands: Ints) -> Floats:
+    means = np.bincount(bands, reward) / np.maximum(np.bincount(bands), 1)
+    rest: Floats = reward - means[bands]
+    return rest
 
 
 def _squared_z(cells: Ints, reward: Floats, shape: tuple[int, int]) -> Floats:

@@ -27,6 +27,9 @@ READING_COST, LUCK_COST, EDIT_SIZE = 0.01, 0.15, 2
 # Choices whose worth is within this many standard errors are as good as each other.
 CLOSE = 2.0
 _RULES_TRIED_FOR_CONFLICT = 100
+_ONE_TIP = (
+    " The search’s forecast assumes that a pick has no later effect, which is not so where users remember."
+)
 
 
 @dataclass(frozen=True)
@@ -36,9 +39,10 @@ class StatisticalProposer:
     def propose(self, evidence: ContrastedEpisodes) -> Proposal:
         search = _Search(self.spec.playbook, Forecaster(self.spec, evidence, learn_tastes(evidence)))
         moves = search.best_moves(evidence.edit_budget)
+        caveat = _ONE_TIP if evidence.users_remember else ""
         if not moves:
-            return Proposal(note="No rule stood out from luck and spared every persona.")
-        return Proposal(edits=tuple(search.explained(move, moves) for move in moves))
+            return Proposal(note=f"No rule stood out from luck and spared every persona.{caveat}")
+        return Proposal(edits=tuple(search.explained(move, moves, caveat) for move in moves))
 
 
 @dataclass(frozen=True)
@@ -94,7 +98,7 @@ class _Search:
         sharper = replace(move, new=rule)
         return sharper if rule not in self.playbook and self._can_stand([sharper]) else move
 
-    def explained(self, move: _Move, moves: Sequence[_Move]) -> Edit:
+    def explained(self, move: _Move, moves: Sequence[_Move], caveat: str) -> Edit:
         tastes = self.forecaster.tastes
         others = self._rules([other for other in moves if other is not move])
         gains = self.forecaster.of(self._rules(moves))[0] - self.forecaster.of(others)[0]
@@ -111,7 +115,7 @@ class _Search:
             kind="add" if move.old is None else "delete" if move.new is None else "replace",
             rule=None if move.new is None else str(move.new),
             old=None if move.old is None else str(move.old),
-            rationale=rationale,
+            rationale=rationale + caveat,
         )
 
     def _best(self, options: Sequence[list[_Move]]) -> list[_Move]:

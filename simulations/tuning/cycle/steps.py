@@ -13,7 +13,7 @@ from simulations.records.result import Comparison
 from simulations.records.totals import Tally
 from simulations.tuning.cycle.config import CycleConfig, UserSet
 from simulations.tuning.cycle.contrasts import contrast
-from simulations.tuning.cycle.gate import comparison_of, in_words, objection, play_paired
+from simulations.tuning.cycle.gate import comparison_of, in_words, loss_of_users, objection, play_paired
 from simulations.tuning.cycle.guardrail import applied, guard
 from simulations.tuning.cycle.interfaces import Proposer, Subject
 from simulations.tuning.cycle.records import (
@@ -112,11 +112,11 @@ class Cycle:
 
     def _propose(self, state: CycleState) -> CycleState:
         training, evidence = contrast(self.config, Rollouts.joined(self.rollouts()), self.subject.playbook)
-        state = state.changed(training=training, contrasts=evidence.contrasts)
-        if not evidence.contrasts and training.failures:
+        state = state.changed(training=training, contrasts=evidence.contrasts if evidence else ())
+        if evidence is None and training.failures:
             failed = f"{training.failures:,} of {training.rollouts:,} rollouts failed"
             return self._end(state, Ending.INVALID, f"This cycle is invalid: {failed}.")
-        if not evidence.contrasts:
+        if evidence is None:
             sentence = "Nothing was proposed: in each episode, every rollout earned the same."
             return self._end(state, Ending.NO_SPREAD, sentence)
         proposal = self.proposer.propose(evidence)
@@ -163,9 +163,14 @@ class Cycle:
         return state.at_comparison(Stage.REPORTING)
 
     def _after_report(self, state: CycleState, gain: Comparison) -> CycleState:
-        """The gain is told as it comes. Were it a second gate, it would be too high on average."""
+        """The gain is told as it comes. Were it a second gate, it would be too high on average.
+
+        Only a loss of users still stops the edits, since no such rule may be proposed.
+        """
         if gain.interval is None:
             return self._invalid(state, gain, "gate")
+        if loss_of_users(gain):
+            return self._after_validation(state, gain)
         edits = "One edit" if len(state.edits) == 1 else f"{len(state.edits)} edits"
         passed = "would have passed" if self.config.report_only else "passed"
         doubt = objection(gain)

@@ -2,7 +2,7 @@
 
 An attempt's total is mostly luck, so attempts are contrasted round by round: each pick's reward and task
 are taken relative to the other attempts at the same round, which removes the user, the time and the
-tasks on offer.
+tasks on offer. Where users remember, the tasks on offer differ, and so does fatigue.
 """
 
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class FittedTastes:
 
     space: Space
     persona: Ints  # [episode], numbered without gaps
-    cell: Ints  # [decision]: its persona and time, as one number
+    cell: Ints  # [decision]: its persona and its time in the first attempt, as one number
     worth: Floats  # [persona, time, trait]
     covariance: Floats  # [persona, time, trait, trait]
     noise: float  # the standard deviation of one reward
@@ -32,27 +32,27 @@ class FittedTastes:
 
 def learn_tastes(evidence: ContrastedEpisodes) -> FittedTastes:
     space = space_for(evidence)
-    positions, judged, reward = evidence.contrasted_picks()
-    kinds = np.take_along_axis(space.kind_of(evidence.decisions), positions, axis=0)
+    judged, reward = evidence.contrasted_picks()
+    kinds = evidence.of_picks(space.kind_of)
     attempts = np.maximum(judged.sum(axis=0), 1)
     persona = np.unique(evidence.persona, return_inverse=True)[1]
-    cell = np.tile(persona, len(evidence.hour)) * space.n_times + space.time_of(evidence.decisions)
+    cells = np.tile(persona, evidence.reward.shape[1]) * space.n_times + evidence.of_picks(space.time_of)
 
     # The columns are the traits and then the reward.
     n_personas, n_columns = int(persona.max()) + 1, space.traits.shape[1] + 1
     products = np.zeros((n_personas * space.n_times, n_columns, n_columns))
-    for index in np.unique(cell):
-        members = np.flatnonzero(cell == index)
+    for index in np.unique(cells):
+        members = np.flatnonzero((cells == index).any(axis=0))
         for some in np.array_split(members, 1 + len(members) // _DECISIONS_AT_ONCE):
             counted = judged[:, some, np.newaxis]
             traits = space.traits[kinds[:, some]] * counted  # [sample, decision, trait]
             traits -= counted * (traits.sum(axis=0) / attempts[some, np.newaxis])
-            picks = np.dstack([traits, reward[:, some]]).reshape(-1, n_columns)
+            picks = np.dstack([traits, reward[:, some]])[cells[:, some] == index]
             products[index] += picks.T @ picks
 
-    variance = float(products[:, -1, -1].sum() / (attempts - 1).sum())
+    variance = float(products[:, -1, -1].sum() / max((attempts - 1).sum(), 1))
     worth, inverse = _regress(products.reshape(n_personas, space.n_times, n_columns, n_columns))
-    return FittedTastes(space, persona, cell, worth, variance * inverse, variance**0.5)
+    return FittedTastes(space, persona, cells[0], worth, variance * inverse, variance**0.5)
 
 
 def _regress(products: Floats) -> tuple[Floats, Floats]:

@@ -8,7 +8,8 @@ from django.db.models import Q
 from policies.algorithms.catalog import PolicySpec
 from policies.models import PolicyVersion
 from simulations.rollouts.prompt import WEEKDAYS
-from simulations.tuning.cycle.records import Contrast, ContrastedPick
+from simulations.tuning.cycle.contrasted_rounds import ContrastedRound, contrasted_rounds
+from simulations.tuning.cycle.records import Contrast
 from simulations.tuning.models import Standing, Tuning
 from simulations.tuning.selectors import awaiting_decision, listed_tunings, why_not_tunable
 from simulations.tuning.wording import edit_in_words
@@ -36,11 +37,10 @@ def is_tunable(spec: PolicySpec) -> bool:
 
 
 @register.filter
-def side_by_side(contrast: Contrast) -> list[tuple[str, tuple[ContrastedPick, ContrastedPick]]]:
+def side_by_side(contrast: Contrast) -> list[tuple[str, ContrastedRound]]:
     """Each round's time, and what the best and the worst attempt picked."""
     return [
-        (f"{WEEKDAYS[best.day_of_week][:3]} {best.hour:02}:00", (best, worst))
-        for best, worst in zip(contrast.best.picks, contrast.worst.picks, strict=True)
+        (f"{WEEKDAYS[each.day_of_week][:3]} {each.hour:02}:00", each) for each in contrasted_rounds(contrast)
     ]
 
 

@@ -26,9 +26,8 @@ def test_training_that_would_not_fit_in_memory_is_refused():
 
 
 def test_a_deterministic_policy_picks_differently_between_samples():
-    rollouts = rolled(config_of("priority-first", n_users=20, n_samples=2))
-    priority = rollouts.tasks & 3
-    first, second = (np.take_along_axis(priority, each[:, np.newaxis], 1) for each in rollouts.position)
+    config = config_of("priority-first", n_users=20, n_samples=2)
+    first, second = (each.priority for each in contrast(config, rolled(config), ())[1].picks)
     assert (first != second).mean() > 0.4
 
 
