@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from oo_admin.record import LenientRecord
 from simulations.records.config import RunConfig
-from simulations.records.result import Comparison, Interval, Outcome, Verdict
+from simulations.records.result import Comparison, Difference, Interval, Outcome, Verdict
 
 
 class RunEvidence(LenientRecord):
@@ -57,6 +57,9 @@ class Finding(LenientRecord):
     outcome: Outcome
     difference: float | None = Field(description="The candidate minus the active policy, in reward per tip.")
     interval: Interval | None
+    retention: Difference | None = Field(
+        default=None, description="The same difference in the share of users kept, where they can leave."
+    )
     contrary: bool
     about: str = Field(description="Which users, and how many tips.")
     simulated: bool
@@ -85,6 +88,10 @@ class Evidence(LenientRecord):
         if isinstance(stored, dict) and "run_id" in stored:
             return {"run": stored, "shortfalls": stored["shortfalls"]}
         return stored
+
+    @property
+    def others_have_retention(self) -> bool:
+        return any(each.retention for each in self.others or ())
 
     @property
     def contrary(self) -> list[Finding]:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from simulations.nightly.findings import Reading
-from simulations.records.result import Comparison, Interval, Outcome
+from simulations.records.result import Comparison, Difference, Interval, Outcome, standing_of
+from simulations.stats.comparison import outcome_of
 from simulations.trials.records import TrialResult
 
 _OPPOSITE = {Outcome.BETTER: Outcome.WORSE, Outcome.WORSE: Outcome.BETTER}
@@ -24,35 +25,59 @@ class Pair:
 
 @dataclass(frozen=True)
 class Gap:
-    outcome: Outcome
+    outcome: Outcome  # in reward alone
     difference: float | None
     interval: Interval | None
+    retention: Difference | None = None
 
     @classmethod
     def of(cls, measured: Comparison | Reading | TrialResult) -> Self:
-        return cls(measured.outcome or Outcome.INVALID, measured.difference, measured.interval)
+        retention = None if isinstance(measured, TrialResult) else measured.retention
+        return cls(measured.outcome or Outcome.INVALID, measured.difference, measured.interval, retention)
 
     def __neg__(self) -> "Gap":
         return Gap(
             _OPPOSITE.get(self.outcome, self.outcome),
             None if self.difference is None else -self.difference,
-            (-self.interval[1], -self.interval[0]) if self.interval else None,
+            _negated(self.interval),
+            self.retention
+            and Difference(mean=-self.retention.mean, interval=_negated(self.retention.interval)),
         )
 
     def beyond(self, other: "Gap") -> "Gap | None":
         """Two challengers of one baseline, if their intervals, which hold together, do not overlap."""
         if self.difference is None or other.difference is None or not self.interval or not other.interval:
             return None
-        low, high = self.interval[0] - other.interval[1], self.interval[1] - other.interval[0]
-        if low <= 0 <= high:
-            return None
-        return Gap(
-            Outcome.BETTER if low > 0 else Outcome.WORSE, self.difference - other.difference, (low, high)
-        )
+        interval, retention = _between(self.interval, other.interval), None
+        ours, theirs = self.retention, other.retention
+        if ours and theirs and ours.interval and theirs.interval:
+            retention = Difference(
+                mean=ours.mean - theirs.mean, interval=_between(ours.interval, theirs.interval)
+            )
+        gap = Gap(outcome_of(interval, 0), self.difference - other.difference, interval, retention)
+        # These intervals are wide, and could hide a loss of users that the run itself has found.
+        counts_for = gap.outcome is Outcome.BETTER and not (ours and ours.is_loss)
+        return gap if gap.is_contrary or counts_for else None
+
+    @property
+    def standing(self) -> Outcome:
+        return standing_of(self.outcome, self.retention)
+
+    @property
+    def is_contrary(self) -> bool:
+        return self.standing in (Outcome.WORSE, Outcome.LOSES_USERS)
 
     @property
     def fields(self) -> dict[str, Any]:
-        return vars(self) | {"contrary": self.outcome is Outcome.WORSE}
+        return vars(self) | {"outcome": self.standing, "contrary": self.is_contrary}
+
+
+def _negated(interval: Interval | None) -> Interval | None:
+    return interval and (-interval[1], -interval[0])
+
+
+def _between(ours: Interval, theirs: Interval) -> Interval:
+    return ours[0] - theirs[1], ours[1] - theirs[0]
 
 
 def gap_between(pair: Pair, baseline: str, challengers: Sequence[tuple[str, Gap]]) -> Gap | None:
@@ -66,4 +91,4 @@ def gap_between(pair: Pair, baseline: str, challengers: Sequence[tuple[str, Gap]
         gaps = [-gap for gap in theirs]
     else:
         gaps = [gap for one in ours for other in theirs if (gap := one.beyond(other))]
-    return min(gaps, key=lambda gap: (gap.outcome is not Outcome.WORSE, gap.difference or 0), default=None)
+    return min(gaps, key=lambda gap: (not gap.is_contrary, gap.difference or 0), default=None)

@@ -7,6 +7,7 @@ from policies.serving.models import Trial
 from simulations.promotion.candidates import registered_name
 from simulations.promotion.evidence import Finding, RunEvidence
 from simulations.records.result import Outcome
+from simulations.stats.verdict import users_lost
 
 NO_BASIS = "The promotion rests on no run or trial."
 
@@ -25,7 +26,9 @@ def of_run(run: RunEvidence, active: PolicySpec) -> Iterator[str]:
     elif run.comparison.control_against:
         yield f"{run.subject} is a control in this run, so it has no verdict of its own."
     else:
-        yield from _of_verdict(run.subject, run.comparison.outcome, run.verdict.caveats)
+        yield from _of_verdict(run.subject, run.comparison.standing, run.verdict.caveats)
+        if run.comparison.loses_users:
+            yield f"The run speaks against {run.subject}: it {users_lost(run.comparison)}."
 
 
 def of_trial(trial: Trial, finding: Finding, active: PolicySpec) -> Iterator[str]:

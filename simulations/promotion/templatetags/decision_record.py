@@ -9,7 +9,7 @@ from policies.algorithms.catalog import PolicySpec
 from policies.descriptions import quoted
 from policies.remote.conformance.selectors import address_of
 from simulations.promotion.markdown import as_text
-from simulations.records.result import Interval
+from simulations.records.result import Difference, Interval
 
 register = template.Library()
 register.filter(as_text)
@@ -31,6 +31,12 @@ def described(spec: PolicySpec) -> str:
 @register.filter
 def from_to(interval: Interval | None) -> str:
     return f"{signed(interval[0])} to {signed(interval[1])}" if interval else "no interval"
+
+
+@register.filter
+def in_points(retention: Difference) -> str:
+    ends = " to ".join(signed(100 * end, 1) for end in retention.interval or ())
+    return f"{signed(100 * retention.mean, 1)} points ({ends or 'no interval'})"
 
 
 @register.filter
