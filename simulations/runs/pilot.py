@@ -7,6 +7,7 @@ import numpy as np
 
 from policies.algorithms.catalog import ALGORITHMS
 from simulations.engine.loop import Simulation
+from simulations.engine.memory_tally import paired_counts
 from simulations.records.config import RunConfig
 from simulations.records.events import NO_TIP
 from simulations.runs.requests import MAX_USERS
@@ -49,13 +50,24 @@ def run_pilot(config: RunConfig) -> Pilot:
     n_rounds, pace = _play(simulation, short.n_rounds, began + _MOST_SECONDS)
     seconds = history_pace * config.history_rounds + pace * config.n_rounds
 
-    bands = simulation.events.band[:, :n_rounds]
-    tipped = bands < NO_TIP
-    earned = (config.scenario.rewards.values.take(bands, mode="clip") * tipped).sum(axis=1)
-    rewards = earned / np.maximum(tipped.sum(axis=1), 1)
-    deviations = (rewards[1:] - rewards[0]).std(axis=1, ddof=1).tolist()
-    by_challenger = dict(zip(config.policy_names[1:], deviations, strict=True))
+    by_challenger = dict(zip(config.policy_names[1:], _deviations(simulation, n_rounds), strict=False))
     return Pilot(n_users, n_rounds, history_rounds, by_challenger, seconds / n_users)
+
+
+def _deviations(simulation: Simulation, n_rounds: int) -> list[float]:
+    """By challenger. There are none if too few users had a tip after the history."""
+    bands, values = simulation.events.band[:, :n_rounds], simulation.world.scenario.rewards.values
+    tipped = bands < NO_TIP
+    if simulation.memory:
+        differences = values @ paired_counts(simulation) / simulation.world.n_rounds
+    else:
+        rewards = (values.take(bands, mode="clip") * tipped).sum(axis=1) / np.maximum(tipped.sum(axis=1), 1)
+        differences = rewards - rewards[0]
+    reached = tipped.any(axis=(0, 1))
+    if reached.sum() < 2:
+        return []
+    # Users who are gone by round 0 add nothing to a run, which then needs more of them.
+    return list(map(float, differences[1:, reached].std(axis=1, ddof=1) / np.sqrt(reached.mean())))
 
 
 def _play(simulation: Simulation, n_rounds: int, deadline: float) -> tuple[int, float]:

@@ -30,6 +30,7 @@ class Sizing:
     earlier: Run | None  # the source of the reach, and of the duration unless there is a pilot
     pilot: Pilot | None
     workers: int
+    reaches_too_few: bool  # users leave during the history, or run out of tasks
 
     @property
     def most_users(self) -> int:
@@ -46,7 +47,8 @@ def size_up(config: RunConfig) -> Sizing:
         pilot = _cached_pilot(_essence(config))
         seconds = pilot.seconds_per_user * config.n_users / workers
         deviations = deviations if earlier else pilot.deviations
-    return Sizing(config, reach_of(config, deviations), seconds, earlier, pilot, workers)
+    too_few = bool((earlier or pilot) and config.n_challengers and not deviations)
+    return Sizing(config, reach_of(config, deviations), seconds, earlier, pilot, workers, too_few)
 
 
 def _essence(config: RunConfig) -> str:
@@ -76,8 +78,11 @@ def _comparable_run(config: RunConfig) -> tuple[Run | None, dict[str, float]]:
     for run in alike.order_by("-n_users", "-job__created_at")[:_RUNS_TO_CONSIDER]:
         if _essence(run.config) == essence and (result := result_of(run)) and not result.verdict.invalid:
             return run, {
-                each.challenger: (each.standard_error or 0) * math.sqrt(each.users)
+                # Users who are gone by round 0 add nothing to a run, which then needs more of them.
+                each.challenger: (each.standard_error or 0)
+                * math.sqrt(run.n_users * each.users / (each.users + each.affected_users))
                 for each in result.verdict.comparisons
+                if each.users > 1
             }
     return None, {}
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from oo_admin.pages.charts import Figure, ForestRow, Line, forest_plot, line_chart, plain
+from simulations.records.result import Comparison
 from simulations.runs.charts import CurveChart
 from simulations.runs.comparison.selection import ComparedRun
 
@@ -11,6 +12,10 @@ _OVERLAID = (
     ("reward", "Reward per round", "Reward per tip"),
     ("cumulative_reward", "Cumulative reward", "Reward per user"),
     ("cumulative_regret", "Regret", "Regret per user"),
+    ("retention", "Survival", "Share still there"),
+    ("tasks_done", "Tasks done", "Tasks per user"),
+    ("backlog_size", "Backlog size", "Tasks waiting"),
+    ("backlog_age", "Backlog age", "Days"),
 )
 
 
@@ -18,7 +23,7 @@ def difference_chart(entries: Sequence[ComparedRun]) -> Figure | None:
     series = _series(entries)
     estimates = [
         ForestRow(
-            f"{entry.letter} · {each.challenger}{f' ({each.role})' if each.role else ''}",
+            f"{entry.letter} · {each.challenger}{_remark(each)}",
             series[each.challenger],
             each.difference,
             *(each.interval or ()),
@@ -35,9 +40,18 @@ def difference_chart(entries: Sequence[ComparedRun]) -> Figure | None:
     return forest_plot(estimates, x_title="← worse · reward per tip · better →", band=shared_effect)
 
 
+def _remark(comparison: Comparison) -> str:
+    remark = comparison.role or ("loses users" if comparison.loses_users else "")
+    return remark and f" ({remark})"
+
+
 def curve_charts(entries: Sequence[ComparedRun]) -> list[CurveChart]:
+    usual = "Means over users. Each curve ends at its run’s last round."
+    of_reward = usual
+    if any(entry.run.config.scenario.users_can_leave for entry in entries):
+        of_reward += " It is among the users still there, so it also climbs when unhappy users leave."
     return [
-        CurveChart(name, title, "Means over users. Each curve ends at its run’s last round.", figure)
+        CurveChart(name, title, of_reward if name == "reward" else usual, figure)
         for name, title, y_title in _OVERLAID
         if (figure := _overlay(entries, name, y_title))
     ]

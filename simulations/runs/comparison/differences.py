@@ -29,8 +29,12 @@ _LABELS = {
     "mean_age_days": "Mean age, in days",
     "due_after_days": "Days until half are overdue",
     "share_with_due_date": "Share with a due date",
+    "arrivals_per_day": "Arrivals a day",
+    "round_hours": "Hours in a round",
+    "rest_hours": "Hours that a snoozed task rests",
+    "cap": "Most tasks waiting",
 }
-_PREDICTORS = {"done": "Doing a tip", "snooze": "Snoozing a tip", "dwell": "Dwell"}
+_PREDICTORS = {"done": "Doing a tip", "snooze": "Snoozing a tip", "dwell": "Dwell", "quit": "Leaving"}
 
 # Values by label.
 _Facts = dict[str, Any]
@@ -83,6 +87,8 @@ def cautions(configs: Sequence[RunConfig]) -> list[str]:
         "the curves at the same round.": [config.n_rounds for config in configs],
         "The histories differ, so these runs are about users whom the policies know more or less well. "
         "Each answers its own question.": [config.history_rounds for config in configs],
+        "Users can leave in only some of these runs. There, reward per round is among those who stayed, and "
+        "so climbs when unhappy users leave.": [config.scenario.users_can_leave for config in configs],
         "The engine’s versions differ, so the same config may not give the same events.": [
             config.engine_version for config in configs
         ],
@@ -102,7 +108,10 @@ def _groups(config: RunConfig, terms: Sequence[str]) -> Iterator[tuple[str, _Fac
         yield f"Policy {policy.name}", _policy(policy)
     parts = {"Personas": config.persona_names, "Features": [*scenario.features]}
     parts["Actions"] = [action.name for action in scenario.actions]
-    yield "Scenario", _fields(scenario, "personas", "tasks", "rewards", "features", "actions") | parts
+    own = _fields(scenario, "personas", "tasks", "rewards", "features", "actions", "backlog")
+    yield "Scenario", own | parts | {"Tasks stay until done": scenario.backlog is not None}
+    if scenario.backlog:
+        yield "Backlog", _fields(scenario.backlog)
     for name, feature in scenario.features.items():
         yield f"Feature “{name}”", {"Kind": feature.in_words, "Values": _distribution(feature)}
     for action in scenario.actions:
@@ -158,7 +167,7 @@ def _persona(persona: Persona, terms: Sequence[str]) -> _Facts:
     facts["Preferences change during the run"] = "yes" if persona.later else "no"
     # Only what the change changes: the rest would repeat the rows above.
     for label, value in _coefficients(persona.later or persona.preferences, terms).items():
-        if value != facts[label]:
+        if value != facts.get(label):
             facts[f"{label}, after the change"] = value
     return facts
 
@@ -166,7 +175,7 @@ def _persona(persona: Persona, terms: Sequence[str]) -> _Facts:
 def _coefficients(preferences: Preferences, terms: Sequence[str]) -> _Facts:
     """A term that is left out counts as zero."""
     stated: Mapping[str, Mapping[str, float]] = preferences.model_dump()
-    return {
+    return {"Can leave": bool(preferences.quit)} | {
         f"{_PREDICTORS[predictor]}: {term.replace('*', ' × ')}": given.get(term, 0.0)
         for predictor, given in stated.items()
         for term in terms

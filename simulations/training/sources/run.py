@@ -15,6 +15,11 @@ from simulations.training.fitting.inputs import Inputs
 from simulations.training.fitting.sample import Sample
 from simulations.training.sources import CHUNK, Progress
 
+_ONE_TIP = (
+    "This run’s users remember, but training fits each tip’s own reward, as if a pick had no later effect. "
+    "The policy may learn to nag: only a run shows whether it loses users."
+)
+
 
 class RunSource:
     patchy: frozenset[str] = frozenset()
@@ -44,7 +49,7 @@ class RunSource:
                 progress(users.stop / self._run.n_users)
         except EventsGone as gone:
             raise InvalidInput({"run": str(gone)}) from None
-        return []
+        return [_ONE_TIP] if self._run.config.scenario.remembers else []
 
     def _add(self, ids: np.ndarray, events: Events, inputs: Inputs, sample: Sample) -> None:
         rewarded = events.band[0] < NO_TIP
