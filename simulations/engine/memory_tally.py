@@ -49,6 +49,8 @@ def memory_tally(simulation: Simulation, reached: Bools, sound: Bools, members: 
     there = np.concatenate(
         [np.broadcast_to(memory.started, (1, *stayed.shape)), events.memory["present"][:-1] > 0]
     )
+    stays = events.memory["present"].sum(axis=0, dtype=np.int64)
+    longer = (stays - stays[others]) * both
     curves = [_curves(simulation, policy, there[:, policy], users) for policy, users in enumerate(counted)]
     regret = np.where(events.band < NO_TIP, simulation.regret, 0).sum(axis=1, dtype=float)
     return MemoryTally(
@@ -59,6 +61,8 @@ def memory_tally(simulation: Simulation, reached: Bools, sound: Bools, members: 
         paired=by_persona(both),
         lost=by_persona(both & stayed[others] & ~stayed),
         kept=by_persona(both & stayed & ~stayed[others]),
+        stay_sums=by_persona(longer),
+        stay_squares=by_persona(longer**2),
         rounds=(there.sum(axis=0) * counted).sum(axis=1),
         turned_away=(turned_away * counted).sum(axis=1),
         regret=np.where(sound, regret, 0).sum(axis=1),

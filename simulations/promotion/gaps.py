@@ -40,20 +40,15 @@ class Gap:
             _OPPOSITE.get(self.outcome, self.outcome),
             None if self.difference is None else -self.difference,
             _negated(self.interval),
-            self.retention
-            and Difference(mean=-self.retention.mean, interval=_negated(self.retention.interval)),
+            _opposite(self.retention),
         )
 
     def beyond(self, other: "Gap") -> "Gap | None":
         """Two challengers of one baseline, if their intervals, which hold together, do not overlap."""
         if self.difference is None or other.difference is None or not self.interval or not other.interval:
             return None
-        interval, retention = _between(self.interval, other.interval), None
-        ours, theirs = self.retention, other.retention
-        if ours and theirs and ours.interval and theirs.interval:
-            retention = Difference(
-                mean=ours.mean - theirs.mean, interval=_between(ours.interval, theirs.interval)
-            )
+        interval, ours = _between(self.interval, other.interval), self.retention
+        retention = _less(ours, other.retention)
         gap = Gap(outcome_of(interval, 0), self.difference - other.difference, interval, retention)
         # These intervals are wide, and could hide a loss of users that the run itself has found.
         counts_for = gap.outcome is Outcome.BETTER and not (ours and ours.is_loss)
@@ -70,6 +65,17 @@ class Gap:
     @property
     def fields(self) -> dict[str, Any]:
         return vars(self) | {"outcome": self.standing, "contrary": self.is_contrary}
+
+
+def _opposite(kept: Difference | None) -> Difference | None:
+    return kept and Difference(mean=-kept.mean, interval=_negated(kept.interval), stay=_opposite(kept.stay))
+
+
+def _less(ours: Difference | None, theirs: Difference | None) -> Difference | None:
+    if not (ours and theirs and ours.interval and theirs.interval):
+        return None
+    interval = _between(ours.interval, theirs.interval)
+    return Difference(mean=ours.mean - theirs.mean, interval=interval, stay=_less(ours.stay, theirs.stay))
 
 
 def _negated(interval: Interval | None) -> Interval | None:

@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+from pydantic import Field
+
 from oo_admin.record import LenientRecord
 
 Interval = tuple[float, float]
@@ -23,9 +25,16 @@ class Outcome(StrEnum):
 class Difference(LenientRecord):
     mean: float
     interval: Interval | None
+    # Beside a difference in retention where most users leave: the difference in the rounds that they stay.
+    # In a long run everybody leaves under both policies, and only this shows that one drives them away.
+    stay: "Difference | None" = Field(default=None, exclude_if=lambda stay: stay is None)
 
     @property
     def is_loss(self) -> bool:
+        return self.is_below_zero or (self.stay is not None and self.stay.is_below_zero)
+
+    @property
+    def is_below_zero(self) -> bool:
         return self.interval is not None and self.interval[1] < 0
 
 

@@ -62,6 +62,9 @@ class MemoryTally(ArrayRecord):
     paired: Ints
     lost: Ints
     kept: Ints
+    # Over those, the sums of d and d², with d the rounds that a user stayed, less those under the partner.
+    stay_sums: Ints
+    stay_squares: Ints
     # Over counted users: each [policy].
     rounds: Ints  # that a user was there for
     turned_away: Ints  # tasks that met a full backlog

@@ -166,7 +166,8 @@ def _retention(measured: Difference | None, is_known: bool = True) -> dict[str, 
     """Where nobody can leave, it is known to be zero."""
     if not is_known:
         return {"difference": None, "interval": None}
-    return _difference(measured or Difference(mean=0, interval=(0, 0)))
+    stay = {"rounds_stayed": _difference(measured.stay)} if measured and measured.stay else {}
+    return _difference(measured or Difference(mean=0, interval=(0, 0))) | stay
 
 
 def _difference(difference: Difference) -> dict[str, Any]:

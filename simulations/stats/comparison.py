@@ -11,7 +11,7 @@ from simulations.records.result import Comparison, Difference, Interval, Outcome
 from simulations.records.totals import Tally
 from simulations.stats.estimate import Estimate
 from simulations.stats.power import NEGLIGIBLE, POWER, users_to_detect
-from simulations.stats.retention import retention_difference
+from simulations.stats.retention import FEW_REMAIN, retention_difference, stay_difference
 
 ALPHA = 0.05
 MAX_AFFECTED_SHARE = 0.01
@@ -112,8 +112,18 @@ def _retention(
 ) -> Difference | None:
     if not (tally.memory and config.scenario.users_can_leave):
         return None
-    counts = tally.memory.paired[policy], tally.memory.kept[policy], tally.memory.lost[policy]
-    return retention_difference(*counts, level, mix)
+    memory, partner = tally.memory, config.paired_with[policy]
+    found = retention_difference(memory.paired[policy], memory.kept[policy], memory.lost[policy], level, mix)
+    if found is None:
+        return None
+    weights = memory.counted[partner] if mix is None else mix
+    remaining = np.average(memory.stayed[partner] / np.maximum(memory.counted[partner], 1), weights=weights)
+    if remaining >= FEW_REMAIN:
+        return found
+    stay = stay_difference(
+        memory.paired[policy], memory.stay_sums[policy], memory.stay_squares[policy], level, mix
+    )
+    return found.model_copy(update={"stay": stay})
 
 
 def _users_to_settle(estimate: Estimate, min_effect: float, level: float) -> int | None:

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import stdtr, stdtrit
 
 from policies.algorithms.arrays import Floats, Ints
@@ -30,7 +31,7 @@ class Estimate:
     satterthwaite: float | None = None  # degrees of freedom, where they are not n − 1
 
     @classmethod
-    def from_counts(cls, n: int, sums: Ints, products: Ints, values: Floats) -> Self:
+    def from_counts(cls, n: int, sums: NDArray[Any], products: NDArray[Any], values: Floats) -> Self:
         """The mean of `values`·x over n > 0 users, from the sums of their counts x and of xxᵀ."""
         mean = unless_rounding(values @ sums, abs(values) @ abs(sums)) / n
         if n < 2:

@@ -7,6 +7,10 @@ from scipy.special import ndtri
 
 from policies.algorithms.arrays import Floats, Ints
 from simulations.records.result import Difference
+from simulations.stats.estimate import Estimate
+
+# Where less than this share of the baseline's users remain, the guardrail also asks how long users stay.
+FEW_REMAIN = 0.5
 
 
 def retention_difference(
@@ -39,3 +43,21 @@ def retention_difference(
     return Difference(
         mean=float(weights @ ((kept - lost) / users)), interval=interval if users.sum() > 1 else None
     )
+
+
+def stay_difference(
+    users: Ints, sums: Ints, squares: Ints, level: float, weights: Floats | None = None
+) -> Difference:
+    """In rounds, from the sums of each user's difference and of its square. The groups are as above."""
+
+    def mean_of(group: slice) -> Estimate:
+        # In floats, since the square of a sum of rounds can pass what an integer holds.
+        total, square = np.array([sums[group].sum()], float), np.array([[squares[group].sum()]], float)
+        return Estimate.from_counts(int(users[group].sum()), total, square, np.ones(1))
+
+    mixed = [] if weights is None else np.flatnonzero(weights).tolist()
+    if weights is None or len(mixed) == 1:
+        estimate = mean_of(slice(mixed[0], mixed[0] + 1) if mixed else slice(None))
+    else:
+        estimate = Estimate.stratified([(weights[each], mean_of(slice(each, each + 1))) for each in mixed])
+    return Difference(mean=estimate.mean, interval=estimate.interval(level))

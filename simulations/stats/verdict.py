@@ -122,10 +122,16 @@ def _lead_clause(lead: Comparison, baseline: str, min_effect: float) -> str:
 
 def users_lost(comparison: Comparison) -> str:
     """As words that follow the name of a challenger that `loses_users`."""
-    assert comparison.retention
-    assert comparison.retention.interval
-    mean, (most, least) = comparison.retention.mean, comparison.retention.interval
-    return f"loses {_of_100(mean)} more users in every 100 (between {_of_100(least)} and {_of_100(most)})"
+    retention = comparison.retention
+    assert retention
+    lost = retention if retention.is_below_zero else retention.stay
+    assert lost
+    assert lost.interval
+    most, least = lost.interval
+    if lost is retention:
+        span = f"between {_of_100(least)} and {_of_100(most)}"
+        return f"loses {_of_100(lost.mean)} more users in every 100 ({span})"
+    return f"loses its users {-lost.mean:.1f} rounds sooner (between {-least:.1f} and {-most:.1f})"
 
 
 def _of_100(share: float) -> str:
@@ -183,6 +189,8 @@ def _advice(lead: Comparison, baseline: PolicySpec) -> str:
 
 def _unseen_loss(lead: Comparison) -> str:
     """A guardrail that was not raised has not shown that nobody is lost."""
+    if (stay := lead.retention and lead.retention.stay) and stay.interval and stay.interval[0] < 0:
+        return f" It could still lose its users up to {-stay.interval[0]:.1f} rounds sooner."
     if not (lead.retention and lead.retention.interval and lead.retention.interval[0] < 0):
         return ""
     return f" It could still lose up to {_of_100(lead.retention.interval[0])} more users in every 100."

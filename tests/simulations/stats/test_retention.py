@@ -8,6 +8,7 @@ from scipy import stats
 
 from simulations import compare
 from simulations.engine.tally import tally
+from simulations.scenarios.shipped import shipped_scenarios
 from simulations.stats.retention import retention_difference
 from simulations.stats.what_if import Assumptions, verdict_under
 from tests.harness.engine import config_of, played
@@ -25,6 +26,23 @@ def test_a_policy_that_earns_more_by_nagging_is_not_recommended():
     assert result.verdict["sentence"].startswith("nagger is not recommended: it earns")
     assert "more users in every 100" in result.verdict["sentence"]
     assert (result.verdict["advice"][:13], result.to_dict()["winner"]) == ("Keep tactful.", "tactful")
+
+
+def test_a_run_so_long_that_everybody_leaves_still_shows_who_drives_them_away():
+    quit_ = {"bias": -3, "times_shown": 5}
+    world = world_of(
+        nagging_world().personas[0].preferences.model_dump() | {"quit": quit_},
+        backlog={"arrivals_per_day": 3},
+    )
+    verdict = compare([TACTFUL, NAGGER], scenario=world.model_dump(), n_users=300, n_rounds=200).verdict
+    versus = verdict["comparisons"]["nagger"]
+    assert (versus["outcome"], versus["retention"]["difference"], versus["recommended"]) == (
+        "better",
+        0,
+        False,
+    )
+    assert versus["retention"]["rounds_stayed"]["interval"][1] < 0
+    assert "rounds sooner" in verdict["sentence"]
 
 
 def test_the_verdict_leads_with_a_smaller_gain_that_keeps_its_users():
@@ -96,16 +114,24 @@ def test_the_interval_holds_where_leaving_is_rare_and_where_it_is_common(n, kept
     assert np.mean([low <= kept - lost <= high for low, high in intervals]) > 0.93
 
 
+def is_raised(retention):
+    return any(each["interval"][1] < 0 for each in (retention, retention.get("rounds_stayed")) if each)
+
+
 @pytest.mark.study
-@pytest.mark.parametrize("n_users", [20, 300])
-def test_two_copies_rarely_raise_the_guardrail_or_differ(n_users):
+@pytest.mark.parametrize(("n_users", "bias"), [(20, -6), (300, -6), (100, -3.5)])
+def test_two_copies_rarely_raise_the_guardrail_or_differ(n_users, bias):
+    """At the higher bias most users leave, so the rounds that they stay are tested too."""
+    world = shipped_scenarios()["backlog"].model_dump()
+    for persona in world["personas"]:
+        persona["preferences"]["quit"]["bias"] = bias
     comparisons = [
         compare(
-            ["egreedy-v1", "egreedy-v1@b"], scenario="backlog", n_users=n_users, n_rounds=30, seed=seed
+            ["egreedy-v1", "egreedy-v1@b"], scenario=world, n_users=n_users, n_rounds=30, seed=seed
         ).verdict["comparisons"]["egreedy-v1@b"]
         for seed in range(400)
     ]
-    raised = np.mean([each["retention"]["interval"][1] < 0 for each in comparisons])
+    raised = np.mean([is_raised(each["retention"]) for each in comparisons])
     differ = np.mean([each["p_value"] < 0.05 for each in comparisons])
     print(f"guardrail {raised:.2%}, reward {differ:.2%}")
     assert raised <= 0.05
