@@ -8,6 +8,7 @@ import pytest
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 
 
+@pytest.mark.study
 @pytest.mark.parametrize(
     ("file", "name"),
     [("vowpal_wabbit_policy.py", "vowpal-wabbit"), ("scikit_learn_policy.py", "scikit-learn")],

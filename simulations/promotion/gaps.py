@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from simulations.nightly.findings import Reading
-from simulations.records.result import Comparison, Difference, Interval, Outcome, standing_of
+from simulations.records.result import Comparison, Difference, Interval, Measured, Outcome, standing_of
 from simulations.stats.comparison import outcome_of
 from simulations.trials.records import TrialResult
 
@@ -67,15 +67,19 @@ class Gap:
         return vars(self) | {"outcome": self.standing, "contrary": self.is_contrary}
 
 
-def _opposite(kept: Difference | None) -> Difference | None:
-    return kept and Difference(mean=-kept.mean, interval=_negated(kept.interval), stay=_opposite(kept.stay))
+def _opposite(kept: Measured | None) -> Difference | None:
+    return kept and Difference(mean=-kept.mean, interval=_negated(kept.interval), stay=_opposite(_stay(kept)))
 
 
-def _less(ours: Difference | None, theirs: Difference | None) -> Difference | None:
+def _stay(kept: Measured) -> Measured | None:
+    return kept.stay if isinstance(kept, Difference) else None
+
+
+def _less(ours: Measured | None, theirs: Measured | None) -> Difference | None:
     if not (ours and theirs and ours.interval and theirs.interval):
         return None
     interval = _between(ours.interval, theirs.interval)
-    return Difference(mean=ours.mean - theirs.mean, interval=interval, stay=_less(ours.stay, theirs.stay))
+    return Difference(mean=ours.mean - theirs.mean, interval=interval, stay=_less(_stay(ours), _stay(theirs)))
 
 
 def _negated(interval: Interval | None) -> Interval | None:

@@ -22,20 +22,23 @@ class Outcome(StrEnum):
     LOSES_USERS = "loses users"
 
 
-class Difference(LenientRecord):
+class Measured(LenientRecord):
     mean: float
     interval: Interval | None
-    # Beside a difference in retention where most users leave: the difference in the rounds that they stay.
-    # In a long run everybody leaves under both policies, and only this shows that one drives them away.
-    stay: "Difference | None" = Field(default=None, exclude_if=lambda stay: stay is None)
-
-    @property
-    def is_loss(self) -> bool:
-        return self.is_below_zero or (self.stay is not None and self.stay.is_below_zero)
 
     @property
     def is_below_zero(self) -> bool:
         return self.interval is not None and self.interval[1] < 0
+
+
+class Difference(Measured):
+    # Beside a difference in retention where most users leave: the difference in the rounds that they stay.
+    # In a long run everybody leaves under both policies, and only this shows that one drives them away.
+    stay: Measured | None = Field(default=None, exclude_if=lambda stay: stay is None)
+
+    @property
+    def is_loss(self) -> bool:
+        return self.is_below_zero or (self.stay is not None and self.stay.is_below_zero)
 
 
 def standing_of(outcome: Outcome, retention: Difference | None) -> Outcome:

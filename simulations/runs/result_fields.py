@@ -6,7 +6,7 @@ from typing import Any, TypedDict
 from policies.algorithms.arrays import Floats
 from policies.algorithms.rewards import Action
 from simulations.records.config import RunConfig
-from simulations.records.result import Comparison, Difference, PersonaEffect, PolicySummary, Result
+from simulations.records.result import Comparison, Difference, Measured, PersonaEffect, PolicySummary, Result
 from simulations.records.totals import Tally
 
 FORMAT = 1
@@ -170,7 +170,7 @@ def _retention(measured: Difference | None, is_known: bool = True) -> dict[str, 
     return _difference(measured or Difference(mean=0, interval=(0, 0))) | stay
 
 
-def _difference(difference: Difference) -> dict[str, Any]:
+def _difference(difference: Measured) -> dict[str, Any]:
     return {"difference": difference.mean, "interval": difference.interval and list(difference.interval)}
 
 

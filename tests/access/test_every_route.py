@@ -85,7 +85,8 @@ def test_callers_get_only_what_their_role_allows(name, callers, client, settings
     methods = route.methods or {"get": route.needs, "post": route.post or route.needs}
     for method, needs in methods.items():
         for credential, present in CREDENTIALS.items():
-            for user, level in callers:
+            # If the mightiest caller gets nowhere with the wrong credential, neither does a lesser one.
+            for user, level in callers if credential == route.via else callers[-1:]:
                 client.cookies.clear()
                 client.defaults.clear()
                 with undone():

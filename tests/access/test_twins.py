@@ -131,7 +131,7 @@ TWINS = {
         "import": "POST import_scenario",
         "delete": "DELETE scenario",
         **dict.fromkeys(("new", "clone"), "POST scenarios"),
-        **dict.fromkeys(("about", "mix", "tasks", "rewards", "distribution"), "PUT scenario"),
+        **dict.fromkeys(("about", "backlog", "mix", "tasks", "rewards", "distribution"), "PUT scenario"),
         **dict.fromkeys(("persona", "feature", "action"), "PUT scenario"),
         **dict.fromkeys(("remove_persona", "remove_feature", "remove_action"), "PUT scenario"),
     },

@@ -1,6 +1,7 @@
 import re
 from contextlib import contextmanager
 
+import pytest
 from playwright.sync_api import expect
 
 NAME = "<b>First</b> run"
@@ -42,6 +43,7 @@ def test_a_run_is_started_watched_and_read_in_a_browser(console, page):
     expect(page.get_by_role("link", name=NAME)).to_have_count(1)
 
 
+@pytest.mark.drill
 def test_a_long_run_shows_its_progress_and_is_cancelled_by_keyboard(page):
     page.goto("/runs/new/?n_users=1000000&n_rounds=20")
     page.get_by_role("button", name="Start run").click()

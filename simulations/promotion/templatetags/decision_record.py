@@ -36,7 +36,8 @@ def from_to(interval: Interval | None) -> str:
 @register.filter
 def in_points(retention: Difference) -> str:
     ends = " to ".join(signed(100 * end, 1) for end in retention.interval or ())
-    return f"{signed(100 * retention.mean, 1)} points ({ends or 'no interval'})"
+    stay = f", and {signed(retention.stay.mean, 1)} rounds stayed" if retention.stay else ""
+    return f"{signed(100 * retention.mean, 1)} points ({ends or 'no interval'}){stay}"
 
 
 @register.filter

@@ -3,6 +3,7 @@
 import io
 import json
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -21,8 +22,10 @@ from simulations.runs.file_judging.services import apply_responses
 from simulations.runs.models import Run
 from simulations.runs.requests import freeze
 from simulations.runs.result_file import result_json
-from simulations.runs.selectors import result_of
+from simulations.runs.selectors import result_of, tally_of
 from simulations.runs.services import start_run
+from simulations.runs.what_if import changed_verdict
+from simulations.stats.what_if import Assumptions
 from tests.harness.memory import ALWAYS, NAGGER, TACTFUL, nagging_world, world_of
 from tests.harness.model_servers import ScriptedCommand
 from tests.harness.policy_service import PolicyService
@@ -83,10 +86,12 @@ def test_every_page_and_table_opens_and_the_verdict_is_not_shown_as_better(staff
     for words in ("Loses users", "Survival", "Backlog age", "Tasks done a user", "no ceiling", "Leaves more"):
         assert words in pages["detail"]
         assert words in pages["report"]
-    assert "what came later" in pages["what_if"]
+    changed = replace(Assumptions.of(run.config), rewards=(0,) * len(run.config.scenario.rewards.values))
+    assert "what came later" in changed_verdict(run.config, tally_of(run), changed).caveats[-1]
+    assert "cannot show" in pages["what_if"]
     assert pages["events_csv"].count("\n") - 1 == sum(each.n_pulls for each in result_of(run).policies)
     for name, table in TABLES.items():
-        assert {len(row) for row in table.rows(run)} <= {len(table.columns.split())}, name
+        assert {len(row) for row in table.rows(run)} == {len(table.columns.split())}, name
 
 
 def test_the_pages_of_a_run_without_any_tip_open(staff_client):
