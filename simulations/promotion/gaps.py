@@ -68,7 +68,9 @@ class Gap:
 
 
 def _opposite(kept: Measured | None) -> Difference | None:
-    return kept and Difference(mean=-kept.mean, interval=_negated(kept.interval), stay=_opposite(_stay(kept)))
+    if kept is None:
+        return None
+    return Difference(mean=-kept.mean, interval=_negated(kept.interval), stay=_opposite(_stay(kept)))
 
 
 def _stay(kept: Measured) -> Measured | None:

@@ -76,13 +76,16 @@ def assert_done_at_the_second_time(result):
 
 def test_every_page_and_table_opens_and_the_verdict_is_not_shown_as_better(staff_client):
     run = finished_run(
-        policies=[TACTFUL, NAGGER, "oracle"], scenario=nagging_world(), n_users=300, history_rounds=2
+        policies=[TACTFUL, NAGGER, "linucb-no-repeats", "oracle"],
+        scenario=nagging_world(),
+        n_users=300,
+        history_rounds=2,
     )
     pages = {
         name: staff_client.get(reverse(f"runs:{name}", args=[run.pk])).getvalue().decode()
         for name in ("detail", "report", "what_if", "events", "users", "learning", "events_csv")
     }
-    assert run.outcome == "loses users"
+    assert (run.outcome, result_of(run).verdict.subject) == ("loses users", "nagger")
     for words in ("Loses users", "Survival", "Backlog age", "Tasks done a user", "no ceiling", "Leaves more"):
         assert words in pages["detail"]
         assert words in pages["report"]
