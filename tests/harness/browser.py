@@ -10,6 +10,10 @@ from tests.harness.programs import require
 expect.set_options(timeout=30_000)
 
 
+# How htmx logs a request that a newer one, or leaving the page, cut short. A failed one logs more.
+_ABANDONED = ("htmx:sendAbort", "htmx:afterRequest")
+
+
 @contextmanager
 def open_page(url):
     """A page whose relative addresses start at `url`.
@@ -21,7 +25,7 @@ def open_page(url):
     problems = []
 
     def note_error(message):
-        if message.type == "error":
+        if message.type == "error" and not message.text.startswith(_ABANDONED):
             problems.append(f"console error: {message.text} ({message.location.get('url')})")
 
     def refuse(route):

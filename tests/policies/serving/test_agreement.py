@@ -23,6 +23,7 @@ def http(console):
 
 
 @pytest.mark.parametrize("name", ["linucb-v1", "linucb-v2", "egreedy-v1", "thompson-v1"])
+@pytest.mark.study
 def test_serving_agrees_with_the_policy_in_process_on_a_fixed_history(http, name):
     policy, random = BUILT_IN[name].build(), np.random.default_rng(0)
     state, shape, one = policy.start(1), (TASKS, 1), np.ones(1, bool)
