@@ -57,13 +57,12 @@ def run_pilot(config: RunConfig) -> Pilot:
 def _deviations(simulation: Simulation, n_rounds: int) -> list[float]:
     """By challenger. There are none if too few users had a tip after the history."""
     bands, values = simulation.events.band[:, :n_rounds], simulation.world.scenario.rewards.values
-    tipped = bands < NO_TIP
     if simulation.memory:
         differences = values @ paired_counts(simulation) / simulation.world.n_rounds
     else:
-        rewards = (values.take(bands, mode="clip") * tipped).sum(axis=1) / np.maximum(tipped.sum(axis=1), 1)
+        rewards = values[bands].mean(axis=1)
         differences = rewards - rewards[0]
-    reached = tipped.any(axis=(0, 1))
+    reached = (bands < NO_TIP).any(axis=(0, 1))
     if reached.sum() < 2:
         return []
     # Users who are gone by round 0 add nothing to a run, which then needs more of them.

@@ -12,7 +12,9 @@ def test_no_two_schemas_share_a_name(monkeypatch):
 
     def noting(document, definitions):
         for name, schema in definitions.items():
-            shapes[name].add((*schema.get("properties", ()), *schema.get("enum", ())))
+            shapes[name].add(
+                (schema.get("description"), *schema.get("properties", ()), *schema.get("enum", ()))
+            )
         add(document, definitions)
 
     monkeypatch.setattr(OpenAPISchema, "add_schema_definitions", noting)

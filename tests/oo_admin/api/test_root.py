@@ -1,9 +1,5 @@
-from collections import defaultdict
-
 import pytest
-from ninja.openapi.schema import OpenAPISchema
 
-from oo_admin.api.root import api
 from simulations.runs.models import Run
 from tests.harness.api import Caller, refusal
 
@@ -45,19 +41,3 @@ def test_the_schema_has_every_status_and_asks_for_a_token_everywhere(db):
     assert statuses == ["queued", "running", "waiting", "done", "failed", "cancelled"]
     assert "/api/v1/runs/{id}/result" in schema["paths"]
     assert all(each["security"] for path in schema["paths"].values() for each in path.values())
-
-
-def test_no_two_schemas_share_a_name(monkeypatch):
-    """The document knows a schema by its class's name, so one would silently take the other's place."""
-    fields, add = defaultdict(set), OpenAPISchema.add_schema_definitions
-
-    def noting(self, definitions):
-        for name, schema in definitions.items():
-            fields[name].add((schema.get("description"), *sorted(schema.get("properties", ()))))
-        add(self, definitions)
-
-    monkeypatch.setattr(OpenAPISchema, "add_schema_definitions", noting)
-    api.get_openapi_schema(path_prefix="/")
-
-    assert "Error" in fields
-    assert {name: kinds for name, kinds in fields.items() if len(kinds) > 1} == {}
