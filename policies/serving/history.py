@@ -5,7 +5,8 @@ other policies' decisions when it next serves the user, in `caught_up`. No rewar
 Locks are taken in one order: the user, the decision, the history, the state.
 """
 
-from typing import Any, cast
+from operator import attrgetter
+from typing import cast
 
 from django.db import transaction
 from django.utils import timezone
@@ -82,19 +83,12 @@ def caught_up(version: PolicyVersion, user_id: str, simulated: bool, *, store: b
         return state
 
     before = _progress(state)
-    # Retention leaves gaps among the positions, which must not use up the request's share.
-    found = list(
-        Decision.objects.filter(
-            user_id=user_id, simulated=simulated, history_position__range=(start + 1, history.length)
-        )
-        .order_by("history_position")
-        .values_list("history_position", "policy", "tip_id", "reward_features", "reward", "pk")[:MAX_CATCH_UP]
-    )
-    end = cast(int, found[-1][0]) if len(found) == MAX_CATCH_UP else history.length
+    found = _rewards_after(start, history)
+    end = cast(int, found[-1].history_position) if len(found) == MAX_CATCH_UP else history.length
     missed = {
-        key: (logged.rewarded_inputs(tip_id, cast(dict[str, Any], features)), cast(float, value))
-        for _, policy, tip_id, features, value, key in found
-        if policy != version.pk
+        each.pk: (logged.rewarded_inputs(each), cast(float, each.reward))
+        for each in found
+        if each.policy_id != version.pk
     }
     if missed and version.spec.remembered:
         memories = memories_at(user_id, simulated, missed)
@@ -116,6 +110,20 @@ def caught_up(version: PolicyVersion, user_id: str, simulated: bool, *, store: b
     if store:
         _store(state, before, history)
     return state
+
+
+def _rewards_after(start: int, history: History) -> list[Decision]:
+    """The next `MAX_CATCH_UP`, in the history's order."""
+    rewards = Decision.objects.filter(
+        user_id=history.user_id,
+        simulated=history.simulated,
+        history_position__range=(start + 1, history.length),
+    )
+    if (n_missed := history.length - start) > MAX_CATCH_UP:
+        # Retention leaves gaps among the positions, which must not use up the request's share.
+        return list(rewards.order_by("history_position")[:MAX_CATCH_UP])
+    # Positions have no index. From the newest decision back, the search ends once it has them all.
+    return sorted(rewards.order_by("-pk")[:n_missed], key=attrgetter("history_position"))
 
 
 @transaction.atomic

@@ -1,5 +1,6 @@
 """How the decision log holds a request's features, and what it notes about them."""
 
+import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -81,18 +82,26 @@ def inputs_of(decision: Decision) -> Inputs:
     return Inputs(context, {each["id"]: _unpacked(each) for each in decision.candidates})
 
 
-def reward_features(shown: Inputs) -> dict[str, Any]:
+def reward_features(decision: Decision, shown: Inputs) -> dict[str, Any] | None:
     """What `Decision.reward_features` holds of the one tip that was `shown`."""
+    stored, scored = _of_one_tip(shown), _of_one_tip(inputs_of(decision).of_tip(decision.tip_id))
+    # As text, since Python takes true for 1.
+    return None if json.dumps(stored, sort_keys=True) == json.dumps(scored, sort_keys=True) else stored
+
+
+def _of_one_tip(shown: Inputs) -> dict[str, Any]:
     (task,) = shown.tasks.values()
     context = _without(shown.context, _TIMES)
     times = {name: shown.context.get(name) for name in _TIMES}
     return _packed(task) | times | ({"context": context} if context else {})
 
 
-def rewarded_inputs(tip_id: str, stored: Mapping[str, Any]) -> Inputs:
+def rewarded_inputs(decision: Decision) -> Inputs:
     """The inverse of `reward_features`."""
+    if (stored := decision.reward_features) is None:
+        return inputs_of(decision).of_tip(decision.tip_id)
     context = present({name: stored[name] for name in _TIMES}) | stored.get("context", {})
-    return Inputs(context, {tip_id: _unpacked(stored)})
+    return Inputs(context, {decision.tip_id: _unpacked(stored)})
 
 
 def _packed(task: Mapping[str, Any]) -> dict[str, Any]:

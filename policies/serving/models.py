@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
@@ -5,8 +7,10 @@ from django.utils import timezone
 
 from oo_admin.models import Requested
 from policies.models import PolicyVersion
+from policies.serving.packed_json import PackedJSONField
 
 MAX_FAILURE_LENGTH = 200
+REWARD_KEY_BYTES = 16
 
 
 class UserState(models.Model):
@@ -32,6 +36,7 @@ class UserState(models.Model):
         constraints = [models.UniqueConstraint(fields=["policy", "user_id"], name="one_state_per_user")]
         indexes = [
             models.Index(fields=["simulated", "updated_at"], name="states_by_age"),
+            models.Index(fields=["policy", "simulated", "updated_at"], name="states_by_policy"),
             models.Index(fields=["user_id"], name="states_by_user"),
         ]
 
@@ -62,9 +67,7 @@ class History(models.Model):
     class Meta:
         verbose_name_plural = "histories"
         constraints = [models.UniqueConstraint(fields=["user_id", "simulated"], name="one_history_per_user")]
-        indexes = [
-            models.Index(fields=["updated_at"], condition=Q(simulated=True), name="simulated_histories")
-        ]
+        indexes = [models.Index(fields=["simulated", "updated_at"], name="histories_by_age")]
 
     def __str__(self) -> str:
         return f"History of {self.user_id}"
@@ -135,6 +138,10 @@ class Delivery(models.TextChoices):
     FAILED = "failed", "Failed"
 
 
+# Not `__in`, which SQLite cannot match with an index's condition.
+UNDELIVERED = Q(delivery="waiting") | Q(delivery="unconfirmed") | Q(delivery="failed")
+
+
 class Note(models.TextChoices):
     """What was unusual about a request's features."""
 
@@ -142,6 +149,27 @@ class Note(models.TextChoices):
     NEW_LEVEL = "new_level", "New level"
     NOT_LOGGED = "not_logged", "Values not logged"
     OUTSIDE_TRIAL = "outside_trial", "Left out of a trial"
+
+
+class HasNote(models.Func):
+    """`notes__has_key`, with the key in the statement's text, where an index's condition can match it."""
+
+    output_field = models.BooleanField()
+    template = "(%(expressions)s ? '%(note)s')"
+
+    def __init__(self, note: str) -> None:
+        super().__init__("notes", note=Note(note).value)
+
+    def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        return self.as_sql(compiler, connection, template="(JSON_TYPE(%(expressions)s, '$.%(note)s') NOTNULL)")
+
+
+def noted(note: str) -> Q:
+    return Q(HasNote(note), notes__isnull=False)
+
+
+def _by_time(name: str, condition: Q) -> models.Index:
+    return models.Index(fields=["created_at"], condition=condition, name=name)
 
 
 class Decision(models.Model):
@@ -157,14 +185,14 @@ class Decision(models.Model):
     hour = models.PositiveSmallIntegerField(null=True)
     weekday = models.PositiveSmallIntegerField(null=True)
     # The other features of the moment and the user, as they were sent.
-    context = models.JSONField(default=dict, db_default={})
+    context = PackedJSONField(default=dict)
     # Each has `id`; `is_overdue`, `task_age_days` and `priority` if they were sent; and any others under
     # `features`. A reward alone has only its own tip.
-    candidates = models.JSONField()
+    candidates = PackedJSONField()
     # For each `Note` that applies, the features that it is about. Null if none does.
     notes = models.JSONField(null=True)
     # The user's `fatigue` and the candidates' `times_shown`, where a policy needed them.
-    memory = models.JSONField(null=True)
+    memory = PackedJSONField(null=True)
     # True where this console forwarded the request to itself, so that the log has its tip twice. Else null.
     came_back = models.BooleanField(null=True)
     tip_id = models.CharField(max_length=255)
@@ -190,9 +218,9 @@ class Decision(models.Model):
     dwell_ms = models.PositiveIntegerField(null=True)
     rewarded_at = models.DateTimeField(null=True)
     # A digest of the reward's Idempotency-Key, its user and the policy that it was addressed to.
-    reward_key = models.CharField(max_length=64, null=True)  # noqa: DJ001
-    # The features to learn from, which the reward's request may have set apart from the decision's.
-    reward_features = models.JSONField(null=True)
+    reward_key = models.BinaryField(max_length=REWARD_KEY_BYTES, null=True)
+    # The features to learn from, where the reward's request set them apart from the decision's.
+    reward_features = PackedJSONField(null=True)
     # The reward's number in its user's `History`, from 1.
     history_position = models.PositiveBigIntegerField(null=True)
     delivery = models.CharField(max_length=12, choices=Delivery, blank=True)
@@ -207,25 +235,18 @@ class Decision(models.Model):
                 condition=Q(scored=True) | Q(reward__isnull=False), name="a_decision_or_a_reward"
             ),
         ]
+        # An index of every decision costs 30 to 50 of its 400 bytes, so all but two hold only a few.
         indexes = [
-            models.Index(fields=["user_id", "tip_id"], name="decisions_by_user"),
             models.Index(fields=["user_id", "id"], name="latest_by_user"),
-            models.Index(
-                fields=["user_id", "history_position"],
-                condition=Q(history_position__isnull=False),
-                name="rewards_in_history",
-            ),
-            models.Index(fields=["policy", "id"], condition=Q(delivery="waiting"), name="rewards_to_deliver"),
-            models.Index(
-                fields=["fallback_for", "created_at"],
-                condition=Q(fallback_for__isnull=False),
-                name="fallbacks",
-            ),
             models.Index(fields=["policy", "created_at"], name="decisions_by_policy"),
-            models.Index(
-                fields=["policy", "created_at"], condition=Q(notes__isnull=False), name="noted_decisions"
-            ),
-            models.Index(fields=["created_at"], condition=Q(simulated=True), name="simulated_decisions"),
+            models.Index(fields=["user_id"], condition=Q(reward__isnull=True), name="unrewarded_by_user"),
+            models.Index(fields=["policy", "id"], condition=Q(delivery="waiting"), name="rewards_to_deliver"),
+            _by_time("unrewarded_decisions", Q(reward__isnull=True)),
+            _by_time("rewards_alone", Q(scored=False)),
+            _by_time("undelivered_rewards", UNDELIVERED),
+            _by_time("fallbacks", Q(fallback_for__isnull=False)),
+            _by_time("simulated_decisions", Q(simulated=True)),
+            *(_by_time(f"noted_{note}", noted(note)) for note in Note.values),
             models.Index(fields=["id"], condition=uncounted("counted_by_day"), name="to_count_by_day"),
             models.Index(
                 fields=["trial", "id"],

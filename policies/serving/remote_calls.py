@@ -83,7 +83,7 @@ def deliver(decision: Decision) -> None:
     row = Decision.objects.filter(pk=decision.pk)
     if not row.filter(delivery=Delivery.WAITING).update(delivery=Delivery.UNCONFIRMED):
         return
-    shown = as_scored(decision, logged.rewarded_inputs(decision.tip_id, decision.reward_features or {}))
+    shown = as_scored(decision, logged.rewarded_inputs(decision))
     context = dict(shown.context)
     body = {
         "user_id": decision.user_id,
@@ -113,7 +113,7 @@ def deliver_waiting() -> None:
     end = time.monotonic() + DEADLINE_SECONDS
     # In random order, so that one dead service cannot take every turn.
     for version in PolicyVersion.objects.filter(pk__in=waiting.values("policy")).order_by("?"):
-        for decision in waiting.filter(policy=version).defer("candidates").order_by("pk")[:_RETRIED_AT_ONCE]:
+        for decision in waiting.filter(policy=version).order_by("pk")[:_RETRIED_AT_ONCE]:
             if time.monotonic() > end:
                 return
             decision.policy = version

@@ -13,7 +13,7 @@ from policies.models import PolicyVersion
 from policies.serving import history, logged, remote_calls
 from policies.serving.inputs import Inputs
 from policies.serving.memory import as_scored, memory_now, needs_memory
-from policies.serving.models import Decision, Delivery
+from policies.serving.models import REWARD_KEY_BYTES, Decision, Delivery
 from policies.serving.routing import Arm, Route, cause_of, route_of
 from policies.serving.selectors import ACTIVE, servable, served_version
 from policies.serving.user_lock import lock_user
@@ -32,7 +32,7 @@ def reward(
     """`name` is a policy's, or `ACTIVE`. `key` is the Idempotency-Key."""
     addressed = None if name == ACTIVE else served_version(name)
     value = request.value()
-    digest = hashlib.sha256(json.dumps([name, request.user_id, key]).encode()).hexdigest() if key else None
+    digest = _digest(name, request.user_id, key) if key else None
     try:
         with transaction.atomic():
             lock_user(request.user_id)
@@ -64,6 +64,10 @@ def reward(
     return _receipt(decision, repeated=False)
 
 
+def _digest(name: str, user_id: str, key: str) -> bytes:
+    return hashlib.sha256(json.dumps([name, user_id, key]).encode()).digest()[:REWARD_KEY_BYTES]
+
+
 def _locked_decision(
     addressed: PolicyVersion | None, request: RewardRequest, simulated: bool
 ) -> Decision | None:
@@ -84,7 +88,7 @@ def _locked_decision(
     raise InvalidInput({"decision_id": f"No decision{whose} has this id, user_id and tip_id."})
 
 
-def _repeat(digest: str | None, request: RewardRequest, value: float) -> Rewarded | None:
+def _repeat(digest: bytes | None, request: RewardRequest, value: float) -> Rewarded | None:
     if not (digest and (earlier := Decision.objects.filter(reward_key=digest).first())):
         return None
     if (earlier.tip_id, earlier.reward) != (request.tip_id, value) or (
@@ -140,7 +144,7 @@ def _check_kinds(decision: Decision, request: RewardRequest, sent: Inputs) -> No
 
 
 def _store(decision: Decision, shown: Inputs) -> None:
-    decision.reward_features = logged.reward_features(shown)
+    decision.reward_features = logged.reward_features(decision, shown)
     decision.delivery = "" if decision.policy.spec.is_local else Delivery.WAITING
     if decision.via_active:
         decision.history_position = history.next_position(decision.user_id, decision.simulated)

@@ -14,7 +14,7 @@ from policies.models import PolicyVersion
 from policies.selectors import version_named
 from policies.serving import one_user
 from policies.serving.logged import inputs_of
-from policies.serving.models import Decision, Delivery, Note, Trial, UserState
+from policies.serving.models import UNDELIVERED, Decision, Note, Trial, UserState
 from policies.serving.split import lot
 
 # In place of a policy's name. No policy can be called this.
@@ -22,7 +22,6 @@ ACTIVE = "active"
 SIMULATED_PREFIX = "sim-"
 _LATEST_REQUESTS = 200
 TRAFFIC_DAYS = 7
-UNDELIVERED = Q(delivery__in=[Delivery.WAITING, Delivery.UNCONFIRMED, Delivery.FAILED])
 _LATEST_REWARDS = 2000
 _FEWEST_USERS, _MOST_USERS = 5, 200
 

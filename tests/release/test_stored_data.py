@@ -4,6 +4,7 @@ Each folder `vN` has a release's database, its answers to `visit`, and the scrip
 """
 
 import subprocess
+from base64 import b64encode
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -31,7 +32,7 @@ def test_a_released_database_migrates_opens_and_finishes_its_work(
     with django_db_blocker.unblock(), snapshot.restored(database):
         call_command("migrate", verbosity=0)
         assert_no_plain_secrets(rows)
-        assert_nothing_lost(with_urls_apart(rows), snapshot.stored_rows())
+        assert_nothing_lost(with_short_keys(with_urls_apart(rows)), snapshot.stored_rows())
         assert_nothing_lost(snapshot.read(release / snapshot.EXPECTED), visit(database["token"]))
 
 
@@ -44,6 +45,13 @@ def with_urls_apart(rows):
     for each in rows["alerts.Recipient"].values():
         if each["channel"] == "webhook":
             each |= {"url": each["address"], "address": urlsplit(each["address"]).hostname}
+    return rows
+
+
+def with_short_keys(rows):
+    """A reward's key is the first half of the same digest."""
+    for each in rows["serving.Decision"].values():
+        each["reward_key"] = each["reward_key"] and b64encode(bytes.fromhex(each["reward_key"][:32])).decode()
     return rows
 
 
