@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from pydantic import BaseModel, Field, ValidationInfo, model_validator
 
 from oo_admin.errors import InvalidInput
+from oo_admin.pages.stretches import stretch_of
 
 Item = TypeVar("Item", bound=BaseModel)
 Row = TypeVar("Row", bound=Model)
@@ -58,6 +59,14 @@ class Page(BaseModel, Generic[Item]):
     next: NextPage
 
 
+class LongPage(BaseModel, Generic[Item]):
+    items: list[Item]
+    count: int | None = Field(
+        description="Over all pages. Null if that is beyond the next full thousand after this page."
+    )
+    next: NextPage
+
+
 class Paging(QueryParameters):
     limit: int = Field(default=50, ge=1, le=200)
     offset: int = Field(default=0, ge=0, le=10**9)
@@ -75,6 +84,20 @@ class Paging(QueryParameters):
         """A `Page` of the `rows`, which must be in order."""
         count, items = rows.count(), [show(row, request) for row in rows[self.rows]]
         return answer(Page(items=items, count=count, next=self.next_page(request, count)))
+
+
+class LongPaging(Paging):
+    """For lists that may have millions of rows."""
+
+    def page(
+        self, request: HttpRequest, rows: QuerySet[Row], show: Callable[[Row, HttpRequest], Item]
+    ) -> HttpResponse:
+        stretch = stretch_of(rows, self.rows.start, self.rows.stop)
+        items, count = (
+            [show(row, request) for row in stretch.rows],
+            stretch.count if stretch.is_exact else None,
+        )
+        return answer(LongPage(items=items, count=count, next=self.next_page(request, stretch.count)))
 
 
 def found(rows: QuerySet[Row], noun: str, id: object) -> Row:

@@ -132,6 +132,19 @@ class ListPage(TemplateView):
     def get_queryset(self) -> QuerySet[Any]:
         return self.queryset.all()
 
+    def matches(self, filters: SearchFilterSet) -> QuerySet[Any]:
+        rows: QuerySet[Any] = filters.qs
+        return rows
+
+    def sort(self, table: django_tables2.Table, by: str) -> None:
+        table.order_by = by
+        # Rows that tie could otherwise repeat on one page and be missing from the next.
+        table.data.data = table.data.data.order_by(*table.data.data.query.order_by, "-pk")
+
+    def paginate(self, table: django_tables2.Table, page: str) -> None:
+        table.paginate(per_page=self.per_page)
+        table.page = table.paginator.get_page(page)
+
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:  # type: ignore[override]
         context = self.get_context_data(**kwargs)
         if request.GET.get("format") == "csv" and context["filter"].is_valid():
@@ -144,17 +157,14 @@ class ListPage(TemplateView):
         rows = self.get_queryset()
         filters = self.filterset_class(query, rows, request=self.request)
         filters.form.order_fields(["q"])
-        matches = filters.qs if filters.is_valid() else rows.none()
+        matches = self.matches(filters) if filters.is_valid() else rows.none()
 
         table = self.table_class(matches, template_name="lists/table.html", default="–")
         sort = query.get("sort", "")
         column = sort.removeprefix("-")
         if column in table.columns and table.columns[column].orderable:
-            table.order_by = sort
-            # Rows that tie could otherwise repeat on one page and be missing from the next.
-            table.data.data = table.data.data.order_by(*table.data.data.query.order_by, "-pk")
-        table.paginate(per_page=self.per_page)
-        table.page = table.paginator.get_page(query.get("page"))
+            self.sort(table, sort)
+        self.paginate(table, query.get("page", ""))
 
         is_empty = not table.paginator.count and not rows.exists()
         return super().get_context_data(table=table, filter=filters, is_empty=is_empty, **kwargs)

@@ -3,7 +3,7 @@
 from django.http import HttpRequest, HttpResponse
 from ninja import Query, Router
 
-from oo_admin.api.conventions import Page, answer, errors, found
+from oo_admin.api.conventions import LongPage, answer, errors, found
 from oo_admin.pages.access import requires
 from oo_admin.pages.requests import user_of
 from policies.serving import log_schemas as schemas
@@ -12,15 +12,15 @@ from policies.serving.services import also_reset, reset_user
 
 router = Router()
 
-_DECISIONS = Decision.objects.select_related("policy", "fallback_for").order_by("-pk")
-_STATES = UserState.objects.select_related("policy").order_by("-updated_at", "-pk")
+_DECISIONS = Decision.objects.select_related("policy", "fallback_for")
+_STATES = UserState.objects.select_related("policy")
 _OF_DECISIONS, _OF_USERS = ["Served decisions"], ["Served users"]
 
 
 @router.get(
     "/served-decisions",
     url_name="served_decisions",
-    response={200: Page[schemas.ServedDecision]} | errors(),
+    response={200: LongPage[schemas.ServedDecision]} | errors(),
     tags=_OF_DECISIONS,
 )
 def list_served_decisions(request: HttpRequest, query: Query[schemas.DecisionPageQuery]) -> HttpResponse:
@@ -41,7 +41,7 @@ def get_served_decision(request: HttpRequest, id: int) -> HttpResponse:
 @router.get(
     "/user-states",
     url_name="user_states",
-    response={200: Page[schemas.ListedUserState]} | errors(),
+    response={200: LongPage[schemas.ListedUserState]} | errors(),
     tags=_OF_USERS,
 )
 def list_user_states(request: HttpRequest, query: Query[schemas.UserStateQuery]) -> HttpResponse:

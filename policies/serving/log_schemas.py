@@ -7,26 +7,29 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from pydantic import BaseModel, Field
 
-from oo_admin.api.conventions import Paging, QueryParameters
+from oo_admin.api.conventions import LongPaging, QueryParameters
 from oo_admin.pages.lists import SearchFilterSet
 from policies.serving import one_user
+from policies.serving.filters import DecisionFilters, UserFilters
 from policies.serving.models import Decision, Delivery, Note, UserState
 from policies.serving.selectors import weights_of
-from policies.serving.tables import DecisionFilters, UserFilters
 
 
 class _ServedQuery(QueryParameters):
-    q: str | None = Field(default=None, description="Words in the user's id, or in a decision's tip's.")
+    q: str | None = Field(
+        default=None, description="Words in the user's id, or in a decision's tip's. It may read every row."
+    )
     user_id: str | None = Field(default=None, description="The whole id.")
     policy: str | None = None
     simulated: bool = Field(default=False, description="Simulated traffic, in place of real traffic.")
 
     def _matching(self, filters: type[SearchFilterSet], rows: QuerySet[Any]) -> QuerySet[Any]:
         rows = filters.applied(self.model_dump(exclude_none=True), rows)
-        return rows if self.user_id is None else rows.filter(user_id=self.user_id)
+        # A form takes an empty id for none, and would answer with everyone's.
+        return rows.none() if self.user_id == "" else rows
 
 
-class UserStateQuery(Paging, _ServedQuery):
+class UserStateQuery(LongPaging, _ServedQuery):
     def matching(self, states: QuerySet[UserState]) -> QuerySet[UserState]:
         return self._matching(UserFilters, states)
 
@@ -43,7 +46,7 @@ class DecisionQuery(_ServedQuery):
         return self._matching(DecisionFilters, decisions)
 
 
-class DecisionPageQuery(Paging, DecisionQuery):
+class DecisionPageQuery(LongPaging, DecisionQuery):
     pass
 
 

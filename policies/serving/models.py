@@ -161,7 +161,9 @@ class HasNote(models.Func):
         super().__init__("notes", note=Note(note).value)
 
     def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
-        return self.as_sql(compiler, connection, template="(JSON_TYPE(%(expressions)s, '$.%(note)s') NOTNULL)")
+        return self.as_sql(
+            compiler, connection, template="(JSON_TYPE(%(expressions)s, '$.%(note)s') NOTNULL)"
+        )
 
 
 def noted(note: str) -> Q:

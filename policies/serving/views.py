@@ -6,24 +6,26 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
 from oo_admin.pages.access import requires
-from oo_admin.pages.lists import ListPage
+from oo_admin.pages.long_lists import LongListPage
 from oo_admin.pages.requests import user_of
 from policies.serving import logged, one_user
+from policies.serving.filters import DecisionFilters, UserFilters
 from policies.serving.memory import Memory
 from policies.serving.models import Decision, Note, UserState
 from policies.serving.selectors import weights_of
 from policies.serving.services import also_reset, reset_user
-from policies.serving.tables import DecisionFilters, DecisionTable, UserFilters, UserTable
+from policies.serving.tables import DecisionTable, UserTable
 
 RECENT_DECISIONS = 20
 _HEADINGS = {"priority": "Priority", "task_age_days": "Age, days", "is_overdue": "Overdue"}
 
 
-class UserList(ListPage):
+class UserList(LongListPage):
     template_name = "serving/list.html"
-    queryset = UserState.objects.select_related("policy").defer("arrays").order_by("-updated_at", "-pk")
+    queryset = UserState.objects.select_related("policy").defer("arrays")
     table_class = UserTable
     filterset_class = UserFilters
+    time_column = "updated_at"
     title = "Served users"
     subtitle = "What each policy has learned from the rewards sent to /serve."
     icon = "users"
@@ -31,11 +33,12 @@ class UserList(ListPage):
     empty_text = "A user appears here with their first reward. Each policy’s page has the URL to send it to."
 
 
-class DecisionList(ListPage):
+class DecisionList(LongListPage):
     template_name = "serving/log.html"
-    queryset = Decision.objects.select_related("policy", "fallback_for").order_by("-pk")
+    queryset = Decision.objects.select_related("policy", "fallback_for")
     table_class = DecisionTable
     filterset_class = DecisionFilters
+    time_column = "created_at"
     title = "Decision log"
     subtitle = "Every decision made under /serve, with its reward."
     icon = "database"

@@ -72,7 +72,9 @@ def _packed(pk: int, tip_id: str, hour: int | None, weekday: int | None, *texts:
     context, candidates, memory, rewarded = (text and json.loads(text) for text in documents)
     if rewarded is not None:
         tip = next((dict(each) for each in candidates if each["id"] == tip_id), {})
-        scored = tip | {"hour_of_day": hour, "day_of_week": weekday} | ({"context": context} if context else {})
+        scored = (
+            tip | {"hour_of_day": hour, "day_of_week": weekday} | ({"context": context} if context else {})
+        )
         if json.dumps(rewarded | {"id": tip_id}, sort_keys=True) == json.dumps(scored, sort_keys=True):
             rewarded = None
     packed = (None if each is None else pack(each) for each in (context, candidates, memory, rewarded))
@@ -104,7 +106,9 @@ class Migration(migrations.Migration):
             fields=[
                 (
                     "id",
-                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
                 ),
                 ("policy", _link("policies.policyversion", "decisions")),
                 ("fallback_for", _link("policies.policyversion", "+", null=True)),
@@ -174,9 +178,13 @@ class Migration(migrations.Migration):
             for note in ("out_of_range", "new_level", "not_logged", "outside_trial")
         ),
         _index("to_count_by_day", "id", where=_uncounted("counted_by_day")),
-        _index("to_count_in_trial", "trial", "id", where=Q(trial__isnull=False) & _uncounted("counted_in_trial")),
+        _index(
+            "to_count_in_trial", "trial", "id", where=Q(trial__isnull=False) & _uncounted("counted_in_trial")
+        ),
         migrations.RemoveIndex("history", "simulated_histories"),
-        migrations.AddIndex("history", models.Index(fields=["simulated", "updated_at"], name="histories_by_age")),
+        migrations.AddIndex(
+            "history", models.Index(fields=["simulated", "updated_at"], name="histories_by_age")
+        ),
         migrations.AddIndex(
             "userstate", models.Index(fields=["policy", "simulated", "updated_at"], name="states_by_policy")
         ),

@@ -6,8 +6,8 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from oo_admin.errors import InvalidInput
+from policies.serving.filters import DecisionFilters
 from policies.serving.models import Decision
-from policies.serving.tables import DecisionFilters
 from simulations.logs.export.download import CONTENT_TYPES, export_response
 
 
