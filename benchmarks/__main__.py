@@ -21,6 +21,7 @@ from benchmarks import (
     served_export,
     serving,
     speed,
+    throughput,
     training,
     tuning,
     workers,
@@ -43,6 +44,8 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "served-export": served_export.each_format,
     "serving": serving.scoring,
     "trial": serving.trial,
+    "throughput": throughput.against_release,
+    "web-processes": throughput.by_web_processes,
     "training": training.gap_closed,
     "training-memory": training.memory,
     "tuning": tuning.default_cycle,
@@ -57,6 +60,8 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
 # These take many minutes each.
 ONLY_WHEN_NAMED = (
     "served-export",
+    "throughput",
+    "web-processes",
     "training",
     "training-memory",
     "tuning-findings",

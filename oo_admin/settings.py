@@ -37,6 +37,8 @@ if _public := environment.public_url():
         SECURE_HSTS_SECONDS = 365 * 24 * 3600
         SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
+OO_WEB_PROCESSES = environment.whole_number("OO_WEB_PROCESSES", 2, 256, least=1)
+
 # The mail server and the sender of alerts. Empty where the operator has not given them.
 OO_EMAIL_URL, OO_EMAIL_FROM = environment.email()
 

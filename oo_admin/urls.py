@@ -8,6 +8,8 @@ from oo_admin.metrics.api import metrics
 admin.autodiscover()
 
 urlpatterns = [
+    # First, since patterns are tried in turn.
+    path("serve/", serve.urls),
     path("runs/", include("simulations.runs.urls")),
     path("runs/<uuid:pk>/", include("simulations.runs.file_judging.urls")),
     path("nightly/", include("simulations.nightly.urls")),
@@ -32,7 +34,6 @@ urlpatterns = [
     path("tokens/", include("oo_admin.tokens.urls")),
     path("api/docs/", reference, name="api_reference"),
     path("api/v1/", api.urls),
-    path("serve/", serve.urls),
     path("serving/", include("policies.serving.urls")),
     path("serving/", include("simulations.privacy.urls")),
     path("", metrics.urls),

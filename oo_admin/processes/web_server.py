@@ -24,7 +24,7 @@ class WebServer(BaseApplication):  # type: ignore[misc]
         config = {
             "bind": f"fd://{self._descriptor}",
             "worker_class": LaneWorker,
-            "workers": 2,
+            "workers": settings.OO_WEB_PROCESSES,
             "threads": STAFF_THREADS,
             # Longer than clients and proxies keep an idle connection. Closing first would race with their
             # next request, and a client cannot tell whether a reward lost that way was counted.

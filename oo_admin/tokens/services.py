@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from oo_admin import audit
 from oo_admin.models import Token
+from oo_admin.statements import columns, fetch, instance_of
 
 PREFIX = "oo_"
 # How stale `last_used_at` may be. Requests in between write nothing.
@@ -47,15 +48,19 @@ def tokens_managed_by(user: User) -> QuerySet[Token]:
 
 def owner_of(secret: str) -> User | None:
     """The active staff user whom a token stands for, in one query."""
-    usable = Token.objects.select_related("owner").filter(owner__is_active=True, owner__is_staff=True)
-    try:
-        token = usable.get(digest=_digest(secret))
-    except Token.DoesNotExist:
+    rows = fetch(
+        f"SELECT {columns(Token)}, {columns(User)} FROM oo_admin_token "
+        "JOIN auth_user ON auth_user.id = owner_id WHERE digest = %s AND is_active AND is_staff",
+        _digest(secret),
+    )
+    if not rows:
         return None
+    split = len(Token._meta.concrete_fields)
+    token = instance_of(Token, rows[0][:split])
     now = timezone.now()
     if token.last_used_at is None or abs(now - token.last_used_at) > LAST_USED_PRECISION:
         Token.objects.filter(pk=token.pk).update(last_used_at=now)
-    return token.owner
+    return instance_of(User, rows[0][split:])
 
 
 def _digest(secret: str) -> str:

@@ -11,6 +11,7 @@ from typing import cast
 from django.db import transaction
 from django.utils import timezone
 
+from oo_admin.statements import find
 from policies.algorithms.catalog import PolicySpec
 from policies.algorithms.installed import PluginError
 from policies.models import PolicyVersion
@@ -60,10 +61,9 @@ def teach(decision: Decision, shown: Inputs, reward: float) -> None:
 
 
 def stored_state(version: PolicyVersion, user_id: str) -> UserState | None:
-    for state in UserState.objects.filter(policy=version, user_id=user_id):
+    if state := find(UserState, policy_id=version.pk, user_id=user_id):
         state.policy = version
-        return state
-    return None
+    return state
 
 
 def caught_up(version: PolicyVersion, user_id: str, simulated: bool, *, store: bool) -> UserState:
@@ -72,7 +72,7 @@ def caught_up(version: PolicyVersion, user_id: str, simulated: bool, *, store: b
     A reward that lacks a feature which the policy reads is counted as skipped. Raises `CatchUpFailed`.
     """
     # Read before the state, so that `_store` notices any reset that the state does not show.
-    history = next(iter(History.objects.filter(user_id=user_id, simulated=simulated)), None)
+    history = find(History, user_id=user_id, simulated=simulated)
     state = stored_state(version, user_id)
     if state is None or (state.simulated and not simulated):
         state = UserState(policy=version, user_id=user_id, simulated=simulated)

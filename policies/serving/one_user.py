@@ -1,6 +1,5 @@
 """A policy for one user, on the code that simulation runs for many. Its state travels as bytes."""
 
-import io
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,11 +9,12 @@ import numpy as np
 from policies.algorithms.arrays import Floats
 from policies.algorithms.catalog import PolicySpec
 from policies.algorithms.installed import PluginError
-from policies.algorithms.interface import Policy, State
+from policies.algorithms.interface import Policy
 from policies.algorithms.playbook import narrow
 from policies.algorithms.trained import resemblance
 from policies.algorithms.undated import undated_policy, undated_rules
 from policies.serving.inputs import WEEKDAY, Inputs, needs_of
+from policies.serving.stored_arrays import from_bytes, to_bytes
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ def choose(spec: PolicySpec, stored: bytes, inputs: Inputs) -> UserChoice:
     def noise(n: int) -> Floats:
         return generator.uniform(np.finfo(float).tiny, 1, (n, 1))
 
-    state = _unpack(stored) or policy.start(1)
+    state = from_bytes(stored) or policy.start(1)
     choice = policy.choose(state, situation, np.ones((len(inputs.tasks), 1), bool), noise)
     score, propensity = float(choice.score[0]), float(choice.propensity[0])
     if not (choice.ok[0] and math.isfinite(score)):
@@ -42,7 +42,7 @@ def choose(spec: PolicySpec, stored: bytes, inputs: Inputs) -> UserChoice:
 
 def learn(spec: PolicySpec, stored: bytes, rewards: Sequence[tuple[Inputs, float]]) -> bytes:
     """From each of the `rewards` in turn, with the one tip that it was given for."""
-    state, policies, needs = _unpack(stored), {}, needs_of(spec)
+    state, policies, needs = from_bytes(stored), {}, needs_of(spec)
     for shown, reward in rewards:
         if (undated := WEEKDAY not in shown.context) not in policies:
             policies[undated] = _build(spec, shown)
@@ -51,9 +51,7 @@ def learn(spec: PolicySpec, stored: bytes, rewards: Sequence[tuple[Inputs, float
         situation = shown.situation(needs)
         if not policy.learn(state, situation, np.zeros(1, int), np.array([reward]), np.ones(1, bool))[0]:
             raise PluginError(f"{spec.name} failed to learn from the reward.")
-    packed = io.BytesIO()
-    np.savez(packed, allow_pickle=False, **state)
-    return packed.getvalue()
+    return to_bytes(state)
 
 
 def allowed(spec: PolicySpec, inputs: Inputs) -> list[int]:
@@ -66,7 +64,7 @@ def allowed(spec: PolicySpec, inputs: Inputs) -> list[int]:
 
 def weights(spec: PolicySpec, stored: bytes) -> list[float]:
     """In the order of `spec.feature_names`. Empty for an algorithm that keeps none."""
-    state = _unpack(stored) or spec.build().start(1)
+    state = from_bytes(stored) or spec.build().start(1)
     return [float(weight) for weight in state["weights"][:, 0]] if "weights" in state else []
 
 
@@ -78,7 +76,7 @@ def kinds_resembled(spec: PolicySpec, stored: bytes) -> list[tuple[str, str, flo
     """For a trained policy: each kind's label, its taste and its probability, the likeliest first."""
     if spec.prior is None:
         return []
-    shares = resemblance(spec.prior, _unpack(stored) or spec.build().start(1))[:, 0].tolist()
+    shares = resemblance(spec.prior, from_bytes(stored) or spec.build().start(1))[:, 0].tolist()
     kinds = [
         (f"Kind {number}", kind.description, share)
         for number, (kind, share) in enumerate(zip(spec.prior.kinds, shares, strict=True), 1)
@@ -86,10 +84,3 @@ def kinds_resembled(spec: PolicySpec, stored: bytes) -> list[tuple[str, str, flo
     if spec.parameters.get("widening"):
         kinds.append(("None of them", "Unlike the users that it was trained on.", max(0.0, 1 - sum(shares))))
     return sorted(kinds, key=lambda kind: -kind[2])
-
-
-def _unpack(stored: bytes) -> State:
-    if not stored:
-        return {}
-    with np.load(io.BytesIO(stored)) as arrays:
-        return dict(arrays)

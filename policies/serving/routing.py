@@ -4,9 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from django.db import connection
-
 from oo_admin.api.conventions import Refused
+from oo_admin.statements import fetch
 from policies.algorithms.installed import PluginError
 from policies.models import PolicyVersion
 from policies.remote.relay import ServiceFailed
@@ -14,17 +13,19 @@ from policies.selectors import last_resort
 from policies.serving.history import CatchUpFailed
 from policies.serving.inputs import Inputs, Misfit, to_be_sent
 from policies.serving.models import MAX_FAILURE_LENGTH
-from policies.serving.selectors import servable
+from policies.serving.selectors import VERSION_COLUMNS, servable, version_from
 from policies.serving.split import lot
 
 # One statement, so that a promotion is seen whole or not at all. Nothing is cached, so a change holds from
-# the next request in every process. The ORM would take longer to write this than the database to answer it.
-_ACTIVE_AND_TRIAL = """
+# the next request in every process. It has a row for each policy that plays a part.
+_ACTIVE_AND_TRIAL = f"""
     SELECT active.version_id, active.fallback_id,
-        trial.id, trial.challenger_id, trial.fallback_id, trial.salt, trial.share
+        trial.id, trial.challenger_id, trial.fallback_id, trial.salt, trial.share, {VERSION_COLUMNS}
     FROM policies_activepolicy AS active
     LEFT JOIN serving_trial AS trial
         ON trial.status = 'running' AND trial.control_id = active.version_id AND trial.practice = %s
+    JOIN policies_policyversion AS version
+        ON version.id IN (active.version_id, active.fallback_id, trial.challenger_id, trial.fallback_id)
 """
 
 _Value = TypeVar("_Value")
@@ -99,11 +100,9 @@ def _stand_in(version: PolicyVersion) -> PolicyVersion:
 
 
 def route_of(user_id: str, simulated: bool) -> Route:
-    with connection.cursor() as cursor:
-        cursor.execute(_ACTIVE_AND_TRIAL, [simulated])
-        active_id, fallback_id, trial_id, challenger_id, trial_fallback_id, salt, share = cursor.fetchone()
-    ids = {active_id, fallback_id, challenger_id, trial_fallback_id} - {None}
-    versions = {each.pk: each for each in PolicyVersion.objects.filter(pk__in=ids)}
+    rows = fetch(_ACTIVE_AND_TRIAL, simulated)
+    active_id, fallback_id, trial_id, challenger_id, trial_fallback_id, salt, share, *_ = rows[0]
+    versions = {pk: version_from(pk, name, definition) for *_, pk, name, definition in rows}
     active = versions[active_id]
     # A remote policy that was made active before there were fallbacks has none.
     control = Arm(active, None if active.spec.is_local else versions.get(fallback_id) or last_resort())

@@ -1,17 +1,21 @@
 """Reading what is served: which policies, the running trial, and the traffic."""
 
+import json
 from collections import Counter
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import lru_cache
 from statistics import median_low
 
+from django.db import DEFAULT_DB_ALIAS
 from django.db.models import Avg, Count, Q
 from django.utils import timezone
 
 from oo_admin.api.conventions import Refused
+from oo_admin.statements import fetch
 from policies.algorithms.catalog import PolicySpec
 from policies.models import PolicyVersion
-from policies.selectors import version_named
+from policies.names import name_problem
 from policies.serving import one_user
 from policies.serving.logged import inputs_of
 from policies.serving.models import UNDELIVERED, Decision, Note, Trial, UserState
@@ -20,6 +24,7 @@ from policies.serving.split import lot
 # In place of a policy's name. No policy can be called this.
 ACTIVE = "active"
 SIMULATED_PREFIX = "sim-"
+VERSION_COLUMNS = "version.id, version.name, CAST(version.definition AS text)"
 _LATEST_REQUESTS = 200
 TRAFFIC_DAYS = 7
 _LATEST_REWARDS = 2000
@@ -34,11 +39,19 @@ def why_not_served(spec: PolicySpec) -> str | None:
     return spec.problem
 
 
+@lru_cache(maxsize=64)
+def version_from(pk: int, name: str, definition: str) -> PolicyVersion:
+    """From `VERSION_COLUMNS`. Requests share it, so that its definition is validated once."""
+    return PolicyVersion.from_db(
+        DEFAULT_DB_ALIAS, ["id", "name", "definition"], [pk, name, json.loads(definition)]
+    )
+
+
 def served_version(name: str) -> PolicyVersion:
-    version = version_named(name)
-    if version is None:
+    named = f"SELECT {VERSION_COLUMNS} FROM policies_policyversion AS version WHERE name = %s"
+    if name_problem(name) or not (rows := fetch(named, name)):
         raise Refused(404, f"There is no policy named '{name}'.")
-    return servable(version)
+    return servable(version_from(*rows[0]))
 
 
 def servable(version: PolicyVersion) -> PolicyVersion:

@@ -9,6 +9,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from oo_admin import audit
+from oo_admin.statements import insert
 from policies.models import PolicyVersion
 from policies.serving import history, logged, one_user, remote_calls
 from policies.serving.memory import Memory, memory_now, needs_memory
@@ -49,7 +50,7 @@ def score(name: str, request: ScoreRequest, *, simulated: bool = False, came_bac
     began = time.perf_counter()
     answer = route.ask(choose)
     pick = answer.value
-    decision = Decision.objects.create(
+    decision = Decision(
         policy=answer.policy,
         user_id=user_id,
         simulated=simulated,
@@ -66,6 +67,7 @@ def score(name: str, request: ScoreRequest, *, simulated: bool = False, came_bac
         trial_id=route.trial_id,
         in_challenger_arm=route.in_challenger_arm,
     )
+    insert(decision)
     return Scored(
         tip_id=decision.tip_id,
         score=pick.score,
