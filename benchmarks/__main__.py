@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks import (
+    busy,
     explorer,
     forests,
     graduation,
@@ -25,6 +26,7 @@ from benchmarks import (
     training,
     tuning,
     workers,
+    year,
 )
 from benchmarks.bench import Bench
 from benchmarks.report import Row, report
@@ -46,6 +48,9 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "trial": serving.trial,
     "throughput": throughput.against_release,
     "web-processes": throughput.by_web_processes,
+    "busy": busy.beside_other_work,
+    "year": year.pages,
+    "decision-size": year.decision_size,
     "training": training.gap_closed,
     "training-memory": training.memory,
     "tuning": tuning.default_cycle,
@@ -62,6 +67,9 @@ ONLY_WHEN_NAMED = (
     "served-export",
     "throughput",
     "web-processes",
+    "busy",
+    "year",
+    "decision-size",
     "training",
     "training-memory",
     "tuning-findings",

@@ -35,14 +35,14 @@ class Answer:
 class Visitor:
     """A logged-in person's connection, kept alive as a browser's is."""
 
-    def __init__(self, port: int, cookie: str) -> None:
-        self._connection = HTTPConnection("127.0.0.1", port, timeout=10)
-        self._cookie = cookie
+    def __init__(self, port: int, cookie: str, token: str = "", timeout: float = 10) -> None:
+        self._connection = HTTPConnection("127.0.0.1", port, timeout=timeout)
+        self._headers = {"Cookie": cookie} | ({"Authorization": f"Bearer {token}"} if token else {})
 
     def get(self, path: str, headers: dict[str, str] | None = None) -> Answer:
         start = time.perf_counter()
         try:
-            self._connection.request("GET", path, headers={"Cookie": self._cookie, **(headers or {})})
+            self._connection.request("GET", path, headers=self._headers | (headers or {}))
             response = self._connection.getresponse()
             status, text = response.status, response.read().decode()
         except (OSError, HTTPException) as error:

@@ -25,7 +25,7 @@ UNFINISHED = (*ACTIVE, Status.WAITING)
 class Job(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     kind = models.CharField(max_length=40)
-    status = models.CharField(max_length=12, choices=Status, default=Status.QUEUED, db_index=True)
+    status = models.CharField(max_length=12, choices=Status, default=Status.QUEUED)
     created_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, null=True, blank=True, on_delete=models.SET_NULL, related_name="+"
     )
@@ -43,6 +43,9 @@ class Job(models.Model):
     # Until then, workers leave the job to the process that created it.
     reserved_until = models.DateTimeField(null=True)
     error = models.TextField(blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["status", "finished_at"], name="jobs_by_status")]
 
     def __str__(self) -> str:
         return f"{self.kind} {self.pk}"

@@ -11,7 +11,7 @@ from django.db.models import F, Q, QuerySet
 from oo_admin.pages.lists import SearchFilterSet, TickFilter
 from policies.models import PolicyVersion
 from policies.selectors import all_names
-from policies.serving.models import UNDELIVERED, Decision, Note, noted
+from policies.serving.models import UNDELIVERED, Decision, Note, noted, simulated_is
 
 REWARD_STATES = {
     "joined": ("Rewarded", Q(scored=True, reward__isnull=False)),
@@ -45,8 +45,7 @@ class UserFilters(_ServedFilters):
     def real_or_simulated(self, rows: QuerySet[Any], name: str, ticked: bool) -> QuerySet[Any]:
         if self.form.cleaned_data["user_id"]:
             return super().real_or_simulated(rows, name, ticked)
-        # SQLite looks a boolean up in an index only if it is compared with a value.
-        return rows.filter(simulated__in=[ticked])
+        return rows.filter(simulated_is(ticked))
 
 
 class DecisionFilters(_ServedFilters):
@@ -64,7 +63,7 @@ class DecisionFilters(_ServedFilters):
     def filter_queryset(self, queryset: QuerySet[Decision]) -> QuerySet[Decision]:
         rows: QuerySet[Decision] = super().filter_queryset(queryset)
         asked = self.form.cleaned_data
-        by_time = self._has_own_index or asked["policy"] or asked["day"] or asked["reward"] == "waiting"
+        by_time = self._has_own_index or asked["policy"] or asked["day"]
         return (
             rows.order_by("-created_at", "-pk") if by_time and not asked["user_id"] else rows.order_by("-pk")
         )
@@ -95,6 +94,10 @@ class DecisionFilters(_ServedFilters):
         return rows.filter(fallback_for__isnull=False) if ticked else rows
 
     def by_reward(self, rows: QuerySet[Decision], name: str, state: str) -> QuerySet[Decision]:
+        asked = self.form.cleaned_data
+        if state == "waiting" and not (self._has_own_index or asked["policy"] or asked["day"]):
+            # True of them all, and the key of their index.
+            rows = rows.filter(scored__in=[True])
         return rows.filter(REWARD_STATES[state][1])
 
 

@@ -13,6 +13,11 @@ MAX_FAILURE_LENGTH = 200
 REWARD_KEY_BYTES = 16
 
 
+def simulated_is(value: bool) -> Q:
+    """For an index that has the column. SQLite seeks no boolean that is not compared with a value."""
+    return Q(simulated__in=[value])
+
+
 class UserState(models.Model):
     """What one policy has learned about one user. The first reward creates it."""
 
@@ -224,7 +229,7 @@ class Decision(models.Model):
     # The features to learn from, where the reward's request set them apart from the decision's.
     reward_features = PackedJSONField(null=True)
     # The reward's number in its user's `History`, from 1.
-    history_position = models.PositiveBigIntegerField(null=True)
+    history_position = models.PositiveIntegerField(null=True)
     delivery = models.CharField(max_length=12, choices=Delivery, blank=True)
     delivery_failure = models.CharField(max_length=MAX_FAILURE_LENGTH, blank=True)
 
@@ -243,7 +248,8 @@ class Decision(models.Model):
             models.Index(fields=["policy", "created_at"], name="decisions_by_policy"),
             models.Index(fields=["user_id"], condition=Q(reward__isnull=True), name="unrewarded_by_user"),
             models.Index(fields=["policy", "id"], condition=Q(delivery="waiting"), name="rewards_to_deliver"),
-            _by_time("unrewarded_decisions", Q(reward__isnull=True)),
+            # All of these are scored. SQLite keeps equal keys in the order of ids, and PostgreSQL stores one.
+            models.Index(fields=["scored"], condition=Q(reward__isnull=True), name="unrewarded_decisions"),
             _by_time("rewards_alone", Q(scored=False)),
             _by_time("undelivered_rewards", UNDELIVERED),
             _by_time("fallbacks", Q(fallback_for__isnull=False)),

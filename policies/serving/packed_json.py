@@ -27,12 +27,14 @@ _WINDOW_BITS, _MEMORY_LEVEL = -13, 5
 
 
 def pack(value: Any) -> bytes:
+    if value == {}:
+        return b""
     packer = zlib.compressobj(wbits=_WINDOW_BITS, memLevel=_MEMORY_LEVEL, zdict=_DICTIONARY)
     return packer.compress(to_json(value)) + packer.flush()
 
 
 def unpack(packed: bytes) -> Any:
-    return from_json(zlib.decompressobj(_WINDOW_BITS, _DICTIONARY).decompress(packed))
+    return from_json(zlib.decompressobj(_WINDOW_BITS, _DICTIONARY).decompress(packed)) if packed else {}
 
 
 class PackedJSONField(models.Field):  # type: ignore[type-arg]

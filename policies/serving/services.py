@@ -13,7 +13,7 @@ from oo_admin.statements import insert
 from policies.models import PolicyVersion
 from policies.serving import history, logged, one_user, remote_calls
 from policies.serving.memory import Memory, memory_now, needs_memory
-from policies.serving.models import Decision, History, UserState
+from policies.serving.models import Decision, History, UserState, simulated_is
 from policies.serving.routing import Arm, Route, route_of
 from policies.serving.selectors import ACTIVE, served_version
 from policies.serving.user_lock import lock_user
@@ -119,12 +119,12 @@ def drop_simulated() -> None:
     decisions, states = Decision.objects.filter(simulated=True), UserState.objects.filter(simulated=True)
     for old in (
         decisions.filter(created_at__lt=cutoff),
-        states.filter(updated_at__lt=cutoff),
+        UserState.objects.filter(simulated_is(True), updated_at__lt=cutoff),
         # A new history counts from 1 again, so the old one outlasts all that holds one of its positions.
         History.objects.filter(
             ~Exists(decisions.filter(user_id=OuterRef("user_id"))),
             ~Exists(states.filter(user_id=OuterRef("user_id"))),
-            simulated=True,
+            simulated_is(True),
             updated_at__lt=cutoff,
         ),
     ):

@@ -23,7 +23,7 @@ class DailySums(models.Model):
     fallbacks = models.PositiveBigIntegerField(default=0)
     # They are in no other sum, since nobody knows how many such tips went unanswered.
     rewards_without_tip = models.PositiveBigIntegerField(default=0)
-    last_reward_at = models.DateTimeField(null=True)
+    last_reward_at = models.DateTimeField(null=True, db_index=True)
 
     class Meta:
         verbose_name_plural = "daily sums"

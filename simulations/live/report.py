@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from oo_admin.errors import InvalidInput
 from oo_admin.figures import number, percent
-from policies.serving.models import Trial
+from policies.serving.models import Trial, simulated_is
 from simulations.live.models import Backlog, DailySums
 from simulations.live.records import Change, DayFigures, Figures, LiveReport, PolicyFigures
 from simulations.promotion.models import Promotion
@@ -23,7 +23,11 @@ def today() -> date:
 
 
 def has_traffic(*, simulated: bool, by_name: bool = False) -> bool:
-    return DailySums.objects.filter(simulated=simulated, via_active=not by_name).exists()
+    return _sums(simulated, by_name).exists()
+
+
+def _sums(simulated: bool, by_name: bool) -> QuerySet[DailySums]:
+    return DailySums.objects.filter(simulated_is(simulated), via_active__in=[not by_name])
 
 
 def live_report(
@@ -32,7 +36,8 @@ def live_report(
     """Both days are included. `by_name` picks the requests that named a policy, instead of /serve/active."""
     start, end = _checked_range(start, end)
     rows = list(
-        DailySums.objects.filter(simulated=simulated, via_active=not by_name, day__range=(start, end))
+        _sums(simulated, by_name)
+        .filter(day__range=(start, end))
         .select_related("policy")
         .order_by("day", "policy_id")
     )

@@ -4,7 +4,6 @@ from datetime import UTC, datetime, timedelta
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Max
 from django.utils import timezone
 
 from oo_admin import audit
@@ -20,9 +19,8 @@ _SKEW = timedelta(minutes=5)
 
 
 def last_reward_at() -> datetime | None:
-    real = DailySums.objects.filter(simulated=False, via_active=True)
-    latest: datetime | None = real.aggregate(latest=Max("last_reward_at"))["latest"]
-    return latest
+    real = DailySums.objects.filter(simulated=False, via_active=True, last_reward_at__isnull=False)
+    return real.order_by("-last_reward_at").values_list("last_reward_at", flat=True).first()
 
 
 @transaction.atomic

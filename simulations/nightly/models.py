@@ -82,6 +82,10 @@ class Night(Requested):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["schedule", "slot"], name="one_night_per_slot")]
+        indexes = [
+            models.Index(fields=["status"], name="nights_by_status"),
+            models.Index(fields=["schedule", "closed_at"], name="nights_by_closing"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.schedule}, {self.time}"

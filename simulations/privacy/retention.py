@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from oo_admin.clock import JumpWatch
 from policies.models import PolicyVersion
-from policies.serving.models import Decision, Delivery, History, Trial, UserState, uncounted
+from policies.serving.models import Decision, Delivery, History, Trial, UserState, simulated_is, uncounted
 from simulations.trials.models import Participant, WaitingTip
 
 AT_ONCE = 500
@@ -48,7 +48,7 @@ def _one_pass(cutoff: datetime) -> Iterator[bool]:
         old = Decision.objects.filter(policy=version, created_at__lt=cutoff)
         for keys in _windows(old, "created_at"):
             yield _delete(_unneeded_decisions().filter(pk__in=keys))
-    for keys in _windows(History.objects.all(), "id"):
+    for keys in _windows(History.objects.filter(simulated_is(False), updated_at__lt=cutoff), "updated_at"):
         yield _drop_histories(keys, cutoff)
     waiting = WaitingTip.objects.filter(trial=OuterRef("pk"))
     for trial in list(Trial.objects.filter(~Exists(waiting), ended_at__lt=cutoff)):

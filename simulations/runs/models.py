@@ -31,6 +31,8 @@ class Run(InShards, JobSubject):
     tags = models.TextField(blank=True, default="", db_default="")
     # Set before the first batch is deleted, and never cleared.
     events_pruned_at = models.DateTimeField(null=True)
+    # Set after the last batch is deleted.
+    events_cleared = models.BooleanField(default=False, db_default=False)
 
     # Copied from the config and the verdict, for lists to show, sort and search.
     policy_names = models.TextField()
@@ -44,6 +46,13 @@ class Run(InShards, JobSubject):
         max_length=12, blank=True, choices=[(outcome.value, outcome.title()) for outcome in Outcome]
     )
     sentence = models.TextField(blank=True)
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["events_pruned_at"], condition=models.Q(events_cleared=False), name="runs_with_events"
+            )
+        ]
 
     def __str__(self) -> str:
         if self.name:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 from django.conf import settings
 from django.db import transaction
@@ -19,6 +19,7 @@ from simulations.runs.models import EventBatch, Run, Shard
 MAX_DAYS = 36_500
 # The scheduler's chores take turns, and the sweeper is one of them.
 CHORE_SECONDS = 0.5
+_BEFORE_ANY_RUN = datetime(1900, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,8 @@ def prunable(days: int) -> QuerySet[Run]:
         job__status__in=ACTIVE
     )
     has_batches = Exists(EventBatch.objects.filter(shard__run=OuterRef("pk")))
-    return old.filter(has_batches, pinned=False, events_pruned_at=None).order_by("job__finished_at")
+    unpruned = old.filter(events_cleared=False, events_pruned_at=None)
+    return unpruned.filter(has_batches, pinned=False).order_by("job__finished_at")
 
 
 def prune(days: int) -> Storage:
@@ -85,11 +87,19 @@ def _mark(run: Run, days: int) -> Storage | None:
 
 def _delete_marked() -> Iterator[None]:
     """One batch to a transaction, so that no other writer waits long."""
-    pruned = EventBatch.objects.filter(shard__run__events_pruned_at__isnull=False)
-    of_deleted_runs = Shard.objects.filter(run=None)
-    for doomed in (pruned, of_deleted_runs):
-        while some := list(doomed.values_list("pk", flat=True)[:100]):
-            for pk in some:
-                with giving_way():
-                    doomed.model.objects.filter(pk=pk).delete()
-                yield
+    # A bound, since SQLite does not seek an index for what is merely not null.
+    marked = Run.objects.filter(events_cleared=False, events_pruned_at__gt=_BEFORE_ANY_RUN)
+    while run := marked.order_by("events_pruned_at").values_list("pk", flat=True).first():
+        yield from _delete_singly(EventBatch.objects.filter(shard__run=run))
+        with giving_way():
+            Run.objects.filter(pk=run).update(events_cleared=True)
+        yield
+    yield from _delete_singly(Shard.objects.filter(run=None))
+
+
+def _delete_singly(doomed: QuerySet[EventBatch] | QuerySet[Shard]) -> Iterator[None]:
+    while some := list(doomed.values_list("pk", flat=True)[:100]):
+        for pk in some:
+            with giving_way():
+                doomed.model.objects.filter(pk=pk).delete()
+            yield

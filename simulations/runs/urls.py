@@ -2,13 +2,14 @@ from django.urls import include, path
 
 from simulations.runs.comparison.views import compare
 from simulations.runs.model_judging.views import agreement
-from simulations.runs.views import detail, download, manage, pins, run_list, start, what_if
+from simulations.runs.views import detail, download, manage, pins, run_list, start, storage, what_if
 
 app_name = "runs"
 urlpatterns = [
     path("", run_list.RunList.as_view(), name="list"),
     path("new/", start.new, name="new"),
     path("compare/", compare, name="compare"),
+    path("storage/", storage.storage, name="storage"),
     path("new/sizing/", start.sizing, name="sizing"),
     path("example/", start.example, name="example"),
     path("<uuid:pk>/", detail.detail, name="detail"),

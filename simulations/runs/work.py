@@ -120,6 +120,9 @@ class RunWork:
         def save() -> None:
             shard.save()
             store_records(EventBatch.objects.create(shard=shard, parquet=parquet), simulation.judge)
+            if run.events_pruned_at:
+                # It was retried after pruning, and the chore may be done with it.
+                EventBatch.objects.filter(shard=shard).delete()
             save_calls()
 
         return save

@@ -119,7 +119,7 @@ class Migration(migrations.Migration):
                 ("propensity", models.FloatField(null=True)),
                 ("latency_ms", models.FloatField(null=True)),
                 ("reward", models.FloatField(null=True)),
-                ("history_position", models.PositiveBigIntegerField(null=True)),
+                ("history_position", models.PositiveIntegerField(null=True)),
                 ("dwell_ms", models.PositiveIntegerField(null=True)),
                 ("hour", models.PositiveSmallIntegerField(null=True)),
                 ("weekday", models.PositiveSmallIntegerField(null=True)),
@@ -164,7 +164,7 @@ class Migration(migrations.Migration):
         _index("decisions_by_policy", "policy", "created_at"),
         _index("unrewarded_by_user", "user_id", where=Q(reward__isnull=True)),
         _index("rewards_to_deliver", "policy", "id", where=Q(delivery="waiting")),
-        _index("unrewarded_decisions", "created_at", where=Q(reward__isnull=True)),
+        _index("unrewarded_decisions", "scored", where=Q(reward__isnull=True)),
         _index("rewards_alone", "created_at", where=Q(scored=False)),
         _index(
             "undelivered_rewards",

@@ -9,8 +9,7 @@ from django.db.models import Q
 from oo_admin.figures import signed
 from oo_admin.jobs.models import UNFINISHED, Status
 from simulations.records.result import Outcome
-from simulations.runs.models import EventBatch, Run
-from simulations.runs.retention import storage_of
+from simulations.runs.models import Run
 from simulations.runs.tables import listed_runs
 
 register = template.Library()
@@ -68,8 +67,4 @@ def run_panels() -> dict[str, Any]:
 
 @register.inclusion_tag("runs/stored_events.html")
 def stored_events() -> dict[str, Any]:
-    return {
-        "storage": storage_of(EventBatch.objects.all()),
-        "pinned": storage_of(EventBatch.objects.filter(shard__run__pinned=True)),
-        "retention_days": settings.OO_EVENT_RETENTION_DAYS,
-    }
+    return {"retention_days": settings.OO_EVENT_RETENTION_DAYS}

@@ -21,6 +21,7 @@ ROUTES = {
     "runs:list": Route(VIEWER),
     "runs:new": Route(ANALYST),
     "runs:compare": Route(VIEWER),
+    "runs:storage": Route(VIEWER),
     "runs:example": Route(ANALYST),
     "runs:detail": Route(VIEWER, finished),
     "runs:provisional": Route(VIEWER, unfinished),
