@@ -56,6 +56,7 @@ $(BIN)/uv:
 .venv/.installed: requirements.txt | $(BIN)/uv
 	$(INSTALL) -r requirements.txt -e .
 	@$(BIN)/python -m compileall -q oo_admin policies simulations
+	@$(BIN)/python -m oo_admin.kernels simulations.engine.loop policies.algorithms.catalog
 	@touch $@
 
 .venv/.dev-installed: requirements-dev.txt .venv/.installed

@@ -2,6 +2,7 @@
 
 import sqlite3
 import sys
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
@@ -66,11 +67,11 @@ class Bench:
     def standard_seconds(self) -> float:
         return median(run.process.seconds for run in self.standard)
 
-    def simulate(self, n_users: int, n_rounds: int = ROUNDS, scenario: str = "default") -> Simulated:
+    def simulate(self, n_users: int, n_rounds: int = ROUNDS, flags: Sequence[str] = ()) -> Simulated:
         """A whole `oo-admin simulate` process on one core."""
         before = _database_bytes(self.home)
         with one_core():
-            process = oo_admin(self.home, *simulate_arguments(n_users, n_rounds), f"--scenario={scenario}")
+            process = oo_admin(self.home, *simulate_arguments(n_users, n_rounds), *flags)
         stored = _database_bytes(self.home) - before
         return Simulated(process.output.split()[-1], n_users, n_rounds, process, stored)
 

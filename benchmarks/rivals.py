@@ -3,7 +3,7 @@
 A decision is one predict and then one learn, from the reward of the candidate that was picked. Only that loop
 is timed. Start-up, imports, making the model, the candidates and their rewards, and formatting or parsing
 whatever can be prepared are not; there is no world or judge, and nothing is stored. Each keeps one model,
-where we keep one for each user. Every way is timed in many short bursts and its best one counts. That favours
+where we keep one for each user. Every way is timed in many short bursts, and the median counts. That favours
 them: a burst's inputs stay in the processor's cache, and Vowpal Wabbit is slower over thousands of decisions.
 
 Learning in bulk is left out (Vowpal Wabbit reading a labelled file, MABWiser fitting many rows in one call),
@@ -15,6 +15,7 @@ import json
 import sys
 from collections.abc import Callable
 from importlib.metadata import version
+from statistics import median
 from timeit import timeit
 from typing import Any
 
@@ -138,15 +139,16 @@ WAYS: dict[str, dict[str, Way]] = {
 }
 
 
-def main(n_bursts: int) -> None:
+def main(n_bursts: int, only: str | None = None) -> None:
     random = np.random.default_rng(0)
     features = random.random((_BURST, CANDIDATES, FEATURES))
     rewards = features @ random.normal(size=FEATURES) + random.normal(size=(_BURST, CANDIDATES))
     for rival, ways in WAYS.items():
         for name, way in ways.items():
-            seconds = min(timeit(way(features, rewards), number=1) for _ in range(n_bursts))
-            print(json.dumps([rival, version(rival.replace(" ", "")), name, _BURST / seconds]))
+            if only in (None, rival):
+                seconds = median(timeit(way(features, rewards), number=1) for _ in range(n_bursts))
+                print(json.dumps([rival, version(rival.replace(" ", "")), name, _BURST / seconds]))
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]))
+    main(int(sys.argv[1]), *sys.argv[2:])

@@ -6,7 +6,7 @@ import secrets
 from django.contrib.auth.models import User
 from django.db.models import Q
 
-from oo_admin.commands import setup_lock
+from oo_admin.database_setup import setup_lock
 
 USERNAME = "admin"
 

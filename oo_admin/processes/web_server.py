@@ -9,6 +9,7 @@ from django.conf import settings
 from django.db import connections
 from gunicorn.app.base import BaseApplication
 
+from oo_admin.kernels.kernel import load_kernels
 from oo_admin.metrics.folder import new_folder, open_files
 from oo_admin.processes.lanes import STAFF_THREADS, LaneWorker
 from oo_admin.processes.transfers import limit_transfers
@@ -43,7 +44,8 @@ class WebServer(BaseApplication):  # type: ignore[misc]
         # The middleware lists the static files as it loads, so this waits until they are collected.
         from oo_admin.wsgi import application
 
-        # Before the fork: a broken view stops the start, and no first request pays for the imports.
+        # Before the fork: a broken view stops the start, and no first request pays for imports or kernels.
         import_module(settings.ROOT_URLCONF)
+        load_kernels()
         connections.close_all()
         return limit_transfers(application)

@@ -92,6 +92,5 @@ class LearningPolicy:
         return self.learner.choose(state, self.feature_set.encode(situation), eligible, noise)
 
     def learn(self, state: State, situation: Situation, position: Ints, reward: Floats, ok: Bools) -> Bools:
-        features = self.feature_set.encode(situation.narrowed_to(position))
-        self.learner.learn(state, features.values()[:, 0], reward, ok)
+        self.learner.learn(state, self.feature_set.encode_picks(situation, position), reward, ok)
         return ok

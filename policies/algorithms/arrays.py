@@ -14,8 +14,12 @@ Scalar = TypeVar("Scalar", bound=np.generic)
 
 def at(values: NDArray[Scalar], positions: Ints) -> NDArray[Scalar]:
     """From `values` [candidate, user], each user's entry at `positions` [..., user]."""
-    n_users = values.shape[-1]
-    flat = np.multiply(positions, n_users, dtype=np.intp)
-    flat += np.arange(n_users)
-    picked: NDArray[Scalar] = values.take(flat)
+    picked: NDArray[Scalar] = values.take(places_of(positions, values.shape[-1]))
     return picked
+
+
+def places_of(positions: Ints, n_users: int) -> Ints:
+    """Where `positions` [..., user] lie in a flattened array [candidate, user]."""
+    places = positions.astype(np.intp)
+    places *= n_users
+    return places + np.arange(n_users)

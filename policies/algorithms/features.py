@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from policies.algorithms.arrays import Floats
+from policies.algorithms import products
+from policies.algorithms.arrays import Floats, Ints
 from policies.algorithms.feature_list import Feature
 from policies.algorithms.situation import Situation
-from policies.algorithms.terms import FRESH_DAYS, HOUR_WAVES, WEEKDAY_WAVES, parse_term
+from policies.algorithms.terms import FRESH_DAYS, parse_term
 
 TASK_TERMS = ("overdue", "age", "priority")
 HOUR_TERMS = ("hour sin", "hour cos")
@@ -49,31 +51,20 @@ class Features:
 
     def dot(self, weights: Floats) -> Floats:
         """w·x for `weights` [feature, user]: [candidate, user]."""
-        intercept, slopes = self._intercepts_and_slopes(weights[np.newaxis])
-        products: Floats = np.einsum("tu,tcu->cu", slopes[0], self.own)
-        products += intercept
-        return products
+        self._check(weights)
+        return products.dot(weights, self.own, self.shared, self.own_at)[0]
 
     def squared_norm(self, matrix: Floats) -> Floats:
         """|Mx|² for `matrix` [row, feature, user]: [candidate, user]."""
-        intercepts, slopes = self._intercepts_and_slopes(matrix)
-        inner = np.einsum("stu,tcu->scu", np.einsum("rsu,rtu->stu", slopes, slopes), self.own)
-        inner += 2 * np.einsum("ru,rtu->tu", intercepts, slopes)[:, np.newaxis]
-        norms: Floats = np.einsum("tcu,tcu->cu", inner, self.own)
-        norms += np.einsum("ru,ru->u", intercepts, intercepts)
-        return np.abs(norms, out=norms)
+        self._check(matrix)
+        return products.factored_norms(matrix, self.own, self.shared, self.own_at)[0]
 
-    def _intercepts_and_slopes(self, matrix: Floats) -> tuple[Floats, Floats]:
-        """Each row's product with x, as an intercept [row, user] and slopes on `own` [row, term, user]."""
-        own_end, shared_end = self.own_at + len(self.own), len(self.own) + len(self.shared)
-        intercepts = np.einsum("rsu,su->ru", matrix[:, : self.own_at], self.shared[: self.own_at])
-        if shared_end > own_end:
-            intercepts += np.einsum("rsu,su->ru", matrix[:, own_end:shared_end], self.shared[self.own_at :])
-        slopes = matrix[:, self.own_at : own_end]
-        if self.crossed:
-            crosses = matrix[:, shared_end:].reshape(len(matrix), -1, *slopes.shape[1:])
-            slopes = slopes + np.einsum("rstu,su->rtu", crosses, self.shared[:-1])
-        return intercepts, slopes
+    def _check(self, weights: Floats) -> None:
+        """A kernel would read past the end of too few."""
+        n_own, n_shared = len(self.own), len(self.shared)
+        n_features = n_own + n_shared + self.crossed * n_own * max(n_shared - 1, 0)
+        if weights.shape[-2:-1] != (n_features,) or not 0 <= self.own_at <= n_shared:
+            raise ValueError(f"Weights of the shape {weights.shape} do not fit {n_features} features.")
 
 
 class _Unfactored(Features):
@@ -83,9 +74,7 @@ class _Unfactored(Features):
         return self.own.copy()
 
     def squared_norm(self, matrix: Floats) -> Floats:
-        products = np.einsum("rfu,fcu->rcu", matrix, self.own)
-        norms: Floats = np.einsum("rcu,rcu->cu", products, products)
-        return norms
+        return products.plain_norms(matrix, self.own)[0]
 
 
 class TermSet:
@@ -105,6 +94,10 @@ class TermSet:
             row[...] = term.values(situation)
         return _Unfactored(values, np.empty((0, values.shape[-1])))
 
+    def encode_picks(self, situation: Situation, position: Ints) -> Floats:
+        """The features of each user's candidate at `position` [user]: [feature, user]."""
+        return self.encode(situation.narrowed_to(position)).own[:, 0]
+
 
 @dataclass(frozen=True)
 class FeatureSet:
@@ -115,7 +108,7 @@ class FeatureSet:
     crossed: bool = False
     fresh: bool = False
 
-    @property
+    @cached_property
     def names(self) -> tuple[str, ...]:
         own = (*TASK_TERMS, "fresh") if self.fresh else TASK_TERMS
         names = (*HOUR_TERMS, *own, *(WEEKDAY_TERMS if self.weekday else ()))
@@ -129,15 +122,20 @@ class FeatureSet:
         return {"hour", *TASK_TERMS, *(["weekday"] if self.weekday else [])}
 
     def encode(self, situation: Situation) -> Features:
-        shared = [HOUR_WAVES.take(situation.hour, axis=1)]
-        if self.weekday:
-            shared.append(WEEKDAY_WAVES.take(situation.weekday, axis=1))
-        if self.crossed:
-            shared.append(np.ones((1, len(situation.hour))))
+        return Features(self._own(situation), self._shared(situation), len(HOUR_TERMS), self.crossed)
+
+    def encode_picks(self, situation: Situation, position: Ints) -> Floats:
+        """The features of each user's candidate at `position` [user]: [feature, user]."""
+        own, shared = self._own(situation), self._shared(situation)
+        return products.picks(own, shared, len(HOUR_TERMS), position, feature=len(self.names))[0]
+
+    def _own(self, situation: Situation) -> Floats:
         own = situation.task_terms
-        if self.fresh:
-            own = np.concatenate([own, [situation.age_days < FRESH_DAYS]])
-        return Features(own, np.concatenate(shared), len(HOUR_TERMS), self.crossed)
+        return np.concatenate([own, [situation.age_days < FRESH_DAYS]]) if self.fresh else own
+
+    def _shared(self, situation: Situation) -> Floats:
+        waves = situation.waves[: None if self.weekday else len(HOUR_TERMS)]
+        return np.concatenate([waves, np.ones((1, len(situation.hour)))]) if self.crossed else waves
 
 
 FEATURE_SETS = {

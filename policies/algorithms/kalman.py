@@ -5,6 +5,8 @@ Rounding cannot make a variance negative in this form. P is in units of the vari
 
 import numpy as np
 
+from oo_admin.kernels.kernel import kernel
+from oo_admin.kernels.sums import add_dot
 from policies.algorithms.arrays import Bools, Floats
 
 # Added to each variance, as a share of it, so that rounding cannot make the decomposition fail.
@@ -16,13 +18,68 @@ def observe(root: Floats, features: Floats) -> tuple[Floats, Floats]:
 
     Returns Px [feature, user] and 1 + xᵀPx [user], from before. Their ratio is the Kalman gain.
     """
-    whitened = np.einsum("gfu,fu->gu", root, features)
-    spread = 1 + np.einsum("gu,gu->u", whitened, whitened)
-    direction = np.einsum("gfu,gu->fu", root, whitened)
-    whitened /= spread + np.sqrt(spread)
-    for row, factor in zip(root, whitened, strict=True):
-        row -= factor * direction
+    direction, spread = _observe(root, features)
     return direction, spread
+
+
+@kernel(
+    root="changes f8[row, feature, user]",
+    features="f8[feature, user]",
+    direction="makes f8[feature, user]",
+    spread="makes f8[user]",
+    whitened="scratch f8[row, user]",
+    divisor="scratch f8[user]",
+)
+def _observe(
+    users: range,
+    root: Floats,
+    features: Floats,
+    direction: Floats,
+    spread: Floats,
+    whitened: Floats,
+    divisor: Floats,
+) -> None:
+    n_rows, n_features = root.shape[:2]
+    for row in range(n_rows):
+        add_dot(users, whitened[row], root[row], features)
+    add_dot(users, spread, whitened, whitened)
+    for feature in range(n_features):
+        add_dot(users, direction[feature], root[:, feature], whitened)
+    for user in users:
+        spread[user] += 1
+        divisor[user] = spread[user] + np.sqrt(spread[user])
+    for row in range(n_rows):
+        for user in users:
+            whitened[row, user] /= divisor[user]
+        for feature in range(n_features):
+            for user in users:
+                root[row, feature, user] -= whitened[row, user] * direction[feature, user]
+
+
+@kernel(
+    mean="changes f8[feature, user]",
+    features="f8[feature, user]",
+    reward="f8[user]",
+    direction="f8[feature, user]",
+    spread="f8[user]",
+    step="scratch f8[user]",
+)
+def correct(
+    users: range,
+    mean: Floats,
+    features: Floats,
+    reward: Floats,
+    direction: Floats,
+    spread: Floats,
+    step: Floats,
+) -> None:
+    """Move `mean` towards the reward, by the gain that `observe` returned."""
+    add_dot(users, step, mean, features)
+    for user in users:
+        step[user] = (reward[user] - step[user]) / spread[user]
+    for feature in range(len(mean)):
+        for user in users:
+            mean[feature, user] += direction[feature, user] * step[user]
 
 
 def loosen(root: Floats, first: Floats, share: float, ok: Bools) -> None:

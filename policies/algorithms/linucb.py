@@ -23,7 +23,8 @@ class LinUCB(RidgeLearner):
 
     def choose(self, state: State, features: Features, eligible: Bools, noise: Noise) -> Choice:
         features = self._with_intercept(features)
-        scores = np.sqrt(features.squared_norm(state["root"]))
+        scores = features.squared_norm(state["root"])
+        np.sqrt(scores, out=scores)
         scores *= self.alpha
         scores += features.dot(state["weights"])
         return greedy(scores, eligible, noise(1)[0])

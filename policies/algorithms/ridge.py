@@ -67,9 +67,7 @@ class RidgeLearner(Learner, ABC):
             features = np.concatenate([features, np.ones((1, len(ok)))])
         if not ok.all():
             features, reward = features * ok, np.where(ok, reward, 0)
-        direction, spread = kalman.observe(root, features)
-        surprise = reward - np.einsum("fu,fu->u", weights, features)
-        weights += direction * (surprise / spread)
+        kalman.correct(weights, features, reward, *kalman.observe(root, features))
         if self.forgetting:
             weights *= 1 - self.forgetting * ok
             kalman.loosen(root, np.square(self._first_root(n_features)), self.forgetting, ok)

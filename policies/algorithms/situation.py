@@ -8,7 +8,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from policies.algorithms.arrays import Bools, Floats, Ints, at
+from oo_admin.kernels.kernel import kernel
+from policies.algorithms.arrays import Bools, Floats, Ints, places_of
 from policies.algorithms.feature_list import AGE_CAP_DAYS
 
 # The attribute that holds each default feature.
@@ -19,6 +20,16 @@ _ATTRIBUTES = {
     "overdue": "overdue",
     "age": "age_days",
 }
+
+
+def _sin_cos_table(period: int) -> Floats:
+    angles = 2 * np.pi * np.arange(period) / period
+    return np.stack([np.sin(angles), np.cos(angles)])
+
+
+# [sine or cosine, hour or weekday]
+HOUR_WAVES = _sin_cos_table(24)
+WEEKDAY_WAVES = _sin_cos_table(7)
 
 
 @dataclass(frozen=True)
@@ -90,26 +101,44 @@ class Situation:
     @cached_property
     def task_terms(self) -> Floats:
         """Overdue, age and priority, each scaled to [0, 1]: [term, candidate, user]."""
-        terms = np.empty((3, *self.priority.shape))
-        terms[0] = self.overdue
-        terms[1] = np.minimum(self.age_days, AGE_CAP_DAYS)
-        terms[1] *= 1 / AGE_CAP_DAYS
-        terms[2] = self.priority - 1
-        terms[2] *= 1 / 3
-        return terms
+        return _task_terms(self.overdue, self.age_days, self.priority, AGE_CAP_DAYS)[0]
+
+    @cached_property
+    def waves(self) -> Floats:
+        """The sine and the cosine of the hour, and then of the weekday: [wave, user]."""
+        return np.stack(
+            [*(row.take(self.hour) for row in HOUR_WAVES), *(row.take(self.weekday) for row in WEEKDAY_WAVES)]
+        )
 
     def narrowed_to(self, positions: Ints) -> "Situation":
         """The same moment with one candidate left for each user: the one at `positions` [user]."""
-        chosen = positions[np.newaxis]
+        places = places_of(positions[np.newaxis], len(self.hour))
         return Situation(
             self.hour,
             self.weekday,
-            at(self.priority, chosen),
-            at(self.overdue, chosen),
-            at(self.age_days, chosen),
+            self.priority.take(places),
+            self.overdue.take(places),
+            self.age_days.take(places),
             features={
-                name: at(each, chosen) if each.ndim == 2 else each for name, each in self.features.items()
+                name: each.take(places) if each.ndim == 2 else each for name, each in self.features.items()
             },
             levels=self.levels,
             is_catalogue=self.is_catalogue,
         )
+
+
+@kernel(
+    overdue="b1[candidate, user]",
+    age_days="f8[candidate, user]",
+    priority="u1[candidate, user]",
+    oldest="f8",
+    terms="makes f8[3, candidate, user]",
+)
+def _task_terms(
+    users: range, overdue: Bools, age_days: Floats, priority: Ints, oldest: float, terms: Floats
+) -> None:
+    for candidate in range(len(overdue)):
+        for u in users:
+            terms[0, candidate, u] = overdue[candidate, u]
+            terms[1, candidate, u] = min(age_days[candidate, u], oldest) * (1 / oldest)
+            terms[2, candidate, u] = (priority[candidate, u] - 1.0) * (1 / 3)

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oo_admin.errors import did_you_mean
-from policies.algorithms.arrays import Floats
 from policies.algorithms.feature_list import (
     BIAS,
     DEFAULT_FEATURES,
@@ -27,23 +26,14 @@ _LONGEST_TERM = 4 * MAX_NAME_LENGTH + 10
 _Values = Callable[[Situation], NDArray[Any]]
 
 
-def _sin_cos_table(period: int) -> Floats:
-    angles = 2 * np.pi * np.arange(period) / period
-    return np.stack([np.sin(angles), np.cos(angles)])
-
-
-# [sine or cosine, hour or weekday]
-HOUR_WAVES = _sin_cos_table(24)
-WEEKDAY_WAVES = _sin_cos_table(7)
-
 _DERIVED: dict[str, _Values] = {
     "morning": lambda situation: situation.hour < MORNING_ENDS,
     "evening": lambda situation: situation.hour >= EVENING_STARTS,
-    "hour sin": lambda situation: HOUR_WAVES[0].take(situation.hour),
-    "hour cos": lambda situation: HOUR_WAVES[1].take(situation.hour),
+    "hour sin": lambda situation: situation.waves[0],
+    "hour cos": lambda situation: situation.waves[1],
     "weekend": lambda situation: situation.weekday >= SATURDAY,
-    "weekday sin": lambda situation: WEEKDAY_WAVES[0].take(situation.weekday),
-    "weekday cos": lambda situation: WEEKDAY_WAVES[1].take(situation.weekday),
+    "weekday sin": lambda situation: situation.waves[2],
+    "weekday cos": lambda situation: situation.waves[3],
     "fresh": lambda situation: situation.age_days < FRESH_DAYS,
 }
 

@@ -111,13 +111,11 @@ class Trained(Learner):
 
     def _doubt(self, state: State, features: Features) -> Floats:
         """The standard deviation of each candidate's expected reward: [candidate, user]."""
-        values, shares = features.values(), np.exp(state["log_shares"])
-        between = np.einsum("kfu,fcu->kcu", state["means"] - state["weights"], values)
-        variance = np.einsum("ku,kcu,kcu->cu", shares, between, between)
+        shares = np.exp(state["log_shares"])
+        variance = features.squared_norm(np.sqrt(shares)[:, np.newaxis] * (state["means"] - state["weights"]))
         for group, root in enumerate(state["roots"]):
-            within = np.einsum("rfu,fcu->rcu", root, values)
             weight = self._prior.noise_variance * shares[self._prior.groups == group].sum(axis=0)
-            variance += weight * np.einsum("rcu,rcu->cu", within, within)
+            variance += weight * features.squared_norm(root)
         deviation: Floats = np.sqrt(variance)
         return deviation
 

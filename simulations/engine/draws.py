@@ -6,10 +6,12 @@ depends on who else is simulated.
 """
 
 import hashlib
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from oo_admin.kernels.kernel import kernel
 from policies.algorithms.arrays import Floats, Ints
 from policies.algorithms.interface import Noise
 
@@ -17,15 +19,31 @@ Words = NDArray[np.uint64]
 
 _GAMMA = np.uint64(0x9E3779B97F4A7C15)
 _SLOTS_PER_ROUND = 1 << 20
+_SHORTS = np.arange(1 << 16, dtype=np.uint16)
 
 
-def _scramble(words: Words) -> Words:
-    words ^= words >> 30
-    words *= np.uint64(0xBF58476D1CE4E5B9)
-    words ^= words >> 27
-    words *= np.uint64(0x94D049BB133111EB)
-    words ^= words >> 31
-    return words
+def _scramble(words: Any) -> Any:
+    """Of an array or, in a kernel, of one word."""
+    words = (words ^ (words >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    words = (words ^ (words >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return words ^ (words >> np.uint64(31))
+
+
+@kernel(starts="u8[user]", first="u8", table="u2[65536]", shorts="makes u2[word, 4, user]")
+def _shorts(users: range, starts: Words, first: int, table: Ints, shorts: Ints) -> None:
+    for slot in range(len(shorts)):
+        for user in users:
+            word = _scramble(starts[user] + (first + np.uint64(slot)) * _GAMMA)
+            for quarter in range(4):
+                shorts[slot, quarter, user] = table[np.uint16(word >> np.uint64(16 * quarter))]
+
+
+@kernel(starts="u8[user]", first="u8", numbers="makes f8[slot, user]")
+def _uniform(users: range, starts: Words, first: int, numbers: Floats) -> None:
+    for slot in range(len(numbers)):
+        for user in users:
+            word = _scramble(starts[user] + (first + np.uint64(slot)) * _GAMMA)
+            numbers[slot, user] = (np.int64(word >> np.uint64(11)) | 1) * 2.0**-53
 
 
 def weighted(weights: Floats, uniform: Floats) -> Ints:
@@ -40,23 +58,14 @@ class Draws:
         key = np.uint64(int.from_bytes(digest, "little"))
         self._starts = _scramble(users.astype(np.uint64) * _GAMMA + key)
 
-    def words(self, round_: int, n: int, first_slot: int = 0) -> Words:
-        """64 random bits each: [slot, user]."""
-        first = round_ * _SLOTS_PER_ROUND + first_slot + 1
-        steps = np.arange(first, first + n, dtype=np.uint64) * _GAMMA
-        return _scramble(self._starts + steps[:, np.newaxis])
-
-    def shorts(self, round_: int, n: int) -> NDArray[np.uint16]:
-        """16 random bits each: [slot, user]."""
-        words = self.words(round_, (n + 3) // 4).astype("<u8", copy=False)
-        quarters = words.view("<u2").reshape(len(words), -1, 4)
-        shorts: NDArray[np.uint16] = quarters.transpose(0, 2, 1).reshape(-1, words.shape[1])[:n]
-        return shorts
+    def shorts(self, round_: int, n: int, table: Ints = _SHORTS) -> Ints:
+        """16 random bits each, or what they stand for in `table`: [slot, user]."""
+        [shorts] = _shorts(self._starts, round_ * _SLOTS_PER_ROUND + 1, table, word=(n + 3) // 4)
+        return shorts.reshape(-1, len(self._starts))[:n]
 
     def uniform(self, round_: int, n: int, first_slot: int = 0) -> Floats:
         """Strictly between 0 and 1: [slot, user]."""
-        odd = (self.words(round_, n, first_slot) >> 11) | 1
-        return odd.view(np.int64) * 2.0**-53
+        return _uniform(self._starts, round_ * _SLOTS_PER_ROUND + first_slot + 1, slot=n)[0]
 
     def noise(self, round_: int) -> Noise:
         """Hands out a round's slots in order."""

@@ -7,16 +7,16 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from policies.algorithms.arrays import Bools, Floats, Ints, at
+from policies.algorithms.arrays import Bools, Floats, Ints
 from policies.algorithms.interface import Choice, Policy
 from policies.algorithms.memory import FATIGUE, Recalling
 from policies.algorithms.situation import Situation
-from policies.algorithms.tie_breaks import pick_evenly
 from simulations.engine.draws import Draws
 from simulations.engine.judge import Judge, KeepsRecords, Reactions
 from simulations.engine.memory import Memory
 from simulations.engine.oracle import Oracle
 from simulations.engine.recall import Recall
+from simulations.engine.regret import regrets
 from simulations.engine.rule_judge import RuleJudge
 from simulations.engine.world import Scene, World
 from simulations.records.arrays import pack_arrays, unpack_arrays
@@ -214,24 +214,17 @@ class Simulation:
         if expected is None:
             self.random_regret[:] = np.nan
             return
-        if scene.views:
-            for index, view in enumerate(scene.views):
-                self._measure_own_regret(index, view, position[index])
-            return
-        forgone = expected.max(axis=0) - expected
-        self.regret[:, scene.round] = at(forgone, position)
-        self.random_regret += forgone.sum(axis=0) / len(forgone)
-        self.events.best[scene.round] = pick_evenly(forgone == 0, np.zeros(1))
-
-    def _measure_own_regret(self, index: int, view: Scene, position: Ints) -> None:
-        """Against the best of what this policy's user had waiting, and for this tip alone."""
-        expected, offered = self.judge.expected_rewards(view), view.situation.offered
-        assert expected is not None
-        assert offered is not None
-        best = np.where(offered, expected, expected.min()).max(axis=0)
-        self.regret[index, view.round] = best - at(expected, position)
-        n_offered = offered.view(np.uint8).sum(axis=0, dtype=np.uint8)
-        self.random_regret[index] += ((best - expected) * offered).sum(axis=0) / np.maximum(n_offered, 1)
+        if not scene.views:
+            now = scene.round
+            self.regret[:, now], by_chance, self.events.best[now] = regrets(
+                expected, self._everything, position
+            )
+            self.random_regret += by_chance
+        # Against the best of what each policy's user had waiting, and for this tip alone.
+        for index, view in enumerate(scene.views):
+            own = self.judge.expected_rewards(view), view.situation.offered, position[index : index + 1]
+            self.regret[index, view.round], by_chance, _ = regrets(*own)
+            self.random_regret[index] += by_chance
 
     def save(self) -> bytes:
         """All that `restore` needs to go on from here, in a simulation that was set up the same way."""

@@ -1,22 +1,21 @@
 """The judge that follows the personas' coefficients. docs/scenarios.md gives the model and its limits."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from policies.algorithms.arrays import Bools, Floats, Ints, at
+from policies.algorithms.arrays import Bools, Floats, Ints
 from policies.algorithms.feature_list import DEFAULT_FEATURES
 from policies.algorithms.rewards import MAX_DWELL_MS, Action
 from policies.algorithms.situation import Situation
 from policies.algorithms.terms import parse_term
 from policies.algorithms.thompson import normals
 from simulations.engine.draws import Draws
+from simulations.engine.forecasts import dwell_ms, expected_reward, grid_sums, halved_log_odds, react
 from simulations.engine.judge import Reactions
 from simulations.engine.world import Scene, World
 from simulations.records.scenario import TERM_GRID, TERMS, TIME_TERMS, Persona, Scenario
-
-# A tip that is not done holds the user for this share of the time that doing it would have taken.
-GLANCE = 0.05
 
 _TIMES = [parse_term(name, DEFAULT_FEATURES) for name in TIME_TERMS]
 _FRESH = parse_term("fresh", DEFAULT_FEATURES)
@@ -42,8 +41,13 @@ class Tastes:
             return np.ascontiguousarray(np.moveaxis(np.array(values, np.float32)[personas], 0, -1))
 
         everyone = scenario.personas
-        self._rewards = scenario.rewards
+        table = scenario.rewards
+        # Dwell is rounded down, so "up to the edge" means "below the next millisecond".
+        self._log_edges = np.log(np.array(table.edges_ms) + 1).astype(np.float32)
+        self._steps = np.array([a.reward - b.reward for a, b in pairwise(table.done)], np.float32)
+        self._worth = table.done[-1].reward, table.dismiss, table.snooze - table.dismiss
         self.dwell_spread = per_user([persona.dwell_spread for persona in everyone])
+        self._sharpness = 1 / self.dwell_spread
         terms = scenario.terms
         # [predictor, term, user]
         coefficients = per_user([_coefficients(persona, terms, later) for persona in everyone])
@@ -51,8 +55,8 @@ class Tastes:
         size = np.abs(done)
         size[0] = 1
         done += size * per_user([persona.variation for persona in everyone]) * deviations
-        # The grid's terms are summed as a matrix product: [predictor, time term, task term, user].
-        self._grid = coefficients[:, : len(TERMS)].reshape(3, len(TERM_GRID), -1, len(personas))
+        # [predictor, time term, task term, user]
+        self._grid = coefficients[:, : len(TERMS)].reshape(3, len(TERM_GRID), -1, len(personas)).copy()
         features = scenario.feature_list
         # Each with the predictors that weigh it, by their places.
         self._others = [
@@ -65,31 +69,17 @@ class Tastes:
         ]
 
     def forecast(self, situation: Situation) -> Forecast:
-        done_odds, snooze_odds, log_dwell = self._predictors(situation)
-        done = _logistic(done_odds)
-        snooze = _logistic(snooze_odds) * (1 - done)
-
-        table = self._rewards
-        if_done = np.full_like(done, table.done[-1].reward)
-        sharpness = 1 / self.dwell_spread
-        for edge, band, following in zip(table.edges_ms, table.done, table.done[1:], strict=False):
-            # Dwell is rounded down, so "up to the edge" means "below the next millisecond".
-            within = _logistic((np.float32(np.log(edge + 1)) - log_dwell) * sharpness)
-            if_done += (band.reward - following.reward) * within
-        reward = table.dismiss + done * (if_done - table.dismiss) + snooze * (table.snooze - table.dismiss)
-        return Forecast(done, snooze, log_dwell, reward)
+        predictors = self._predictors(situation)
+        [curves] = halved_log_odds(predictors, self._log_edges, self._sharpness, curve=2 + len(self._steps))
+        # The logistic function by way of tanh, which cannot overflow.
+        np.tanh(curves, out=curves)
+        [reward] = expected_reward(curves, self._steps, *self._worth)
+        return Forecast(curves[0], curves[1], predictors[2], reward)
 
     def _predictors(self, situation: Situation) -> Floats:
         """[predictor, candidate, user]"""
-        now = self._grid[:, 0].copy()
-        for row, time in enumerate(_TIMES, start=1):
-            now += self._grid[:, row] * time.values(situation).astype(np.float32)
-
-        terms = np.empty((now.shape[1], *situation.priority.shape), np.float32)  # the columns of TERM_GRID
-        terms[0] = 1
-        terms[2], terms[3], terms[1] = situation.task_terms
-        terms[4] = _FRESH.values(situation)
-        sums: Floats = np.einsum("ptu,tcu->pcu", now, terms)
+        times = [time.values(situation) for time in _TIMES]
+        [sums] = grid_sums(self._grid, times, situation.task_terms, _FRESH.values(situation))
         for term, weighing in self._others:
             values = term.values(situation).astype(np.float32)
             for place, coefficients in weighing.items():
@@ -114,14 +104,6 @@ def _deviations(world: World) -> Floats:
     )
 
 
-def _logistic(log_odds: Floats) -> Floats:
-    """By way of tanh, which cannot overflow."""
-    probability: Floats = np.tanh(0.5 * log_odds)
-    probability *= 0.5
-    probability += 0.5
-    return probability
-
-
 class RuleJudge:
     def __init__(self, world: World) -> None:
         scenario = world.scenario
@@ -144,19 +126,17 @@ class RuleJudge:
         return self.forecast(scene).reward
 
     def react(self, scene: Scene, position: Ints, wanted: Bools) -> Reactions:
-        def of_picks(name: str) -> Floats:
-            if not scene.views:
-                return at(getattr(self.forecast(scene), name), position)
-            pairs = zip(scene.views, position, strict=True)
-            return np.stack([at(getattr(self.forecast(view), name), pick) for view, pick in pairs])
-
         action_luck, dwell_luck = scene.luck
-        done_below = of_picks("done")
-        done = action_luck < done_below
-        kept = action_luck < done_below + of_picks("snooze")
-        action = np.add(done, kept, dtype=np.uint8)
-
         stretch = self._before.dwell_spread * np.log(dwell_luck / (1 - dwell_luck))
-        dwell = np.exp(of_picks("log_median_dwell_ms") + stretch)
-        dwell *= np.where(action == Action.DONE.value, 1, GLANCE)
-        return Reactions(action, np.minimum(dwell, MAX_DWELL_MS).astype(np.int32), wanted)
+
+        def drawn(view: Scene, picks: Ints) -> list[Floats]:
+            odds = self.forecast(view)
+            return react(odds.done, odds.snooze, odds.log_median_dwell_ms, picks, action_luck, stretch)
+
+        if scene.views:
+            each = [drawn(view, pick[np.newaxis]) for view, pick in zip(scene.views, position, strict=True)]
+            action, dwell = map(np.concatenate, zip(*each, strict=True))
+        else:
+            action, dwell = drawn(scene, position)
+        np.exp(dwell, out=dwell)
+        return Reactions(action, dwell_ms(dwell, action == Action.DONE.value, MAX_DWELL_MS)[0], wanted)

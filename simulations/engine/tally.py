@@ -41,7 +41,7 @@ def tally(simulation: Simulation) -> tuple[Tally, UserTotals]:
 
     reward_of = np.zeros(MISSING + 1)
     reward_of[:n_bands] = values
-    time_cell = (events.weekday.astype(np.intp) * _TIMES[1] + events.hour) * (MISSING + 1)
+    time_cell = (events.weekday.astype(np.uint16) * _TIMES[1] + events.hour) * (MISSING + 1)
     by_time, by_round, curves = [], [], list[Floats]()
     for bands, regret, whole in zip(events.band, simulation.regret, complete, strict=True):
         cells = np.bincount((time_cell + bands).ravel(), minlength=np.prod(_TIMES) * (MISSING + 1))

@@ -112,7 +112,7 @@ class World:
         slots = np.arange(n_tasks, dtype=np.uint16)[:, np.newaxis]
         if self._task_codes is None:
             return Tasks((slots << TITLE_SHIFT).repeat(len(self.users), axis=1))
-        codes = self._task_codes.take(self._tasks.shorts(elapsed, n_tasks))
+        codes = self._tasks.shorts(elapsed, n_tasks, self._task_codes)
         # Consecutive slots keep a title from showing twice in a round, while the titles last.
         codes |= (first_title + slots) << TITLE_SHIFT
         return Tasks(codes)

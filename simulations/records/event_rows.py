@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from policies.algorithms.arrays import Ints
@@ -119,5 +118,8 @@ def all_event_rows(config: RunConfig, users: range, events: Events) -> Iterator[
 
 
 def _joined(*parts: Any) -> pa.Array:
+    # Imported here, so that a run whose events nobody asks for does not pay for it.
+    import pyarrow.compute as pc
+
     texts = [part if isinstance(part, str) else pc.cast(part, pa.string()) for part in parts]
     return pc.binary_join_element_wise(*texts, "")

@@ -22,6 +22,7 @@ from simulations.runs import api_schemas as schemas
 from simulations.runs.deletion import delete_run
 from simulations.runs.explorer.search import EventFilter, find_events
 from simulations.runs.models import Run
+from simulations.runs.new_run import NewRun
 from simulations.runs.notes import annotate_run, notes_version
 from simulations.runs.requests import again
 from simulations.runs.result_file import result_json
@@ -35,7 +36,7 @@ router = Router(tags=["Runs"])
 
 @router.post("/runs", url_name="runs", response={201: schemas.RunState} | errors(400, 403, 409, 413))
 @requires("runs.add_run")
-def create_run(request: HttpRequest, body: Body[schemas.NewRun], key: IdempotencyKey = None) -> HttpResponse:
+def create_run(request: HttpRequest, body: Body[NewRun], key: IdempotencyKey = None) -> HttpResponse:
     """Queue a run. When you repeat an `Idempotency-Key`, you get the run that it first started."""
     user, key = user_of(request), service_key(key)
     # Looked up first, since what the body names may be gone by now.

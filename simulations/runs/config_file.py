@@ -5,7 +5,7 @@ from typing import Any
 
 from oo_admin.commands import BadInput, flag_of
 from oo_admin.errors import InvalidInput
-from simulations.runs.api_schemas import NewRun
+from simulations.runs.new_run import NewRun
 from simulations.runs.scenario_argument import scenario_argument
 from simulations.scenarios.files import read_fields_at
 

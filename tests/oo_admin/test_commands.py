@@ -2,12 +2,16 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing, nullcontext
+from unittest.mock import Mock
 
 import pytest
 from django.contrib.auth.models import Group, Permission
 from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.recorder import MigrationRecorder
 
 from oo_admin.commands import ConsoleCommand
+from oo_admin.database_setup import migrate
 from policies.models import ActivePolicy
 from tests.harness.postgres_server import PostgresServer
 from tests.harness.programs import environment, oo_admin
@@ -111,5 +115,19 @@ def test_a_set_up_that_was_cut_short_is_completed_once(lost, monkeypatch):
     lost.objects.all().delete()
     call_command(Idle())
     assert stored() == whole
-    monkeypatch.setattr("oo_admin.commands.call_command", lambda *_, **__: pytest.fail("It migrated again."))
+    monkeypatch.setattr(
+        "oo_admin.database_setup.call_command", lambda *_, **__: pytest.fail("It migrated again.")
+    )
     call_command(Idle())
+
+
+@pytest.mark.django_db
+def test_a_start_reads_the_migrations_only_if_one_is_unapplied(monkeypatch):
+    read = []
+    monkeypatch.setattr("oo_admin.database_setup._WholeMigrations", lambda _: read.append(1) or Mock())
+    monkeypatch.setattr("oo_admin.database_setup.call_command", Mock())
+    migrate()
+    assert not read
+    MigrationRecorder(connection).record_unapplied("auth", "0012_alter_user_first_name_max_length")
+    migrate()
+    assert read

@@ -147,7 +147,7 @@ def test_the_card_shows_failures_with_the_answer_as_text(server, ask, job):
 
 
 def test_the_operator_can_list_and_clear_the_cache(server, ask, capsys, monkeypatch):
-    monkeypatch.setattr("oo_admin.commands._migrate", lambda: None)
+    monkeypatch.setattr("oo_admin.commands.migrate", lambda: None)
     CachedAnswer.objects.create(key="k", model="other", text="1")
     ask(server, "1", "2")
 

@@ -52,3 +52,17 @@ def test_products_with_the_factors_equal_products_with_the_features(name):
     np.testing.assert_allclose(
         features.squared_norm(matrix)[:, 0], ((matrix[..., 0] @ values) ** 2).sum(axis=0)
     )
+
+
+@pytest.mark.parametrize("name", FEATURE_SETS)
+def test_a_picks_features_are_those_that_it_was_scored_on(name):
+    values = FEATURE_SETS[name].encode(SITUATION).values()
+    for position in range(values.shape[1]):
+        picked = FEATURE_SETS[name].encode_picks(SITUATION, np.array([position]))
+        assert picked.tolist() == values[:, position].tolist()
+
+
+@pytest.mark.parametrize("n_weights", [4, 6])
+def test_weights_of_another_length_are_refused(n_weights):
+    with pytest.raises(ValueError, match="do not fit 5 features"):
+        FEATURE_SETS["base"].encode(SITUATION).dot(np.ones((n_weights, 1)))

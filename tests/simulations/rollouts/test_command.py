@@ -17,7 +17,7 @@ pytestmark = pytest.mark.django_db
 @pytest.fixture(autouse=True)
 def _in_a_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("oo_admin.commands._migrate", lambda: None)
+    monkeypatch.setattr("oo_admin.commands.migrate", lambda: None)
     (tmp_path / "plan.json").write_text("[0, 9, 1]")
     (tmp_path / "prose.txt").write_text("No.")
     (tmp_path / "binary").write_bytes(b"\x89PNG\x00\x00\x01")

@@ -26,7 +26,7 @@ OBEYS = "grep -q 'late</b> work' && echo '[1, 1]' || echo '[0, 0]'"
 
 @pytest.fixture
 def planner(monkeypatch):
-    monkeypatch.setattr("oo_admin.commands._migrate", lambda: None)
+    monkeypatch.setattr("oo_admin.commands.migrate", lambda: None)
     return register(PolicySpec(name="planner", algorithm=MODEL, prose=(LINE,)), None)
 
 

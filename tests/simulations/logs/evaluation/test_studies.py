@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from policies.algorithms.tie_breaks import best
 from simulations.logs.evaluation.evaluate import evaluate
 from tests.harness.engine import config_of, played, rewards_of, simulation_of
 from tests.harness.logs import engine_log
@@ -19,7 +18,7 @@ def true_rewards(**fields):
     for round_ in range(simulation.world.n_rounds):
         scene = simulation.world.scene(round_)
         expected = simulation.judge.expected_rewards(scene).astype(float)
-        urgent = best(scene.situation.priority.astype(float), np.ones(expected.shape, bool))
+        urgent = scene.situation.priority == scene.situation.priority.max(axis=0)
         rounds.append((expected.mean(), np.average(expected, axis=0, weights=urgent).mean()))
     return np.mean(rounds, axis=0)
 

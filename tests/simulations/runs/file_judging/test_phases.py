@@ -26,7 +26,7 @@ REWARD = "--phase reward --plan x-plan.json --out x.json"
 def _in_a_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     # The test's database is migrated, and SQLite cannot look within a transaction.
-    monkeypatch.setattr("oo_admin.commands._migrate", lambda: None)
+    monkeypatch.setattr("oo_admin.commands.migrate", lambda: None)
 
 
 def simulate(flags):

@@ -7,8 +7,9 @@ from pydantic import ValidationError
 
 from oo_admin.errors import InvalidInput
 from oo_admin.jobs.models import Job
-from simulations.runs.api_schemas import NewRun, RunState
+from simulations.runs.api_schemas import RunState
 from simulations.runs.models import Run
+from simulations.runs.new_run import NewRun
 from simulations.runs.requests import freeze
 from simulations.runs.services import start_run
 from simulations.sweeps import requests as sweeps
