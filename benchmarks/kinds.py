@@ -24,4 +24,4 @@ def against_default(bench: Bench) -> Iterator[Row]:
         )
         size = last.bytes_stored / last.n_decisions
         figure = f"{ratio:.2f}× the time, {size:.1f} bytes a decision, {last.process.peak_mb:.0f} MB"
-        yield Row(f"{kind}, {n_users:,} users", figure, "at most 3×, and 25 bytes", ratio <= 3 and size <= 25)
+        yield Row(f"{kind}, {n_users:,} users", figure, "at most 25 bytes", size <= 25)

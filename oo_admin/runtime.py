@@ -5,6 +5,8 @@ import ctypes
 import gc
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
@@ -16,6 +18,9 @@ def tune_process() -> None:
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "ARROW_IO_THREADS"):
         os.environ.setdefault(variable, "1")
 
+    # Arrow then reuses the memory that numpy has freed, where its own allocator would take as much again.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+
     # Imports make many objects that last and little garbage, and nothing needs collecting at exit.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
@@ -24,3 +29,14 @@ def tune_process() -> None:
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(_M_MMAP_THRESHOLD, 32 << 20)
         mallopt(_M_TRIM_THRESHOLD, 64 << 20)
+
+
+@contextmanager
+def lasting_objects() -> Iterator[None]:
+    """What is made in here is never searched for garbage, then or later."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

@@ -28,8 +28,8 @@ def _sin_cos_table(period: int) -> Floats:
 
 
 # [sine or cosine, hour or weekday]
-HOUR_WAVES = _sin_cos_table(24)
-WEEKDAY_WAVES = _sin_cos_table(7)
+_HOUR_WAVES = _sin_cos_table(24)
+_WEEKDAY_WAVES = _sin_cos_table(7)
 
 
 @dataclass(frozen=True)
@@ -106,8 +106,8 @@ class Situation:
     @cached_property
     def waves(self) -> Floats:
         """The sine and the cosine of the hour, and then of the weekday: [wave, user]."""
-        return np.stack(
-            [*(row.take(self.hour) for row in HOUR_WAVES), *(row.take(self.weekday) for row in WEEKDAY_WAVES)]
+        return np.concatenate(
+            [_HOUR_WAVES.take(self.hour, axis=1), _WEEKDAY_WAVES.take(self.weekday, axis=1)]
         )
 
     def narrowed_to(self, positions: Ints) -> "Situation":

@@ -1,4 +1,4 @@
-"""The world, the rule judge and the one loop, in numpy alone."""
+"""The world, the rule judge and the one loop, without Django."""
 
 # Raise it whenever the same config would give other events.
 ENGINE_VERSION = 1

@@ -126,6 +126,7 @@ class Events(ArrayRecord):
             compression="none",
             write_statistics=False,
             write_page_checksum=True,
+            write_batch_size=1 << 16,
         )
         data: bytes = sink.getvalue().to_pybytes()
         return data

@@ -7,15 +7,15 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtr, stdtrit
 
 from policies.algorithms.arrays import Floats, Ints
 from simulations.records.result import Interval
+from simulations.stats.quantiles import student_quantile, student_share_below
 
 
 def t_quantile(level: float, degrees_of_freedom: float) -> float:
     """The half-width, in standard errors, of a two-sided interval."""
-    return float(stdtrit(degrees_of_freedom, (1 + level) / 2))
+    return student_quantile((1 + level) / 2, degrees_of_freedom)
 
 
 def unless_rounding(total: Floats, magnitude: Floats) -> float:
@@ -77,4 +77,4 @@ class Estimate:
             return 1.0
         if self.standard_error == 0:
             return 0.0
-        return float(2 * stdtr(self.degrees_of_freedom, -abs(self.mean) / self.standard_error))
+        return 2 * student_share_below(-abs(self.mean) / self.standard_error, self.degrees_of_freedom)

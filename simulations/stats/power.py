@@ -2,9 +2,8 @@
 
 import math
 
-from scipy.special import ndtri, stdtrit
-
 from simulations.stats.estimate import t_quantile
+from simulations.stats.quantiles import normal_quantile, student_quantile
 
 POWER = 0.8
 # No feasible run resolves less, and below it a difference may be rounding.
@@ -18,13 +17,13 @@ def users_to_detect(difference: float, deviation: float, level: float, power: fl
     `deviation` is the standard deviation of per-user differences.
     """
     ratio = deviation / difference
-    n = max(2, math.ceil((ratio * (ndtri((1 + level) / 2) + ndtri(power))) ** 2))
+    n = max(2, math.ceil((ratio * (normal_quantile((1 + level) / 2) + normal_quantile(power))) ** 2))
     # The normal answer is a few users short of the t interval's, which matters only while it is small.
-    while n < _MANY and n < (ratio * (t_quantile(level, n - 1) + stdtrit(n - 1, power))) ** 2:
+    while n < _MANY and n < (ratio * (t_quantile(level, n - 1) + student_quantile(power, n - 1))) ** 2:
         n += 1
     return n
 
 
 def detectable_difference(n: int, deviation: float, level: float) -> float:
     """The converse of `users_to_detect`, for two users or more."""
-    return deviation * (t_quantile(level, n - 1) + float(stdtrit(n - 1, POWER))) / math.sqrt(n)
+    return deviation * (t_quantile(level, n - 1) + student_quantile(POWER, n - 1)) / math.sqrt(n)

@@ -3,11 +3,11 @@
 import math
 
 import numpy as np
-from scipy.special import ndtri
 
 from policies.algorithms.arrays import Floats, Ints
 from simulations.records.result import Difference
 from simulations.stats.estimate import Estimate
+from simulations.stats.quantiles import normal_quantile
 
 # Where less than this share of the baseline's users remain, the guardrail also asks how long users stay.
 FEW_REMAIN = 0.5
@@ -36,7 +36,7 @@ def retention_difference(
     size = users + 2 * added
     gain, loss = (kept + added) / size, (lost + added) / size
     centre = float(weights @ (gain - loss))
-    margin = float(ndtri((1 + level) / 2)) * math.sqrt(
+    margin = normal_quantile((1 + level) / 2) * math.sqrt(
         weights**2 @ ((gain + loss - (gain - loss) ** 2) / size)
     )
     interval = max(centre - margin, -1.0), min(centre + margin, 1.0)

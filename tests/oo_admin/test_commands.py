@@ -131,3 +131,19 @@ def test_a_start_reads_the_migrations_only_if_one_is_unapplied(monkeypatch):
     MigrationRecorder(connection).record_unapplied("auth", "0012_alter_user_first_name_max_length")
     migrate()
     assert read
+
+
+def test_a_command_loads_no_large_library_before_it_needs_it(tmp_path):
+    finished = oo_admin("simulate", "--help", home=tmp_path, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    loaded = {line.split("|")[-1].strip() for line in finished.stderr.splitlines()}
+    assert "numpy" in loaded
+    assert not loaded & {
+        "celery",
+        "httpx",
+        "llvmlite",
+        "ninja",
+        "pandas",
+        "plotly",
+        "pyarrow.compute",
+        "scipy",
+    }
