@@ -135,7 +135,7 @@ class FeatureSet:
 
     def _shared(self, situation: Situation) -> Floats:
         waves = situation.waves[: None if self.weekday else len(HOUR_TERMS)]
-        return np.concatenate([waves, np.ones((1, len(situation.hour)))]) if self.crossed else waves
+        return np.concatenate([waves, np.ones((1, len(situation.hour)))]) if self.crossed else waves.copy()
 
 
 FEATURE_SETS = {

@@ -3,9 +3,10 @@
 from dataclasses import asdict
 
 from policies.algorithms.algorithm import Learner, LearningPolicy
+from policies.algorithms.arrays import Floats
 from policies.algorithms.catalog import PolicySpec
 from policies.algorithms.checked_policy import CheckedPolicy
-from policies.algorithms.features import FEATURE_SETS, HOUR_TERMS, WEEKDAY_TERMS, Features, FeatureSet
+from policies.algorithms.features import FEATURE_SETS, HOUR_TERMS, WEEKDAY_TERMS, FeatureSet
 from policies.algorithms.interface import Policy
 from policies.algorithms.playbook import Rule, following
 from policies.algorithms.situation import Situation
@@ -14,10 +15,10 @@ from policies.algorithms.situation import Situation
 class _OnAnAverageDay(FeatureSet):
     """The weekday's terms are zero, which is their mean over the week."""
 
-    def encode(self, situation: Situation) -> Features:
-        features = super().encode(situation)
-        features.shared[len(HOUR_TERMS) :][: len(WEEKDAY_TERMS)] = 0
-        return features
+    def _shared(self, situation: Situation) -> Floats:
+        shared = super()._shared(situation)
+        shared[len(HOUR_TERMS) :][: len(WEEKDAY_TERMS)] = 0
+        return shared
 
 
 def undated_policy(spec: PolicySpec) -> Policy:
