@@ -1,6 +1,7 @@
 """Scores a second from eight clients. Consoles take turns, so that the machine's noise falls on all alike."""
 
 import json
+import socket
 import subprocess
 import time
 from collections.abc import Iterator, Sequence
@@ -10,6 +11,7 @@ from itertools import cycle
 from pathlib import Path
 from random import Random
 from statistics import median
+from typing import BinaryIO
 
 from benchmarks.bench import Bench
 from benchmarks.report import Row
@@ -66,7 +68,7 @@ class _Target:
     def __init__(self, console: Console, *, trial: bool) -> None:
         self._port, self._token, draw = console.port, token_of(console), Random(0)
         bodies = [score_body(draw, f"user-{n}") for n in range(_USERS)]
-        self._payloads = [json.dumps(body).encode() for body in bodies]
+        self._requests = [_request(self._token, json.dumps(body)) for body in bodies]
         with closing(Client(self._port, self._token)) as client:
             if trial:
                 client.post("/api/v1/trials", TRIAL)
@@ -80,15 +82,32 @@ class _Target:
         start = time.perf_counter()
 
         def send(lane: int) -> int:
-            payloads, count = cycle(self._payloads[lane::_CLIENTS]), 0
-            with closing(Client(self._port, self._token)) as client:
+            requests, count = cycle(self._requests[lane::_CLIENTS]), 0
+            with socket.create_connection(("127.0.0.1", self._port)) as line, line.makefile("rb") as answers:
                 while time.perf_counter() < start + seconds:
-                    client.post(_PATH, next(payloads))
+                    line.sendall(next(requests))
+                    _take_answer(answers)
                     count += 1
             return count
 
         with ThreadPoolExecutor(_CLIENTS) as pool:
             return sum(pool.map(send, range(_CLIENTS))) / (time.perf_counter() - start)
+
+
+def _request(token: str, body: str) -> bytes:
+    """Written out, since `http.client` would take a good part of the cores that the servers need."""
+    headers = f"Host: 127.0.0.1\r\nAuthorization: Bearer {token}\r\nContent-Type: application/json"
+    return f"POST {_PATH} HTTP/1.1\r\n{headers}\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
+
+
+def _take_answer(answers: BinaryIO) -> None:
+    status, length = answers.readline(), 0
+    while header := answers.readline().strip():
+        name, _, value = header.partition(b":")
+        length = int(value) if name.lower() == b"content-length" else length
+    body = answers.read(length)
+    if not (status.startswith(b"HTTP/1.1 200") and b"decision_id" in body):
+        raise RuntimeError(f"A score was answered with {status!r}: {body[:200]!r}")
 
 
 def _in_turn(bench: Bench, targets: Sequence[_Target]) -> list[list[float]]:

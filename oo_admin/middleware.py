@@ -8,6 +8,7 @@ from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.template.loader import render_to_string
+from django.urls import Resolver404, resolve
 
 from oo_admin.accounts.expired_login import ask_to_log_in
 from oo_admin.accounts.views import STAFF_ONLY
@@ -58,6 +59,22 @@ def json_errors(get_response: Handler) -> Handler:
         response = get_response(request)
         is_error_page = response.status_code >= 400 and response.get("Content-Type") != "application/json"
         return as_json(response) if is_error_page and f"{request.path}/".startswith(JSON_PATHS) else response
+
+    return middleware
+
+
+def straight_to_serving(get_response: Handler) -> Handler:
+    """Spares /serve the middleware below, which is for people with sessions. Its routes check tokens."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        if not request.path_info.startswith("/serve/"):
+            return get_response(request)
+        try:
+            match = request.resolver_match = resolve(request.path_info)
+        except Resolver404:
+            return get_response(request)
+        response: HttpResponseBase = match.func(request, *match.args, **match.kwargs)
+        return response
 
     return middleware
 

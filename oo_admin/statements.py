@@ -5,9 +5,11 @@ from functools import cache
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import Field, Model
+from django.db.models import BooleanField, CharField, Field, FloatField, ForeignKey, IntegerField, Model
 
 Row = TypeVar("Row", bound=Model)
+# Their defaults are read once, so none may be a function.
+_PLAIN = (BooleanField, CharField, FloatField, ForeignKey, IntegerField)
 
 
 def fetch(sql: str, *values: Any) -> list[tuple[Any, ...]]:
@@ -29,32 +31,31 @@ def instance_of(model: type[Row], row: tuple[Any, ...]) -> Row:
     return model.from_db(DEFAULT_DB_ALIAS, (), values)
 
 
-def find(model: type[Row], **equal: Any) -> Row | None:
-    """The one row that has these values in its columns."""
-    where = " AND ".join(f'"{column}" = %s' for column in equal)
-    rows = fetch(f'SELECT {columns(model)} FROM "{model._meta.db_table}" WHERE {where}', *equal.values())
-    return instance_of(model, rows[0]) if rows else None
-
-
-def insert(row: Model) -> None:
-    """`save`, for a new row with a serial key, no parents and no defaults in the database. No signals."""
+def insert(model: type[Model], **values: Any) -> int:
+    """A new row's serial key. `values` are by column, and of their fields' own types."""
     connection = connections[DEFAULT_DB_ALIAS]
-    sql, fields = _insertion(type(row))
-    values = [field.get_db_prep_save(getattr(row, field.attname), connection) for field in fields]
+    sql, defaults, to_prepare = _insertion(model)
+    row = defaults | values
+    for field in to_prepare:
+        value = values[field.column] if field.column in values else field.get_default()
+        row[field.column] = None if value is None else field.get_db_prep_save(value, connection)
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
             # With RETURNING, the write lock would be held while this thread waited for the interpreter.
-            row.pk = cursor.execute(sql, values).lastrowid
-        else:
-            (row.pk,) = cursor.execute(f"{sql} RETURNING id", values).fetchone()
-    row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+            return int(cursor.execute(sql, list(row.values())).lastrowid)
+        return int(cursor.execute(f"{sql} RETURNING id", list(row.values())).fetchone()[0])
 
 
 @cache
-def _insertion(model: type[Model]) -> tuple[str, list["Field[Any, Any]"]]:
+def _insertion(model: type[Model]) -> tuple[str, dict[str, Any], list["Field[Any, Any]"]]:
+    """The statement, each column's default, and the fields that a driver cannot take as they are."""
     fields = [field for field in model._meta.concrete_fields if not field.primary_key]
     names, slots = ", ".join(f'"{field.column}"' for field in fields), ", ".join(["%s"] * len(fields))
-    return f'INSERT INTO "{model._meta.db_table}" ({names}) VALUES ({slots})', fields
+    return (
+        f'INSERT INTO "{model._meta.db_table}" ({names}) VALUES ({slots})',
+        {field.column: field.get_default() for field in fields},
+        [field for field in fields if not isinstance(field, _PLAIN)],
+    )
 
 
 @cache

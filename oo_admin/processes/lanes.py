@@ -17,7 +17,8 @@ STAFF_THREADS = 8
 # A client that neither sends nor takes a byte for this long, in the middle of a request, is cut off.
 STALL_SECONDS = 60
 # A score gives up the interpreter at every query, and by default waits 5 ms for a busy page to give it back.
-_SWITCH_SECONDS = 0.0005
+# Among scores alone, such short turns would only cost time.
+_SWITCH_SECONDS_BESIDE_STAFF = 0.0001
 
 _SERVING = re.compile(rb"[A-Z]+ (?:https?://[^/ ]+)?/(?:serve/|(?:healthz|metrics)[ ?])")
 _PEEKED_BYTES = 512
@@ -27,7 +28,8 @@ class LaneWorker(ThreadWorker):  # type: ignore[misc]
     """Gunicorn's own pool of threads is the staff's."""
 
     def init_process(self) -> None:
-        sys.setswitchinterval(_SWITCH_SECONDS)
+        self._usual_switch_seconds = sys.getswitchinterval()
+        self._of_staff: set[TConn] = set()
         self._serving_pool = ThreadPoolExecutor(SERVING_THREADS)
         super().init_process()
 
@@ -43,6 +45,9 @@ class LaneWorker(ThreadWorker):  # type: ignore[misc]
         except OSError:
             pass  # The thread will meet the same error, and close the connection.
         pool = self._serving_pool if not start or _SERVING.match(start) else self.tpool
+        if pool is self.tpool:
+            self._of_staff.add(conn)
+            sys.setswitchinterval(_SWITCH_SECONDS_BESIDE_STAFF)
         handled = pool.submit(self.handle, conn)
         handled.add_done_callback(partial(self.method_queue.defer, self.finish_request, conn))
 
@@ -70,6 +75,9 @@ class LaneWorker(ThreadWorker):  # type: ignore[misc]
             return False
 
     def finish_request(self, conn: TConn, fs: Future[Any]) -> None:
+        self._of_staff.discard(conn)
+        if not self._of_staff:
+            sys.setswitchinterval(self._usual_switch_seconds)
         if conn.sock.fileno() == -1:
             self.nr_conns -= 1
         else:

@@ -5,7 +5,7 @@ import secrets
 from datetime import timedelta
 
 from django.contrib.auth.models import User
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -48,19 +48,21 @@ def tokens_managed_by(user: User) -> QuerySet[Token]:
 
 def owner_of(secret: str) -> User | None:
     """The active staff user whom a token stands for, in one query."""
+    now = timezone.now()
     rows = fetch(
-        f"SELECT {columns(Token)}, {columns(User)} FROM oo_admin_token "
+        f"SELECT token.id, last_used_at BETWEEN %s AND %s, {columns(User)} FROM oo_admin_token AS token "
         "JOIN auth_user ON auth_user.id = owner_id WHERE digest = %s AND is_active AND is_staff",
+        *map(
+            connection.ops.adapt_datetimefield_value, (now - LAST_USED_PRECISION, now + LAST_USED_PRECISION)
+        ),
         _digest(secret),
     )
     if not rows:
         return None
-    split = len(Token._meta.concrete_fields)
-    token = instance_of(Token, rows[0][:split])
-    now = timezone.now()
-    if token.last_used_at is None or abs(now - token.last_used_at) > LAST_USED_PRECISION:
-        Token.objects.filter(pk=token.pk).update(last_used_at=now)
-    return instance_of(User, rows[0][split:])
+    token, is_fresh = rows[0][:2]
+    if not is_fresh:
+        Token.objects.filter(pk=token).update(last_used_at=now)
+    return instance_of(User, rows[0][2:])
 
 
 def _digest(secret: str) -> str:

@@ -1,6 +1,7 @@
 """The routes under /serve. Whoever mounts them attaches authentication."""
 
 from django.http import HttpRequest, HttpResponse
+from django.http.request import HttpHeaders
 from django.urls import register_converter
 from django.urls.converters import PathConverter
 from ninja import Body, Router
@@ -37,7 +38,7 @@ def score(request: HttpRequest, name: str, body: Body[ScoreRequest]) -> HttpResp
 @requires("serving.add_decision")
 def reward(request: HttpRequest, name: str, body: Body[RewardRequest]) -> HttpResponse:
     _refuse_a_loop(request, name, body.user_id)
-    key = request.headers.get("Idempotency-Key", "")
+    key = _header(request, "Idempotency-Key")
     simulated = _is_simulated(request, body.user_id)
     return answer(rewards.reward(name, body, key=key, simulated=simulated, came_back=_came_back(request)))
 
@@ -48,20 +49,25 @@ def stats(request: HttpRequest, name: str, user_id: Id) -> HttpResponse:
     return answer(user_stats.stats(name, user_id, marked_simulated=_is_marked(request)))
 
 
+def _header(request: HttpRequest, name: str) -> str:
+    """`request.headers` would first rename every header."""
+    return str(request.META.get(HttpHeaders.to_wsgi_name(name), ""))
+
+
 def _refuse_a_loop(request: HttpRequest, name: str, user_id: str) -> None:
     """What a console has forwarded is never forwarded again, and never comes back to its own `active`."""
-    if name != selectors.ACTIVE or not (sender := request.headers.get(FORWARDED_BY)):
+    if name != selectors.ACTIVE or not (sender := _header(request, FORWARDED_BY)):
         return
     if sender == console_mark() or not route_of(user_id, _is_marked(request)).policy.spec.is_local:
         raise Refused(508, "A remote policy's URL leads to /serve/active, which would forward to it again.")
 
 
 def _came_back(request: HttpRequest) -> bool:
-    return FORWARDED_BY in request.headers and request.headers[FORWARDED_BY] == console_mark()
+    return (sender := _header(request, FORWARDED_BY)) != "" and sender == console_mark()
 
 
 def _is_marked(request: HttpRequest) -> bool:
-    return request.headers.get("X-OO-Simulated") == "1"
+    return _header(request, "X-OO-Simulated") == "1"
 
 
 def _is_simulated(request: HttpRequest, user_id: str) -> bool:

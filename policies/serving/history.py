@@ -6,12 +6,12 @@ Locks are taken in one order: the user, the decision, the history, the state.
 """
 
 from operator import attrgetter
-from typing import cast
+from typing import Any, cast
 
 from django.db import transaction
 from django.utils import timezone
 
-from oo_admin.statements import find
+from oo_admin.statements import columns, fetch, instance_of
 from policies.algorithms.catalog import PolicySpec
 from policies.algorithms.installed import PluginError
 from policies.models import PolicyVersion
@@ -22,6 +22,13 @@ from policies.serving.models import Decision, History, UserState
 
 # The most rewards that one request catches up with. The next request goes on from there.
 MAX_CATCH_UP = 1000
+# One statement, so that `_store` notices any reset that the state does not show. It always has one row.
+_HISTORY_AND_STATE = f"""
+    SELECT history.id, history.length, history.forgotten, {columns(UserState)}
+    FROM (SELECT 1) AS one
+    LEFT JOIN serving_history AS history ON history.user_id = %s AND history.simulated = %s
+    LEFT JOIN serving_userstate ON serving_userstate.policy_id = %s AND serving_userstate.user_id = %s
+"""
 
 
 class CatchUpFailed(PluginError):
@@ -61,9 +68,16 @@ def teach(decision: Decision, shown: Inputs, reward: float) -> None:
 
 
 def stored_state(version: PolicyVersion, user_id: str) -> UserState | None:
-    if state := find(UserState, policy_id=version.pk, user_id=user_id):
+    return _read(version, user_id, False)[0]
+
+
+def _read(version: PolicyVersion, user_id: str, simulated: bool) -> tuple[UserState | None, tuple[Any, ...]]:
+    """The state, and the history's key, length and number forgotten."""
+    (row,) = fetch(_HISTORY_AND_STATE, user_id, simulated, version.pk, user_id)
+    state = None if row[3] is None else instance_of(UserState, row[3:])
+    if state:
         state.policy = version
-    return state
+    return state, row[:3]
 
 
 def caught_up(version: PolicyVersion, user_id: str, simulated: bool, *, store: bool) -> UserState:
@@ -71,17 +85,16 @@ def caught_up(version: PolicyVersion, user_id: str, simulated: bool, *, store: b
 
     A reward that lacks a feature which the policy reads is counted as skipped. Raises `CatchUpFailed`.
     """
-    # Read before the state, so that `_store` notices any reset that the state does not show.
-    history = find(History, user_id=user_id, simulated=simulated)
-    state = stored_state(version, user_id)
+    state, (key, length, forgotten) = _read(version, user_id, simulated)
     if state is None or (state.simulated and not simulated):
         state = UserState(policy=version, user_id=user_id, simulated=simulated)
-    if history is None or state.simulated != simulated:
+    if key is None or state.simulated != simulated:
         return state
-    start = max(state.history_position, history.forgotten)
-    if start >= history.length:
+    start = max(state.history_position, forgotten)
+    if start >= length:
         return state
 
+    history = History(key, user_id, simulated, length, forgotten)
     before = _progress(state)
     found = _rewards_after(start, history)
     end = cast(int, found[-1].history_position) if len(found) == MAX_CATCH_UP else history.length

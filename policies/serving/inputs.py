@@ -1,11 +1,14 @@
 """The features of one request: what a policy needs of them, and the situation that they describe."""
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from functools import wraps
+from typing import Any, Self, TypeVar
+from weakref import finalize
 
 import numpy as np
+from django.utils.functional import cached_property
 from numpy.typing import NDArray
 
 from oo_admin.text import storable
@@ -17,6 +20,7 @@ from policies.algorithms.situation import Situation
 HOUR, WEEKDAY = WIRE_NAMES["hour"], WIRE_NAMES["weekday"]
 MAX_LEVEL_LENGTH = 255
 
+_Value = TypeVar("_Value")
 _MUST_BE = {
     "flag": "true or false",
     "number": "a finite number",
@@ -24,6 +28,21 @@ _MUST_BE = {
 }
 
 
+def once_for_each(work_out: Callable[[PolicySpec], _Value]) -> Callable[[PolicySpec], _Value]:
+    """Keeps the answer, which nobody may change, while the spec lives. Requests share their specs."""
+    known: dict[int, _Value] = {}
+
+    @wraps(work_out)
+    def answer(spec: PolicySpec) -> _Value:
+        if (key := id(spec)) not in known:
+            known[key] = work_out(spec)
+            finalize(spec, known.pop, key, None)
+        return known[key]
+
+    return answer
+
+
+@once_for_each
 def needs_of(spec: PolicySpec) -> dict[str, Feature]:
     """What it must be given. A feature set or a rule can do without the weekday, but a term cannot."""
     needs = spec.reads | spec.features
@@ -32,6 +51,7 @@ def needs_of(spec: PolicySpec) -> dict[str, Feature]:
     return needs
 
 
+@once_for_each
 def to_be_sent(spec: PolicySpec) -> dict[str, Feature]:
     """What a request must have."""
     return without_memory(needs_of(spec))
@@ -91,7 +111,16 @@ class Inputs:
 
     def misfits(self, needs: Mapping[str, Feature], reader: str) -> list[Misfit]:
         """At most one for each feature. `reader` is the policy's name."""
-        return [each for name, feature in needs.items() if (each := self._misfit(name, feature, reader))]
+        return [
+            each
+            for name, feature in needs.items()
+            if name not in self._whole_defaults and (each := self._misfit(name, feature, reader))
+        ]
+
+    @cached_property
+    def _whole_defaults(self) -> set[str]:
+        """The default features that are sent wherever they belong. A trial asks for up to four policies."""
+        return {name for name, feature in DEFAULT_FEATURES.items() if None not in self.values(name, feature)}
 
     def _misfit(self, name: str, feature: Feature, reader: str) -> Misfit | None:
         for position, value in enumerate(self.values(name, feature)):

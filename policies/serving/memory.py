@@ -19,7 +19,7 @@ from policies.algorithms.memory import (
     fatigue_after,
 )
 from policies.algorithms.rewards import Action, RewardTable
-from policies.serving.inputs import Inputs
+from policies.serving.inputs import Inputs, once_for_each
 from policies.serving.models import Decision
 
 # A user's memory reaches back over so many tips, which bounds what a score reads.
@@ -65,6 +65,7 @@ class LoggedTip(NamedTuple):
     came_back: bool | None
 
 
+@once_for_each
 def needs_memory(spec: PolicySpec) -> bool:
     """What a service reads is not known."""
     return not spec.is_local or bool(spec.remembered)

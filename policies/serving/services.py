@@ -50,30 +50,31 @@ def score(name: str, request: ScoreRequest, *, simulated: bool = False, came_bac
     began = time.perf_counter()
     answer = route.ask(choose)
     pick = answer.value
-    decision = Decision(
-        policy=answer.policy,
+    tip_id = request.candidates[pick.position].id
+    decision_id = insert(
+        Decision,
+        policy_id=answer.policy.pk,
         user_id=user_id,
         simulated=simulated,
         via_active=via_active,
         **logged.decision_fields(inputs, answer.policy.spec.features, route.lacking),
         memory=memory.stored() if memory else None,
         came_back=came_back or None,
-        tip_id=request.candidates[pick.position].id,
+        tip_id=tip_id,
         score=pick.score,
         propensity=pick.propensity,
         latency_ms=(time.perf_counter() - began) * 1000,
-        fallback_for=answer.fallback_for,
+        fallback_for_id=answer.fallback_for and answer.fallback_for.pk,
         failure=answer.failure,
         trial_id=route.trial_id,
         in_challenger_arm=route.in_challenger_arm,
     )
-    insert(decision)
     return Scored(
-        tip_id=decision.tip_id,
+        tip_id=tip_id,
         score=pick.score,
         policy=answer.policy.name,
         propensity=pick.propensity,
-        decision_id=decision.pk,
+        decision_id=decision_id,
         fallback_for=answer.fallback_for.name if answer.fallback_for else None,
         failure=answer.failure or None,
     )

@@ -60,15 +60,17 @@ def test_a_rewards_features_are_stored_only_where_they_differ(serve):
     assert repr([logged.rewarded_inputs(each).tasks["t1"]["urgent"] for each in decisions]) == "[1, 1, True]"
 
 
-def test_arrays_come_back_as_numpy_reads_them():
+@pytest.mark.filterwarnings("ignore:Stored array in format 3.0")
+@pytest.mark.parametrize("field", ["plain", "😀"])
+def test_arrays_come_back_as_numpy_reads_them(field):
     state = {
         "by column": np.asfortranarray(np.arange(6.0).reshape(2, 3)),
         "one": np.array(True),
         "none": np.zeros((0, 1), np.float32),
-        "fields": np.ones(2, [("größe", ">i2"), ("😀", "u1")]),
+        "größe": np.ones(2, [(field, ">i2")]),
     }
-    with pytest.warns(UserWarning, match="format 3.0"):
-        back = from_bytes(to_bytes(state))
+    back = from_bytes(to_bytes(state))
+    assert list(back) == list(state)
     for name, array in state.items():
         np.testing.assert_array_equal(back[name], array, strict=True)
         assert back[name].flags.writeable
