@@ -1,6 +1,7 @@
 """A Gunicorn worker in which serving and staff each have their own threads, and their own queue for them."""
 
 import re
+import select
 import selectors
 import socket
 import struct
@@ -22,6 +23,8 @@ _SWITCH_SECONDS_BESIDE_STAFF = 0.0001
 
 _SERVING = re.compile(rb"[A-Z]+ (?:https?://[^/ ]+)?/(?:serve/|(?:healthz|metrics)[ ?])")
 _PEEKED_BYTES = 512
+_PEEK = socket.MSG_PEEK | socket.MSG_DONTWAIT
+_LINGER_MS = 2
 
 
 class LaneWorker(ThreadWorker):  # type: ignore[misc]
@@ -29,6 +32,8 @@ class LaneWorker(ThreadWorker):  # type: ignore[misc]
 
     def init_process(self) -> None:
         self._usual_switch_seconds = sys.getswitchinterval()
+        # The connections that have a thread, or wait for one.
+        self._of_serving: set[TConn] = set()
         self._of_staff: set[TConn] = set()
         self._serving_pool = ThreadPoolExecutor(SERVING_THREADS)
         super().init_process()
@@ -37,15 +42,18 @@ class LaneWorker(ThreadWorker):  # type: ignore[misc]
         """Runs in the worker's main loop, and so must never wait."""
         start = conn.parser.unreader.buf.getvalue() if conn.parser else b""
         try:
-            start += conn.sock.recv(_PEEKED_BYTES, socket.MSG_PEEK | socket.MSG_DONTWAIT)
+            start += conn.sock.recv(_PEEKED_BYTES, _PEEK)
         except BlockingIOError:
             if not start:
                 self._await_request(conn)
                 return
         except OSError:
             pass  # The thread will meet the same error, and close the connection.
-        pool = self._serving_pool if not start or _SERVING.match(start) else self.tpool
-        if pool is self.tpool:
+        if not start or _SERVING.match(start):
+            pool = self._serving_pool
+            self._of_serving.add(conn)
+        else:
+            pool = self.tpool
             self._of_staff.add(conn)
             sys.setswitchinterval(_SWITCH_SECONDS_BESIDE_STAFF)
         handled = pool.submit(self.handle, conn)
@@ -61,11 +69,29 @@ class LaneWorker(ThreadWorker):  # type: ignore[misc]
             # Unlike Python's timeout, these count from the last byte, so a slow line is no stall.
             for direction in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
                 conn.sock.setsockopt(socket.SOL_SOCKET, direction, struct.pack("ll", STALL_SECONDS, 0))
-        if not (stays_open := super().handle(conn)):
+        while (stays_open := super().handle(conn)) is True and self._follows_at_once(conn):
+            pass
+        if not stays_open:
             # This waits for the client. Gunicorn would do it in the main loop, where everyone waits along.
             with suppress(OSError):
                 conn.close(graceful=True)
         return stays_open
+
+    def _follows_at_once(self, conn: TConn) -> bool:
+        """Whether a busy client's next score is here. The way through the main loop is a tenth of its cost."""
+        others_wait = len(self._of_serving) > SERVING_THREADS
+        if (
+            others_wait
+            or conn not in self._of_serving
+            or not self.alive
+            or conn.parser.unreader.buf.getvalue()
+        ):
+            return False
+        poll = select.poll()
+        poll.register(conn.sock, select.POLLIN)
+        with suppress(OSError):
+            return bool(poll.poll(_LINGER_MS) and _SERVING.match(conn.sock.recv(_PEEKED_BYTES, _PEEK)))
+        return False
 
     def handle_request(self, req: Any, conn: TConn) -> bool:
         try:
@@ -75,6 +101,7 @@ class LaneWorker(ThreadWorker):  # type: ignore[misc]
             return False
 
     def finish_request(self, conn: TConn, fs: Future[Any]) -> None:
+        self._of_serving.discard(conn)
         self._of_staff.discard(conn)
         if not self._of_staff:
             sys.setswitchinterval(self._usual_switch_seconds)

@@ -1,6 +1,7 @@
 """A policy for one user, on the code that simulation runs for many. Its state travels as bytes."""
 
 import math
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,7 +14,7 @@ from policies.algorithms.interface import Policy
 from policies.algorithms.playbook import narrow
 from policies.algorithms.trained import resemblance
 from policies.algorithms.undated import undated_policy, undated_rules
-from policies.serving.inputs import WEEKDAY, Inputs, needs_of
+from policies.serving.inputs import WEEKDAY, Inputs, needs_of, once_for_each
 from policies.serving.stored_arrays import from_bytes, to_bytes
 
 
@@ -26,14 +27,8 @@ class UserChoice:
 
 def choose(spec: PolicySpec, stored: bytes, inputs: Inputs) -> UserChoice:
     policy, situation = _build(spec, inputs), inputs.situation(needs_of(spec))
-    # Seeded for each decision, since forked web processes would share one generator's sequence.
-    generator = np.random.default_rng()
-
-    def noise(n: int) -> Floats:
-        return generator.uniform(np.finfo(float).tiny, 1, (n, 1))
-
     state = from_bytes(stored) or policy.start(1)
-    choice = policy.choose(state, situation, np.ones((len(inputs.tasks), 1), bool), noise)
+    choice = policy.choose(state, situation, np.ones((len(inputs.tasks), 1), bool), _noise)
     score, propensity = float(choice.score[0]), float(choice.propensity[0])
     if not (choice.ok[0] and math.isfinite(score)):
         raise PluginError(f"{spec.name} failed to choose a tip.")
@@ -69,7 +64,19 @@ def weights(spec: PolicySpec, stored: bytes) -> list[float]:
 
 
 def _build(spec: PolicySpec, inputs: Inputs) -> Policy:
-    return spec.build() if WEEKDAY in inputs.context else undated_policy(spec)
+    if WEEKDAY not in inputs.context:
+        return undated_policy(spec)
+    # A plug-in's object might not bear being used by several threads.
+    return _shared(spec) if spec.has_built_in_algorithm else spec.build()
+
+
+_shared = once_for_each(PolicySpec.build)
+
+
+def _noise(n: int) -> Floats:
+    """Uniform on (0, 1). From the system, since forked web processes would share a generator's sequence."""
+    bits = np.frombuffer(os.urandom(8 * n), np.uint64).reshape(n, 1) >> 12
+    return (bits + 0.5) / 2**52
 
 
 def kinds_resembled(spec: PolicySpec, stored: bytes) -> list[tuple[str, str, float]]:
