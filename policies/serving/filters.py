@@ -11,7 +11,7 @@ from django.db.models import F, Q, QuerySet
 from oo_admin.pages.lists import SearchFilterSet, TickFilter
 from policies.models import PolicyVersion
 from policies.selectors import all_names
-from policies.serving.models import UNDELIVERED, Decision, Note, noted, simulated_is
+from policies.serving.models import UNDELIVERED, Decision, HasNote, Note, simulated_is
 
 REWARD_STATES = {
     "joined": ("Rewarded", Q(scored=True, reward__isnull=False)),
@@ -88,7 +88,7 @@ class DecisionFilters(_ServedFilters):
         return rows.filter(created_at__range=[datetime.combine(day, at, UTC) for at in (time.min, time.max)])
 
     def by_note(self, rows: QuerySet[Decision], name: str, note: str) -> QuerySet[Decision]:
-        return rows.filter(noted(note))
+        return rows.filter(HasNote(note))
 
     def only_fallbacks(self, rows: QuerySet[Decision], name: str, ticked: bool) -> QuerySet[Decision]:
         return rows.filter(fallback_for__isnull=False) if ticked else rows

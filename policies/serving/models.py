@@ -171,12 +171,9 @@ class HasNote(models.Func):
         )
 
 
-def noted(note: str) -> Q:
-    return Q(HasNote(note), notes__isnull=False)
-
-
 def _by_time(name: str, condition: Q) -> models.Index:
-    return models.Index(fields=["created_at"], condition=condition, name=name)
+    """With the policy, so that a filter on it need not visit the rows that it passes over."""
+    return models.Index(fields=["created_at", "policy"], condition=condition, name=name)
 
 
 class Decision(models.Model):
@@ -254,7 +251,7 @@ class Decision(models.Model):
             _by_time("undelivered_rewards", UNDELIVERED),
             _by_time("fallbacks", Q(fallback_for__isnull=False)),
             _by_time("simulated_decisions", Q(simulated=True)),
-            *(_by_time(f"noted_{note}", noted(note)) for note in Note.values),
+            *(_by_time(f"noted_{note}", Q(HasNote(note))) for note in Note.values),
             models.Index(fields=["id"], condition=uncounted("counted_by_day"), name="to_count_by_day"),
             models.Index(
                 fields=["trial", "id"],

@@ -165,16 +165,17 @@ class Migration(migrations.Migration):
         _index("unrewarded_by_user", "user_id", where=Q(reward__isnull=True)),
         _index("rewards_to_deliver", "policy", "id", where=Q(delivery="waiting")),
         _index("unrewarded_decisions", "scored", where=Q(reward__isnull=True)),
-        _index("rewards_alone", "created_at", where=Q(scored=False)),
+        _index("rewards_alone", "created_at", "policy", where=Q(scored=False)),
         _index(
             "undelivered_rewards",
             "created_at",
+            "policy",
             where=Q(delivery="waiting") | Q(delivery="unconfirmed") | Q(delivery="failed"),
         ),
-        _index("fallbacks", "created_at", where=Q(fallback_for__isnull=False)),
-        _index("simulated_decisions", "created_at", where=Q(simulated=True)),
+        _index("fallbacks", "created_at", "policy", where=Q(fallback_for__isnull=False)),
+        _index("simulated_decisions", "created_at", "policy", where=Q(simulated=True)),
         *(
-            _index(f"noted_{note}", "created_at", where=Q(HasNote(note), notes__isnull=False))
+            _index(f"noted_{note}", "created_at", "policy", where=Q(HasNote(note)))
             for note in ("out_of_range", "new_level", "not_logged", "outside_trial")
         ),
         _index("to_count_by_day", "id", where=_uncounted("counted_by_day")),
