@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -24,6 +25,7 @@ from tests.harness.programs import OO_ADMIN, wait_until
 
 _PER_SECOND, _SECONDS, _TURNS = 50, 8, 3
 _USERS = 200
+_RETENTION = {"OO_DECISION_RETENTION_DAYS": "30", "DJANGO_SETTINGS_MODULE": "oo_admin.settings"}
 _LARGE_RUN = {"n_users": 1_000_000, "n_rounds": 100}
 
 # While it is open, work is under way. It gives a function that says whether that is still so.
@@ -74,7 +76,7 @@ class _Stage:
             "an export of decisions": partial(self._download, "/api/v1/served-decisions/export"),
             "an export of events": self._export_of_events,
             "a prune of events": self._prune_of_events,
-            "a prune of decisions": partial(self._command, "beat", OO_DECISION_RETENTION_DAYS="30"),
+            "a prune of decisions": self._prune_of_decisions,
         }
 
     def scores(self, goes_on: Callable[[], bool]) -> list[float]:
@@ -119,7 +121,12 @@ class _Stage:
 
     def _prune_of_events(self) -> Work:
         self._finished_run()
-        return self._command("prune", "--older-than=0")
+        return self._command(*OO_ADMIN, "prune", "--older-than=0")
+
+    def _prune_of_decisions(self) -> Work:
+        """The scheduler's chore, at its pace, in a process that has the setting."""
+        chore = "simulations.privacy.retention.drop_expired"
+        return self._command(sys.executable, "-m", "benchmarks.inside", "repeat_chore", chore, **_RETENTION)
 
     @contextmanager
     def _download(self, path: str) -> Iterator[Callable[[], bool]]:
@@ -144,9 +151,8 @@ class _Stage:
         time.sleep(2)
 
     @contextmanager
-    def _command(self, *arguments: str, **env: str) -> Iterator[Callable[[], bool]]:
-        command, whole_env = [*OO_ADMIN, *arguments], self._console.env | env
-        with subprocess.Popen(command, env=whole_env, stdout=subprocess.DEVNULL) as process:
+    def _command(self, *command: str, **env: str) -> Iterator[Callable[[], bool]]:
+        with subprocess.Popen(command, env=self._console.env | env, stdout=subprocess.DEVNULL) as process:
             try:
                 yield lambda: process.poll() is None
             finally:

@@ -1,6 +1,7 @@
 """What needs Django, in a process of its own: `python -m benchmarks.inside FUNCTION ARGUMENT ...`."""
 
 import sys
+import time
 from pathlib import Path
 from random import Random
 from uuid import uuid4
@@ -12,6 +13,7 @@ from django.core.files import File
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
+from django.utils.module_loading import import_string
 
 from oo_admin.tables.options import FROM_THE_FILE
 
@@ -86,6 +88,13 @@ def export_served(format: str) -> None:
     """Print the size of the whole download."""
     response = _new_person().get("/logs/export/", {"format": format})
     print(sum(len(chunk) for chunk in response))
+
+
+def repeat_chore(name: str) -> None:
+    """As the scheduler would, until it is stopped."""
+    while True:
+        import_string(name)()
+        time.sleep(settings.OO_CHORES[name])
 
 
 def _new_person() -> Client:

@@ -3,11 +3,38 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from django.db import connection
+from django.db.backends.base.base import BaseDatabaseWrapper
 
 # A writer that finds the lock taken sleeps and tries again, each time for longer, but never longer than this.
 _LONGEST_RETRY_SECONDS = 0.1
+
+
+def leave_checkpoints_to_others(connection: BaseDatabaseWrapper, **_: Any) -> None:
+    """For the signal `connection_created`.
+
+    Whoever commits once SQLite's log has 1,000 pages folds it in, and waits for the disk. With a higher
+    limit here, that is nearly always the scheduler or a worker, and not a score.
+    """
+    if connection.vendor == "sqlite":
+        connection.connection.execute("PRAGMA wal_autocheckpoint=16000")
+
+
+@contextmanager
+def without_wiping() -> Iterator[None]:
+    """For deleting large values that hold nothing private. Some builds of SQLite would write zeros over them."""
+    if connection.vendor != "sqlite":
+        yield
+        return
+    with connection.cursor() as cursor:
+        (usual,) = cursor.execute("PRAGMA secure_delete").fetchone()
+        cursor.execute("PRAGMA secure_delete=OFF")
+        try:
+            yield
+        finally:
+            cursor.execute(f"PRAGMA secure_delete={('OFF', 'ON', 'FAST')[usual]}")
 
 
 @contextmanager

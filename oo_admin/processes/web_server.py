@@ -1,5 +1,6 @@
 """Gunicorn, serving the console on a socket that is already open."""
 
+import gc
 import shutil
 import socket
 from importlib import import_module
@@ -7,12 +8,14 @@ from wsgiref.types import WSGIApplication
 
 from django.conf import settings
 from django.db import connections
+from django.db.backends.signals import connection_created
 from gunicorn.app.base import BaseApplication
 
 from oo_admin.kernels.kernel import load_kernels
 from oo_admin.metrics.folder import new_folder, open_files
 from oo_admin.processes.lanes import STAFF_THREADS, LaneWorker
 from oo_admin.processes.transfers import limit_transfers
+from oo_admin.write_lock import leave_checkpoints_to_others
 
 
 class WebServer(BaseApplication):  # type: ignore[misc]
@@ -48,4 +51,7 @@ class WebServer(BaseApplication):  # type: ignore[misc]
         import_module(settings.ROOT_URLCONF)
         load_kernels()
         connections.close_all()
+        connection_created.connect(leave_checkpoints_to_others)
+        # A full collection holds the interpreter while it walks every object that the imports made.
+        gc.freeze()
         return limit_transfers(application)

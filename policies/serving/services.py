@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from oo_admin import audit
 from oo_admin.statements import insert
+from oo_admin.write_lock import giving_way
 from policies.models import PolicyVersion
 from policies.serving import history, logged, one_user, remote_calls
 from policies.serving.memory import Memory, memory_now, needs_memory
@@ -20,7 +21,8 @@ from policies.serving.user_lock import lock_user
 from policies.serving.wire import Scored, ScoreRequest
 
 KEEP_SIMULATED = timedelta(days=1)
-_DROPPED_AT_ONCE = 5000
+_DROPPED_AT_ONCE = 100
+_SECONDS_TO_DROP = 0.5
 
 
 def score(name: str, request: ScoreRequest, *, simulated: bool = False, came_back: bool = False) -> Scored:
@@ -129,5 +131,9 @@ def drop_simulated() -> None:
             updated_at__lt=cutoff,
         ),
     ):
-        if old.exists():
-            old.filter(pk__in=old.values("pk")[:_DROPPED_AT_ONCE]).delete()
+        deadline = time.monotonic() + _SECONDS_TO_DROP
+        while time.monotonic() < deadline and (
+            keys := list(old.values_list("pk", flat=True)[:_DROPPED_AT_ONCE])
+        ):
+            with giving_way():
+                old.filter(pk__in=keys).delete()

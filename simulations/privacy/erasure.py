@@ -1,7 +1,5 @@
 """Erasing one served user. Every part can be repeated, so a second call finishes an interrupted one."""
 
-import time
-
 from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import User
 from django.contrib.contenttypes.models import ContentType
@@ -9,21 +7,24 @@ from django.db import transaction
 from django.db.models import Q
 
 from oo_admin import audit
+from oo_admin.write_lock import giving_way
 from policies.models import PolicyVersion
 from policies.serving.models import Decision, History, UserState
 from policies.serving.user_lock import lock_user
-from simulations.privacy.retention import AT_ONCE, GAP_SECONDS
 from simulations.trials.ledger import withdraw
 
 ERASED = "An erased user"
+AT_ONCE = 500
 
 
 def erase_user(user_id: str, by: User) -> None:
     """Call it outside a transaction."""
     from simulations.logs.erasure import erase_from_logs
 
-    while not _erase_from_serving(user_id, by):
-        time.sleep(GAP_SECONDS)
+    done = False
+    while not done:
+        with giving_way():
+            done = _erase_from_serving(user_id, by)
     # Last, since until now a new log could have copied the user.
     erase_from_logs(user_id)
 

@@ -13,7 +13,7 @@ from django.template.defaultfilters import filesizeformat
 
 from oo_admin import audit
 from oo_admin.jobs.models import ACTIVE, Job
-from oo_admin.write_lock import giving_way
+from oo_admin.write_lock import giving_way, without_wiping
 from simulations.runs.models import EventBatch, Run, Shard
 
 MAX_DAYS = 36_500
@@ -100,6 +100,6 @@ def _delete_marked() -> Iterator[None]:
 def _delete_singly(doomed: QuerySet[EventBatch] | QuerySet[Shard]) -> Iterator[None]:
     while some := list(doomed.values_list("pk", flat=True)[:100]):
         for pk in some:
-            with giving_way():
+            with giving_way(), without_wiping():
                 doomed.model.objects.filter(pk=pk).delete()
             yield

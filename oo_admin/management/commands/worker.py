@@ -1,3 +1,4 @@
+import os
 import sys
 import warnings
 from argparse import ArgumentParser
@@ -11,6 +12,8 @@ from oo_admin.commands import ConsoleCommand
 from oo_admin.processes import options
 from oo_admin.processes.key_warnings import warn_about_key
 
+_NICENESS = 10
+
 
 class Command(ConsoleCommand):
     help = "Start only a worker, which does the background work."
@@ -21,6 +24,8 @@ class Command(ConsoleCommand):
     def handle(self, *, workers: int, **_: Any) -> None:
         warn_about_key()
         connections.close_all()
+        # Where they share cores, a score goes first.
+        os.nice(_NICENESS)
         # Celery would tell root, in six lines, to use a flag that this command does not have.
         warnings.filterwarnings("ignore", ".*superuser privileges", SecurityWarning)
         self.stdout.write(f"Starting a worker with a pool of {workers}.")

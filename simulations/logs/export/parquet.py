@@ -37,13 +37,15 @@ _SCHEMA = pa.schema(
     }
 )
 _GROUP_BYTES = 2**23
+# Arrow holds the interpreter while it converts rows, and the process's scores wait.
+_AT_ONCE = 100
 
 
 def parquet_chunks(batches: Batches) -> Iterator[bytes]:
     sink, group, size = io.BytesIO(), [], 0
     with pq.ParquetWriter(sink, _SCHEMA, compression="zstd", write_page_checksum=True) as writer:
-        for batch in batches:
-            group.append(pa.RecordBatch.from_pylist(list(map(_row, batch)), _SCHEMA))
+        for rows in (batch[at : at + _AT_ONCE] for batch in batches for at in range(0, len(batch), _AT_ONCE)):
+            group.append(pa.RecordBatch.from_pylist(list(map(_row, rows)), _SCHEMA))
             if (size := size + group[-1].nbytes) >= _GROUP_BYTES:
                 writer.write_table(pa.Table.from_batches(group))
                 group, size = [], 0

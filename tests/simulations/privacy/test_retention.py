@@ -28,7 +28,7 @@ pytestmark = pytest.mark.django_db
 @pytest.fixture(autouse=True)
 def _thirty_days(settings, monkeypatch):
     settings.OO_DECISION_RETENTION_DAYS = 30
-    for name, value in {"AT_ONCE": 2, "GAP_SECONDS": 0, "TURN_SECONDS": 60, "_batches": iter(())}.items():
+    for name, value in {"AT_ONCE": 2, "TURN_SECONDS": 60, "_batches": iter(())}.items():
         monkeypatch.setattr(retention, name, value)
 
 
