@@ -24,7 +24,7 @@ def leave_checkpoints_to_others(connection: BaseDatabaseWrapper, **_: Any) -> No
 
 @contextmanager
 def without_wiping() -> Iterator[None]:
-    """For deleting large values that hold nothing private. Some builds of SQLite would write zeros over them."""
+    """For deleting large values that are not private, which some builds of SQLite would fill with zeros."""
     if connection.vendor != "sqlite":
         yield
         return

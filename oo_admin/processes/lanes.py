@@ -78,7 +78,7 @@ class LaneWorker(ThreadWorker):  # type: ignore[misc]
         return stays_open
 
     def _follows_at_once(self, conn: TConn) -> bool:
-        """Whether a busy client's next score is here. The way through the main loop is a tenth of its cost."""
+        """Whether a busy client's next score is here, which spares it the way through the main loop."""
         others_wait = len(self._of_serving) > SERVING_THREADS
         if (
             others_wait

@@ -3,12 +3,11 @@
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import wraps
+from functools import cached_property, wraps
 from typing import Any, Self, TypeVar
 from weakref import finalize
 
 import numpy as np
-from django.utils.functional import cached_property
 from numpy.typing import NDArray
 
 from oo_admin.text import storable
