@@ -1,12 +1,13 @@
-"""Every HTTP call that the console makes to an address someone typed goes through `outbound_client`."""
+"""Every HTTP call to an address that someone typed goes through `outbound_client` or a `Line`."""
 
 import ipaddress
 import socket
 import ssl
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from http.cookiejar import CookieJar
 from typing import Any
@@ -22,6 +23,18 @@ MAX_RESPONSE_BYTES = 1_000_000
 _CONNECT_SECONDS = 2.0
 # Servers hang up on idle connections, some after two seconds. A request that crosses that is lost.
 _IDLE_SECONDS = 1.0
+# A compressed answer could be small on the wire and any size in memory.
+_HEADERS = {"User-Agent": "oo-admin", "Accept-Encoding": "identity"}
+_ERRORS: dict[type[Exception], type[httpx.TransportError]] = {
+    httpcore.ConnectTimeout: httpx.ConnectTimeout,
+    httpcore.ConnectError: httpx.ConnectError,
+    # The proxy refused a tunnel, so the request was not sent.
+    httpcore.ProxyError: httpx.ConnectError,
+    httpcore.TimeoutException: httpx.TimeoutException,
+    httpcore.NetworkError: httpx.NetworkError,
+    httpcore.ProtocolError: httpx.ProtocolError,
+    httpcore.UnsupportedProtocol: httpx.UnsupportedProtocol,
+}
 
 _deadline: ContextVar[float] = ContextVar("deadline")
 
@@ -56,13 +69,74 @@ def outbound_client(
     """
     return httpx.Client(
         transport=_Guard(transport or _Transport(), seconds, any_host),
-        # A compressed answer could be small on the wire and any size in memory.
-        headers={"User-Agent": "oo-admin", "Accept-Encoding": "identity", **(headers or {})},
+        headers={**_HEADERS, **(headers or {})},
         cookies=_NoCookies(),
         timeout=httpx.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS)),
         follow_redirects=False,
         trust_env=False,
     )
+
+
+@dataclass(frozen=True)
+class Response:
+    status: int
+    raw_headers: list[tuple[bytes, bytes]]
+    content: bytes
+
+    def header(self, name: str) -> str:
+        return httpx.Headers(self.raw_headers).get(name) or ""
+
+
+class Line:
+    """Calls to one host from one thread, over one connection that stays open.
+
+    It has the rules and the errors of `outbound_client`, and takes half the processor time for a call.
+    """
+
+    def __init__(self, url: httpx.URL, seconds: float, headers: Mapping[str, str]) -> None:
+        self._url, self._host, self._seconds = url, url.host, seconds
+        self._origin = url.raw_scheme, url.raw_host, url.port
+        self._headers = httpx.Headers({"Host": url.netloc.decode(), **_HEADERS, **headers}).raw
+        self._limits = {"timeout": {"connect": min(seconds, _CONNECT_SECONDS)}}
+        self._backend = _Backend()
+        self._connection: httpcore.ConnectionInterface | None = None
+
+    def send(self, method: str, target: bytes, headers: Mapping[str, str], content: bytes) -> Response:
+        """`target` is the path and the query, already quoted."""
+        check_host(self._host)
+        _deadline.set(time.monotonic() + self._seconds)
+        scheme, host, port = self._origin
+        request = httpcore.Request(
+            method,
+            httpcore.URL(scheme=scheme, host=host, port=port, target=target),
+            headers=[*self._headers, *headers.items()],
+            content=content,
+            extensions=self._limits,
+        )
+        if content:
+            request.headers.append((b"Content-Length", b"%d" % len(content)))
+        with _as_httpx_errors():
+            connection = self._connection_to(request.url)
+            try:
+                return _read(connection.handle_request(request))
+            except BaseException:
+                self._connection = None
+                connection.close()
+                raise
+
+    def _connection_to(self, url: httpcore.URL) -> httpcore.ConnectionInterface:
+        if kept := self._connection:
+            if kept.is_idle() and not kept.has_expired():
+                return kept
+            kept.close()
+        self._connection = _pool(self._url, self._backend).create_connection(url.origin)
+        return self._connection
+
+    def close(self) -> None:
+        """Another thread may call this, to end a call that is under way."""
+        self._backend.closed = True
+        if connection := self._connection:
+            connection.close()
 
 
 @lru_cache(maxsize=256)
@@ -112,17 +186,6 @@ def _check_size(n_bytes: int) -> None:
 class _Transport(httpx.BaseTransport):
     """httpx's own limits each read, so a server that sends a byte at a time could hold it for ever."""
 
-    _ERRORS: dict[type[Exception], type[httpx.TransportError]] = {
-        httpcore.ConnectTimeout: httpx.ConnectTimeout,
-        httpcore.ConnectError: httpx.ConnectError,
-        # The proxy refused a tunnel, so the request was not sent.
-        httpcore.ProxyError: httpx.ConnectError,
-        httpcore.TimeoutException: httpx.TimeoutException,
-        httpcore.NetworkError: httpx.NetworkError,
-        httpcore.ProtocolError: httpx.ProtocolError,
-        httpcore.UnsupportedProtocol: httpx.UnsupportedProtocol,
-    }
-
     def __init__(self) -> None:
         self._backend = _Backend()
         self._pools: dict[tuple[str, bytes], httpcore.ConnectionPool] = {}
@@ -131,37 +194,56 @@ class _Transport(httpx.BaseTransport):
         origin = url.scheme, url.netloc
         if origin in self._pools:
             return self._pools[origin]
-        pool = httpcore.ConnectionPool(
-            ssl_context=_trusted_authorities(),
-            proxy=_proxy(url),
-            keepalive_expiry=_IDLE_SECONDS,
-            network_backend=self._backend,
-        )
-        return self._pools.setdefault(origin, pool)
+        return self._pools.setdefault(origin, _pool(url, self._backend))
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
-        url, body = request.url, bytearray()
-        try:
-            with self._pool_for(url).stream(
-                request.method,
-                httpcore.URL(scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path),
-                headers=request.headers.raw,
-                content=request.read(),
-                extensions=request.extensions,
-            ) as response:
-                for piece in response.iter_stream():
-                    body += piece
-                    _check_size(len(body))
-        except tuple(self._ERRORS) as error:
-            ours = next(ours for theirs, ours in self._ERRORS.items() if isinstance(error, theirs))
-            source = "the proxy answered " if isinstance(error, httpcore.ProxyError) else ""
-            raise ours(f"{source}{error}") from error
-        return httpx.Response(response.status, headers=response.headers, stream=httpx.ByteStream(bytes(body)))
+        url = request.url
+        sent = httpcore.Request(
+            request.method,
+            httpcore.URL(scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path),
+            headers=request.headers.raw,
+            content=request.read(),
+            extensions=request.extensions,
+        )
+        with _as_httpx_errors():
+            answer = _read(self._pool_for(url).handle_request(sent))
+        body = httpx.ByteStream(answer.content)
+        return httpx.Response(answer.status, headers=answer.raw_headers, stream=body)
 
     def close(self) -> None:
         self._backend.closed = True
         for pool in list(self._pools.values()):
             pool.close()
+
+
+def _read(response: httpcore.Response) -> Response:
+    body = bytearray()
+    try:
+        for piece in response.iter_stream():
+            body += piece
+            _check_size(len(body))
+    finally:
+        response.close()
+    return Response(response.status, response.headers, bytes(body))
+
+
+@contextmanager
+def _as_httpx_errors() -> Iterator[None]:
+    try:
+        yield
+    except tuple(_ERRORS) as error:
+        ours = next(ours for theirs, ours in _ERRORS.items() if isinstance(error, theirs))
+        source = "the proxy answered " if isinstance(error, httpcore.ProxyError) else ""
+        raise ours(f"{source}{error}") from error
+
+
+def _pool(url: httpx.URL, backend: "_Backend") -> httpcore.ConnectionPool:
+    return httpcore.ConnectionPool(
+        ssl_context=_trusted_authorities(),
+        proxy=_proxy(url),
+        keepalive_expiry=_IDLE_SECONDS,
+        network_backend=backend,
+    )
 
 
 def _proxy(url: httpx.URL) -> httpcore.Proxy | None:
@@ -188,14 +270,21 @@ class _Backend(httpcore.SyncBackend):
 class _Stream(httpcore.NetworkStream):
     def __init__(self, inner: httpcore.NetworkStream, backend: _Backend) -> None:
         self._inner, self._backend = inner, backend
+        self._unsent = b""
 
     def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
         if self._backend.closed:
             raise httpcore.ReadError("the client was closed")
+        if unsent := self._unsent:
+            self._unsent = b""
+            # A server may answer, and hang up, before it has read everything.
+            with suppress(httpcore.WriteError):
+                self._inner.write(unsent, _seconds_left())
         return self._inner.read(max_bytes, _seconds_left())
 
     def write(self, buffer: bytes, timeout: float | None = None) -> None:
-        self._inner.write(buffer, _seconds_left())
+        # A request goes out whole once its answer is wanted: each system call hands Python to another thread.
+        self._unsent += buffer
 
     def start_tls(
         self, ssl_context: ssl.SSLContext, server_hostname: str | None = None, timeout: float | None = None

@@ -1,19 +1,17 @@
 """Calls to a policy service, one at a time: score, reward and stats for one user."""
 
+import json
 import threading
 import time
 import uuid
-from collections.abc import Callable
-from functools import partial
-from typing import Any, Self, TypeVar, cast
+from typing import Any, NamedTuple, Self, TypeVar
 from urllib.parse import quote
 
 import httpx
 from pydantic import ValidationError
-from tenacity import RetryCallState, Retrying, stop_after_attempt
 
 from oo_admin.errors import one_line
-from oo_admin.outbound import HostNotAllowed, ResponseTooLarge, outbound_client
+from oo_admin.outbound import HostNotAllowed, Line, Response, ResponseTooLarge
 from policies.remote import retries
 from policies.remote.call_log import CallFault, CallLog, Exchange, FailedExchange, Latency
 from policies.remote.service import HIDDEN, Service
@@ -37,7 +35,20 @@ _SHAPES: dict[type[ServiceAnswer], str] = {
     StatsAnswer: '{"pulls": 1, "cumulative_reward": 1.0}',
 }
 
+_JSON = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+
 _Answer = TypeVar("_Answer", bound=ServiceAnswer)
+
+
+class _Request(NamedTuple):
+    method: str
+    url: httpx.URL
+    headers: dict[str, str]
+    content: bytes = b""
+
+
+def _post(url: httpx.URL, body: dict[str, Any], headers: dict[str, str]) -> _Request:
+    return _Request("POST", url, headers | {"Content-Type": "application/json"}, _JSON.encode(body).encode())
 
 
 class CallFailed(Exception):
@@ -59,18 +70,18 @@ class ClientClosed(Exception):
 class PolicyClient:
     """For one thread, over one connection that it keeps open. Every call can raise `CallFailed`."""
 
-    def __init__(self, service: Service, transport: httpx.BaseTransport | None = None) -> None:
+    def __init__(self, service: Service) -> None:
         self.service = service
         # Latency and retries. Whether a failure counts is for the caller to say.
         self.log = CallLog()
         headers = {"Accept": "application/json"}
         if service.authorization:
             headers["Authorization"] = service.authorization
-        self._http = outbound_client(service.settings.timeout_seconds, headers, transport)
         self._score_url, self._reward_url = httpx.URL(self._url("score")), httpx.URL(self._url("reward"))
+        self._line = Line(self._score_url, service.settings.timeout_seconds, headers)
         self._closed = threading.Event()
-        self._request: httpx.Request
-        self._response: httpx.Response | None = None
+        self._request: _Request
+        self._response: Response | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -81,7 +92,7 @@ class PolicyClient:
     def close(self) -> None:
         """Another thread may call this, to end a call that is under way."""
         self._closed.set()
-        self._http.close()
+        self._line.close()
 
     def score(self, user_id: str, context: Context, tips: list[Tip], retry: bool = True) -> ScoreAnswer:
         """The pick is one of the `tips`."""
@@ -95,8 +106,7 @@ class PolicyClient:
         return self.send_stats(user_id, SIMULATED, retry)
 
     def send_score(self, body: dict[str, Any], headers: dict[str, str], retry: bool) -> ScoreAnswer:
-        request = self._http.build_request("POST", self._score_url, json=body, headers=headers)
-        pick = self._call(request, ScoreAnswer, self.log.score, retry)
+        pick = self._call(_post(self._score_url, body, headers), ScoreAnswer, self.log.score, retry)
         if all(candidate["id"] != pick.tip_id for candidate in body["candidates"]):
             raise self._failure(
                 CallFault.UNKNOWN_TIP,
@@ -105,8 +115,7 @@ class PolicyClient:
         return pick
 
     def send_reward(self, body: dict[str, Any], headers: dict[str, str], retry: bool) -> None:
-        request = self._http.build_request("POST", self._reward_url, json=body, headers=headers)
-        if not self._call(request, Receipt, self.log.reward, retry).ok:
+        if not self._call(_post(self._reward_url, body, headers), Receipt, self.log.reward, retry).ok:
             raise self._failure(
                 CallFault.REWARD_REFUSED,
                 'The service did not take the reward. Learn from it and answer "ok": true.',
@@ -114,8 +123,7 @@ class PolicyClient:
 
     def send_stats(self, user_id: str, headers: dict[str, str], retry: bool) -> StatsAnswer:
         url = f"{self._url('stats')}/{quote(user_id, safe='')}"
-        request = self._http.build_request("GET", url, headers=headers)
-        return self._call(request, StatsAnswer, Latency(), retry)
+        return self._call(_Request("GET", httpx.URL(url), headers), StatsAnswer, Latency(), retry)
 
     @property
     def last_exchange(self) -> Exchange:
@@ -128,54 +136,46 @@ class PolicyClient:
         if response is None:
             return Exchange(request=sent, response="")
         body = self.service.scrub(response.content.decode(errors="replace").replace("\x00", ""))
-        status = response.status_code
+        status = response.status
         return Exchange(request=sent, response=_shortened(f"{_named(status)}\n\n{body}"), status=status)
 
     def _url(self, action: str) -> str:
         return f"{self.service.settings.url}/{action}{self.service.settings.suffix}"
 
-    def _call(self, request: httpx.Request, shape: type[_Answer], latency: Latency, retry: bool) -> _Answer:
-        attempt: Callable[[], _Answer] = partial(self._attempt, request, shape, latency)
-        if not retry:
-            return attempt()
-        return Retrying(
-            retry=partial(self._worth_repeating, changes_state=shape is Receipt),
-            stop=stop_after_attempt(retries.ATTEMPTS),
-            wait=self._seconds_to_wait,
-            sleep=self._wait,
-            reraise=True,
-        )(attempt)
+    def _call(self, request: _Request, shape: type[_Answer], latency: Latency, retry: bool) -> _Answer:
+        for attempt in range(1, retries.ATTEMPTS if retry else 1):
+            try:
+                return self._attempt(request, shape, latency)
+            except CallFailed as failure:
+                kind, status, after = failure.kind, failure.exchange.status, self.retry_after
+                if not retries.may_repeat(kind, status, after, attempt, changes_state=shape is Receipt):
+                    raise
+            self._wait(retries.seconds_to_wait(kind, attempt, after))
+        return self._attempt(request, shape, latency)
 
     @property
     def retry_after(self) -> str:
-        return self._response.headers.get("Retry-After", "") if self._response else ""
-
-    def _worth_repeating(self, state: RetryCallState, changes_state: bool) -> bool:
-        error = _error(state)
-        return isinstance(error, CallFailed) and retries.may_repeat(
-            error.kind, error.exchange.status, self.retry_after, state.attempt_number, changes_state
-        )
-
-    def _seconds_to_wait(self, state: RetryCallState) -> float:
-        kind = cast(CallFailed, _error(state)).kind
-        return retries.seconds_to_wait(kind, state.attempt_number, self.retry_after)
+        return self._response.header("Retry-After") if self._response else ""
 
     def _wait(self, seconds: float) -> None:
         self.log.retries += 1
         if self._closed.wait(seconds):
             raise ClientClosed
 
-    def _attempt(self, request: httpx.Request, shape: type[_Answer], latency: Latency) -> _Answer:
+    def _attempt(self, request: _Request, shape: type[_Answer], latency: Latency) -> _Answer:
+        if self._closed.is_set():
+            raise ClientClosed
+        method, url, headers, content = request
         self._request, self._response = request, None
         began = time.perf_counter()
         try:
-            self._response = response = self._http.send(request)
+            self._response = response = self._line.send(method, url.raw_path, headers, content)
         except httpx.HTTPError as error:
             # The cause can quote what the service sent.
             raise self._failure(*self._explain_error(error)) from None
         latency.add(time.perf_counter() - began)
-        if not response.is_success:
-            raise self._failure(*_explain_status(response.status_code, shape))
+        if not httpx.codes.is_success(response.status):
+            raise self._failure(*_explain_status(response.status, shape))
         if shape is Receipt and not response.content:
             return shape.model_validate({"ok": True})
         try:
@@ -211,10 +211,6 @@ class PolicyClient:
 
     def _failure(self, kind: CallFault, message: str) -> CallFailed:
         return CallFailed(kind, message, self.last_exchange)
-
-
-def _error(state: RetryCallState) -> BaseException | None:
-    return state.outcome.exception() if state.outcome else None
 
 
 def _explain_status(status: int, shape: type[Any]) -> tuple[CallFault, str]:

@@ -1,8 +1,9 @@
 """A policy service as a `Policy`: a round's users side by side, and so one user's calls in order."""
 
+import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from queue import Empty, LifoQueue, SimpleQueue
+from concurrent.futures import ThreadPoolExecutor
 from typing import Self, TypeVar
 
 import numpy as np
@@ -39,9 +40,6 @@ class RemotePolicy:
         )
         # One connection each: a shared pool costs time in proportion to its size on every request.
         self._clients = [PolicyClient(service) for _ in user_ids[: service.settings.concurrency]]
-        self._idle: LifoQueue[PolicyClient] = LifoQueue()
-        for client in self._clients:
-            self._idle.put(client)
         self._threads = ThreadPoolExecutor(len(self._clients), thread_name_prefix="remote-policy")
         self._watch = OutageWatch()
 
@@ -94,39 +92,52 @@ class RemotePolicy:
         # A user with one failure is already left out of the comparison.
         retry = ~state["failed"] & (state["failed"].mean() <= _HOPELESS_SHARE)
 
-        def work(user: int) -> _Answer:
-            client = self._idle.get()
-            try:
-                return call(client, user, bool(retry[user]))
-            finally:
-                self._idle.put(client)
-
         users = np.flatnonzero(wanted & ~state["timed_out"]).tolist()
         self._watch.begin(min(len(users), len(self._clients)), scoring)
-        for user, future in self._as_they_end(work, users):
-            try:
-                answer = future.result()
-            except CallFailed as failure:
-                self._log.add_failure(failure.kind, failure.sample)
+        for user, ending in self._as_they_end(
+            lambda client, user: call(client, user, bool(retry[user])), users
+        ):
+            if isinstance(ending, CallFailed):
+                self._log.add_failure(ending.kind, ending.sample)
                 state["failed"][user] = True
-                state["timed_out"][user] = failure.kind is CallFault.TIMEOUT
-                if self._watch.is_down_after(failure):
-                    raise ServiceDown(f"The service at {self._url} cannot be used. {failure}") from None
+                state["timed_out"][user] = ending.kind is CallFault.TIMEOUT
+                if self._watch.is_down_after(ending):
+                    raise ServiceDown(f"The service at {self._url} cannot be used. {ending}")
+            elif isinstance(ending, BaseException):
+                raise ending
             else:
                 self._watch.note_life()
-                yield user, answer
+                yield user, ending
 
     def _as_they_end(
-        self, work: Callable[[int], _Answer], users: list[int]
-    ) -> Iterator[tuple[int, Future[_Answer]]]:
-        ended: SimpleQueue[Future[_Answer]] = SimpleQueue()
-        pending = {self._threads.submit(work, user): user for user in users}
-        for future in pending:
-            future.add_done_callback(ended.put)
-        while pending:
-            self._keep_going()
-            try:
-                future = ended.get(timeout=_POLL_SECONDS)
-            except Empty:
-                continue
-            yield pending.pop(future), future
+        self, call: Callable[[PolicyClient, int], _Answer], users: list[int]
+    ) -> Iterator[tuple[int, _Answer | BaseException]]:
+        waiting = deque(users)
+        ended: deque[tuple[int, _Answer | BaseException]] = deque()
+        # Only a failure or a client's last call wakes this thread, since waking costs as much as a call.
+        news = threading.Event()
+
+        def work(client: PolicyClient) -> None:
+            while True:
+                try:
+                    user = waiting.popleft()
+                except IndexError:
+                    return news.set()
+                try:
+                    ended.append((user, call(client, user)))
+                except BaseException as error:
+                    ended.append((user, error))
+                    news.set()
+
+        for client in self._clients[: len(users)]:
+            self._threads.submit(work, client)
+        try:
+            for _ in users:
+                self._keep_going()
+                while not ended:
+                    news.wait(_POLL_SECONDS)
+                    news.clear()
+                    self._keep_going()
+                yield ended.popleft()
+        finally:
+            waiting.clear()

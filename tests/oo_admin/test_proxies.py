@@ -12,7 +12,7 @@ from oo_admin import environment, outbound
 from oo_admin.llm.backends.anthropic import AnthropicBackend
 from oo_admin.llm.backends.openai import OpenAIBackend
 from oo_admin.llm.messages import Question
-from oo_admin.outbound import HostNotAllowed, outbound_client
+from oo_admin.outbound import HostNotAllowed, Line, outbound_client
 from oo_admin.proxies import proxy_for
 from simulations.live.traffic.client import ConsoleClient
 from tests.harness.identity_provider import IdentityProvider
@@ -50,6 +50,16 @@ def test_only_allowed_hosts_reach_the_proxy_and_loopback_never_does(proxy):
         with pytest.raises(httpx.ConnectError, match="the proxy answered 403"):
             client.get("https://ml.example/hook")
     assert [call.path for call in proxy.calls] == ["http://ml.example/hook", "ml.example:443"]
+    assert {call.headers["Proxy-Authorization"] for call in proxy.calls} == {"Basic bWU6cEBzcw=="}
+
+
+def test_a_line_follows_the_rule(proxy):
+    plain, secure = (Line(httpx.URL(f"{scheme}://ml.example"), 5, {}) for scheme in ("http", "https"))
+    assert [plain.send("POST", b"/score", {}, b"{}").status for _ in range(2)] == [403, 403]
+    plain.close()
+    with pytest.raises(httpx.ConnectError, match="the proxy answered 403"):
+        secure.send("GET", b"/stats/u", {}, b"")
+    assert [call.path for call in proxy.calls] == ["http://ml.example/score"] * 2 + ["ml.example:443"]
     assert {call.headers["Proxy-Authorization"] for call in proxy.calls} == {"Basic bWU6cEBzcw=="}
 
 

@@ -1,11 +1,13 @@
+import socket
 from contextlib import contextmanager
 from urllib.parse import quote
 
 import pytest
 
+from oo_admin.outbound import MAX_RESPONSE_BYTES
 from policies.remote import retries
 from policies.remote.call_log import CallFault
-from policies.remote.client import CallFailed, PolicyClient
+from policies.remote.client import CallFailed, ClientClosed, PolicyClient
 from policies.remote.service import read_service
 from policies.remote.wire import Tip
 from tests.harness.policy_service import DROP, HANG, PolicyService, Reply
@@ -99,6 +101,41 @@ def test_a_reward_that_was_turned_away_is_sent_again_with_the_same_key(reply):
 )
 def test_retry_after_is_obeyed_within_a_bound(header, least, most):
     assert least <= retries.seconds_to_wait(CallFault.BAD_STATUS, 1, header) <= most
+
+
+@pytest.mark.parametrize(
+    ("reply", "kind"),
+    [
+        (Reply(body=b" " * MAX_RESPONSE_BYTES + b'{"ok": true}'), CallFault.MALFORMED),
+        (Reply(body={"ok": True}, seconds_per_byte=0.02), CallFault.TIMEOUT),
+    ],
+)
+def test_an_answer_that_is_too_long_or_too_slow_is_cut_off_and_never_taken_for_the_next(reply, kind):
+    with talking_to(lambda call: reply if call.action == "reward" else None, timeout_seconds=0.3) as both:
+        service, client = both
+        assert failure_of(client.reward, "u", MOMENT, TIP, 1.0).kind is kind
+        assert client.score("u", MOMENT, [TIP], retry=False).tip_id == "t1"
+    assert service.connections == 2
+
+
+def test_a_connection_that_the_service_closed_while_idle_costs_no_reward():
+    with talking_to() as (service, client):
+        client.score("u", MOMENT, [TIP])
+        for connection in list(service.open_sockets):
+            connection.shutdown(socket.SHUT_RDWR)
+        client.reward("u", MOMENT, TIP, 1.0, retry=False)
+    assert service.rewards["u"] == [(3, 1.0)]
+
+
+def test_nothing_is_sent_once_the_host_is_off_the_list_or_the_client_is_closed(settings):
+    with talking_to() as (service, client):
+        client.score("u", MOMENT, [TIP])
+        settings.OO_ALLOWED_OUTBOUND_HOSTS = []
+        assert failure_of(client.score, "u", MOMENT, [TIP]).kind is CallFault.NOT_ALLOWED
+        client.close()
+        with pytest.raises(ClientClosed):
+            client.score("u", MOMENT, [TIP])
+    assert len(service.calls) == 1
 
 
 def test_credentials_that_the_service_echoes_are_hidden():
