@@ -26,10 +26,15 @@ def requires(permission: str) -> Callable[[View], View]:
     return protect
 
 
-def role_needed(permission: str) -> str:
-    """What to tell someone who lacks the permission."""
+def roles_with(permission: str) -> str:
+    """As in "analyst or maintainer". Empty if only a superuser has it."""
     app, codename = permission.split(".")
     roles = Group.objects.filter(permissions__content_type__app_label=app, permissions__codename=codename)
-    if names := " or ".join(roles.order_by("name").values_list("name", flat=True)):
+    return " or ".join(roles.order_by("name").values_list("name", flat=True))
+
+
+def role_needed(permission: str) -> str:
+    """What to tell someone who lacks the permission."""
+    if names := roles_with(permission):
         return f"This needs the {names} role, which a superuser can give you."
     return "Only a superuser may do this."

@@ -16,6 +16,9 @@ from simulations.records.result import (
 )
 from simulations.runs.charts import CurveChart, audit_chart, curve_charts, difference_chart
 from simulations.stats.reward_audit import tracking_sentence
+from simulations.stats.verdict import drawbacks, only_counted, without_counts
+
+_MOST_POLICIES_ACROSS = 4
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,10 @@ class PolicyRow:
             if not effect.harmed and (effect.reward.interval is None or effect.reward.interval[0] < 0)
         ]
 
+    @property
+    def drawbacks(self) -> str:
+        return drawbacks(self.comparison) if self.comparison else ""
+
     def effect_on(self, persona: str) -> PersonaEffect | None:
         effects = self.comparison.personas if self.comparison else ()
         return next((effect for effect in effects if effect.persona == persona), None)
@@ -82,6 +89,22 @@ class Sections:
         """The challengers that could be shipped and have a valid comparison, the verdict's subject first."""
         rows = [row for row in self.policies if row.effects and not row.policy.is_reference]
         return sorted(rows, key=lambda row: row.policy.name != self.result.verdict.subject)
+
+    @property
+    def headline(self) -> str:
+        return without_counts(self.result.verdict)
+
+    @cached_property
+    def only_counted(self) -> list[PolicyRow]:
+        rows = {row.policy.name: row for row in self.policies}
+        return [rows[each.challenger] for each in only_counted(self.result.verdict)]
+
+    @cached_property
+    def by_persona(self) -> list[tuple[PolicyRow, list[tuple[PersonaTotal | None, PersonaEffect | None]]]]:
+        """`personas` with a row for each policy, for when those are too many to stand side by side."""
+        if len(self.policies) <= max(_MOST_POLICIES_ACROSS, len(self.personas)):
+            return []
+        return [(row, [each.cells[row.series] for each in self.personas]) for row in self.policies]
 
     @property
     def absent_personas(self) -> list[str]:

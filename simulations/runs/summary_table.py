@@ -1,14 +1,25 @@
-"""A result as a small table of text, for a terminal or a notebook."""
+"""A result as small tables of text, for a terminal or a notebook."""
 
 from simulations.records.config import RunConfig
-from simulations.records.result import Comparison, Result
+from simulations.records.result import Comparison, Result, Verdict
+from simulations.stats.verdict import drawbacks, only_counted
 
 
-def summary_table(config: RunConfig, result: Result) -> list[list[str]]:
-    """The headings, and then a row for each policy."""
+def verdict_lines(verdict: Verdict) -> list[str]:
+    """What goes above the tables."""
+    return [verdict.sentence, *(f"Caveat: {each}" for each in verdict.caveats), verdict.advice]
+
+
+def summary_tables(config: RunConfig, result: Result) -> list[list[list[str]]]:
+    """Each is its headings and then its rows. A second has the drawbacks that the sentence leaves out."""
+    against = [[each.challenger, text] for each in only_counted(result.verdict) if (text := drawbacks(each))]
+    return [_policies(config, result), *([[["Policy", "Drawbacks"], *against]] if against else [])]
+
+
+def _policies(config: RunConfig, result: Result) -> list[list[str]]:
     figures = {"Reward per tip": ("mean_reward", ".4f")}
     if config.judge.is_rule:
-        figures["Gap closed"] = "gap_closed", ".0%"
+        figures["Gap closed"] = "gap_closed", "z.0%"
     if config.scenario.users_can_leave:
         figures["Retention"] = "retention", ".1%"
     level = f"{result.verdict.level:.2%}".replace(".00%", "%")

@@ -17,7 +17,7 @@ from simulations.records.result import Result
 from simulations.runs.models import Run
 from simulations.runs.result_file import result_json
 from simulations.runs.selectors import EventsGone, result_of
-from simulations.runs.summary_table import summary_table
+from simulations.runs.summary_table import summary_tables, verdict_lines
 
 
 def deliver(run: Run, out: Path | None, with_events: bool, more: dict[str, Any] | None = None) -> Result:
@@ -37,13 +37,16 @@ def deliver(run: Run, out: Path | None, with_events: bool, more: dict[str, Any] 
     console = Console(markup=False, highlight=False, emoji=False)
     if not console.is_terminal:
         console.width = 200
-    console.print(_table(*summary_table(run.config, result)))
+    sentence, *caveats, advice = verdict_lines(result.verdict)
+    console.print(sentence, style="bold", soft_wrap=True)
+    for caveat in caveats:
+        console.print(caveat, style="yellow", soft_wrap=True)
+    console.print(advice, soft_wrap=True)
+    for table in summary_tables(run.config, result):
+        console.print(_table(*table))
     for line in _about_the_judge(run):
         console.print(line, soft_wrap=True)
-    console.print(result.verdict.sentence, style="bold", soft_wrap=True)
-    for caveat in result.verdict.caveats:
-        console.print(f"Caveat: {caveat}", style="yellow", soft_wrap=True)
-    console.print(result.verdict.advice, f"Run {run.pk}", sep="\n", soft_wrap=True)
+    console.print(f"Run {run.pk}", soft_wrap=True)
     if result.verdict.invalid:
         raise WorkFailed(f"The verdict of run {run.pk} is invalid.")
     return result
@@ -65,7 +68,8 @@ def _about_the_judge(run: Run) -> Iterator[str]:
 def _table(headings: list[str], *rows: list[str]) -> Table:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for heading in headings:
-        table.add_column(heading, justify="left" if heading in ("Policy", "Verdict") else "right")
+        is_text = heading in ("Policy", "Verdict", "Drawbacks")
+        table.add_column(heading, justify="left" if is_text else "right")
     for row in rows:
         table.add_row(*row)
     return table

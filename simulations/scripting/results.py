@@ -13,7 +13,7 @@ from simulations.records.events import Events
 from simulations.records.result import Result
 from simulations.runs.charts import audit_chart, curve_charts, difference_chart
 from simulations.runs.result_fields import SummaryDocument, VerdictDocument
-from simulations.runs.summary_table import summary_table
+from simulations.runs.summary_table import summary_tables, verdict_lines
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -67,22 +67,24 @@ class StudyResult:
         return {name: Figure(chart) for name, chart in charts.items() if chart}
 
     def __repr__(self) -> str:
-        rows = summary_table(self._config, self._result)
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-        return "\n".join([*self._sentences(), "", *lines])
+        tables = map(_text_table, summary_tables(self._config, self._result))
+        return "\n\n".join(["\n".join(verdict_lines(self._result.verdict)), *tables])
 
     def _repr_html_(self) -> str:
-        lead, *others = map(escape, self._sentences())
-        headings, *rows = summary_table(self._config, self._result)
+        lead, *others = map(escape, verdict_lines(self._result.verdict))
         paragraphs = f"<p><strong>{lead}</strong></p>" + "".join(f"<p>{each}</p>" for each in others)
-        body = "".join(_html_row(row, "td") for row in rows)
-        head = _html_row(headings, "th")
-        return f"<div>{paragraphs}<table><thead>{head}</thead><tbody>{body}</tbody></table></div>"
+        tables = "".join(_html_table(*table) for table in summary_tables(self._config, self._result))
+        return f"<div>{paragraphs}{tables}</div>"
 
-    def _sentences(self) -> list[str]:
-        verdict = self._result.verdict
-        return [verdict.sentence, *(f"Caveat: {each}" for each in verdict.caveats), verdict.advice]
+
+def _text_table(rows: list[list[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def _html_table(headings: list[str], *rows: list[str]) -> str:
+    body = "".join(_html_row(row, "td") for row in rows)
+    return f"<table><thead>{_html_row(headings, 'th')}</thead><tbody>{body}</tbody></table>"
 
 
 def _html_row(cells: list[str], tag: str) -> str:

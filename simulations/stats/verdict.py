@@ -1,4 +1,4 @@
-"""The comparisons in one plain sentence, and what to do next."""
+"""The comparison that matters most in one plain sentence, the others in brief, and what to do next."""
 
 from collections.abc import Sequence
 
@@ -22,6 +22,7 @@ _PRECEDENCE = (
 _IN_BRIEF = {
     Outcome.INVALID: "invalid",
     Outcome.BETTER: "better",
+    Outcome.LOSES_USERS: "not recommended",
     Outcome.INCONCLUSIVE: "still undecided",
     Outcome.EQUIVALENT: "equivalent",
     Outcome.WORSE: "worse",
@@ -29,7 +30,7 @@ _IN_BRIEF = {
 _FIX_FAILURES = "Fix the failures, then run again."
 _NOBODY_LEARNED = (
     "No policy learned: every tip was picked before any reward came back, so this compares them untrained. "
-    "To let them learn, judge in shorter waves (--wave-rounds)."
+    "To let them learn, judge in waves of fewer rounds."
 )
 # Below this, users can all agree by luck.
 _FEW_USERS = 30
@@ -41,11 +42,7 @@ def reach_verdict(config: RunConfig, tally: Tally, mix: Floats | None = None) ->
     everyone, complete = tally.n_reached, int(tally.own_users[0].sum())
     baseline_failed = too_many_affected(complete, everyone)
     challengers = [each for each in comparisons if not each.control_against]
-    # A reference is left out of the sentence, unless its failures are why the run is invalid.
-    contenders = sorted(
-        (each for each in challengers if not each.is_reference or each.outcome is Outcome.INVALID),
-        key=lambda each: (_PRECEDENCE.index(each.standing), -(each.difference or 0)),
-    )
+    contenders = ranked(comparisons)
 
     lead = contenders[0] if contenders else None
     outcome = lead.standing if lead else None
@@ -63,11 +60,9 @@ def reach_verdict(config: RunConfig, tally: Tally, mix: Floats | None = None) ->
         sentence = f"{baseline} had no challenger that could be shipped, so there is nothing to decide."
         advice = "Run it beside another policy to get a verdict."
     else:
-        clauses = [
-            _lead_clause(lead, baseline, config.min_effect) + _also_lost(lead),
-            *_other_clauses(contenders[1:]),
-        ]
-        sentence, advice = "; ".join(clauses) + ".", _advice(lead, config.policies[0])
+        others = contenders[1:]
+        sentence = _lead_clause(lead, baseline, config.min_effect) + _also_lost(lead) + _ending(others)
+        advice = _advice(lead, others, config.policies[0])
     if not config.policies_learn:
         advice = f"{advice} {_NOBODY_LEARNED}" if outcome is Outcome.INVALID else _NOBODY_LEARNED
     return Verdict(
@@ -80,6 +75,33 @@ def reach_verdict(config: RunConfig, tally: Tally, mix: Floats | None = None) ->
         outcome=outcome,
         subject=lead.challenger if lead else None,
     )
+
+
+def ranked(comparisons: Sequence[Comparison]) -> list[Comparison]:
+    """What a verdict is about, its subject first. A reference counts only if it makes the run invalid."""
+    challengers = (each for each in comparisons if not each.control_against)
+    return sorted(
+        (each for each in challengers if not each.is_reference or each.outcome is Outcome.INVALID),
+        key=lambda each: (_PRECEDENCE.index(each.standing), -(each.difference or 0)),
+    )
+
+
+def only_counted(verdict: Verdict) -> list[Comparison]:
+    """The challengers that are too many for the sentence. Whatever has room for a table lists them."""
+    others = ranked(verdict.comparisons)[1:]
+    return others if verdict.subject and len(others) > 1 else []
+
+
+def without_counts(verdict: Verdict) -> str:
+    """The sentence, for where a table of `only_counted` follows it."""
+    others = only_counted(verdict)
+    return verdict.sentence.replace(_ending(others), ".") if others else verdict.sentence
+
+
+def drawbacks(comparison: Comparison) -> str:
+    """What speaks against a challenger, whatever it earns, as words that follow its name. Often nothing."""
+    found = [users_lost(comparison)] if comparison.loses_users else []
+    return ", and ".join(found + ([_harms(comparison)] if comparison.harmed_personas else []))
 
 
 def may_agree_by_luck(comparison: Comparison) -> bool:
@@ -142,27 +164,48 @@ def _also_lost(lead: Comparison) -> str:
     return f", and it {users_lost(lead)}" if lead.loses_users and lead.outcome is not Outcome.BETTER else ""
 
 
-def _other_clauses(others: Sequence[Comparison]) -> list[str]:
-    clauses = []
-    losing = [each for each in others if each.standing is Outcome.LOSES_USERS]
-    for outcome in _PRECEDENCE:
-        group = [each for each in others if each.standing is outcome and each not in losing]
-        harmful = [each for each in group if outcome is Outcome.BETTER and each.harmed_personas]
-        if names := [each.challenger for each in group if each not in harmful]:
-            clauses.append(f"{listed(names)} {'is' if len(names) == 1 else 'are'} {_IN_BRIEF[outcome]}")
-        clauses += [f"{each.challenger} is better{_harm(each)}" for each in harmful]
-    clauses += [f"{each.challenger} is not recommended, since it {users_lost(each)}" for each in losing]
-    return clauses
+def _ending(others: Sequence[Comparison]) -> str:
+    """One other challenger is named, and more are counted."""
+    if not others:
+        return "."
+    if len(others) == 1:
+        return f"; {_in_brief(others[0])}."
+    groups = ([each for each in others if each.standing is outcome] for outcome in _PRECEDENCE)
+    counts = [_counted(group) for group in groups if group]
+    return f". Of the {len(others)} other challengers, {listed(counts)}."
+
+
+def _in_brief(other: Comparison) -> str:
+    clause = f"{other.challenger} is {_IN_BRIEF[other.standing]}"
+    if other.standing is Outcome.LOSES_USERS:
+        return f"{clause}, since it {users_lost(other)}"
+    return clause + (_harm(other) if other.standing is Outcome.BETTER else "")
+
+
+def _counted(group: Sequence[Comparison]) -> str:
+    standing, size = group[0].standing, len(group)
+    if standing is Outcome.LOSES_USERS:
+        return f"{size} {'loses' if size == 1 else 'lose'} users"
+    clause = f"{size} {'is' if size == 1 else 'are'} {_IN_BRIEF[standing]}"
+    if standing is Outcome.INVALID:
+        # An alert has no table, and these are what must be put right.
+        return f"{clause} ({listed([each.challenger for each in group])})"
+    harmful = sum(bool(each.harmed_personas) for each in group) if standing is Outcome.BETTER else 0
+    if harmful == size:
+        return f"{clause} but {'harms' if size == 1 else 'harm'} a persona"
+    return f"{clause} ({harmful} with harm to a persona)" if harmful else clause
 
 
 def _harm(comparison: Comparison) -> str:
-    harmed = comparison.harmed_personas
-    if not harmed:
-        return ""
-    return f", but it harms the persona{'s' * (len(harmed) > 1)} {listed([f'“{name}”' for name in harmed])}"
+    return f", but it {_harms(comparison)}" if comparison.harmed_personas else ""
 
 
-def _advice(lead: Comparison, baseline: PolicySpec) -> str:
+def _harms(comparison: Comparison) -> str:
+    names = [f"“{name}”" for name in comparison.harmed_personas]
+    return f"harms the persona{'s' * (len(names) > 1)} {listed(names)}"
+
+
+def _advice(lead: Comparison, others: Sequence[Comparison], baseline: PolicySpec) -> str:
     if lead.outcome is Outcome.INVALID:
         return _FIX_FAILURES
     if baseline.is_reference:
@@ -175,7 +218,7 @@ def _advice(lead: Comparison, baseline: PolicySpec) -> str:
         )
     if lead.outcome is Outcome.BETTER:
         if lead.harmed_personas:
-            return f"Look at who is hurt before you ship {lead.challenger}."
+            return f"Look at who is hurt before you ship {lead.challenger}.{_harmless_choice(others)}"
         favoured = f"The evidence favours shipping {lead.challenger}; no persona is measurably harmed."
         return favoured + _unseen_loss(lead)
     if lead.outcome is Outcome.INCONCLUSIVE:
@@ -185,6 +228,14 @@ def _advice(lead: Comparison, baseline: PolicySpec) -> str:
     if lead.outcome is Outcome.EQUIVALENT:
         return f"Keep {baseline.name}, unless {lead.challenger} is simpler or cheaper to run."
     return f"Keep {baseline.name}."
+
+
+def _harmless_choice(others: Sequence[Comparison]) -> str:
+    for each in others:
+        if each.recommended and not each.harmed_personas and not may_agree_by_luck(each):
+            gain = f"{each.challenger} is better too, by {number(each.difference)}"
+            return f" {gain}, and measurably harms no persona.{_unseen_loss(each)}"
+    return ""
 
 
 def _unseen_loss(lead: Comparison) -> str:

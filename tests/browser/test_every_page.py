@@ -2,6 +2,7 @@
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
 
 from tests.harness.crawl import crawl, wait_for_charts
 from tests.harness.furnishing import furnish_the_rest
@@ -20,6 +21,11 @@ def faults(page):
         page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
         # Halfway between two themes, a colour suits neither.
         page.evaluate("document.getAnimations().forEach(animation => animation.cancel())")
+        try:
+            # A chart takes a moment to follow the window.
+            expect(page.locator("html")).to_have_js_property("scrollWidth", size["width"], timeout=5000)
+        except AssertionError:
+            found.append(f"{page.url} is wider than a window of {size['width']} px.")
         found += [
             f"{page.url}, {theme}: {violation['help']}: {violation['nodes'][0]['html'][:200]}"
             f" {violation['nodes'][0]['failureSummary']}"
@@ -30,7 +36,9 @@ def faults(page):
 
 
 @pytest.mark.drill
-def test_axe_finds_nothing_serious_on_any_page_in_either_theme(visitor, furnished, tmp_path):
+def test_every_page_fits_the_window_and_axe_finds_nothing_serious_in_either_theme(
+    visitor, furnished, tmp_path
+):
     console, furniture = furnished
     starts = furnish_the_rest(console, visitor, furniture)
     found, visited = [], []

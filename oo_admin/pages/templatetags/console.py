@@ -11,6 +11,7 @@ from django.utils.html import format_html, json_script
 
 from oo_admin import figures
 from oo_admin.pages import charts
+from oo_admin.pages.access import roles_with
 from oo_admin.pages.glossary import GLOSSARY
 from oo_admin.pages.requests import ONCE_FIELD
 
@@ -70,6 +71,15 @@ def term(text: str, key: str = "") -> str:
         text=text,
         meaning=GLOSSARY[key or text.lower()],
     )
+
+
+@register.simple_tag(takes_context=True)
+def who_can(context: template.Context, permission: str, doing: str, classes: str = "mt-2") -> str:
+    """In place of a next step's button, for whoever lacks the permission. Others get nothing."""
+    if context["user"].has_perm(permission):
+        return ""
+    markup = '<p class="text-secondary mb-0 {}">{} needs the {} role.</p>'
+    return format_html(markup, classes, doing, roles_with(permission) or "superuser")
 
 
 @register.simple_tag

@@ -12,6 +12,8 @@ from oo_admin.pages.access import requires
 from oo_admin.pages.deletion import deletion_page
 from oo_admin.pages.requests import submission_key, user_of
 from oo_admin.pages.spreadsheets import attachment
+from policies.algorithms.catalog import PolicySpec
+from policies.selectors import active_version, available_policies
 from simulations.logs.charts import estimates_chart, weights_chart
 from simulations.logs.evaluation.records import ESTIMATORS
 from simulations.logs.forms import TargetForm
@@ -42,6 +44,7 @@ def detail(request: HttpRequest, pk: UUID) -> HttpResponse:
     if result := evaluation.result:
         context |= {
             "result": result,
+            "challenger": _worth_a_trial(evaluation.target.policy) if result.outcome == "better" else None,
             "estimates": [(key, *words, result.estimates.get(key)) for key, words in ESTIMATORS.items()],
             "estimates_chart": estimates_chart(result),
             "weights_chart": weights_chart(result),
@@ -49,6 +52,12 @@ def detail(request: HttpRequest, pk: UUID) -> HttpResponse:
             "digits": 3 if abs(result.logged.value) >= 0.05 else 5,
         }
     return render(request, "logs/evaluation.html", context)
+
+
+def _worth_a_trial(policy: PolicySpec | None) -> str | None:
+    """Its name, if a trial could serve it."""
+    name = policy.name if policy else None
+    return name if name in available_policies() and name != active_version().name else None
 
 
 @require_safe

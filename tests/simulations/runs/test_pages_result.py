@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from oo_admin.figures import signed
+from oo_admin.figures import number, signed
 from oo_admin.jobs.services import cancel_job
 from oo_admin.pages.charts import colour
 from simulations.runs import provisional
@@ -12,6 +12,7 @@ from simulations.runs.models import EventBatch, Run, StoredResult
 from simulations.runs.requests import MAX_USERS
 from simulations.runs.selectors import result_of, tally_of
 from simulations.stats.summary import summarise
+from tests.harness.access import staff_member
 from tests.harness.pages import charts, words
 from tests.harness.runs import do_steps, finished_run, unfinished_run
 
@@ -35,6 +36,31 @@ def test_the_result_leads_with_the_verdict_and_gives_each_interval(show):
     assert "oracle Reference" in text
     for label in (*run.config.persona_names, "Done within 15 s"):
         assert label in text
+
+
+def test_many_challengers_get_a_table_with_their_harms_and_a_row_each_by_persona(show):
+    policies = ["egreedy-v1", "random", "priority-first", "linucb-v1", "linucb-v2", "thompson-v1", "oracle"]
+    run = finished_run(policies=policies, n_users=200)
+    verdict, text = result_of(run).verdict, words(show(run))
+    top, rest = text.split("Difference from egreedy-v1", 1)
+    assert "Of the 4 other challengers" in verdict.sentence
+    assert "Of the 4" not in top
+    assert run.audience in top
+    others = [each for each in verdict.comparisons[:-1] if each.challenger != verdict.subject]
+    assert any(each.harmed_personas for each in others)
+    for each in others:
+        row = top.split(f" {each.challenger} ")[-1].split(signed(each.difference))[0]
+        assert [name for name in run.config.persona_names if name in row] == each.harmed_personas
+    random = result_of(run).policies[1]
+    by_persona = rest.split("By persona")[1].replace("Harmed", "").replace(" ", "")
+    assert "".join(["random", *(number(each.mean_reward) for each in random.personas)]) in by_persona
+
+
+@pytest.mark.parametrize(("role", "is_told"), [("analyst", True), ("maintainer", False)])
+def test_whoever_cannot_promote_a_better_policy_is_told_who_can(db, client, role, is_told):
+    client.force_login(staff_member(role))
+    text = words(client.get(finished_run(policies=["random", "linucb-v1"], n_users=100).get_absolute_url()))
+    assert ("promoting it, needs the maintainer role" in text) == is_told
 
 
 def test_a_policy_has_one_colour_on_every_chart(show):

@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from simulations.runs.summary_table import summary_tables
 from simulations.stats.comparison import outcome_of
 from simulations.stats.power import users_to_detect
+from simulations.stats.verdict import without_counts
 from tests.harness.engine import config_of, played, result_from
 
 DISMISS, SNOOZE, STALE, DONE = range(4)
@@ -134,3 +136,46 @@ def test_the_users_needed_settle_it_four_times_in_five(baseline, min_effect):
 @pytest.mark.parametrize(("difference", "users"), [(1, 10), (0.5, 34), (0.2, 199), (1e-10, 7.84888e20)])
 def test_users_to_detect_agrees_with_the_tables_of_the_t_test(difference, users):
     assert users_to_detect(difference, 1, 0.95) == pytest.approx(users, abs=1, rel=1e-5)
+
+
+SIX = ("random", "egreedy-v1", "linucb-v1", "linucb-v2", "thompson-v1", "priority-first")
+GOOD, HARMFUL = [DONE] * 30 + [SNOOZE] * 20, MOSTLY_DONE * 4 + [DISMISS] * 9 + [SNOOZE]
+BAD = ([DISMISS] * 9 + [SNOOZE]) * 5
+
+
+def among_many(*challengers):
+    config = config_of(*SIX[: len(challengers) + 1], n_rounds=1, n_users=50)
+    simulation = played(config)
+    simulation.events.band[:] = np.array([SNOOZED * 5, *challengers])[:, None]
+    simulation.world.personas[:] = [0] * 40 + [2] * 10
+    return config, result_from(config, simulation)
+
+
+def test_one_other_challenger_is_named_with_its_harm_and_needs_no_table():
+    config, result = among_many(MOSTLY_DONE * 5, HARMFUL)
+    assert result.verdict.sentence.endswith(
+        "; linucb-v1 is better, but it harms the persona “Fresh starter”."
+    )
+    assert len(summary_tables(config, result)) == 1
+
+
+def test_more_challengers_are_counted_and_a_table_has_what_speaks_against_them():
+    config, result = among_many(HARMFUL, MOSTLY_DONE * 5, GOOD, BAD, MIXED * 5)
+    lead, others = result.verdict.sentence.split(". ")
+    assert lead.startswith("linucb-v1 is better than random")
+    assert others == (
+        "Of the 4 other challengers, 2 are better (1 with harm to a persona), "
+        "1 is still undecided and 1 is worse."
+    )
+    assert without_counts(result.verdict) == f"{lead}."
+    assert summary_tables(config, result)[1][1:] == [
+        ["egreedy-v1", "harms the persona “Fresh starter”"],
+        ["thompson-v1", "harms the personas “Deadline chaser” and “Fresh starter”"],
+    ]
+
+
+def test_where_the_best_harms_a_persona_the_advice_names_the_best_that_does_not():
+    _, result = among_many(BAD, [DONE] * 20 + [SNOOZE] * 30, HARMFUL)
+    assert result.verdict.advice.startswith(
+        "Look at who is hurt before you ship linucb-v2. linucb-v1 is better"
+    )

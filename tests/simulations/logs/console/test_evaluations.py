@@ -46,6 +46,16 @@ def test_local_policies_are_offered_where_there_are_candidates(staff_client):
     assert LogEvaluation.objects.get().target.policy.name == "priority-first"
 
 
+def test_a_registered_policy_that_does_better_leads_on_to_a_trial(admin_client, staff_client):
+    log = imported_tips(n_users=5, n_rounds=4)
+    staff_client.post(f"/logs/{log.pk}/evaluate/", {"choice": "policy:priority-first"})
+    evaluation = worked(LogEvaluation.objects.get())
+    for outcome in ("better", "inconclusive"):
+        LogEvaluation.objects.update(stored_result=evaluation.stored_result | {"outcome": outcome})
+        page = admin_client.get(evaluation.get_absolute_url()).text
+        assert ("/trials/new/?challenger=priority-first" in page) == (outcome == "better")
+
+
 def test_an_action_that_the_logger_never_takes_is_refused_with_no_retry(staff_client):
     log = imported(CLICKS + "a,0,0.8\n" * 40)
     staff_client.post(f"/logs/{log.pk}/evaluate/", {"choice": "uniform", "actions": 3})
