@@ -72,6 +72,8 @@ class Departures(LenientRecord):
     users: int
     kept: int  # stayed only under the challenger
     lost: int  # stayed only under the baseline
+    # The sums of each user's difference in rounds stayed, and of its square. Older nights have none.
+    stay: tuple[int, int] | None = None
 
 
 class PooledRetention(Difference):

@@ -102,10 +102,12 @@ def _personas(config: RunConfig, tally: Tally, policy: int, values: Floats) -> d
 def _departures(config: RunConfig, tally: Tally, policy: int) -> dict[str, Departures]:
     if not (tally.memory and config.scenario.users_can_leave):
         return {}
-    counts = (each[policy].tolist() for each in (tally.memory.paired, tally.memory.kept, tally.memory.lost))
+    memory = tally.memory
+    sums = memory.paired, memory.kept, memory.lost, memory.stay_sums, memory.stay_squares
+    counts = (each[policy].tolist() for each in sums)
     return {
-        name: Departures(users=users, kept=kept, lost=lost)
-        for name, users, kept, lost in zip(config.persona_names, *counts, strict=True)
+        name: Departures(users=users, kept=kept, lost=lost, stay=(total, squares))
+        for name, users, kept, lost, total, squares in zip(config.persona_names, *counts, strict=True)
         if users
     }
 

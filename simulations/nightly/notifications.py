@@ -92,8 +92,11 @@ def _case_for(reading: Reading) -> str:
     case = f"{reading.name} beat the active policy {nights} in a row, and measurably harmed no persona."
     if reading.weakest and reading.weakest.mean < 0:
         case += f" A small harm to “{reading.weakest.persona}” is possible."
-    if (pooled := reading.pooled_retention) and pooled.interval and pooled.interval[0] < 0:
+    pooled = reading.pooled_retention
+    if pooled and pooled.interval and pooled.interval[0] < 0:
         case += f" Its retention could still be up to {-100 * pooled.interval[0]:.1f} points lower."
+    if pooled and pooled.stay and pooled.stay.interval and pooled.stay.interval[0] < 0:
+        case += f" It could still lose its users up to {-pooled.stay.interval[0]:.1f} rounds sooner."
     return case
 
 

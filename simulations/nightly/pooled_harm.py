@@ -7,7 +7,7 @@ import numpy as np
 from simulations.nightly.findings import PooledEffect, PooledRetention, Reading
 from simulations.stats.comparison import corrected_level
 from simulations.stats.estimate import Estimate
-from simulations.stats.retention import retention_difference
+from simulations.stats.retention import retention_difference, stay_difference
 
 NIGHTS_POOLED = 30
 
@@ -37,10 +37,16 @@ def pooled_retention(readings: Sequence[Reading]) -> PooledRetention | None:
     names = dict.fromkeys(name for night in pooled for name in night)
     if not names:
         return None
-    effects = []
+    # As in a run's verdict, the rounds stayed count only where most users leave.
+    most_leave = any(each.retention and each.retention.stay for each in readings[:NIGHTS_POOLED])
+    level, effects = corrected_level(len(names) + 1), []
     for persona in (None, *names):
         groups = [each for night in pooled for name, each in night.items() if persona in (None, name)]
         users, kept, lost = np.array([(each.users, each.kept, each.lost) for each in groups]).T
-        if found := retention_difference(users, kept, lost, corrected_level(len(names) + 1)):
+        if found := retention_difference(users, kept, lost, level):
+            stays = [(each.users, *each.stay) for each in groups if each.stay]
+            if most_leave and stays:
+                counts, sums, squares = np.array(stays).T
+                found = found.model_copy(update={"stay": stay_difference(counts, sums, squares, level)})
             effects.append(PooledRetention(persona=persona, nights=len(pooled), **dict(found)))
     return next((each for each in effects if each.is_loss), effects[0])

@@ -8,6 +8,7 @@ from policies.algorithms.catalog import PolicySpec
 from simulations.nightly.changes import canary_change
 from simulations.nightly.findings import CanaryTrace, Departures, Staying
 from simulations.nightly.plan import challengers_of
+from simulations.records.result import Difference, Measured
 from simulations.runs.selectors import result_of
 from tests.harness.findings import closed_night, findings_of
 from tests.harness.memory import ALWAYS, NAGGER, NEVER, world_of
@@ -27,6 +28,7 @@ def test_a_challenger_that_loses_users_has_no_streak(staff_client):
     findings = findings_of(closed_night(schedule, 0))
     reading = findings.reading("nagger")
     assert (reading.outcome, reading.streak, findings.recommended) == ("better", 0, ())
+    assert sum(each.stay[0] for each in reading.departures.values()) < 0
     assert not Alert.objects.exists()
     page = words(staff_client.get(schedule.get_absolute_url()))
     assert "nagger Loses users" in page
@@ -89,6 +91,17 @@ def test_a_loss_too_small_for_one_night_ends_the_streak_over_several():
     streaks = [each.readings[0].streak for each in nights]
     assert (streaks[:2], streaks[-1]) == ([1, 2], 0)
     assert nights[-1].readings[0].pooled_retention.persona == "Few"
+
+
+@pytest.mark.parametrize(("most_leave", "last_streak"), [(True, 0), (False, 6)])
+def test_users_who_leave_a_little_sooner_end_the_streak_where_most_leave(most_leave, last_streak):
+    # Half a round sooner, with a standard error of 0.4.
+    departures = {"All": Departures(users=400, kept=0, lost=0, stay=(-200, 25_600))}
+    stay = Measured(mean=-0.5, interval=(-1.3, 0.3)) if most_leave else None
+    retention = Difference(mean=0, interval=(-0.01, 0.01), stay=stay)
+    nights = judged([night(outcome="better", departures=departures, retention=retention)] * 6)
+    streaks = [each.readings[0].streak for each in nights]
+    assert (streaks[:2], streaks[-1]) == ([1, 2], last_streak)
 
 
 def test_a_service_that_earns_more_and_keeps_fewer_on_the_fixed_seed_has_not_risen():
