@@ -1,6 +1,20 @@
 from django.conf import settings
+from django.core.exceptions import ObjectDoesNotExist
 from django.db import models
 from django.db.models.functions import Now
+from django.http import Http404
+
+
+class JustDeleted(Http404):
+    """A row was there when the request began. Pages and the API answer as if it had not been."""
+
+
+def lock_row(row: models.Model) -> None:
+    """Read it afresh, and hold it until the transaction ends. Raises `JustDeleted`."""
+    try:
+        row.refresh_from_db(from_queryset=type(row)._base_manager.select_for_update())
+    except ObjectDoesNotExist:
+        raise JustDeleted(f"The {row._meta.verbose_name} has just been deleted.") from None
 
 
 class Requested(models.Model):

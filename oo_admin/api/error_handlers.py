@@ -11,6 +11,7 @@ from ninja.errors import HttpError, ValidationErrorContext
 from oo_admin.api.conventions import Error, Refused, answer
 from oo_admin.documents import RepeatedKeys
 from oo_admin.errors import ExplainedFailure, InvalidInput
+from oo_admin.models import JustDeleted
 
 _NOT_AN_OBJECT = "The body must be a JSON object, sent with a Content-Length."
 _BY_STATUS = {
@@ -33,6 +34,10 @@ def handle_errors(api: NinjaAPI) -> None:
     @api.exception_handler(ExplainedFailure)
     def failed(request: HttpRequest, error: ExplainedFailure) -> HttpResponse:
         return _plain(500, str(error))
+
+    @api.exception_handler(JustDeleted)
+    def deleted(request: HttpRequest, error: JustDeleted) -> HttpResponse:
+        return refused(request, Refused(404, str(error), "id"))
 
     @api.exception_handler(PermissionDenied)
     def forbidden(request: HttpRequest, error: PermissionDenied) -> HttpResponse:

@@ -1,6 +1,6 @@
 """A service's refusal, as the API's caller should get it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from oo_admin.api.conventions import Refused
@@ -16,6 +16,13 @@ def conflicts() -> Iterator[None]:
         if refusal.problems.keys() == {""}:
             raise Refused(409, refusal.reasons) from None
         raise
+
+
+def in_fields(text: str, fields: Mapping[str, str]) -> str:
+    """A remedy names a command's flags. `fields` has what the API's caller writes in place of each."""
+    for flag, field in fields.items():
+        text = text.replace(flag, field)
+    return text
 
 
 @contextmanager

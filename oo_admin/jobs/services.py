@@ -15,6 +15,7 @@ from oo_admin.jobs.lease import LEASE
 from oo_admin.jobs.models import Job, JobSubject, LogLine, Status, Step
 from oo_admin.jobs.queue import wake_workers
 from oo_admin.jobs.subjects import subject_of
+from oo_admin.models import lock_row
 
 Subject = TypeVar("Subject", bound=JobSubject)
 
@@ -69,7 +70,7 @@ def create_job(
 @transaction.atomic
 def cancel_job(job: Job, user: User | None) -> bool:
     """Returns whether there was anything left to cancel."""
-    job.refresh_from_db(from_queryset=Job.objects.select_for_update())
+    lock_row(job)
     if not job.is_unfinished:
         return False
     transitions.end(job, Status.CANCELLED)
@@ -82,7 +83,7 @@ def cancel_job(job: Job, user: User | None) -> bool:
 @transaction.atomic
 def retry_job(job: Job, user: User | None) -> bool:
     """Go on with a failed or cancelled job, keeping its finished steps. Returns whether it was one."""
-    job.refresh_from_db(from_queryset=Job.objects.select_for_update())
+    lock_row(job)
     if not job.can_retry:
         return False
     job.steps.filter(status=Status.QUEUED).update(attempts=0, available_at=Now())
@@ -101,7 +102,7 @@ def retry_job(job: Job, user: User | None) -> bool:
 @transaction.atomic
 def redo_steps(job: Job, indexes: Collection[int], user: User | None) -> bool:
     """Do these steps of a job that is done once more, and finish it anew. Returns whether it was done."""
-    job.refresh_from_db(from_queryset=Job.objects.select_for_update())
+    lock_row(job)
     if job.status != Status.DONE or not indexes:
         return False
     job.steps.filter(index__in=[*indexes, job.n_steps]).delete()
@@ -114,7 +115,7 @@ def redo_steps(job: Job, indexes: Collection[int], user: User | None) -> bool:
 @transaction.atomic
 def resume_job(job: Job, here: bool = False) -> bool:
     """Queue a waiting job, in the transaction that stores what it waited for. Returns whether it was one."""
-    job.refresh_from_db(from_queryset=Job.objects.select_for_update())
+    lock_row(job)
     if not job.is_waiting:
         return False
     # The time spent waiting is not time spent in the queue.

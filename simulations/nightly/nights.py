@@ -11,6 +11,7 @@ from oo_admin.errors import InvalidInput
 from oo_admin.jobs.idempotency import start_once, started_with
 from oo_admin.jobs.models import Status
 from oo_admin.jobs.services import retry_job
+from oo_admin.models import lock_row
 from simulations.nightly.models import Night, NightStatus, Schedule
 from simulations.nightly.plan import is_outdated, plan_night
 from simulations.nightly.retraining import start_retraining
@@ -86,7 +87,7 @@ def retry_night(night: Night, user: User | None, here: bool = False) -> bool:
     Returns whether it was either. Raises `Busy`.
     """
     lock(night.schedule)
-    night.refresh_from_db(from_queryset=Night.objects.select_for_update())
+    lock_row(night)
     if not night.can_retry:
         return False
     _require_idle(night.schedule)

@@ -102,6 +102,8 @@ def run_now(request: HttpRequest, pk: int) -> HttpResponse:
     except nights.Busy as busy:
         messages.warning(request, f"Nothing new was started. {busy}")
         return redirect(busy.night)
+    except Schedule.DoesNotExist:
+        raise Http404 from None
 
 
 @requires("nightly.add_night")
@@ -114,4 +116,6 @@ def retry(request: HttpRequest, pk: int) -> HttpResponse:
             messages.info(request, "The settings have changed since, so the night starts anew with them.")
     except nights.Busy as busy:
         messages.warning(request, f"Nothing new was started. {busy}")
+    except Schedule.DoesNotExist:
+        raise Http404 from None
     return redirect(night)

@@ -93,7 +93,7 @@ def run_again(
 
 
 @router.get(
-    "/runs/{uuid:id}/result", url_name="result", response={200: dict[str, Any]} | errors(404, 409, 410)
+    "/runs/{uuid:id}/result", url_name="result", response={200: dict[str, Any]} | errors(404, 409, 410, 503)
 )
 def get_result(request: HttpRequest, id: UUID, query: Query[schemas.ResultQuery]) -> HttpResponseBase:
     """The result file, streamed. It is a 409 until the run is done, and with pruned events a 410."""

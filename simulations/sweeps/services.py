@@ -5,6 +5,7 @@ from django.db import transaction
 
 from oo_admin.jobs.deletion import delete_work
 from oo_admin.jobs.services import start_job
+from oo_admin.models import lock_row
 from simulations.runs.models import Run
 from simulations.runs.services import start_run
 from simulations.runs.sharding import count_shards, users_per_shard
@@ -37,7 +38,7 @@ def start_sweep(config: SweepConfig, user: User | None = None, *, name: str = ""
 @transaction.atomic
 def confirm_best(sweep: Sweep, user: User | None) -> Run | None:
     """Start the run that confirms the best setting, unless it exists or there is nothing to confirm."""
-    sweep.refresh_from_db(from_queryset=Sweep.objects.select_for_update())
+    lock_row(sweep)
     config, result = sweep.config, sweep.result
     if sweep.confirmation_id or result is None or result.best is None or config.is_baseline(result.best):
         return None

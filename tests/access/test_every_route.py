@@ -1,5 +1,6 @@
 """Every route, by every kind of caller, with GET and POST or with each method that it has in the API."""
 
+import re
 import runpy
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +12,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import URLResolver, get_resolver, reverse
 
+from oo_admin.api.root import ROOT, api, schema
 from tests.harness.access import ANALYST, ANYONE, MAINTAINER, SUPERUSER, VIEWER, present_token, staff_member
 
 TABLES = [runpy.run_path(file)["ROUTES"] for file in sorted(Path(__file__).parent.glob("routes/*.py"))]
@@ -75,6 +77,12 @@ def is_refusal(response):
     return response.status_code in (401, 403) or sent_to_login
 
 
+def documented_statuses(name, method):
+    pattern = next(each.pattern for each in api.urls[0] if f"api:{each.name}" == name)
+    path = re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", f"{ROOT}{pattern}")
+    return schema(None)["paths"][path][method]["responses"]
+
+
 @pytest.mark.parametrize("name", ROUTES)
 def test_callers_get_only_what_their_role_allows(name, callers, client, settings):
     route = ROUTES[name]
@@ -103,6 +111,8 @@ def test_callers_get_only_what_their_role_allows(name, callers, client, settings
                     assert response.status_code not in (404, 500), who
                     assert method != "get" or not writes, who
                     assert response.status_code < 300 or not route.methods, who
+                    if response.streaming and path.startswith(ROOT):
+                        assert 503 in documented_statuses(name, method), who
 
 
 @pytest.mark.parametrize("name", [name for name, route in ROUTES.items() if route.via == "token"])

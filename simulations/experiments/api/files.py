@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from oo_admin.api.conventions import QueryParameters, Refused, answer, errors
 from oo_admin.api.keys import IdempotencyKey
-from oo_admin.api.refusals import conflicts
+from oo_admin.api.refusals import conflicts, in_fields
 from oo_admin.api.tables import SentTable, TableOptions, sent_table, takes_table
 from oo_admin.errors import InvalidInput
 from oo_admin.pages.access import requires
@@ -31,6 +31,13 @@ if TYPE_CHECKING:
 router = Router(tags=["Experiments"])
 
 _REFUSALS = errors(400, 404, 409, 413, 503)
+_FIELDS = {
+    **{f"--{name}": f"`mapping.{name}`" for name in ("visitor", "treatment", "outcome")},
+    "--split ": "`mapping.split`: ",
+    "--repeats ": "`mapping.repeats`: ",
+    "--empty-as-zero": "`mapping.empty_as_zero`: true",
+    "--higher-is-better or --lower-is-better": "`mapping.better`: higher or lower",
+}
 _AS_CSV = {"responses": {200: {"content": {"text/csv": {"schema": {"type": "string"}}}}}}
 
 
@@ -106,7 +113,8 @@ def preview_experiment_results(request: HttpRequest, id: UUID, number: int) -> H
     experiment = _ready(id, number)
     table, read = _read(experiment, sent_table(request, RoundResults))
     overview = Overview.of(table, read, experiment.data_so_far(), experiment.settings)
-    return answer(ResultsPreview(**asdict(overview)))
+    warnings = [in_fields(each, _FIELDS) for each in overview.warnings]
+    return answer(ResultsPreview(**asdict(overview) | {"warnings": warnings}))
 
 
 @router.post(
@@ -156,5 +164,5 @@ def _read(experiment: Experiment, sent: SentTable[RoundResults]) -> tuple["Table
         by_field: dict[str, list[str]] = {}
         for name, text in refusal.problems.items():
             field = f"mapping.{name}" if name in ResultsMapping.model_fields else sent.field
-            by_field.setdefault(field, []).append(text)
+            by_field.setdefault(field, []).append(in_fields(text, _FIELDS))
         raise InvalidInput({field: " ".join(texts) for field, texts in by_field.items()}) from None

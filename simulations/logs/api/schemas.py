@@ -7,11 +7,14 @@ from django.http import HttpRequest
 from pydantic import Field
 
 from oo_admin.api.jobs import JobQuery, JobState, job_fields
+from oo_admin.api.refusals import in_fields
 from oo_admin.api.tables import TableOptions
 from oo_admin.typed_text import Title
 from simulations.logs.importer.mapping import ColumnMapping
 from simulations.logs.models import LogEvaluation, Refusable, ScenarioFit, StoredLog
 from simulations.logs.records import Contents, FromFile, FromServing
+
+_FIELDS = {"--dwell-unit ": "`mapping.dwell_unit`: "}
 
 
 class NewLog(TableOptions):
@@ -40,6 +43,7 @@ class _RefusableState(JobState):
 
     @classmethod
     def _of(cls, work: Refusable, request: HttpRequest, page: str, **fields: object) -> Self:
+        fields["error"] = in_fields(work.job.error, _FIELDS) or None
         return cls(**job_fields(work.job, request, page) | fields, refused=work.is_refused)
 
 

@@ -13,6 +13,6 @@ def import_doubts(log: Log) -> list[Doubt]:
     reversal = Doubt(
         f"The reward column, {column}, is named like a cost. If it is one, the advice would be reversed.",
         f"its reward column, {column}, may be a cost, of which less is better",
-        "If less of it is better, name it with --cost. If more is, add --higher-is-better.",
+        "If less of it is better, map it as the cost (--cost). If more is, say so (--higher-is-better).",
     )
     return [reversal, *doubts]

@@ -9,6 +9,7 @@ from ninja import Query, Router
 from pydantic import BaseModel, Field
 
 from oo_admin.api.conventions import QueryParameters, Refused, answer, errors, found
+from oo_admin.api.refusals import in_fields
 from oo_admin.pages.access import requires
 from oo_admin.pages.requests import user_of
 from simulations.runs.file_judging.selectors import open_wave
@@ -69,6 +70,7 @@ def send_run_responses(request: HttpRequest, id: UUID, query: Query[ResponsesQue
     except ResponsesRefused as refusal:
         named, rest = refusal.problems[:_MOST_PROBLEMS], len(refusal.problems[_MOST_PROBLEMS:])
         detail = "\n".join([*named, *[f"And {rest:,} more."] * bool(rest)])
+        detail = in_fields(detail, {"--allow-missing": "?allow_missing=true"})
         raise Refused(413 if len(data) > MAX_BYTES else 422, detail) from None
     return answer(AppliedResponses(**asdict(applied)))
 

@@ -6,8 +6,8 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from oo_admin import audit
-from oo_admin.jobs.models import Job
 from oo_admin.jobs.services import resume_job
+from oo_admin.models import lock_row
 from simulations.runs.file_judging.models import Wave
 from simulations.runs.file_judging.selectors import OpenWave, open_wave
 from simulations.runs.judges.by_file.responses import Responses, ResponsesRefused, read_responses
@@ -42,7 +42,7 @@ def apply_responses(
     """
     responses = read_responses(data)
     with transaction.atomic():
-        run.job.refresh_from_db(from_queryset=Job.objects.select_for_update())
+        lock_row(run.job)
         awaited = open_wave(run)
         judged = Wave.objects.filter(run=run, judgments__isnull=False).order_by("number").last()
         meant = _wave_meant(responses, run, awaited)

@@ -138,6 +138,8 @@ def test_a_file_of_results_is_read_by_its_mapping_or_refused_with_its_row(api):
     assert refusal(bad, 422)["fields"]["file"].startswith("Row 2, column 'outcome'")
     split = api.send_file(f"{path}/results", results_file(data), {"mapping": {"split": "old=0.5,other=0.5"}})
     assert list(refusal(split, 422)["fields"]) == ["mapping.split"]
+    empty = api.send_file(f"{path}/results", results_file(data, outcome=["", *data.outcome[1:]]))
+    assert "(`mapping.empty_as_zero`: true)" in refusal(empty, 422)["detail"]
 
     mapping = {"outcome": "spend", "covariates": []}
     finished(

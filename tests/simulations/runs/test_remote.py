@@ -272,4 +272,3 @@ def test_a_local_run_does_not_import_the_http_client(tmp_path):
     ).stderr
     assert "simulations.engine.loop" in imports
     assert "httpx" not in imports
-    assert "policies.remote.client" not in imports

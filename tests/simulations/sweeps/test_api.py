@@ -3,8 +3,12 @@ from django.contrib.admin.models import LogEntry
 from django.urls import reverse
 
 from oo_admin.audit import Action
+from oo_admin.jobs import services as job_services
 from oo_admin.jobs.execution import execute_here
+from oo_admin.jobs.models import Job
+from oo_admin.models import lock_row
 from simulations.runs.models import Run
+from simulations.sweeps import services as sweep_services
 from simulations.sweeps.models import Sweep, SweepShard
 from tests.harness.api import Caller, changed, made, refusal
 from tests.harness.pages import words
@@ -40,6 +44,25 @@ def test_a_sweep_is_the_one_that_the_form_starts_and_says_what_its_page_says(ana
     assert analyst.every_item("/sweeps?q=linucb") == []
     sheet = staff_client.get(reverse("sweeps:csv", args=[sweep.pk]))
     assert analyst("GET", f"{path}/settings.csv").getvalue() == sheet.getvalue()
+
+
+@pytest.mark.parametrize("by_page", [False, True])
+@pytest.mark.parametrize(("verb", "module"), [("confirm", sweep_services), ("retry", job_services)])
+def test_a_sweep_that_is_deleted_during_the_request_is_a_404(
+    analyst, staff_client, monkeypatch, verb, module, by_page
+):
+    sweep = finished_sweep()
+
+    def after_a_deletion(row):
+        Job.objects.filter(pk=sweep.pk).delete()
+        lock_row(row)
+
+    monkeypatch.setattr(module, "lock_row", after_a_deletion)
+    if by_page:
+        page = {"confirm": "sweeps:confirm", "retry": "jobs:retry"}[verb]
+        assert staff_client.post(reverse(page, args=[sweep.pk])).status_code == 404
+    else:
+        assert "just been deleted" in refusal(analyst("POST", f"/sweeps/{sweep.pk}/{verb}"), 404)["detail"]
 
 
 @pytest.mark.parametrize(

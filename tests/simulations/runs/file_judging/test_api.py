@@ -33,6 +33,7 @@ def test_bad_or_missing_responses_are_listed_and_nothing_is_applied():
     first, *others = (each["id"] for each in api.get(f"{path}/requests"))
     problems = refusal(api("POST", f"{path}/responses", {first: "shrug"}), 422)["detail"].splitlines()
     assert (first in problems[0], problems[1][:21]) == (True, "Responses are missing")
+    assert "(?allow_missing=true)" in problems[1]
     refusal(api("POST", f"{path}/responses", " " * (MAX_BYTES + 1)), 413)
     assert api.get(path)["status"] == "waiting"
 
