@@ -10,7 +10,7 @@ from simulations.training.models import Training
 class TrainingTable(django_tables2.Table):  # type: ignore[misc]
     name = django_tables2.Column("Policy", linkify=True, attrs=NAME)
     status = django_tables2.TemplateColumn(template_name="training/state.html", order_by="job__status")
-    source = django_tables2.Column("Trained on")
+    source = django_tables2.Column("Data")
     by = starter_column()
     started = start_column()
 
