@@ -4,6 +4,7 @@ import ctypes
 from collections.abc import Callable
 from functools import lru_cache, partial
 from inspect import signature
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from oo_admin.kernels.layout import layout_of
 from oo_admin.kernels.parameters import Parameter
 
+_OUR_SOURCES = [each.read_bytes() for each in sorted(Path(__file__).parent.glob("*.py"))]
 _declared: list["Kernel"] = []
 
 
@@ -21,11 +23,13 @@ class Kernel:
     def __init__(self, body: Callable[..., None], parameters: tuple[Parameter, ...]) -> None:
         self._body = body
         self._parameters = parameters
+        # Read now, since an upgrade may replace the files before this process first needs the code.
+        self._sources = (Path(body.__code__.co_filename).read_bytes(), *_OUR_SOURCES)
         self._given = [each for each in parameters if each.is_given]
         self._given_types = [each.dtype for each in self._given]
         self._made_types = [each.dtype for each in parameters if each.role == "makes"]
         self._changed = [place for place, each in enumerate(self._given) if each.role == "changes"]
-        self._layout = lru_cache(maxsize=64)(partial(layout_of, parameters))
+        self._layout = lru_cache(maxsize=64, typed=True)(partial(layout_of, parameters))
         self._code: Callable[..., None] | None = None
         _declared.append(self)
 
@@ -53,7 +57,7 @@ class Kernel:
         function_at = ctypes.PYFUNCTYPE(
             None, *[ctypes.py_object] * (len(self._given) + len(self._made_types) + 2)
         )
-        self._code = function_at(address_of(self._body, self._parameters))
+        self._code = function_at(address_of(self._body, self._parameters, self._sources))
         return self._code
 
 
@@ -66,9 +70,8 @@ def load_kernels() -> None:
 def kernel(**declarations: str) -> Callable[[Callable[..., None]], Kernel]:
     """Compile a function of a range of users and of these `Parameter`s. It is called without the range.
 
-    It may index users only by that range, and should do so in its innermost loops, so that the processor
-    takes several at once. It may use
-    plain functions and constants, from its own module and from this package only.
+    It may index users only by that range. Its innermost loops should do so, for then the processor takes
+    several at once. It may use plain functions and constants, from its own module and this package only.
 
     >>> @kernel(values="f8[row, user]", totals="makes f8[user]")
     ... def add_up(users, values, totals):

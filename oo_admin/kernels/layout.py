@@ -31,6 +31,10 @@ def layout_of(parameters: tuple[Parameter, ...], *given: Shape, **lengths: int) 
         for axis, length in zip(parameter.axes[::-1], shape[::-1], strict=False):
             if lengths.get(axis, 1) == 1:
                 lengths[axis] = length
+    for _, parameter in pairs:
+        for axis in parameter.never_empty:
+            if lengths.get(axis) == 0:
+                raise ValueError(f"{parameter.name} needs at least one {axis}.")
 
     def shape_of(parameter: Parameter) -> Shape:
         return tuple(int(axis) if axis.isdigit() else lengths.get(axis, 1) for axis in parameter.axes)

@@ -21,11 +21,12 @@ _DIGEST_BYTES = hashlib.sha256().digest_size
 _lock = threading.Lock()
 
 
-def address_of(body: Callable[..., None], parameters: tuple[Parameter, ...]) -> int:
-    """Of machine code that lasts as long as the process."""
+def address_of(
+    body: Callable[..., None], parameters: tuple[Parameter, ...], sources: tuple[bytes, ...]
+) -> int:
+    """Of machine code that lasts as long as the process. `sources` are the files that it is made from."""
     source = Path(body.__code__.co_filename)
-    ours = [each.read_bytes() for each in (source, *sorted(Path(__file__).parent.glob("*.py")))]
-    version = hashlib.sha256(repr((ours, llvmlite.__version__, _processor())).encode()).hexdigest()
+    version = hashlib.sha256(repr((sources, llvmlite.__version__, _processor())).encode()).hexdigest()
     symbol = f"{source.stem}.{body.__name__}.{version[:16]}"
     files = [folder / f"{symbol}.kernel" for folder in (source.parent / "__pycache__", _users_cache())]
     with _lock:

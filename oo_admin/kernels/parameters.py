@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-_DECLARATION = re.compile(r"(?:(changes|makes|scratch) )?(\w+)(?:\[([\w, ]+)\])?")
+_DECLARATION = re.compile(r"(?:(changes|makes|scratch) )?(\w+)(?:\[([\w+, ]+)\])?")
 
 
 @dataclass(frozen=True)
@@ -14,20 +14,22 @@ class Parameter:
     """An array or, without axes, a number. An axis is a name or a length, and `user` comes last.
 
     The caller gives those that the kernel reads or `changes`. Those that it `makes` are returned, and
-    `scratch` is not. Both start as zeros.
+    `scratch` is not. Both start as zeros. An axis that is followed by + must not be empty.
     """
 
     name: str
     role: str
     dtype: np.dtype[Any]
     axes: tuple[str, ...]
+    never_empty: tuple[str, ...]
 
     @classmethod
     def declared(cls, name: str, text: str) -> Self:
         parts = _DECLARATION.fullmatch(text)
         assert parts, text
         role, dtype, axes = parts.groups()
-        return cls(name, role or "reads", np.dtype(dtype), tuple(axes.split(", ")) if axes else ())
+        names, marked = (tuple(re.findall(pattern, axes or "")) for pattern in (r"\w+", r"(\w+)\+"))
+        return cls(name, role or "reads", np.dtype(dtype), names, marked)
 
     @property
     def is_given(self) -> bool:

@@ -51,20 +51,19 @@ class Features:
 
     def dot(self, weights: Floats) -> Floats:
         """w·x for `weights` [feature, user]: [candidate, user]."""
-        self._check(weights)
-        return products.dot(weights, self.own, self.shared, self.own_at)[0]
+        return products.dot(self._fitting(weights), self.own, self.shared, self.own_at)[0]
 
     def squared_norm(self, matrix: Floats) -> Floats:
         """|Mx|² for `matrix` [row, feature, user]: [candidate, user]."""
-        self._check(matrix)
-        return products.factored_norms(matrix, self.own, self.shared, self.own_at)[0]
+        return products.factored_norms(self._fitting(matrix), self.own, self.shared, self.own_at)[0]
 
-    def _check(self, weights: Floats) -> None:
-        """A kernel would read past the end of too few."""
+    def _fitting(self, weights: Floats) -> Floats:
+        """Without any spare ones at the end. A kernel would read past the end of too few."""
         n_own, n_shared = len(self.own), len(self.shared)
         n_features = n_own + n_shared + self.crossed * n_own * max(n_shared - 1, 0)
-        if weights.shape[-2:-1] != (n_features,) or not 0 <= self.own_at <= n_shared:
+        if weights.shape[-2:-1] < (n_features,) or not 0 <= self.own_at <= n_shared:
             raise ValueError(f"Weights of the shape {weights.shape} do not fit {n_features} features.")
+        return weights[..., :n_features, :]
 
 
 class _Unfactored(Features):

@@ -6,7 +6,7 @@ from oo_admin.kernels.kernel import kernel
 from oo_admin.kernels.sums import add_dot
 from policies.algorithms.arrays import Floats, Ints
 
-_FACTORS = {"own": "f8[term, candidate, user]", "shared": "f8[shared, user]", "own_at": "i8"}
+_FACTORS = {"own": "f8[term, candidate+, user]", "shared": "f8[shared, user]", "own_at": "i8"}
 
 
 def _fold(

@@ -130,7 +130,7 @@ class Situation:
 @kernel(
     overdue="b1[candidate, user]",
     age_days="f8[candidate, user]",
-    priority="u1[candidate, user]",
+    priority="f4[candidate, user]",
     oldest="f8",
     terms="makes f8[3, candidate, user]",
 )

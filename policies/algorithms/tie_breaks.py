@@ -19,7 +19,7 @@ def greedy(scores: Floats, eligible: Bools, uniform: Floats) -> Choice:
     >>> choice.position.tolist(), choice.propensity.tolist()
     ([2], [0.5])
     """
-    return Choice(*_choose(scores, eligible, 0, uniform, uniform))
+    return Choice(*_choose(_plain(scores), eligible, 0, uniform, uniform))
 
 
 def mostly_greedy(scores: Floats, eligible: Bools, epsilon: float, noise: Noise) -> Choice:
@@ -30,6 +30,13 @@ def mostly_greedy(scores: Floats, eligible: Bools, epsilon: float, noise: Noise)
 def pick_evenly(pool: Bools, uniform: Floats) -> Ints:
     """The position of one of each user's candidates in `pool`, all equally likely."""
     return greedy(np.zeros(pool.shape), pool, uniform).position
+
+
+def _plain(scores: Floats) -> Floats:
+    """A plug-in's scores. One that is masked never wins."""
+    if np.ndim(scores) != 2:
+        raise ValueError(f"The scores have the shape {np.shape(scores)}, which is not [candidate, user].")
+    return np.ma.filled(scores.astype(float), -np.inf) if hasattr(scores, "mask") else scores
 
 
 def _find_tie(users: range, scores: Floats, eligible: Bools, least: Floats) -> None:
@@ -46,7 +53,7 @@ def _find_tie(users: range, scores: Floats, eligible: Bools, least: Floats) -> N
 
 
 @kernel(
-    scores="f8[candidate, user]",
+    scores="f8[candidate+, user]",
     eligible="b1[candidate, user]",
     epsilon="f8",
     whether="f8[user]",

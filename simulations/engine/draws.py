@@ -65,7 +65,7 @@ class Draws:
 
     def uniform(self, round_: int, n: int, first_slot: int = 0) -> Floats:
         """Strictly between 0 and 1: [slot, user]."""
-        return _uniform(self._starts, round_ * _SLOTS_PER_ROUND + first_slot + 1, slot=n)[0]
+        return _uniform(self._starts, round_ * _SLOTS_PER_ROUND + first_slot + 1, slot=int(n))[0]
 
     def noise(self, round_: int) -> Noise:
         """Hands out a round's slots in order."""

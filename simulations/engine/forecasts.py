@@ -106,7 +106,7 @@ def expected_reward(
 
 
 @kernel(
-    done="f4[candidate, user]",
+    done="f4[candidate+, user]",
     snooze="f4[candidate, user]",
     log_median="f4[candidate, user]",
     position="u1[policy, user]",

@@ -99,6 +99,16 @@ def test_machine_code_is_kept_until_it_is_damaged_or_its_source_changes(tmp_path
 
 
 @pytest.mark.drill
+def test_a_process_that_outlives_an_upgrade_does_not_pass_its_code_off_as_the_new(tmp_path):
+    program = tmp_path / "program.py"
+    program.write_text(
+        PROGRAM.format(1).replace("print(", f"open(__file__, 'w').write({PROGRAM.format(2)!r})\nprint(")
+    )
+    outputs = [subprocess.check_output([sys.executable, program], text=True).strip() for _ in range(2)]
+    assert outputs == ["1 compiled", "2 compiled"]
+
+
+@pytest.mark.drill
 def test_an_installation_that_cannot_be_written_keeps_its_code_in_the_users_cache(tmp_path):
     (tmp_path / "program.py").write_text(PROGRAM.format(1))
     (tmp_path / "__pycache__").touch()

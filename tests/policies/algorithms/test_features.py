@@ -62,7 +62,8 @@ def test_a_picks_features_are_those_that_it_was_scored_on(name):
         assert picked.tolist() == values[:, position].tolist()
 
 
-@pytest.mark.parametrize("n_weights", [4, 6])
-def test_weights_of_another_length_are_refused(n_weights):
+def test_too_few_weights_are_refused_and_spare_ones_are_left_out():
+    features = FEATURE_SETS["base"].encode(SITUATION)
+    assert features.dot(np.ones((9, 1))).tolist() == features.dot(np.ones((5, 1))).tolist()
     with pytest.raises(ValueError, match="do not fit 5 features"):
-        FEATURE_SETS["base"].encode(SITUATION).dot(np.ones((n_weights, 1)))
+        features.dot(np.ones((4, 1)))
