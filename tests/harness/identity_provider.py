@@ -1,6 +1,7 @@
 """An OpenID Connect provider on loopback, which logs in whoever `claims` describes without asking."""
 
 import json
+import os
 import secrets
 import ssl
 import threading
@@ -8,10 +9,14 @@ import time
 from base64 import b64decode, urlsafe_b64encode
 from hashlib import sha256
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from unittest import mock
 from urllib.parse import parse_qsl, unquote_plus, urlencode, urlsplit
 
 import jwt
 from cryptography.hazmat.primitives.asymmetric import rsa
+from django.test import override_settings
+
+from oo_admin import environment
 
 CLIENT_ID, CLIENT_SECRET = "console", "$hu+sh"
 
@@ -54,6 +59,11 @@ class IdentityProvider(ThreadingHTTPServer):
     def __exit__(self, *error):
         self.shutdown()
         self.server_close()
+
+    def in_use(self):
+        """Within this, the console in this process logs people in here."""
+        with mock.patch.dict(os.environ, self.env):
+            return override_settings(OO_OIDC=environment.sign_on())
 
     def authorize(self, address):
         """Where a browser that was sent to `address` is sent back to."""

@@ -2,9 +2,9 @@
 
 A fact may be added to the product, but no pinned one may go. To pin a later release, run this at its commit:
 
-    PIN_RELEASE=v2 .venv/bin/pytest tests/release/test_surface.py tests/release/test_digests.py
+    PIN_RELEASE=v3 .venv/bin/pytest tests/release/test_surface.py tests/release/test_digests.py
 
-Files that are already there are never written again.
+A release pins only what no earlier one has. Files that are already there are never written again.
 """
 
 import os
@@ -23,17 +23,26 @@ def assert_pins_hold(topic, facts):
     """Fail with every line that some release pinned under `topic` and that is not among today's `facts`."""
     facts = set(facts)
     if release := os.environ.get("PIN_RELEASE"):
-        _write(RELEASES / release / "pins" / f"{topic}.txt", facts)
-    files = sorted(RELEASES.glob(f"v*/pins/{topic}.txt"))
+        pinned = {pin for file in _files(topic) for pin in _pins(file)}
+        _write(RELEASES / release / "pins" / f"{topic}.txt", facts - pinned)
+    files = _files(topic)
     assert files, f"No release has pinned {topic}."
     lost = [
         f"{file.relative_to(RELEASES)}: {pin}"
         for file in files
-        for pin in file.read_text(encoding="utf-8").splitlines()
+        for pin in _pins(file)
         if pin not in facts and not _asks_for_less(pin, facts)
     ]
     if lost:
         raise AssertionError("\n".join(["These were released, and no longer hold:", *lost]))
+
+
+def _files(topic):
+    return sorted(RELEASES.glob(f"v*/pins/{topic}.txt"))
+
+
+def _pins(file):
+    return file.read_text(encoding="utf-8").splitlines()
 
 
 def _asks_for_less(pin, facts):
@@ -45,6 +54,6 @@ def _asks_for_less(pin, facts):
 
 
 def _write(file, facts):
-    if not file.exists():
+    if facts and not file.exists():
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text("".join(f"{fact}\n" for fact in sorted(facts)), encoding="utf-8")

@@ -1,5 +1,6 @@
 """A database as plain rows, which SQLite and PostgreSQL can both load at the migrations that it was at."""
 
+import base64
 import json
 import lzma
 import tempfile
@@ -12,8 +13,10 @@ from django.contrib.contenttypes.models import ContentType
 from django.core.management.color import no_style
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
+from django.test import override_settings
 
 DATABASE, EXPECTED = "database.json.xz", "expected.json.xz"
+POLICY_FILES = "policy-files"
 
 
 def read(path):
@@ -41,10 +44,30 @@ def _columns(row):
     return {field.attname: plain(field) for field in row._meta.concrete_fields}
 
 
+def encoded_columns():
+    """What our own kinds of field have put in the database, such as a secret's ciphertext.
+
+    Saving the plain values would encode them with today's code, and so hide a change of the encoding.
+    """
+    columns = []
+    for model in apps.get_models():
+        for field in model._meta.concrete_fields:
+            if hasattr(field, "from_db_value") and not type(field).__module__.startswith("django."):
+                place = [model._meta.db_table, field.column, model._meta.pk.column]
+                with connection.cursor() as cursor:
+                    cursor.execute('SELECT "{2}", "{1}" FROM "{0}" WHERE "{1}" IS NOT NULL'.format(*place))
+                    values = [
+                        [pk, value if isinstance(value, str) else {"bytes": base64.b64encode(value).decode()}]
+                        for pk, value in cursor.fetchall()
+                    ]
+                columns.append([*place, values])
+    return columns
+
+
 @contextmanager
 def restored(snapshot):
     """Django uses a new database meanwhile, with the snapshot's rows and none of the later migrations."""
-    with _empty_database():
+    with _empty_database(), override_settings(OO_ENCRYPTION_KEY=snapshot.get("key", "")):
         state = MigrationExecutor(connection).migrate([tuple(each) for each in snapshot["migrations"]])
         models = {state.apps.get_model(label): rows for label, rows in snapshot["rows"].items()}
         with transaction.atomic(), connection.cursor() as cursor:
@@ -55,6 +78,10 @@ def restored(snapshot):
                 for columns in rows.values():
                     values = {name: model._meta.get_field(name).to_python(v) for name, v in columns.items()}
                     model(**values).save_base(raw=True, force_insert=True)
+            for table, column, key, values in snapshot.get("encoded", ()):
+                for pk, value in values:
+                    stored = value if isinstance(value, str) else base64.b64decode(value["bytes"])
+                    cursor.execute(f'UPDATE "{table}" SET "{column}" = %s WHERE "{key}" = %s', [stored, pk])
             for statement in connection.ops.sequence_reset_sql(no_style(), models):
                 cursor.execute(statement)
         yield

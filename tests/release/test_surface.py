@@ -15,20 +15,29 @@ TOPICS = [
     commands.make_targets,
     commands.environment_and_plugins,
     files.run_result,
+    files.study_files,
+    files.training_result,
     files.judging_files,
     files.nightly_result,
     files.rollout_files,
     files.tuning_result,
     files.experiment_files,
     files.log_evaluation,
+    files.log_formats,
     files.event_downloads,
     names.policies,
     names.scenarios,
+    names.terms_and_rules,
     names.roles,
     python.plugin_api,
     python.experiment_api,
+    python.scripting_api,
     routes.api,
     routes.serving,
+    routes.remote_serving,
+    routes.served_exports,
+    routes.metrics_and_alerts,
+    routes.sign_on,
     routes.remote_calls,
     routes.pages,
 ]
@@ -49,3 +58,9 @@ def test_an_addition_passes_and_a_loss_or_a_new_demand_fails(tmp_path, monkeypat
         assert_pins_hold("topic", [requires("tune", ["--policy"])])
     with pytest.raises(AssertionError, match="tune requires"):
         assert_pins_hold("topic", ["--seed", requires("tune", ["--policy", "--seed"])])
+
+    monkeypatch.setenv("PIN_RELEASE", "v2")
+    assert_pins_hold("topic", ["--seed", "--new", requires("tune", ["--policy"])])
+    assert (tmp_path / "v2/pins/topic.txt").read_text() == "--new\n"
+    with pytest.raises(AssertionError, match=r"v1/pins/topic\.txt: --seed\nv2/pins/topic\.txt: --new"):
+        assert_pins_hold("topic", [requires("tune", [])])

@@ -2,14 +2,18 @@
 
 import argparse
 import re
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 from django.conf import settings
 from django.core.management import CommandError, call_command, get_commands, load_command_class
 from django.core.management.base import BaseCommand
+from django.db import connection
 
+from tests.harness.identity_provider import IdentityProvider
 from tests.harness.programs import environment
 from tests.release.pins import requires
 
@@ -55,6 +59,7 @@ def exit_statuses(folder):
         "simulate --n-users=0",
         "simulate --n-users=1 --n-rounds=1 --judge-command=false",
         "simulate --n-users=500 --policies linucb-v1 random --fail-if-worse",
+        "policy train too-few --served",
     ):
         try:
             call_command(*words.split())
@@ -99,23 +104,33 @@ print(*looked_up, sep="\\n")
 """
 
 
+def _spare_it_the_migrations(home):
+    if connection.vendor == "sqlite":
+        home.mkdir()
+        with closing(sqlite3.connect(connection.settings_dict["NAME"])) as migrated:
+            migrated.execute("VACUUM INTO ?", [str(home / "oo-admin.sqlite3")])
+
+
 def environment_and_plugins(folder):
     """Both are read once, when a process starts, so one new process shows them."""
     (folder / "oldest.py").write_text(PLUGIN)
     (metadata := folder / "oldest-1.dist-info").mkdir()
     (metadata / "METADATA").write_text("Name: oldest\nVersion: 1\n")
     (metadata / "entry_points.txt").write_text("[oo_admin.algorithms]\noldest = oldest:Oldest\n")
+    _spare_it_the_migrations(folder / "oo-admin")
     # The sender is only read when there is a mail server. Nothing is sent.
     mail = {"OO_EMAIL_URL": "smtp://localhost", "OO_EMAIL_FROM": "oo@example.com"}
-    printed = subprocess.run(
-        [sys.executable, "-c", FIRST_START % settings.STORAGES],
-        env=environment("", XDG_DATA_HOME=str(folder), **mail),
-        cwd=folder,
-        stdout=subprocess.PIPE,
-        text=True,
-        check=True,
-        timeout=120,
-    ).stdout.splitlines()
+    # Most variables of single sign-on are likewise read only when there is a provider.
+    with IdentityProvider() as provider:
+        printed = subprocess.run(
+            [sys.executable, "-c", FIRST_START % settings.STORAGES],
+            env=environment("", XDG_DATA_HOME=str(folder), **mail, **provider.env),
+            cwd=folder,
+            stdout=subprocess.PIPE,
+            text=True,
+            check=True,
+            timeout=120,
+        ).stdout.splitlines()
     if "offers the plug-in" in printed:
         yield "loads the entry points in oo_admin.algorithms"
     ours = r"(OO|ANTHROPIC)_\w+|(DATABASE|REDIS)_URL|XDG_DATA_HOME"

@@ -1,9 +1,11 @@
 """The fields and columns of the files that the product writes."""
 
 import csv
+import gzip
 import io
 import json
 import shlex
+import tomllib
 
 import pyarrow.parquet
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -16,12 +18,14 @@ from tests.harness.pages import csv_rows
 from tests.harness.policy_service import PolicyService
 from tests.harness.schedules import small_schedule
 from tests.harness.tunings import urgent_scenario
+from tests.harness.workbooks import workbook
 
 # How many levels under each of these fields are keyed by names, such as those of policies, and not by fields.
 KEYED_BY_NAME = {
     "comparisons": 1,
     "controls": 1,
     "explore": 1,
+    "features": 1,
     "persona_breakdown": 2,
     "personas": 1,
     "reward_terms": 1,
@@ -81,6 +85,78 @@ def run_result(folder):
     yield f"a judge's command may print {answer}, which gives {judged['events'][0]['action']}"
 
 
+# It has every field of a study and of an inline policy, and every way to declare a feature. Most users leave.
+STUDY = """
+name = "Mine"
+n_users = 30
+n_rounds = 6
+history_rounds = 1
+tasks_per_round = 4
+seed = 1
+min_effect = 0.02
+judge = "rule"
+scenario = "world.toml"
+
+[[policies]]
+name = "inline"
+description = "Reads all that it can."
+algorithm = "linucb"
+parameters = { alpha = 0.5, ridge = 2, intercept = 1, forgetting = 0.01 }
+terms = ["bias", "plan=paid", "commuting*effort", "channel=call", "times_shown", "fatigue"]
+features = { effort = { of = "task", low = 0, high = 100 } }
+playbook = ["when commuting, avoid tasks where effort is at least 30"]
+
+[[policies]]
+name = "usual"
+algorithm = "egreedy"
+feature_set = "detailed"
+"""
+WORLD = """
+name = "world"
+tasks = [{ titles = ["a"] }, { titles = ["b"] }, { titles = ["c"] }, { titles = ["d"] }]
+backlog = { arrivals_per_day = 2, round_hours = 6, rest_hours = 12, cap = 6 }
+
+[features]
+commuting = { of = "context", share = 0.5, description = "On the way to work." }
+effort = { of = "task", low = 2, high = 90 }
+channel = { of = "task", levels = { call = 1, text = 2 } }
+plan = { of = "user", levels = ["free", "paid"] }
+
+[[personas]]
+name = "Commuter"
+features.plan.levels = { free = 1, paid = 3 }
+preferences.done = { "commuting*channel=call" = 2, times_shown = -1 }
+preferences.quit = { bias = -1, fatigue = 1 }
+"""
+
+
+def _study_result(folder):
+    (folder / "study.toml").write_text(STUDY)
+    (folder / "world.toml").write_text(WORLD)
+    return result_of(f"simulate --config={folder}/study.toml", folder)
+
+
+def study_files(folder):
+    """A field that had gone would be refused as unknown."""
+    result = _study_result(folder)
+    yield from fields(tomllib.loads(STUDY), "study")
+    yield from fields(tomllib.loads(WORLD), "scenario", keyed={})
+    yield from _run_fields(result)
+    yield from (f"an event has the feature {name}" for name in result["events"][0]["features"])
+    yield from _downloads(result["run_id"])
+
+
+def training_result(folder):
+    run_id = result_of("simulate --n-users=60 --n-rounds=8 --policies egreedy-v1 --no-events", folder)[
+        "run_id"
+    ]
+    result = result_of(f"policy train mine --run={run_id} --terms bias priority", folder)
+    yield from fields(
+        {key: value for key, value in result.items() if key not in ("prior", "check")}, "result"
+    )
+    yield from (f"{name} is {value} by default" for name, value in result["parameters"].items())
+
+
 def judging_files(folder):
     out = f"--out={folder}/X.json"
     run(f"simulate --phase=score --n-users=2 --n-rounds=2 {out}")
@@ -130,7 +206,7 @@ def tuning_result(folder):
         f"--proposer-command='cat {folder}/edits.json'",
         folder,
     )
-    open_to_change = ("ending", "sentence", "training", "contrasts")
+    open_to_change = ("ending", "sentence", "caveats", "training", "contrasts")
     return fields({key: value for key, value in result.items() if key not in open_to_change}, "result")
 
 
@@ -163,8 +239,28 @@ def log_evaluation(folder):
     return fields(result_of(f"logs evaluate {folder}/log.csv {columns} --target=uniform", folder), "result")
 
 
+def log_formats(folder):
+    """Each file has two decisions, with the rewards 1 and 0."""
+    decision = {"_label_Action": 1, "_label_probability": 0.5, "_labelIndex": 0, "a": [1, 2]}
+    lines = [json.dumps(decision | {"_label_cost": cost, "c": {"_multi": [{}, {}]}}) for cost in (-1, 0)]
+    costs = workbook(other=[["a", "b"], [1, 2]], log=[["item", "cost", "p"], ["a", -1, 0.5], ["b", 0, 0.5]])
+    for name, content, flags in (
+        ("cb.vw", b"1:-1:0.5 | a\n2:0:0.5 | b\n", ""),
+        ("cb_adf.vw", b"shared | u\n0:-1:0.5 | a\n| b\n\nshared | u\n| a\n0:0:0.5 | b\n", ""),
+        ("log.dsjson.gz", gzip.compress("\n".join(lines).encode()), ""),
+        ("costs.xlsx", costs, "--sheet=log --action=item --cost=cost --propensity=p"),
+    ):
+        (folder / name).write_bytes(content)
+        result = result_of(f"logs evaluate {folder}/{name} {flags}", folder)
+        yield f"{name} has {result['rows']} decisions, with a mean reward of {result['logged_mean']}"
+
+
 def event_downloads(folder):
-    client, address = logged_in(), f"/runs/{result_of('simulate', folder)['run_id']}/events"
+    return _downloads(result_of("simulate", folder)["run_id"])
+
+
+def _downloads(run_id):
+    client, address = logged_in(), f"/runs/{run_id}/events"
     yield from (f"csv: {column}" for column in csv_rows(client.get(f"{address}.csv"))[0])
     schema = pyarrow.parquet.read_schema(io.BytesIO(client.get(f"{address}.parquet").getvalue()))
     yield from (f"parquet: {column}" for column in schema.names)

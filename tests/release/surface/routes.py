@@ -1,15 +1,39 @@
 """What the console answers over HTTP, and what it sends to a policy service."""
 
-from django.test import Client
+import io
+import json
+import re
+from urllib.parse import parse_qs, urlsplit
 
+import pyarrow.parquet
+from django.core.management import call_command
+from django.test import Client
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.harness import trials
 from tests.harness.api import Caller
-from tests.harness.policy_service import PolicyService
+from tests.harness.identity_provider import IdentityProvider
+from tests.harness.live import count_traffic
+from tests.harness.policy_service import PolicyService, Reply
+from tests.harness.receivers import Webhook
+from tests.harness.schedules import small_schedule
 from tests.harness.serving import ServeCaller, candidate, reward_body, score_body
 from tests.release.pins import requires
 from tests.release.surface.files import fields, logged_in, result_of
 
+# The fields that the docs leave open to change, as the answers of `/api/v1` have them.
+OPEN_TO_CHANGE = re.compile(
+    r"/nights\S* 20\d\S*\.findings"
+    r"|/trainings/{id}/result 200\.(prior|check)\b"
+    r"|/tunings/{id}/result 200\.(ending|sentence|caveats|training|contrasts)\b"
+)
+
 
 def api(folder):
+    return (fact for fact in _api() if not OPEN_TO_CHANGE.search(fact))
+
+
+def _api():
     caller = Caller("analyst")
     document = caller.get("/openapi.json")
     schemas = document["components"]["schemas"]
@@ -92,11 +116,89 @@ def _spoiled(value):
     return [_spoiled(item) for item in value] if isinstance(value, list) else []
 
 
+def _sent(caller, path, body):
+    response = caller("POST", path, body)
+    assert response.status_code in (200, 201), response.content
+    return response.json()
+
+
+def remote_serving(folder):
+    api, serve = Caller("maintainer"), ServeCaller("analyst")
+    with PolicyService() as service:
+        _sent(api, "/remote-policies", {"name": "theirs", "url": service.url})
+        _sent(api, "/promotions", {"policy": "theirs", "reason": "To see it serve."})
+        for status in (200, 429, 400):
+            service.intercept = None
+            serve.post("/active/score", score_body(context={"hour_of_day": 9, "mine": 1}))
+            service.intercept = lambda call, status=status: Reply(status, {"ok": True})
+            answer = serve.post("/active/reward", reward_body())
+            yield from fields(answer, "a forwarded reward")
+            yield f"a reward that gets a {status} is {answer['delivery']}"
+        yield from fields(serve.post("/active/score", score_body()), "a fallback's score")
+        looped = serve("POST", "/active/score", score_body(), **{"X-OO-Forwarded-By": "another"})
+        yield f"a request that would be forwarded again: {looped.status_code}"
+    for call in service.calls:
+        yield from fields(call.body, f"POST {call.path} body", keyed={})
+        sent = {name.lower() for name in call.headers} & {"x-oo-forwarded-by", "idempotency-key"}
+        yield from (f"POST {call.path} header {name}" for name in sent)
+
+
+def served_exports(folder):
+    api, serve = Caller("viewer"), ServeCaller("analyst")
+    serve.post(
+        "/active/score", score_body(context={"hour_of_day": 9, "mine": 1}, candidates=[candidate(own=1)])
+    )
+    serve.post("/active/reward", reward_body())
+
+    def export(format_):
+        return api("GET", f"/served-decisions/export?format={format_}").getvalue()
+
+    for format_ in ("jsonl", "dsjson"):
+        yield from fields(json.loads(export(format_)), format_, keyed={})
+    yield from (
+        f"parquet: {name}" for name in pyarrow.parquet.read_schema(io.BytesIO(export("parquet"))).names
+    )
+
+
+def metrics_and_alerts(folder):
+    """With a night and a running trial, since a metric without a sample shows no labels."""
+    api = Caller("maintainer")
+    with Webhook() as webhook:
+        recipient = _sent(api, "/recipients", {"address": webhook.url})
+        _sent(api, f"/recipients/{recipient['id']}/test", {})
+        yield from (f"a webhook's POST has {key}" for key in {"text"} & webhook.accepted[0].keys())
+        api("DELETE", f"/recipients/{recipient['id']}")
+    small_schedule()
+    call_command("nightly", "run", "--schedule=small", "--date=2026-01-10", stdout=io.StringIO())
+    _sent(api, "/runs", {})
+    trials.play(trials.started(), 0, range(80))
+    count_traffic()
+    for family in text_string_to_metric_families(api.client.get("/metrics").text):
+        if not family.name.endswith("_created"):
+            yield f"{family.name} is a {family.type}"
+            for sample in family.samples:
+                yield from (f"{sample.name} has the label {label}" for label in sample.labels)
+
+
+def sign_on(folder):
+    client = Client()
+    with IdentityProvider() as provider, provider.in_use():
+        there = client.get("/login/sso/").url
+        client.get(provider.authorize(there))
+    yield f"redirects to {urlsplit(parse_qs(urlsplit(there).query)['redirect_uri'][0]).path}"
+    yield f"asks for {parse_qs(urlsplit(there).query)['scope'][0]}"
+    yield f"then GET /runs/ {client.get('/runs/').status_code}"
+
+
 def remote_calls(folder):
     with PolicyService() as service:
         result_of(f"simulate --n-users=1 --n-rounds=1 --ml-url={service.url}", folder)
+        for scenario in ("backlog", "commute"):
+            result_of(
+                f"simulate --n-users=1 --n-rounds=1 --ml-url={service.url} --scenario={scenario}", folder
+            )
     for call in service.calls:
-        yield from fields(call.body, f"POST {call.path} body")
+        yield from fields(call.body, f"POST {call.path} body", keyed={})
         sent = {name.lower() for name in call.headers} & {"x-oo-simulated", "idempotency-key"}
         yield from (f"POST {call.path} header {name}" for name in sent)
         yield f"POST {call.path} names a user who begins with {call.user_id[:4]}"
