@@ -16,12 +16,20 @@ from tests.release import snapshot
 from tests.release.comparison import ANY, losses
 from tests.release.visit import visit
 
-RELEASES = sorted(path.parent for path in Path(__file__).parent.glob(f"*/{snapshot.DATABASE}"))
+RELEASES = sorted(
+    (path.parent for path in Path(__file__).parent.glob(f"v*/{snapshot.DATABASE}")),
+    key=lambda folder: int(folder.name[1:]),
+)
 # `migrate` keeps these in step with the code.
 DERIVED = ("auth.Group_permissions", "auth.Permission", "contenttypes.ContentType")
 
 
-@pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+# A walk is slow, so `make test` takes only the newest release's.
+@pytest.mark.parametrize(
+    "release",
+    [*(pytest.param(each, marks=pytest.mark.drill) for each in RELEASES[:-1]), RELEASES[-1]],
+    ids=lambda folder: folder.name,
+)
 def test_a_released_database_migrates_opens_and_finishes_its_work(
     release, django_db_setup, django_db_blocker
 ):
@@ -31,8 +39,18 @@ def test_a_released_database_migrates_opens_and_finishes_its_work(
     with django_db_blocker.unblock(), snapshot.restored(database):
         call_command("migrate", verbosity=0)
         assert_no_plain_secrets(rows)
-        assert_nothing_lost(with_urls_apart(rows), snapshot.stored_rows())
+        assert_nothing_lost(as_migrated(rows, dict(database["migrations"])), snapshot.stored_rows())
         assert_nothing_lost(snapshot.read(release / snapshot.EXPECTED), visit(database["token"]))
+
+
+def as_migrated(rows, last_migrations):
+    """The rows, with what later migrations change on purpose."""
+    for app, migration, change in [
+        ("alerts", "0002_encrypt_urls", with_urls_apart),
+    ]:
+        if last_migrations[app] < migration:
+            rows = change(rows)
+    return rows
 
 
 def with_urls_apart(rows):
@@ -71,8 +89,8 @@ def assert_nothing_lost(released, today):
     assert not lost, "\n".join([f"{len(lost):,} released values are lost or changed:", *lost[:30]])
 
 
-def test_the_first_release_is_held():
-    assert "v1" in [folder.name for folder in RELEASES]
+def test_every_release_is_held():
+    assert {"v1", "v2"} <= {folder.name for folder in RELEASES}
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import csv
 import io
 import json
 import zlib
+from datetime import UTC, datetime
 
 import pyarrow.parquet as pq
 from django.apps import apps
@@ -15,6 +16,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from django.utils import timezone
 
+from tests.harness.live import count_traffic
 from tests.harness.pages import csv_rows
 from tests.harness.serving import candidate, score_body
 from tests.harness.stored_logs import worked
@@ -25,9 +27,16 @@ ROLES = ("viewer", "analyst", "maintainer", "admin")
 REPEATED = {"Idempotency-Key": "sent before the upgrade"}
 RUN_BODY = {"name": "From a script", "n_users": 4, "n_rounds": 3}
 REWARD_BODY = {"user_id": "ada", "tip_id": "t2", "reward": 0.5}
+# Every stored time is moved back to about this one, so that it is past on any day that the test runs.
+WRITTEN_AT = datetime(2025, 1, 15, tzinfo=UTC)
+# In the ids of the many users whom a trial needs. They are read in the export, and not one by one.
+CROWD = "crowd-"
 
 LISTS = """/ /runs/ /nightly/ /sweeps/ /tuning/ /experiments/ /experiments/calibrations/ /evaluations/ /logs/
-    /scenarios/ /promotions/ /policies/ /alerts/ /audit/ /tokens/ /serving/users/ /serving/log/""".split()  # noqa: SIM905
+    /scenarios/ /promotions/ /policies/ /alerts/ /audit/ /tokens/ /serving/users/ /serving/log/
+    /training/ /trials/ /live/ /api/v1/live/alert /api/v1/promotions /api/v1/recipients
+    /api/v1/served-decisions/export?format=jsonl /api/v1/served-decisions?user_id=ada""".split()  # noqa: SIM905
+_LIVE = "/api/v1/live?start=2024-12-01&end=2025-01-31"
 
 _OF_A_RUN = ("", "result.json", "requests.json", "events.csv", "events.parquet")
 # These are slow, and so are not opened for the runs of nights and sweeps.
@@ -65,8 +74,10 @@ ADDRESSES = {
         "/api/v1/scenarios/{0.name}",
     ],
     "serving.Decision": ["/serving/log/{0.pk}/"],
+    "serving.Trial": ["/trials/{0.pk}/", "/api/v1/trials/{0.pk}"],
     "serving.UserState": ["/serving/users/{0.pk}/", "/serve/policies/{0.policy.name}/stats/{0.user_id}"],
     "sweeps.Sweep": ["/sweeps/{0.pk}/", "/sweeps/{0.pk}/settings.csv"],
+    "training.Training": ["/training/{0.pk}/", "/training/{0.pk}/result.json"],
     "tuning.Tuning": ["/tuning/{0.pk}/", "/tuning/{0.pk}/result.json"],
     "uploads.Upload": ["/logs/new/{0.pk}/"],
 }
@@ -79,12 +90,14 @@ def visit(token):
     client = _logged_in("admin", HTTP_AUTHORIZATION=f"Bearer {token}")
     # An unconfirmed upload is offered only for a day.
     _rows("uploads.Upload").update(created_at=timezone.now())
-    records = [record for label in ADDRESSES for record in _rows(label)]
+    records = [record for label in ADDRESSES for record in _apart_from_the_crowd(label)]
     return {
         "roles": {name: _rights_of(name) for name in ROLES},
-        "pages": _opened(client, LISTS) | _pages_of(client, records),
+        "pages": _opened(client, [*LISTS, _LIVE]) | _pages_of(client, records),
         "jobs": _finish_jobs(client),
+        "trainings": _finish_trainings(client),
         "experiments": {each.name: _next_round(client, each) for each in _rows("experiments.Experiment")},
+        "trials": [_go_on_with(client, trial) for trial in _rows("serving.Trial", status="running")],
         "serving": _serve(client),
         "decisions": _decide(client),
     }
@@ -92,6 +105,13 @@ def visit(token):
 
 def _rows(label, **filters):
     return apps.get_model(label).objects.filter(**filters).order_by("pk")
+
+
+def _apart_from_the_crowd(label, **filters):
+    rows = _rows(label, **filters)
+    return (
+        rows.exclude(user_id__contains=CROWD) if label in ("serving.Decision", "serving.UserState") else rows
+    )
 
 
 def _logged_in(name, **defaults):
@@ -123,6 +143,8 @@ def _content(response):
     kind, body = response["Content-Type"].split(";")[0], response.getvalue()
     if kind == "application/json":
         return json.loads(body)
+    if body.startswith(b'{"oo_export"'):
+        return [json.loads(line) for line in body.splitlines()]
     if kind == "text/csv":
         rows = csv.DictReader(io.StringIO(body.decode("utf-8-sig"), newline=""))
         return [{name: _number_or_text(cell) for name, cell in row.items()} for row in rows]
@@ -161,6 +183,13 @@ def _finish_jobs(client):
     finished = [worked(_rows(each._meta.label).get(pk=each.pk)) for each in unfinished]
     statuses = {str(each.pk): each.job.status for each in finished}
     return {"waves": waves, "statuses": statuses, "pages": _pages_of(client, finished)}
+
+
+def _finish_trainings(client):
+    """Only what holds however a prior is fitted."""
+    queued = [worked(each) for each in _rows("training.Training", job__status__in=_ACTIVE)]
+    results = [_content(client.get(f"/training/{each.pk}/result.json")) for each in queued]
+    return [{key: each[key] for key in ("policy", "parameters", "n_users", "n_rewards")} for each in results]
 
 
 def _judge(client, run):
@@ -219,24 +248,56 @@ def _csv_file(rows):
 
 def tips(turn):
     return [
-        candidate(f"t{n}", priority=1 + (n + turn) % 4, is_overdue=n == turn % 3, task_age_days=1.5 * n)
+        candidate(
+            f"t{n}",
+            priority=1 + (n + turn) % 4,
+            is_overdue=n == turn % 3,
+            task_age_days=1.5 * n,
+            effort=10 + 25 * n,
+            channel=("call", "text", "desk")[n],
+        )
         for n in range(3)
     ]
+
+
+def request_for(user, candidates, weekday=0):
+    context = {"hour_of_day": 9, "day_of_week": weekday, "commuting": True}
+    return score_body(user_id=user, candidates=candidates, context=context)
+
+
+def _go_on_with(client, trial):
+    """Count what was left, answer a tip late, and serve users again, who keep their arms and histories."""
+
+    def verdict():
+        count_traffic()
+        answer = client.get(f"/api/v1/trials/{trial.pk}").json()
+        return {key: answer[key] for key in ("status", "outcome", "difference", "interval", "users", "sizes")}
+
+    answers = {"counted": verdict(), "live": client.get(_LIVE).json()}
+    late = _rows("serving.Decision", trial=trial, reward=None, user_id__contains=CROWD).first()
+    _post(client, "/serve/active/reward", {"user_id": late.user_id, "tip_id": late.tip_id, "reward": 1})
+    for user in (f"{CROWD}{number}" for number in range(8)):
+        answers[user] = [
+            _post(client, "/serve/active/score", request_for(user, tips(1)[:1])),
+            _post(client, "/serve/active/reward", {"user_id": user, "tip_id": "t0", "reward": 0.5}),
+            client.get(f"/serve/active/stats/{user}").json(),
+        ]
+    return answers | {"later": verdict()}
 
 
 def _serve(client):
     """Reward what had no reward, then score and reward everyone again, from what was learnt of them."""
     answers = {"repeated": _post(client, "/serve/reward", REWARD_BODY, **REPEATED)}
-    for decision in _rows("serving.Decision", reward=None):
+    for decision in _apart_from_the_crowd("serving.Decision", reward=None):
         body = {"user_id": decision.user_id, "tip_id": decision.tip_id, "action": "done", "dwell_ms": 40_000}
         base = "/serve/active" if decision.via_active else f"/serve/policies/{decision.policy.name}"
         answers[f"decision {decision.pk}"] = _post(client, f"{base}/reward", body)
-    served = _rows("serving.Decision", simulated=False).values_list("policy__name", "user_id")
+    served = _apart_from_the_crowd("serving.Decision", simulated=False).values_list("policy__name", "user_id")
     for policy, user in sorted(set(served)):
         base = f"/serve/policies/{policy}"
         # The others may explore, and in serving no seed decides when.
         candidates = tips(1) if policy == "linucb-v1" else tips(1)[:1]
-        score = _post(client, f"{base}/score", score_body(user_id=user, candidates=candidates))
+        score = _post(client, f"{base}/score", request_for(user, candidates))
         reward = _post(client, f"{base}/reward", {"user_id": user, "tip_id": score["tip_id"], "reward": -0.5})
         answers[f"{policy} {user}"] = [score, reward, client.get(f"{base}/stats/{user}").json()]
     return answers
