@@ -287,6 +287,9 @@ def add_served_users(api, maintainer):
     odd = [tips(0)[0] | {"features": tips(0)[0]["features"] | {"effort": 900, "channel": "fax", "tags": []}}]
     api.post("/serve/policies/attentive/score", request_for("zoë", odd))
     api.post("/serve/score", score_body(candidates=tips(0)[2:]))
+    # A reward whose features are not those of its decision.
+    api.post("/serve/active/score", request_for("zoë", tips(0)[1:2]))
+    api.post("/serve/active/reward", reward_body(user_id="zoë"))
     api.post("/serve/reward", REWARD_BODY, **REPEATED)
     api.post("/serve/active/reward", reward_body(user_id="never-scored"))
     api.post("/serve/reward", reward_body(user_id="sim-1"), **{"X-OO-Simulated": "1"})
