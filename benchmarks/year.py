@@ -53,7 +53,7 @@ def filled(bench: Bench, server: PostgresServer | None, n_decisions: int, habits
 def decision_size(bench: Bench) -> Iterator[Row]:
     for database, server in databases():
         for habits in HABITS:
-            size = filled(bench, server, bench.size(250_000), habits).bytes_a_decision
+            size = filled(bench, server, bench.size(100_000), habits).bytes_a_decision
             yield Row(f"{database}: a decision, {habits}", f"{size:.0f} bytes")
 
 
