@@ -4,7 +4,7 @@ import json
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext, suppress
+from contextlib import closing, nullcontext, suppress
 from threading import Event
 
 import httpx
@@ -82,7 +82,7 @@ def test_no_acknowledged_reward_is_lost_to_a_kill(tmp_path, env, database):
             goal = len(acknowledged) + 100
             wait_until(lambda: len(acknowledged) >= goal or any(each.done() for each in clients), "rewards")
 
-        with http, ThreadPoolExecutor(8) as pool:
+        with closing(http), ThreadPoolExecutor(8) as pool:
             clients = [pool.submit(visit, f"u{n}") for n in range(8)]
             try:
                 for _ in range(3):

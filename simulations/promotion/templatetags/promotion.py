@@ -24,7 +24,7 @@ _ON_A_POLICYS_PAGE = 5
 @register.inclusion_tag("promotion/active.html", takes_context=True)
 def active_policy(context: Context) -> dict[str, Any]:
     active = active_version()
-    return {"active": active, "record": in_force(active), "perms": context.get("perms")}
+    return {"active": active, "record": in_force(active), "perms": context["perms"], "user": context["user"]}
 
 
 @register.simple_tag
