@@ -39,7 +39,7 @@ class ScheduleStanding:
         return NightEntry(self.last) if self.last else None
 
 
-def standing_of(schedule: Schedule) -> ScheduleStanding:
+def schedule_standing(schedule: Schedule) -> ScheduleStanding:
     now = timezone.now()
     overdue = overdue_slot(schedule, now)
     return ScheduleStanding(
@@ -52,4 +52,4 @@ def standing_of(schedule: Schedule) -> ScheduleStanding:
 
 
 def standings() -> list[ScheduleStanding]:
-    return [standing_of(each) for each in Schedule.objects.order_by("paused", "name")]
+    return [schedule_standing(each) for each in Schedule.objects.order_by("paused", "name")]

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_safe
 from simulations.nightly.history.charts import trends
 from simulations.nightly.history.entries import NightEntry, good_nights, streaks_after
 from simulations.nightly.history.months import month_named, month_of, shifted
-from simulations.nightly.history.standings import standing_of
+from simulations.nightly.history.standings import schedule_standing
 from simulations.nightly.models import Night, NightStatus, Schedule
 from simulations.nightly.plan import is_outdated
 from simulations.nightly.selectors import nights_so_far, stalled_night
@@ -29,7 +29,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     month = month_named(request.GET.get("month", "")) or current
     context = {
         "schedule": schedule,
-        "standing": standing_of(schedule),
+        "standing": schedule_standing(schedule),
         "last": last and NightEntry(last),
         "running": nights.filter(status=NightStatus.RUNNING).first(),
         "streaks": streaks_after(*good_so_far[-1]) if good_so_far else None,
