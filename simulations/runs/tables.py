@@ -61,7 +61,7 @@ class RunFilters(SearchFilterSet):
 
     status = status_filter()
     outcome = django_filters.ChoiceFilter(
-        label="Verdict", choices=[(each.value, each.title()) for each in Outcome]
+        label="Verdict", choices=[(each.value, each.capitalize()) for each in Outcome]
     )
     scenario = django_filters.ChoiceFilter(label="Scenario", method="on_scenario", choices=_scenario_choices)
     policy = django_filters.ChoiceFilter(

@@ -40,7 +40,9 @@ class SweepFilters(SearchFilterSet):
 
     status = status_filter()
     outcome = django_filters.ChoiceFilter(
-        "confirmation__outcome", label="Verdict", choices=[(each.value, each.title()) for each in Outcome]
+        "confirmation__outcome",
+        label="Verdict",
+        choices=[(each.value, each.capitalize()) for each in Outcome],
     )
 
 

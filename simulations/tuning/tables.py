@@ -31,5 +31,7 @@ class TuningTable(django_tables2.Table):  # type: ignore[misc]
 class TuningFilters(SearchFilterSet):
     search_fields = ("version__name", "adopted_as__name", "scenario_name", "job__created_by__username")
 
-    standing = django_filters.ChoiceFilter(label="Outcome", choices=Standing.choices)
+    standing = django_filters.ChoiceFilter(
+        label="Outcome", choices=[(each.value, each.capitalize()) for each in Standing]
+    )
     status = status_filter()
