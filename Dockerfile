@@ -7,6 +7,8 @@ COPY requirements.txt /source/
 RUN pip install --no-cache-dir -r /source/requirements.txt
 COPY . /source/
 RUN pip install --no-cache-dir --no-deps /source
+# For the processor that builds the image. On another kind, a container compiles them as it starts.
+RUN python -m oo_admin.kernels simulations.engine.loop policies.algorithms.catalog
 
 USER oo
 WORKDIR /data

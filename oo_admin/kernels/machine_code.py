@@ -6,6 +6,7 @@ that time and half of that memory, so numba is imported only to compile.
 
 import hashlib
 import os
+import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -33,6 +34,7 @@ def address_of(
         if not (address := _engine().get_function_address(symbol)):
             code = next(filter(None, map(_read, files)), None)
             if code is None:
+                _explain_the_wait()
                 from oo_admin.kernels.compiler import compile_kernel
 
                 code = compile_kernel(body, parameters, _machine(), symbol)
@@ -41,6 +43,14 @@ def address_of(
             _engine().finalize_object()
             address = _engine().get_function_address(symbol)
     return int(address)
+
+
+@cache
+def _explain_the_wait() -> None:
+    """Once for a process, however many kernels it compiles."""
+    print(
+        "Compiling oO Admin's kernels for this machine: about ten seconds, once.", file=sys.stderr, flush=True
+    )
 
 
 def _users_cache() -> Path:

@@ -109,6 +109,14 @@ def test_a_process_that_outlives_an_upgrade_does_not_pass_its_code_off_as_the_ne
 
 
 @pytest.mark.drill
+def test_only_a_process_that_compiles_explains_the_wait(tmp_path):
+    (tmp_path / "program.py").write_text(PROGRAM.format(1))
+    command, env = [sys.executable, tmp_path / "program.py"], os.environ | {"XDG_CACHE_HOME": str(tmp_path)}
+    first, second = (subprocess.run(command, env=env, capture_output=True, check=True) for _ in range(2))
+    assert (first.stderr.count(b"Compiling"), second.stderr) == (1, b"")
+
+
+@pytest.mark.drill
 def test_an_installation_that_cannot_be_written_keeps_its_code_in_the_users_cache(tmp_path):
     (tmp_path / "program.py").write_text(PROGRAM.format(1))
     (tmp_path / "__pycache__").touch()
