@@ -1,5 +1,6 @@
 """Refused input, in a shape that forms, flags and the API can each put beside the right field."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any, Self, get_args
@@ -22,6 +23,15 @@ _PLAINER = {
 
 def one_line(error: Exception) -> str:
     return " ".join(str(error).split())
+
+
+def without_flags(text: str) -> str:
+    """A remedy gives a command's flags in brackets, which are no help to someone who ran no command.
+
+    >>> without_flags("Set the dwell unit (--dwell-unit s or ms).")
+    'Set the dwell unit.'
+    """
+    return re.sub(r" \(--[a-z][^()]*\)", "", text)
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

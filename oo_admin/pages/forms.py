@@ -8,7 +8,7 @@ from django import forms
 from django.forms.renderers import TemplatesSetting
 from django.utils.html import format_html
 
-from oo_admin.errors import InvalidInput
+from oo_admin.errors import InvalidInput, without_flags
 
 
 @contextmanager
@@ -23,7 +23,7 @@ def refusals_on(form: forms.BaseForm, **renamed: str) -> Iterator[None]:
         for path, problem in refusal.problems.items():
             whole = path.partition(".")[0]
             name = path if path in form.fields else renamed.get(path) or renamed.get(whole, whole)
-            form.add_error(name if name in form.fields else None, problem)
+            form.add_error(name if name in form.fields else None, without_flags(problem))
 
 
 def labelled_problems(form: forms.BaseForm) -> list[str]:

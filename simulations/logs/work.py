@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
 
-from oo_admin.errors import InvalidInput, one_line
+from oo_admin.errors import InvalidInput, one_line, without_flags
 from oo_admin.jobs.kinds import JobFailed, Save
 from oo_admin.jobs.lease import Lease
 from oo_admin.text import storable
@@ -41,6 +42,7 @@ class ImportWork(OneStep):
         stored = StoredLog.objects.get(pk=lease.job_id)
         with refusing(stored):
             log = _read(stored)
+        log = replace(log, warnings=tuple(map(without_flags, log.warnings)))
         lease.report(0.7)
         contents = contents_of(log)
         pieces = [LogPiece(log=stored, index=index, data=data) for index, data in enumerate(to_pieces(log))]
@@ -65,7 +67,7 @@ class LogEvaluationWork(OneStep):
         evaluation = LogEvaluation.objects.get(pk=lease.job_id)
         with refusing(evaluation):
             result = evaluate(evaluation.log.load(), evaluation.target, progress=lease.report)
-        evaluation.stored_result = result.model_dump(mode="json")
+        evaluation.stored_result = result.model_dump(mode="json") | {"advice": without_flags(result.advice)}
         return lambda: evaluation.save(update_fields=["stored_result"])
 
 

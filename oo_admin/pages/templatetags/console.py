@@ -10,12 +10,14 @@ from django.templatetags.static import static
 from django.utils.html import format_html, json_script
 
 from oo_admin import figures
+from oo_admin.errors import without_flags
 from oo_admin.pages import charts
 from oo_admin.pages.access import roles_with
 from oo_admin.pages.glossary import GLOSSARY
 from oo_admin.pages.requests import ONCE_FIELD
 
 register = template.Library()
+register.filter(without_flags)
 
 
 @register.filter

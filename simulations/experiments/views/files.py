@@ -8,7 +8,7 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
-from oo_admin.errors import InvalidInput
+from oo_admin.errors import InvalidInput, without_flags
 from oo_admin.pages.access import requires
 from oo_admin.pages.forms import refusals_on
 from oo_admin.pages.requests import user_of
@@ -69,7 +69,7 @@ def results(request: HttpRequest, pk: UUID, number: int) -> HttpResponse:
             if is_as_assigned(table):
                 checked_results(experiment, experiment.data_so_far(), table, AS_ASSIGNED)
         except InvalidInput as refusal:
-            form.add_error("file", str(refusal))
+            form.add_error("file", without_flags(str(refusal)))
         else:
             file, options = form.cleaned_data["file"], form.read_options()
             upload = uploads.store(file, user_of(request), _purpose(pk, number), options)

@@ -31,7 +31,7 @@ def read_outcomes(table: Table, mapping: ColumnMapping) -> Log:
     if match_key(mapping.reward) == match_key(table.origin.roles.get("cost", "")):
         warning = (
             f"The column {quoted(mapping.reward)} was given as the reward, but in this format it is a cost, "
-            "and was read as one. If more of it is better, say so with --higher-is-better."
+            "and was read as one. If more of it is better, say so (--higher-is-better)."
         )
         return _with_costs(replace(log, warnings=(*log.warnings, warning)), table, mapping.reward)
     return replace(log, reward=columns.read_rewards(table, mapping.reward), cost_like_reward=mapping.reward)

@@ -8,6 +8,7 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_safe
 
+from oo_admin.errors import without_flags
 from oo_admin.pages.access import requires
 from oo_admin.pages.requests import user_of
 from simulations.runs.file_judging.forms import ResponsesForm
@@ -52,7 +53,7 @@ def upload(request: HttpRequest, pk: UUID) -> HttpResponse:
         try:
             applied = apply_responses(run, data, user_of(request), allow_missing=allow_missing)
         except ResponsesRefused as refusal:
-            problems = refusal.problems
+            problems = [without_flags(each) for each in refusal.problems]
         else:
             messages.add_message(
                 request, messages.INFO if applied.is_repeat else messages.SUCCESS, str(applied)

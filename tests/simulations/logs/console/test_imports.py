@@ -150,6 +150,18 @@ def test_a_reward_named_like_a_cost_is_questioned(staff_client):
     assert worked(StoredLog.objects.get()).load().reward.min() == -1
 
 
+def test_a_refusal_names_no_flag_of_the_command(staff_client):
+    log = imported("did,dwell\ndone,30\ndone,200\n", {"reaction": "did", "dwell": "dwell"})
+    assert "Set the dwell unit." in words(staff_client.get(log.get_absolute_url()))
+
+
+def test_stored_warnings_and_advice_name_no_flag_of_the_command():
+    doubted = evaluated(imported(CLICKS.replace("click", "loss"), COLUMNS | {"reward": "loss"}))
+    assert "map it as the cost. If more is, say so." in doubted.result.advice
+    turned = imported("1:0:0.5 | a\n2:-1:0.5 | a\n", {"action": "action", "reward": "cost"})
+    assert turned.contents.warnings[-1].endswith("say so.")
+
+
 def test_a_log_of_vowpal_wabbit_needs_no_choices(staff_client):
     address = uploaded(staff_client, "1:0:0.5 | a\n| b\n2:-1:0.5 | a b | c\n")
     guess = staff_client.get(address).context["form"].initial
