@@ -20,6 +20,7 @@ class Command(ConsoleCommand):
     def handle(self, *, host: str, port: int, workers: int, **_: Any) -> None:
         # The socket stays open here, so that requests wait rather than fail while the web server restarts.
         with address.listen(host, port) as listener:
+            self._say("Starting the web server, a worker and the scheduler. The first time takes longer.")
             if how_to_log_in := create_first_admin():
                 self._say(how_to_log_in)
             connections.close_all()
