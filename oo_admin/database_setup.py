@@ -1,7 +1,8 @@
 """Creating and migrating the database, which every command does first."""
 
 import fcntl
-from collections.abc import Iterator
+import sys
+from collections.abc import Container, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
@@ -50,7 +51,10 @@ class _WholeMigrations(MigrationExecutor):
 def migrate() -> None:
     # Even the look is locked: SQLite refuses, rather than queues, a second switch of a new file to WAL.
     with setup_lock():
-        if pending := _some_file_is_unapplied():
+        applied = MigrationRecorder(connection).applied_migrations()
+        if pending := _some_file_is_not_among(applied):
+            if applied:
+                print("Upgrading the database. With much stored, this takes some minutes.", file=sys.stderr)
             executor = _WholeMigrations(connection)
             executor.migrate(executor.loader.graph.leaf_nodes())
         # Roles and built-in policies are stored after the last migration, so a kill can leave them out.
@@ -58,9 +62,8 @@ def migrate() -> None:
             call_command("migrate", interactive=False, verbosity=0)
 
 
-def _some_file_is_unapplied() -> bool:
+def _some_file_is_not_among(applied: Container[tuple[str, str]]) -> bool:
     """By the names alone. Importing the migrations and building their graph would slow every start."""
-    applied = MigrationRecorder(connection).applied_migrations()
     return any(
         (app.label, file.stem) not in applied
         for app in apps.get_app_configs()

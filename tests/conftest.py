@@ -1,7 +1,17 @@
+from importlib import import_module
+
 import pytest
 
+from oo_admin.kernels.kernel import load_kernels
 from tests.harness.browser import log_in, open_page
 from tests.harness.console import Console
+
+
+def pytest_sessionstart():
+    """Otherwise the first test after an edit of a kernel would wait for the compiler, and read its notice."""
+    for module in ("policies.algorithms.catalog", "simulations.engine.loop"):
+        import_module(module)
+    load_kernels()
 
 
 @pytest.fixture(autouse=True)

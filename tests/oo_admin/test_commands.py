@@ -122,7 +122,7 @@ def test_a_set_up_that_was_cut_short_is_completed_once(lost, monkeypatch):
 
 
 @pytest.mark.django_db
-def test_a_start_reads_the_migrations_only_if_one_is_unapplied(monkeypatch):
+def test_a_start_reads_the_migrations_only_if_one_is_unapplied(monkeypatch, capsys):
     read = []
     monkeypatch.setattr("oo_admin.database_setup._WholeMigrations", lambda _: read.append(1) or Mock())
     monkeypatch.setattr("oo_admin.database_setup.call_command", Mock())
@@ -131,6 +131,7 @@ def test_a_start_reads_the_migrations_only_if_one_is_unapplied(monkeypatch):
     MigrationRecorder(connection).record_unapplied("auth", "0012_alter_user_first_name_max_length")
     migrate()
     assert read
+    assert capsys.readouterr().err.count("Upgrading the database") == 1
 
 
 def test_a_command_loads_no_large_library_before_it_needs_it(tmp_path):
