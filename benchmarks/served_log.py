@@ -28,6 +28,7 @@ _PRIME = 2_147_483_647
 
 
 def fill(n_decisions: int, n_users: int, habits: Habits) -> None:
+    """The trial's sums stay those of the sample: they are one row at any size."""
     from policies.serving.models import Decision, History, UserState
     from simulations.trials.models import Participant
 
