@@ -186,6 +186,7 @@ CONSOLE_ONLY = {
         "tokens:list tokens:new tokens:revoke"
     ),
     "It sums up other pages, or helps to fill in a form.": "home health:warning runs:sizing nightly:preview",
+    "Scripts measure it with `oo-admin prune --dry-run`.": "runs:storage",
     "It already answers scripts.": "health:healthz",
 }
 
