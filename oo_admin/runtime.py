@@ -18,9 +18,6 @@ def tune_process() -> None:
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "ARROW_IO_THREADS"):
         os.environ.setdefault(variable, "1")
 
-    # Arrow then reuses the memory that numpy has freed, where its own allocator would take as much again.
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-
     # Imports make many objects that last and little garbage, and nothing needs collecting at exit.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)

@@ -117,7 +117,9 @@ class Events(ArrayRecord):
         # Tasks and dwell times are close to random: squeezing them costs much time for few bytes.
         repetitive = [name for name in columns if name.startswith("propensity")]
         small = [name for name, column in columns.items() if column.type in (pa.uint8(), pa.uint16())]
-        sink = pa.BufferOutputStream()
+        # The system's allocator reuses what the engine has freed, where Arrow's own would take as much again.
+        pool = pa.system_memory_pool()
+        sink = pa.BufferOutputStream(pool)
         pq.write_table(
             pa.Table.from_arrays(table.columns, schema=schema),
             sink,
@@ -127,6 +129,7 @@ class Events(ArrayRecord):
             write_statistics=False,
             write_page_checksum=True,
             write_batch_size=1 << 16,
+            memory_pool=pool,
         )
         data: bytes = sink.getvalue().to_pybytes()
         return data

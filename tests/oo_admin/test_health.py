@@ -92,5 +92,6 @@ def test_the_page_lists_workers_jobs_and_storage(staff_client):
     claim(unfinished_run(name="Busy").pk)
     Step.objects.update(worker="some-host:worker")
     text = words(staff_client.get("/status/"))
-    for expected in ("Busy Running", "Broken Failed The disk is full.", "some-host:worker Busy", "KB Runs1"):
+    for expected in ("Busy Running", "Broken Failed The disk is full.", "some-host:worker Busy"):
         assert expected in text
+    assert "KB Runs1" in words(staff_client.get("/runs/storage/"))
