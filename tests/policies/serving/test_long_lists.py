@@ -47,3 +47,9 @@ def test_a_search_says_what_it_left_out_and_how_to_reach_that(staff_client):
         page = staff_client.get(f"/serving/log/?{query}")
         assert (len(users(page)), "were searched" in page.text) == (found, False)
     assert len(csv_rows(staff_client.get("/serving/log/?q=9.&format=csv"))) == 7
+
+
+@pytest.mark.parametrize("search", ["u3.", "u3"])
+def test_an_export_says_that_it_holds_matches_that_the_search_left_out(staff_client, search):
+    assert "Export every match, older ones included" in words(staff_client.get(f"/serving/log/?q={search}"))
+    assert "older ones included" not in words(staff_client.get(f"/serving/log/?q={search}&everywhere=1"))
