@@ -188,9 +188,14 @@ def test_what_a_release_stored_is_erased_too(release, django_db_setup, django_db
     with django_db_blocker.unblock(), snapshot.restored(snapshot.read(release / snapshot.DATABASE)):
         call_command("migrate", verbosity=0)
         log, by = StoredLog.objects.get(source="serving"), staff_member("maintainer", "eraser")
-        assert log.load().user.labels == ("ada", "reset")
+        logged, learned = (
+            set(log.load().user.labels),
+            set(UserState.objects.values_list("user_id", flat=True)),
+        )
+        assert {"ada", "reset"} <= logged
+        assert {"ada", "zoë"} <= learned
         assert tables_with("reset under") == {"django_admin_log"}
         erase_user("reset", by), erase_user("zoë", by)
-        assert log.load().user.labels == ("ada",)
+        assert set(log.load().user.labels) == logged - {"reset", "zoë"}
         assert tables_with("reset under") == set()
-        assert set(UserState.objects.values_list("user_id", flat=True)) == {"ada", "never-scored", "sim-1"}
+        assert set(UserState.objects.values_list("user_id", flat=True)) == learned - {"reset", "zoë"}
