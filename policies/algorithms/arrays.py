@@ -1,5 +1,7 @@
 """Names for the arrays that policies and the engine exchange."""
 
+import io
+from collections.abc import Mapping
 from typing import Any, TypeVar
 
 import numpy as np
@@ -23,3 +25,10 @@ def places_of(positions: Ints, n_users: int) -> Ints:
     places = positions.astype(np.intp)
     places *= n_users
     return places + np.arange(n_users)
+
+
+def pack_arrays(arrays: Mapping[str, NDArray[Any]]) -> bytes:
+    """In numpy's `.npz` format, uncompressed and without pickles."""
+    buffer = io.BytesIO()
+    np.savez(buffer, allow_pickle=False, **arrays)
+    return buffer.getvalue()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from policies.algorithms.arrays import Floats
+from policies.algorithms.arrays import Floats, pack_arrays
 from policies.algorithms.catalog import PolicySpec
 from policies.algorithms.installed import PluginError
 from policies.algorithms.interface import Policy
@@ -15,7 +15,7 @@ from policies.algorithms.playbook import narrow
 from policies.algorithms.trained import resemblance
 from policies.algorithms.undated import undated_policy, undated_rules
 from policies.serving.inputs import WEEKDAY, Inputs, needs_of, once_for_each
-from policies.serving.stored_arrays import from_bytes, to_bytes
+from policies.serving.stored_arrays import from_bytes
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def learn(spec: PolicySpec, stored: bytes, rewards: Sequence[tuple[Inputs, float
         situation = shown.situation(needs)
         if not policy.learn(state, situation, np.zeros(1, int), np.array([reward]), np.ones(1, bool))[0]:
             raise PluginError(f"{spec.name} failed to learn from the reward.")
-    return to_bytes(state)
+    return pack_arrays(state)
 
 
 def allowed(spec: PolicySpec, inputs: Inputs) -> list[int]:

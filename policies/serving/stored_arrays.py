@@ -1,4 +1,4 @@
-"""A user's state as the bytes of a .npz file."""
+"""Reads a user's state from the bytes that `pack_arrays` made."""
 
 import io
 import math
@@ -16,12 +16,6 @@ _MEMBER = struct.Struct("<26xHH")
 # What follows the last member, and what an archive without any begins with.
 _ENDS = (b"PK\x01\x02", b"PK\x05\x06")
 _USUAL_ARRAY = npy.magic(1, 0)
-
-
-def to_bytes(state: State) -> bytes:
-    file = io.BytesIO()
-    np.savez(file, allow_pickle=False, **state)
-    return file.getvalue()
 
 
 def from_bytes(stored: bytes) -> State:

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from policies.algorithms.arrays import Bools, Floats, Ints
+from policies.algorithms.arrays import Bools, Floats, Ints, pack_arrays
 from policies.algorithms.interface import Choice, Policy
 from policies.algorithms.memory import FATIGUE, Recalling
 from policies.algorithms.situation import Situation
@@ -19,7 +19,7 @@ from simulations.engine.recall import Recall
 from simulations.engine.regret import regrets
 from simulations.engine.rule_judge import RuleJudge
 from simulations.engine.world import Scene, World
-from simulations.records.arrays import pack_arrays, unpack_arrays
+from simulations.records.arrays import unpack_arrays
 from simulations.records.config import RunConfig
 from simulations.records.events import MISSING, NO_TIP, Events
 

@@ -1,18 +1,13 @@
 """Named arrays as bytes, in numpy's `.npz` format and without pickles."""
 
 import io
-from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-
-def pack_arrays(arrays: Mapping[str, NDArray[Any]]) -> bytes:
-    buffer = io.BytesIO()
-    np.savez(buffer, allow_pickle=False, **arrays)
-    return buffer.getvalue()
+from policies.algorithms.arrays import pack_arrays
 
 
 def unpack_arrays(data: bytes | memoryview) -> dict[str, NDArray[Any]]:

@@ -7,10 +7,10 @@ from typing import Self
 
 import numpy as np
 
-from policies.algorithms.arrays import Ints
+from policies.algorithms.arrays import Ints, pack_arrays
 from simulations.engine.loop import Simulation
 from simulations.engine.rule_judge import RuleJudge
-from simulations.records.arrays import pack_arrays, unpack_arrays
+from simulations.records.arrays import unpack_arrays
 from simulations.records.events import Events
 from simulations.tuning.cycle.config import CycleConfig, UserSet
 from simulations.tuning.cycle.interfaces import Subject

@@ -11,12 +11,13 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from benchmarks.served_requests import score_body
+from policies.algorithms.arrays import pack_arrays
 from policies.algorithms.catalog import BUILT_IN
 from policies.serving import logged
 from policies.serving.models import Decision
 from policies.serving.packed_json import pack, unpack
 from policies.serving.rewards import reward
-from policies.serving.stored_arrays import from_bytes, to_bytes
+from policies.serving.stored_arrays import from_bytes
 from policies.serving.wire import RewardRequest
 from tests.release import snapshot
 
@@ -69,7 +70,7 @@ def test_arrays_come_back_as_numpy_reads_them(field):
         "none": np.zeros((0, 1), np.float32),
         "größe": np.ones(2, [(field, ">i2")]),
     }
-    back = from_bytes(to_bytes(state))
+    back = from_bytes(pack_arrays(state))
     assert list(back) == list(state)
     for name, array in state.items():
         np.testing.assert_array_equal(back[name], array, strict=True)

@@ -3,8 +3,9 @@
 import pytest
 
 from oo_admin.errors import InvalidInput
+from policies.algorithms.arrays import pack_arrays
 from policies.algorithms.catalog import MODEL
-from simulations.records.arrays import pack_arrays, unpack_arrays
+from simulations.records.arrays import unpack_arrays
 from simulations.records.result import Difference
 from simulations.tuning.by_model.briefing import briefing
 from simulations.tuning.cycle import steps
